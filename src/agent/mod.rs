@@ -1,0 +1,244 @@
+//! Running a coding agent, and learning from exit codes and structured errors how it went.
+
+mod outcome;
+mod presets;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::Serialize;
+
+pub use presets::Invocation;
+
+use self::outcome::{Fault, Outcome};
+use crate::config::{AgentSettings, Preset};
+use crate::model::{Code, Ctx, Error, Event, Result, Usage, text};
+use crate::store::Store;
+use crate::sys::files;
+use crate::sys::process::{self, AGENT_MARK, Finished, Job};
+
+const RETRIES: u32 = 3;
+const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
+/// The name under which an agent's ref updates show in the reflog.
+pub const COMMITTER: &str = "alfred's agent";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Implement,
+    Repair,
+    Spec,
+    Review,
+    Security,
+    Plan,
+    Approve,
+}
+
+/// What all agents of one run may spend, and have spent.
+#[derive(Debug, Default)]
+pub struct Allowance {
+    pub max_cost: Option<f64>,
+    /// Sit a quota out instead of stopping.
+    pub wait: bool,
+    spent: Mutex<Usage>,
+}
+
+impl Allowance {
+    pub fn new(max_cost: Option<f64>, wait: bool) -> Arc<Self> {
+        Arc::new(Self { max_cost, wait, spent: Mutex::default() })
+    }
+
+    pub fn spent(&self) -> Usage {
+        self.spent.lock().map(|spent| *spent).unwrap_or_default()
+    }
+
+    /// The dollars left; an error when there are none.
+    fn left(&self) -> Result<Option<f64>> {
+        let spent = self.spent().cost_usd.unwrap_or(0.0);
+        match self.max_cost {
+            Some(limit) if spent >= limit => {
+                Err(over_budget(&format!("${spent:.4} is spent, and --max-cost is {limit}")))
+            }
+            limit => Ok(limit.map(|limit| limit - spent)),
+        }
+    }
+}
+
+pub fn over_budget(why: &str) -> Error {
+    Error::new(Code::Budget, format!("stopped: {why}"))
+        .hint("the same command carries on from here")
+}
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    pub settings: AgentSettings,
+    allowance: Arc<Allowance>,
+}
+
+pub struct Request<'a> {
+    pub role: Role,
+    pub plan: &'a str,
+    pub step: &'a str,
+    pub attempt: u32,
+    pub prompt: &'a str,
+    pub dir: &'a Path,
+    /// Where prompt and output are logged, if anywhere.
+    pub logs: Option<&'a Store>,
+    pub env: Vec<(&'static str, Option<String>)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Reply {
+    pub text: String,
+    /// Why it did not end well. Its work may be good all the same.
+    pub trouble: Option<String>,
+    pub usage: Usage,
+}
+
+impl Reply {
+    pub fn question(&self) -> Option<&str> {
+        Some(
+            self.text
+                .trim_end()
+                .lines()
+                .next_back()?
+                .trim()
+                .strip_prefix("ALFRED-QUESTION:")?
+                .trim(),
+        )
+    }
+}
+
+impl Agent {
+    /// `named` is a preset or a command from the command line. `None` when no agent is set up.
+    pub fn choose(
+        settings: &AgentSettings,
+        named: Option<&str>,
+        allowance: &Arc<Allowance>,
+    ) -> Option<Self> {
+        let mut settings = settings.clone();
+        if let Some(name) = named {
+            let preset = <Preset as clap::ValueEnum>::from_str(name, true).ok();
+            if settings.preset.is_some_and(|configured| Some(configured) != preset) {
+                (settings.model, settings.program, settings.args) = (None, None, Vec::new());
+            }
+            (settings.preset, settings.command) =
+                (preset, preset.is_none().then(|| name.to_owned()));
+        }
+        (settings.preset.is_some() || settings.command.is_some())
+            .then(|| Self { settings, allowance: allowance.clone() })
+    }
+
+    pub fn name(&self) -> String {
+        self.settings.command.clone().unwrap_or_else(|| text::wire_name(&self.settings.preset))
+    }
+
+    /// Fails when the program is plainly not there.
+    pub fn require_installed(&self, root: &Path) -> Result<()> {
+        let words = self.settings.command.as_deref().map(crate::plan::shell::invocations);
+        let program = match words.as_deref() {
+            None => self.program(),
+            Some([only])
+                if only.len() == 1
+                    && !only[0].contains(['$', '~', '/'])
+                    && !["true", "false", ":"].contains(&&*only[0]) =>
+            {
+                only[0].clone()
+            }
+            Some(_) => return Ok(()),
+        };
+        let found = process::find_program(&program)
+            .or_else(|| process::find_program(root.join(&program).to_str()?));
+        found.map(drop).ok_or_else(|| {
+            Error::new(
+                Code::Agent,
+                format!("the agent '{program}' is not installed, or not on PATH"),
+            )
+            .suggest(
+                &program,
+                ["claude", "codex", "gemini"].into_iter().filter(|name| *name != program),
+            )
+            .hint("install it, or give its path as `program` in alfred.toml")
+        })
+    }
+
+    /// Retries what is transient. A quota, a login or a fault of the client itself is an error.
+    pub fn ask(&self, ctx: &Ctx, request: &Request) -> Result<Reply> {
+        let (mut usage, mut pause) = (Usage::default(), self.settings.backoff.0);
+        for round in 0.. {
+            let Outcome { reply, fault } = self.run_once(ctx, request)?;
+            usage += reply.usage;
+            let Some(fault) = fault else { return Ok(Reply { usage, ..reply }) };
+            let why = match fault {
+                Fault::Transient(why) if round < RETRIES => why,
+                Fault::Transient(why) | Fault::Quota(why) if self.allowance.wait => why,
+                fault => return Err(fault.into_error(&self.name())),
+            };
+            ctx.warn(format!(
+                "{}: {why}; trying again in {}",
+                self.name(),
+                humantime::format_duration(pause)
+            ));
+            ctx.sleep(pause)?;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+        unreachable!("the loop ends only by returning")
+    }
+
+    fn run_once(&self, ctx: &Ctx, request: &Request) -> Result<Outcome> {
+        let scratch = files::temp_dir()?;
+        let invocation = self.invocation(request.role, scratch.path(), self.allowance.left()?);
+        invocation
+            .files
+            .iter()
+            .try_for_each(|(path, content)| files::write_unsynced(path, content))?;
+        let log = |kind: &str, content: &str| {
+            request
+                .logs
+                .map(|store| store.write_log(request.plan, request.step, kind, content))
+                .transpose()
+        };
+        log("prompt", request.prompt)?;
+        let mut on_line = |line: &str| {
+            if let Some(doing) = outcome::activity(self.settings.preset, line) {
+                ctx.emit(Event::Activity {
+                    plan: request.plan.into(),
+                    step: request.step.into(),
+                    doing,
+                });
+            }
+        };
+        let finished: Finished =
+            self.job(request, invocation).run_watched(ctx, Some(&mut on_line))?;
+        let outcome = outcome::read(self.settings.preset, &finished);
+        self.allowance.spent.lock().into_iter().for_each(|mut spent| *spent += outcome.reply.usage);
+        log("agent", &format!("{}{}", finished.stdout, finished.stderr))?;
+        Ok(outcome)
+    }
+
+    fn job(&self, request: &Request, invocation: Invocation) -> Job {
+        let set = |value: &str| Some(value.to_owned());
+        let mut env = vec![
+            (AGENT_MARK, set("1")),
+            ("ALFRED_ROLE", Some(text::wire_name(&request.role))),
+            ("ALFRED_PLAN", set(request.plan)),
+            ("ALFRED_STEP", set(request.step)),
+            ("ALFRED_ATTEMPT", Some(request.attempt.to_string())),
+            ("GIT_COMMITTER_NAME", set(COMMITTER)),
+            // Some versions of Claude Code refuse to start inside another.
+            ("CLAUDECODE", None),
+            ("CLAUDE_CODE_CHILD_SESSION", None),
+            ("CLAUDE_CODE_ENTRYPOINT", None),
+        ];
+        env.extend(
+            invocation
+                .env
+                .iter()
+                .map(|(name, value)| (*name, set(value)))
+                .chain(request.env.clone()),
+        );
+        let job = Job::new(invocation.argv, request.dir, self.settings.timeout.0);
+        Job { env, stdin: Some(request.prompt.to_owned()), split_streams: true, ..job }
+    }
+}

@@ -1,0 +1,234 @@
+//! Reads how an agent's run ended. What the model wrote never decides that.
+
+use serde_json::Value;
+
+use super::Reply;
+use crate::config::Preset;
+use crate::model::{Code, Error, Usage, json_objects, secret::redact, text};
+use crate::sys::process::Finished;
+
+/// With this exit code (`EX_TEMPFAIL`) a command asks to be tried again.
+const TRY_AGAIN: i32 = 75;
+
+pub struct Outcome {
+    pub reply: Reply,
+    pub fault: Option<Fault>,
+}
+
+pub enum Fault {
+    Transient(String),
+    Quota(String),
+    Login(String),
+    Budget,
+    Fatal(String),
+}
+
+impl Fault {
+    /// From an error that the client itself reported.
+    fn of(status: Option<i64>, message: &str) -> Self {
+        let (why, lower) =
+            (text::clip(&redact(&text::one_line(message)), 400), message.to_lowercase());
+        let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
+        let spoken = || {
+            crate::regex!(r"status:? ([0-9]{3})")
+                .captures(&lower)
+                .and_then(|found| found[1].parse().ok())
+        };
+        match status.or_else(spoken) {
+            Some(401 | 403) => Self::Login(why),
+            _ if says(&[
+                "not logged in",
+                "invalid api key",
+                "api key not valid",
+                "missing environment variable",
+            ]) =>
+            {
+                Self::Login(why)
+            }
+            _ if says(&["hit your", "usage limit", "quota", "credit balance"]) => Self::Quota(why),
+            Some(408 | 429 | 500..=599) => Self::Transient(why),
+            _ if says(&[
+                "disconnected",
+                "connect",
+                "overloaded",
+                "high demand",
+                "timed out",
+                "fetch failed",
+            ]) =>
+            {
+                Self::Transient(why)
+            }
+            _ => Self::Fatal(why),
+        }
+    }
+
+    pub fn into_error(self, agent: &str) -> Error {
+        let later =
+            "no attempt was used up; the same command carries on later, and --wait sits it out";
+        match self {
+            Self::Transient(why) => {
+                Error::new(Code::Quota, format!("{agent} is still not available: {why}"))
+                    .hint(later)
+            }
+            Self::Quota(why) => {
+                Error::new(Code::Quota, format!("{agent} is out of quota: {why}")).hint(later)
+            }
+            Self::Login(why) => Error::new(Code::Login, format!("{agent} is not logged in: {why}"))
+                .hint("log in, then run the same command"),
+            Self::Budget => super::over_budget("--max-cost is used up"),
+            Self::Fatal(why) => Error::new(Code::Agent, format!("{agent} could not run: {why}"))
+                .hint("alfred doctor"),
+        }
+    }
+}
+
+pub fn read(preset: Option<Preset>, finished: &Finished) -> Outcome {
+    let mut reply = Reply::default();
+    let said = || {
+        text::last_lines(
+            &redact(if finished.stderr.trim().is_empty() {
+                &finished.stdout
+            } else {
+                &finished.stderr
+            }),
+            8,
+        )
+    };
+    let Some(exit) = finished.exit else {
+        reply.trouble = Some(format!("timed out after {}s", finished.elapsed.as_secs()));
+        return Outcome { reply, fault: None };
+    };
+    let fault = match preset {
+        Some(Preset::Claude) => claude(finished, &mut reply),
+        Some(Preset::Codex) => codex(finished, &mut reply),
+        Some(Preset::Gemini) => gemini(finished, &mut reply),
+        None => {
+            reply.text = finished.stdout.clone();
+            reply.trouble = (exit != 0 && exit != 126 && exit != 127)
+                .then(|| format!("exited {exit}: {}", said()));
+            (exit == TRY_AGAIN).then(|| Fault::Transient(format!("exit {exit}")))
+        }
+    };
+    let unexplained = exit != 0 && reply.trouble.is_none();
+    let fault =
+        fault.or_else(|| unexplained.then(|| Fault::Fatal(format!("exit {exit}: {}", said()))));
+    Outcome { reply, fault }
+}
+
+fn words(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn sum(value: &Value, fields: &[&str]) -> u64 {
+    fields.iter().filter_map(|field| value[field].as_u64()).sum()
+}
+
+fn members(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_object().into_iter().flat_map(|map| map.values())
+}
+
+fn claude(finished: &Finished, reply: &mut Reply) -> Option<Fault> {
+    let result = json_objects(&finished.stdout).filter(|value| value["type"] == "result").last()?;
+    let tokens = |fields: &[&str]| {
+        members(&result["modelUsage"]).map(|model| sum(model, fields)).sum::<u64>()
+    };
+    let (usage, cached) =
+        (&result["usage"], ["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"]);
+    reply.usage = Usage {
+        input_tokens: tokens(&cached).max(sum(usage, &["input_tokens"])),
+        output_tokens: tokens(&["outputTokens"]).max(sum(usage, &["output_tokens"])),
+        cost_usd: result["total_cost_usd"].as_f64(),
+    };
+    reply.text = result
+        .get("structured_output")
+        .map_or_else(|| words(&result["result"]).to_owned(), Value::to_string);
+    // An API failure has the subtype "success".
+    match words(&result["subtype"]) {
+        _ if result["is_error"] != true => None,
+        "error_max_budget_usd" => Some(Fault::Budget),
+        limit if limit.starts_with("error_max") => {
+            reply.trouble = Some(format!("stopped with {limit}"));
+            None
+        }
+        _ => Some(Fault::of(
+            result["api_error_status"].as_i64(),
+            result["result"].as_str().unwrap_or(&result["errors"].to_string()),
+        )),
+    }
+}
+
+fn codex(finished: &Finished, reply: &mut Reply) -> Option<Fault> {
+    let mut fault = None;
+    for event in json_objects(&finished.stdout) {
+        match words(&event["type"]) {
+            "item.completed" if event["item"]["type"] == "agent_message" => {
+                reply.text = words(&event["item"]["text"]).to_owned()
+            }
+            "turn.completed" => {
+                let usage = &event["usage"];
+                reply.usage += Usage {
+                    input_tokens: sum(usage, &["input_tokens"]),
+                    output_tokens: sum(usage, &["output_tokens"]),
+                    cost_usd: None,
+                };
+            }
+            "turn.failed" => fault = Some(Fault::of(None, words(&event["error"]["message"]))),
+            _ => {}
+        }
+    }
+    fault
+}
+
+fn gemini(finished: &Finished, reply: &mut Reply) -> Option<Fault> {
+    if let Some(result) = json_objects(&finished.stdout).last() {
+        let tokens = |fields: &[&str]| {
+            members(&result["stats"]["models"]).map(|model| sum(&model["tokens"], fields)).sum()
+        };
+        reply.usage = Usage {
+            input_tokens: tokens(&["prompt"]),
+            output_tokens: tokens(&["candidates", "thoughts"]),
+            cost_usd: None,
+        };
+        reply.text = words(&result["response"]).to_owned();
+    }
+    let report = json_objects(&finished.stderr)
+        .filter(|value| value["error"].is_object())
+        .last()
+        .unwrap_or_default();
+    let message = report["error"]["message"].as_str().unwrap_or("no message");
+    // The exit code is the HTTP status modulo 256.
+    match finished.exit? {
+        0 => None,
+        53 => {
+            reply.trouble = Some("stopped at its turn limit".into());
+            None
+        }
+        41 | 145 => Some(Fault::of(Some(401), message)),
+        173 => Some(Fault::of(Some(429), message)),
+        _ => report.is_object().then(|| Fault::of(report["error"]["code"].as_i64(), message)),
+    }
+}
+
+/// What a line of output says that the agent is doing.
+pub fn activity(preset: Option<Preset>, line: &str) -> Option<String> {
+    let doing = match preset {
+        None => line.to_owned(),
+        Some(_) => {
+            let event: Value = serde_json::from_str(line).ok()?;
+            let (block, item) = (&event["message"]["content"][0], &event["item"]);
+            let input = &block["input"];
+            let fields = [
+                &input["command"],
+                &input["file_path"],
+                &input["pattern"],
+                &block["text"],
+                &item["command"],
+                &item["changes"][0]["path"],
+                &item["text"],
+            ];
+            format!("{} {}", words(&block["name"]), fields.iter().find_map(|field| field.as_str())?)
+        }
+    };
+    Some(text::clip(&text::one_line(&redact(&text::clip(&doing, 1000))), 160))
+        .filter(|doing| !doing.is_empty())
+}

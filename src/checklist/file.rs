@@ -1,0 +1,139 @@
+//! `checklist.json`, in the format that hiway-kit reads and writes too.
+
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::model::{Code, Error, Result};
+use crate::plan::{CHECKLIST_FILE, Check, PlanRef, SIZE_LIMIT};
+use crate::sys::files::{self, Lock};
+use crate::workspace::Repo;
+
+/// Kept as it was read, so that unknown fields and their order survive.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Item(#[schemars(with = "Fields")] Map<String, Value>);
+
+/// One command that must pass. Other fields are kept.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it only describes the file")]
+struct Fields {
+    id: String,
+    description: String,
+    acceptance: String,
+    verify: String,
+    /// A claim. The proof is a receipt in alfred's state.
+    passes: bool,
+    evidence: Option<String>,
+}
+
+impl Item {
+    /// The item for a command of the plan, with whatever else `earlier` held.
+    pub fn derive(check: &Check, earlier: Option<&Self>) -> Self {
+        let mut fields = earlier.map(|item| item.0.clone()).unwrap_or_default();
+        fields.insert("id".into(), json!(check.id));
+        fields.insert("description".into(), json!(check.description));
+        fields
+            .entry("acceptance")
+            .or_insert(json!(format!("exit {}", check.command.expected_exit)));
+        fields.insert("verify".into(), json!(check.command.script()));
+        fields.entry("passes").or_insert(json!(false));
+        Self(fields)
+    }
+
+    pub fn id(&self) -> String {
+        self.0
+            .get("id")
+            .and_then(Value::as_number)
+            .map_or_else(|| self.text("id").to_owned(), ToString::to_string)
+    }
+
+    pub fn verify(&self) -> &str {
+        self.text("verify")
+    }
+
+    pub fn text(&self, field: &str) -> &str {
+        self.0.get(field).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub fn claims_pass(&self) -> bool {
+        self.0.get("passes") == Some(&Value::Bool(true))
+    }
+
+    pub fn set_passes(&mut self, passes: bool) {
+        self.0.insert("passes".into(), json!(passes));
+        match passes {
+            true => {
+                self.0.insert("evidence".into(), json!(format!("verify exit 0: {}", self.verify())))
+            }
+            false => self.0.shift_remove("evidence"),
+        };
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Checklist(pub Vec<Item>);
+
+impl Checklist {
+    /// The error says what is wrong. Each item needs an id, a command, and the `required` fields.
+    pub fn parse(json: &str, required: &[&str]) -> Result<Self, String> {
+        let checklist: Self = serde_json::from_str(json)
+            .map_err(|cause| format!("expected a JSON array of items: {cause}"))?;
+        let mut seen = HashSet::new();
+        for (number, item) in (1..).zip(&checklist.0) {
+            let empty = [("id", item.id().is_empty()), ("verify", item.verify().trim().is_empty())];
+            let absent = required.iter().map(|field| (*field, !item.0.contains_key(*field)));
+            if let Some((field, _)) = empty.into_iter().chain(absent).find(|(_, missing)| *missing)
+            {
+                return Err(format!("item {number} has no `{field}`"));
+            }
+            if !seen.insert(item.id()) {
+                return Err(format!("the id '{}' stands twice", item.id()));
+            }
+        }
+        if checklist.0.is_empty() { Err("it has no items".into()) } else { Ok(checklist) }
+    }
+
+    pub fn load(at: &PlanRef) -> Result<Option<Self>> {
+        let damaged = |why: String| {
+            Error::new(
+                Code::DamagedChecklist,
+                format!("{} is damaged: {why}", at.shown(CHECKLIST_FILE)),
+            )
+            .hint(format!(
+                "it was left as it is; mend it, or delete it and run: alfred checklist init {}",
+                at.arg()
+            ))
+        };
+        if at.checklist_file().is_symlink() {
+            return Err(damaged("it is a symlink, which is never followed".into()));
+        }
+        let json = files::read(&at.checklist_file(), 4 * SIZE_LIMIT)
+            .map_err(|error| damaged(error.message))?;
+        json.map(|json| Self::parse(&json, &[]).map_err(damaged)).transpose()
+    }
+
+    pub fn require(at: &PlanRef) -> Result<Self> {
+        Self::load(at)?.ok_or_else(|| {
+            Error::new(Code::NoChecklist, format!("{} has no checklist", at.name))
+                .hint(format!("alfred checklist init {}", at.arg()))
+        })
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Item> {
+        self.0
+            .iter()
+            .find(|item| item.id() == id)
+            .or_else(|| self.0.iter().find(|item| item.id().eq_ignore_ascii_case(id)))
+    }
+
+    /// Held from reading the file to writing it.
+    pub(super) fn lock(repo: &Repo, at: &PlanRef) -> Result<Lock> {
+        Lock::wait(&repo.store.lock_path("checklist", &at.key))
+    }
+
+    pub(super) fn save(&self, at: &PlanRef) -> Result<()> {
+        files::write(&at.checklist_file(), format!("{:#}\n", json!(self)))
+    }
+}

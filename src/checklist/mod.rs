@@ -1,0 +1,177 @@
+//! Checklists, and the proof behind them: pins, receipts, attestations and validations.
+
+mod attest;
+mod file;
+mod init;
+pub mod pin;
+mod receipts;
+mod standing;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use attest::{Attestations, Manual, attest, manual_items, require_person};
+pub use file::{Checklist, Item};
+pub use init::{init_from_json, init_from_plan};
+pub use receipts::{Receipts, State, Validation, Validations, record};
+pub use standing::{Listed, active_plans, is_active, list_plans, select};
+
+use crate::model::{Code, Ctx, Error, Exit, Result};
+use crate::plan::{Difference, Plan, PlanRef};
+use crate::workspace::{Repo, Run, Runner, Snapshot};
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct ItemState {
+    pub id: String,
+    pub description: String,
+    pub verify: String,
+    pub state: State,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ChecklistReport {
+    pub plan: String,
+    pub items: Vec<ItemState>,
+    /// What only a person can vouch for.
+    pub manual: Vec<Manual>,
+    /// The project's overall gates, which `validate` runs last.
+    pub finals: Vec<String>,
+    /// How the contract differs from its pin; null when it does not.
+    pub contract_changed: Option<Difference>,
+    /// What this call ran.
+    pub runs: Vec<Run>,
+    #[serde(skip)]
+    pub exit: Exit,
+    #[serde(skip)]
+    pub at: PlanRef,
+}
+
+impl ChecklistReport {
+    /// Where the items stand on the tree with this fingerprint.
+    pub fn on(repo: &Repo, at: &PlanRef, fingerprint: &str) -> Result<Self> {
+        let (plan, checklist) = (Plan::load_if_present(at)?, Checklist::load(at)?);
+        let receipts: Receipts = repo.store.read(&at.key)?;
+        let attestations: Attestations = repo.store.read(&at.key)?;
+        let state = |item: &Item| ItemState {
+            id: item.id(),
+            description: item.text("description").to_owned(),
+            verify: item.verify().to_owned(),
+            state: receipts.state(item, fingerprint),
+        };
+        let finals =
+            plan.iter().flat_map(|plan| plan.checks(&repo.config)).filter(|check| check.is_final);
+        Ok(Self {
+            plan: at.name.clone(),
+            items: checklist.iter().flat_map(|list| &list.0).map(state).collect(),
+            manual: plan
+                .iter()
+                .flat_map(|plan| manual_items(plan, &attestations.given, fingerprint))
+                .collect(),
+            finals: finals.map(|check| check.command.text).collect(),
+            contract_changed: pin::drift(
+                repo,
+                at,
+                &pin::contract(repo, plan.as_ref(), checklist.as_ref()),
+            )?,
+            runs: Vec::new(),
+            exit: Exit::Passed,
+            at: at.clone(),
+        })
+    }
+
+    pub fn open_items(&self) -> impl Iterator<Item = &ItemState> {
+        self.items.iter().filter(|item| item.state != State::Passed)
+    }
+}
+
+pub fn show(repo: &Repo, at: &PlanRef) -> Result<ChecklistReport> {
+    Checklist::require(at)?;
+    ChecklistReport::on(repo, at, &Snapshot::take(repo)?.fingerprint)
+}
+
+pub fn status(repo: &Repo, at: &PlanRef, allow_stale: bool) -> Result<ChecklistReport> {
+    let report = show(repo, at)?;
+    let holds = report.open_items().all(|item| allow_stale && item.state == State::Stale);
+    Ok(ChecklistReport {
+        exit: Exit::passed_if(holds && report.contract_changed.is_none()),
+        ..report
+    })
+}
+
+pub fn complete(repo: &Repo, ctx: &Ctx, at: &PlanRef, id: &str) -> Result<ChecklistReport> {
+    let checklist = Checklist::require(at)?;
+    let item = checklist.find(id).ok_or_else(|| unknown_item(at, &checklist, id))?;
+    let report = run_items(repo, ctx, at, &[item], 1)?;
+    if report.exit == Exit::Passed {
+        let steps = Plan::load_if_present(at)?.into_iter().flat_map(|plan| plan.steps);
+        let mut done = steps.filter(|step| step.id == item.id()).map(|step| step.key).peekable();
+        if done.peek().is_some() {
+            repo.store.update(&at.key, |receipts: &mut Receipts| {
+                receipts.completed_by_hand.extend(done)
+            })?;
+        }
+    }
+    Ok(report)
+}
+
+/// The `index`th of `count` even parts of the items, counted from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+pub fn verify(
+    repo: &Repo,
+    ctx: &Ctx,
+    at: &PlanRef,
+    jobs: usize,
+    shard: Option<Shard>,
+) -> Result<ChecklistReport> {
+    let checklist = Checklist::require(at)?;
+    let Shard { index, count } = shard.unwrap_or(Shard { index: 1, count: 1 });
+    let items: Vec<&Item> = checklist.0.iter().skip(index - 1).step_by(count).collect();
+    let mut report = run_items(repo, ctx, at, &items, jobs)?;
+    if report.contract_changed.is_some() {
+        report.exit = Exit::Failed;
+    }
+    Ok(report)
+}
+
+pub fn run_items(
+    repo: &Repo,
+    ctx: &Ctx,
+    at: &PlanRef,
+    items: &[&Item],
+    jobs: usize,
+) -> Result<ChecklistReport> {
+    init::adopt(repo, at)?;
+    let mut runner = Runner::new(repo, ctx, Some(&at.key))?;
+    let ids: Vec<String> = items.iter().map(|item| item.id()).collect();
+    let checks: Vec<(&str, &str)> =
+        ids.iter().zip(items).map(|(id, item)| (id.as_str(), item.verify())).collect();
+    let mut runs = Vec::new();
+    for group in checks.chunks(if jobs > 1 { checks.len().max(1) } else { 1 }) {
+        let ended = runner.run_together(group, jobs)?;
+        record(repo, at, &ended)?;
+        runs.extend(ended);
+    }
+    let report = ChecklistReport::on(repo, at, &runner.snapshot.fingerprint)?;
+    Ok(ChecklistReport { exit: Exit::passed_if(runs.iter().all(Run::passed)), runs, ..report })
+}
+
+fn unknown_item(at: &PlanRef, checklist: &Checklist, id: &str) -> Error {
+    let ids: Vec<String> = checklist.0.iter().map(Item::id).collect();
+    let error = Error::new(Code::Usage, format!("the checklist of {} has no item '{id}'", at.name));
+    let manual = Plan::load(at).map(|plan| manual_items(&plan, &[], "")).unwrap_or_default();
+    match manual.iter().find(|item| item.id.eq_ignore_ascii_case(id)) {
+        Some(item) => error.hint(format!(
+            "it is manual; a person vouches for it: alfred checklist attest {} {} --note TEXT",
+            at.arg(),
+            item.id
+        )),
+        None => error
+            .suggest(id, ids.iter().map(String::as_str))
+            .hint(format!("its items are {}", crate::model::text::listed(&ids))),
+    }
+}

@@ -1,0 +1,102 @@
+//! Pins: the contract as it stood when work began, per plan and branch.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Checklist, Item};
+use crate::model::{Code, Error, Result};
+use crate::plan::{Contract, Difference, Plan, PlanRef};
+use crate::store::Record;
+use crate::workspace::Repo;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    pub contract: Contract,
+    /// HEAD when the checklist was first made.
+    pub base: Option<String>,
+    pub at: String,
+    /// The items came from the plan, not from JSON.
+    pub derived: bool,
+    /// The plan came done from another clone, so its `done` is no hand edit in this one.
+    pub already_done: bool,
+}
+
+/// By branch; a detached HEAD is "HEAD".
+#[derive(Default, Serialize, Deserialize)]
+pub struct Pins(pub BTreeMap<String, Pin>);
+
+impl Record for Pins {
+    const KIND: &'static str = "pins";
+}
+
+pub fn branch_key(repo: &Repo) -> String {
+    repo.git.branch().unwrap_or_else(|| "HEAD".into())
+}
+
+pub fn contract(repo: &Repo, plan: Option<&Plan>, checklist: Option<&Checklist>) -> Contract {
+    Contract::new(plan, checklist.iter().flat_map(|list| &list.0).map(Item::verify), &repo.config)
+}
+
+/// The contract as the files stand now.
+pub fn contract_of(repo: &Repo, plan: &Plan) -> Result<Contract> {
+    Ok(contract(repo, Some(plan), Checklist::load(&plan.at)?.as_ref()))
+}
+
+/// This branch's pin, or that of the branch nearest to it.
+pub fn current(repo: &Repo, at: &PlanRef) -> Result<Option<Pin>> {
+    let Pins(mut pins) = repo.store.read(&at.key)?;
+    if pins.len() > 1
+        && let Some(own) = pins.remove(&branch_key(repo))
+    {
+        return Ok(Some(own));
+    }
+    let has_choice = pins.len() > 1;
+    let distance = |branch: &str| {
+        let call =
+            repo.git.call("rev-list --count").arg(format!("refs/heads/{branch}...HEAD")).arg("--");
+        has_choice.then(|| call.line().ok()?.parse::<usize>().ok()).flatten().unwrap_or(usize::MAX)
+    };
+    Ok(pins
+        .into_iter()
+        .min_by_key(|(branch, pin)| (distance(branch), std::cmp::Reverse(pin.at.clone())))
+        .map(|(_, pin)| pin))
+}
+
+pub fn set(repo: &Repo, at: &PlanRef, branch: &str, pin: Pin) -> Result<()> {
+    repo.remember_plan(at)?;
+    repo.store.update(&at.key, |Pins(pins)| drop(pins.insert(branch.to_owned(), pin)))
+}
+
+/// Gives `branch` the pin that holds here.
+pub fn carry_to(repo: &Repo, at: &PlanRef, branch: &str) -> Result<()> {
+    current(repo, at)?.map_or(Ok(()), |pin| set(repo, at, branch, pin))
+}
+
+/// How `now` differs from the pin; `None` when it does not, or nothing is pinned.
+pub fn drift(repo: &Repo, at: &PlanRef, now: &Contract) -> Result<Option<Difference>> {
+    Ok(current(repo, at)?
+        .map(|pin| now.since(&pin.contract))
+        .filter(|difference| !difference.is_empty()))
+}
+
+pub fn require_held(repo: &Repo, plan: &Plan) -> Result<Contract> {
+    let now = contract_of(repo, plan)?;
+    drift(repo, &plan.at, &now)?.map_or(Ok(now), |difference| Err(changed(&plan.at, &difference)))
+}
+
+pub fn changed(at: &PlanRef, difference: &Difference) -> Error {
+    let message =
+        format!("the contract of {} has changed since it was pinned:\n{difference}", at.name);
+    Error::new(Code::ContractChanged, message).hint(advice(at, difference))
+}
+
+pub fn advice(at: &PlanRef, difference: &Difference) -> String {
+    match difference.weakens() && at.checklist_file().exists() {
+        true => format!(
+            "undo that; or, if it is meant, a person runs: alfred checklist init {} --force",
+            at.arg()
+        ),
+        false => format!("pin it again: alfred checklist init {}", at.arg()),
+    }
+}

@@ -1,0 +1,204 @@
+//! Every key of `alfred.toml`, with its default. The doc comments become the JSON Schema.
+
+use std::num::NonZeroUsize;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Span;
+
+/// Declares a table in which every key is optional and an unknown key is an error.
+macro_rules! table {
+    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $key:ident: $type:ty $(= $default:expr)?,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name { $($(#[$meta])* pub $key: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: table!(@default $($default)?),)* }
+            }
+        }
+    };
+    (@default $default:expr) => { $default };
+    (@default) => { Default::default() };
+}
+
+table!(
+    /// alfred.toml, at the root of the repository.
+    Config {
+        plans: Plans,
+        git: GitSettings,
+        verify: Verify,
+        /// Who implements.
+        agent: AgentSettings,
+        /// Who reviews.
+        reviewer: AgentSettings,
+        dev: Dev,
+        test: Test,
+        review: Review,
+        security: Security,
+        trust: Trust,
+        ledger: Ledger,
+        hooks: Hooks,
+        gate: Gate,
+    }
+);
+
+table!(Plans { dir: String = "docs/plans".into() });
+
+table!(GitSettings {
+    /// Default: the remote's default branch, else main, else master.
+    base: Option<String>,
+});
+
+table!(Verify {
+    timeout: Span = Span::minutes(10),
+    /// The project's overall gates: they get no checklist item, and run last.
+    #[serde(rename = "final")]
+    finals: Vec<String>,
+});
+
+table!(AgentSettings {
+    preset: Option<Preset>,
+    /// A shell command that reads its prompt on stdin.
+    command: Option<String>,
+    model: Option<String>,
+    /// The preset's client, when it is not on PATH under its usual name.
+    program: Option<String>,
+    /// More arguments for the preset's client.
+    args: Vec<String>,
+    timeout: Span = Span::minutes(30),
+    /// The first pause after a transient fault; it doubles each time.
+    backoff: Span = Span(std::time::Duration::from_secs(2)),
+    /// Reviewer only: validation fails without an independent review.
+    required: bool,
+});
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    Claude,
+    Codex,
+    Gemini,
+}
+
+table!(Dev {
+    jobs: NonZeroUsize = NonZeroUsize::MIN,
+    /// Runs once in each new worktree.
+    setup: Option<String>,
+    /// Files that no parallel worker may own.
+    shared: Vec<String>,
+});
+
+table!(Test {
+    command: Option<String>,
+    /// The JUnit XML that the command writes.
+    report: Option<String>,
+    /// The LCOV, Cobertura or Go profile that the command writes.
+    coverage: Option<String>,
+    /// A regular expression for the names of new tests.
+    name_pattern: Option<String>,
+    /// Percent, for the green and refactor stages.
+    min_coverage: f64 = 80.0,
+});
+
+table!(Review {
+    limits: Limits,
+    /// More generated or vendored paths, which are not measured.
+    exclude: Vec<String>,
+});
+
+table!(
+    /// The highest value allowed.
+    Limits {
+        function_length: usize = 40,
+        condition_depth: usize = 3,
+        cyclomatic_complexity: usize = 10,
+        parameters: usize = 5,
+    }
+);
+
+table!(Security {
+    scanner: Vec<Scanner>,
+    /// Paths in which secrets are expected, such as keys for tests.
+    allow: Vec<String>,
+});
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scanner {
+    pub name: Option<String>,
+    /// Writes SARIF to stdout, to `$ALFRED_SARIF`, or to `report`.
+    pub command: String,
+    pub report: Option<String>,
+    /// Shown when the scanner is missing.
+    pub install: Option<String>,
+}
+
+table!(Trust {
+    lint: Option<String>,
+    #[serde(alias = "type", alias = "types")]
+    typecheck: Option<String>,
+    /// Percent; less is a warning.
+    min_coverage: f64 = 85.0,
+    limits: TrustLimits,
+});
+
+table!(TrustLimits {
+    file_length: usize = 300,
+    function_length: usize = 50,
+    parameters: usize = 5,
+    cyclomatic_complexity: usize = 10,
+});
+
+table!(Ledger {
+    /// Relative to the root. Default: kit/ledger.md in git's common directory.
+    path: Option<String>,
+});
+
+table!(Hooks { stop: StopPolicy });
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum StopPolicy {
+    #[default]
+    Default,
+    Strict,
+    Off,
+}
+
+table!(Gate {
+    required: bool,
+    /// A preset's name, or a command that reads the briefing.
+    approver: Option<String>,
+    on_pr: OnPullRequest,
+    on_approve: Option<String>,
+    on_cancel: Option<String>,
+    slack: Option<Slack>,
+});
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OnPullRequest {
+    #[default]
+    Close,
+    Keep,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Slack {
+    /// The channel's id.
+    pub channel: String,
+    /// User or bot ids.
+    #[serde(default)]
+    pub approvers: Vec<String>,
+    /// The user id that gets direct messages, and may cancel.
+    pub owner: Option<String>,
+    /// The pause between polls. Default: 10s.
+    pub poll: Option<Span>,
+}

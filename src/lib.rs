@@ -1,0 +1,9 @@
+pub mod agent;
+pub mod checklist;
+pub mod config;
+pub mod ledger;
+pub mod model;
+pub mod plan;
+pub mod store;
+pub mod sys;
+pub mod workspace;

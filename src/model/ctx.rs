@@ -1,0 +1,95 @@
+//! What an operation knows of its caller: events out, questions in, cancellation.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use super::{Error, Event, Result};
+
+/// A terminal, an MCP client, or nobody.
+pub trait Frontend: Send + Sync {
+    fn event(&self, event: &Event);
+
+    /// The index of the chosen option; `None` when nobody can be asked.
+    fn choose(&self, _question: &str, _options: &[&str]) -> Option<usize> {
+        None
+    }
+
+    /// A line of text; `None` when nobody can be asked.
+    fn input(&self, _question: &str) -> Option<String> {
+        None
+    }
+}
+
+pub struct Silent;
+
+impl Frontend for Silent {
+    fn event(&self, _: &Event) {}
+}
+
+#[derive(Clone)]
+pub struct Ctx {
+    frontend: Arc<dyn Frontend>,
+    signal: Arc<AtomicUsize>,
+    /// The reasons to stop of every ancestor, then this context's own.
+    stops: Vec<Arc<OnceLock<Error>>>,
+}
+
+impl Ctx {
+    /// `signal` holds the number of a signal that asked alfred to stop, or 0.
+    pub fn new(frontend: Arc<dyn Frontend>, signal: Arc<AtomicUsize>) -> Self {
+        Self { frontend, signal, stops: vec![Arc::default()] }
+    }
+
+    /// A context that stops with this one, and can also be stopped alone.
+    pub fn child(&self) -> Self {
+        let mut child = self.clone();
+        child.stops.push(Arc::default());
+        child
+    }
+
+    /// Asks the work under this context to end. The first reason wins.
+    pub fn stop(&self, reason: Error) {
+        if let Some(own) = self.stops.last() {
+            own.get_or_init(|| reason);
+        }
+    }
+
+    /// Fails with the reason once the work should end.
+    pub fn check(&self) -> Result<()> {
+        match self.signal.load(Ordering::Relaxed) {
+            0 => self.stops.iter().find_map(|stop| stop.get().cloned()).map_or(Ok(()), Err),
+            number => Err(Error::interrupted(number as u8)),
+        }
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        let start = Instant::now();
+        while let Some(left) = duration.checked_sub(start.elapsed()) {
+            self.check()?;
+            std::thread::sleep(left.min(Duration::from_millis(20)));
+        }
+        self.check()
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.frontend.event(&event);
+    }
+
+    pub fn note(&self, message: impl Into<String>) {
+        self.emit(Event::Note { message: message.into() });
+    }
+
+    pub fn warn(&self, message: impl Into<String>) {
+        self.emit(Event::Warning { message: message.into() });
+    }
+
+    pub fn choose<T: Copy>(&self, question: &str, options: &[(&str, T)]) -> Option<T> {
+        let labels: Vec<&str> = options.iter().map(|(label, _)| *label).collect();
+        Some(options.get(self.frontend.choose(question, &labels)?)?.1)
+    }
+
+    pub fn input(&self, question: &str) -> Option<String> {
+        self.frontend.input(question).map(|answer| answer.trim().to_owned())
+    }
+}

@@ -1,0 +1,153 @@
+//! Exit codes, and the one error type.
+
+use std::{fmt, io, path::Path};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How a command ends. Ordered so that the worst of several outcomes is their maximum.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    #[default]
+    Passed,
+    Nothing,
+    Person,
+    Failed,
+    Usage,
+    Signal(u8),
+}
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::Usage => 2,
+            Self::Nothing => 3,
+            Self::Person => 4,
+            Self::Signal(number) => 128 + number,
+        }
+    }
+
+    pub fn passed_if(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::Failed }
+    }
+}
+
+/// Why alfred could not do the job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Usage,
+    Io,
+    Git,
+    Config,
+    State,
+    Busy,
+    DirtyTree,
+    BadInput,
+    BadPlan,
+    UnknownPlan,
+    NoBase,
+    Setup,
+    Agent,
+    Remote,
+    NoPlan,
+    NoChecklist,
+    DamagedChecklist,
+    ContractChanged,
+    NotValidated,
+    StepFailed,
+    ProofFailed,
+    BaseMoved,
+    CommitRefused,
+    Budget,
+    NeedsPerson,
+    Approval,
+    Cancelled,
+    Conflict,
+    Question,
+    Quota,
+    Login,
+    Interrupted,
+}
+
+impl Code {
+    fn exit(self) -> Exit {
+        use Code::*;
+        match self {
+            NoPlan | NoChecklist => Exit::Nothing,
+            DamagedChecklist | ContractChanged | NotValidated | StepFailed | ProofFailed
+            | BaseMoved | CommitRefused | Budget => Exit::Failed,
+            NeedsPerson | Approval | Cancelled | Conflict | Question | Quota | Login => {
+                Exit::Person
+            }
+            _ => Exit::Usage,
+        }
+    }
+}
+
+/// A refusal: its cause, and what to run next.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub hint: Option<String>,
+    #[serde(skip)]
+    pub exit: Exit,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: None, exit: code.exit() }
+    }
+
+    pub fn interrupted(signal: u8) -> Self {
+        Self::new(Code::Interrupted, format!("interrupted by signal {signal}"))
+            .exit(Exit::Signal(signal))
+    }
+
+    /// Adds a line to the hint.
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(match self.hint {
+            Some(earlier) => format!("{earlier}\n{}", hint.into()),
+            None => hint.into(),
+        });
+        self
+    }
+
+    pub fn exit(self, exit: Exit) -> Self {
+        Self { exit, ..self }
+    }
+
+    /// Adds "did you mean" when one of `known` is close to what was typed.
+    pub fn suggest<'a>(self, typed: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        match super::text::closest(typed, known) {
+            Some(name) => self.hint(format!("did you mean '{name}'?")),
+            None => self,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the action and the file in an I/O error.
+pub trait OrIo<T> {
+    fn or_io(self, action: &str, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T> OrIo<T> for io::Result<T> {
+    fn or_io(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|cause| {
+            Error::new(Code::Io, format!("cannot {action} {}: {cause}", path.as_ref().display()))
+        })
+    }
+}

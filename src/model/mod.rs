@@ -1,0 +1,39 @@
+//! The values that every other module speaks in.
+
+mod ctx;
+mod error;
+mod event;
+mod finding;
+pub mod order;
+pub mod secret;
+pub mod text;
+
+pub use ctx::{Ctx, Frontend, Silent};
+pub use error::{Code, Error, Exit, OrIo, Result};
+pub use event::{Event, Usage};
+pub use finding::{Category, Finding, Severity};
+
+/// Runs two things side by side, such as two calls to git.
+pub fn both<A: Send, B>(one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let one = scope.spawn(one);
+        let other = other();
+        (one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), other)
+    })
+}
+
+/// The JSON objects in a text that also holds other things, outermost only.
+pub fn json_objects(text: &str) -> impl Iterator<Item = serde_json::Value> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        loop {
+            rest = &rest[rest.find('{')?..];
+            let mut values = serde_json::Deserializer::from_str(rest).into_iter();
+            let value = values.next()?.ok();
+            rest = &rest[if value.is_some() { values.byte_offset() } else { 1 }..];
+            if value.is_some() {
+                return value;
+            }
+        }
+    })
+}

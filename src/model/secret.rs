@@ -1,0 +1,176 @@
+//! Recognises secrets in text, and masks them.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+#[derive(Clone, Debug)]
+pub struct Secret {
+    pub rule: &'static str,
+    pub what: &'static str,
+    pub range: Range<usize>,
+    /// The shape alone proves it, as opposed to a guess from a name and its value's entropy.
+    pub certain: bool,
+}
+
+struct Shape {
+    rule: &'static str,
+    what: &'static str,
+    /// Lower-case text that every match holds. Most text has none, and compiles no pattern.
+    needles: &'static [&'static str],
+    /// The first group that takes part is the secret.
+    pattern: &'static str,
+}
+
+const fn token(what: &'static str, needles: &'static [&str], pattern: &'static str) -> Shape {
+    Shape { rule: "secret-token", what, needles, pattern }
+}
+
+const SHAPES: [Shape; 16] = [
+    Shape {
+        rule: "private-key",
+        what: "a private key",
+        needles: &["private key"],
+        pattern: r#"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\s"'+,]|\\[nr]|[A-Za-z-]+: [^\n]*\n)*([A-Za-z0-9+/]{32,}(?:[A-Za-z0-9+/=]|(?:[\s"',]|\\[nr])+[A-Za-z0-9+/=]{16})*)"#,
+    },
+    token("an AWS access key", &["akia", "asia"], r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    token(
+        "a GitHub token",
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})",
+    ),
+    token("a GitLab token", &["glpat-"], r"\b(glpat-[\w-]{20,})"),
+    token("a Slack token", &["xox", "xapp-"], r"\b((?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{16,})"),
+    token("a Slack webhook", &["hooks.slack"], r"hooks\.slack\.com/services/T\w+/B\w+/(\w{20,})"),
+    token("a Stripe key", &["k_live_"], r"\b([sr]k_live_[A-Za-z0-9]{20,})"),
+    token("a Google API key", &["aiza"], r"\b(AIza[\w-]{35})"),
+    token(
+        "a model provider's API key",
+        &["sk-"],
+        r"\b(sk-(?:ant|proj|svcacct|admin)-[\w-]{32,}|sk-[A-Za-z0-9]{40,})",
+    ),
+    token("an npm token", &["npm_"], r"\b(npm_[A-Za-z0-9]{36})\b"),
+    token("a PyPI token", &["pypi-ag"], r"\b(pypi-Ag[\w-]{50,})"),
+    token("a Hugging Face token", &["hf_"], r"\b(hf_[A-Za-z0-9]{34,})\b"),
+    token("a SendGrid key", &["sg."], r"\b(SG\.[\w-]{22}\.[\w-]{43})"),
+    token("an Azure storage key", &["accountkey="], r"AccountKey=([A-Za-z0-9+/]{80,}=*)"),
+    Shape {
+        rule: "url-password",
+        what: "a password in a URL",
+        needles: &["://"],
+        pattern: r#"://[^\s/:@'"`]*:([^\s/@'"`]{3,})@[\w\[]"#,
+    },
+    Shape {
+        rule: "secret-assignment",
+        what: "a high-entropy value under a secret's name",
+        needles: &["secret", "token", "passw", "pwd", "key", "credential"],
+        pattern: r#"(?im)(?:secret|token|passw(?:or)?d|pwd|credentials?|(?:api|access|private|auth|signing|encryption|secret)[_.-]?key)(?:[_.-]?(?:key|value|base|prod|live))?["']?\]?[ \t]*(?::[ \t]*&?(?:'static )?\w+[ \t]*=|:=|=>|[:=])[ \t]*(?:b?["'`]([!#-&(-_a-~]{16,})["'`]|([A-Za-z0-9+/=_-]{20,})\r?$)"#,
+    },
+];
+
+pub fn find(text: &str) -> Vec<Secret> {
+    static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+    let lower = text.to_ascii_lowercase();
+    let mut found: Vec<Secret> = Vec::new();
+    for (shape, pattern) in SHAPES.iter().zip(&PATTERNS) {
+        if !shape.needles.iter().any(|needle| lower.contains(needle)) {
+            continue;
+        }
+        let pattern = pattern.get_or_init(|| {
+            RegexBuilder::new(shape.pattern).unicode(false).build().expect("a constant pattern")
+        });
+        for captures in pattern.captures_iter(text.as_bytes()) {
+            let Some(group) = captures.iter().skip(1).flatten().next() else { continue };
+            let range = group.range();
+            if text.get(range.clone()).is_some_and(|value| is_real(shape.rule, value)) {
+                let certain = matches!(shape.rule, "private-key" | "secret-token");
+                found.push(Secret { rule: shape.rule, what: shape.what, range, certain });
+            }
+        }
+    }
+    found.sort_by_key(|secret| secret.range.start);
+    found.dedup_by(|later, earlier| {
+        let overlaps = later.range.start < earlier.range.end;
+        if overlaps {
+            earlier.range.end = earlier.range.end.max(later.range.end);
+        }
+        overlaps
+    });
+    found
+}
+
+/// Replaces every secret, and keeps the number of lines.
+pub fn redact(text: &str) -> String {
+    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+    for Secret { range, .. } in find(text) {
+        masked.push_str(&text[done..range.start]);
+        masked.push_str("[redacted]");
+        masked.extend(text[range.clone()].matches('\n'));
+        done = range.end;
+    }
+    masked + &text[done..]
+}
+
+fn is_real(rule: &str, value: &str) -> bool {
+    match rule {
+        "private-key" => entropy(value) > 3.0,
+        "secret-token" => !is_placeholder(value) && entropy(value) > 2.8,
+        "url-password" => !is_placeholder(value) && !is_stock_password(value),
+        _ => !is_placeholder(value) && !is_stock_password(value) && looks_random(value),
+    }
+}
+
+fn is_placeholder(value: &str) -> bool {
+    const WORDS: [&str; 13] = [
+        "example",
+        "placeholder",
+        "your_",
+        "your-",
+        "xxxxx",
+        "changeme",
+        "change_me",
+        "change-me",
+        "redacted",
+        "dummy",
+        "sample",
+        "replace",
+        "*****",
+    ];
+    let lower = value.to_ascii_lowercase();
+    WORDS.iter().any(|word| lower.contains(word))
+}
+
+/// A variable, a template, or the word that every tutorial uses.
+fn is_stock_password(value: &str) -> bool {
+    const WORDS: &str = "pass pwd passwd password passphrase secret token test testing postgres root \
+        admin guest user mysql redis foo bar baz key mypassword mypass yourpassword xxx";
+    let word = value.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphabetic(), "");
+    value.starts_with(['$', '%', '{', '<', '[', '#'])
+        || ["${", "{{", "...", "://"].iter().any(|mark| value.contains(mark))
+        || WORDS.split_whitespace().any(|stock| stock == word)
+        || (value.len() < 16 && word.is_empty())
+}
+
+/// Words change between letters, capitals and digits rarely; generated keys do it all the time.
+fn looks_random(value: &str) -> bool {
+    let class = |b: &u8| (b.is_ascii_digit(), b.is_ascii_uppercase());
+    let classes: Vec<_> =
+        value.bytes().filter(u8::is_ascii_alphanumeric).map(|b| class(&b)).collect();
+    let starts_word = |pair: &[(bool, bool)]| pair[0].1 && pair[1] == (false, false);
+    let changes =
+        classes.windows(2).filter(|pair| pair[0] != pair[1] && !starts_word(pair)).count();
+    let has_digit = classes.iter().any(|class| class.0);
+    let needed = if has_digit { 0.25 } else { 0.3 };
+    entropy(value) >= 3.2 && changes as f64 >= needed * value.len() as f64
+}
+
+/// Bits a character.
+fn entropy(value: &str) -> f64 {
+    let mut counts: HashMap<u8, f64> = HashMap::new();
+    for byte in value.bytes() {
+        *counts.entry(byte).or_default() += 1.0;
+    }
+    counts.values().map(|count| count / value.len() as f64).map(|p| -p * p.log2()).sum()
+}

@@ -1,0 +1,161 @@
+//! Where plans live, and which one a user means.
+
+use std::path::{Path, PathBuf};
+
+use crate::model::text::{self, fold, shell_word};
+use crate::model::{Code, Error, Result};
+use crate::sys::files;
+
+pub const PLAN_FILE: &str = "plan.md";
+pub const CHECKLIST_FILE: &str = "checklist.json";
+
+/// A plan's directory. It may hold a plan, a checklist, or both.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PlanRef {
+    pub name: String,
+    /// What its state is stored under: the name, or the path when it lies outside `[plans] dir`.
+    pub key: String,
+    pub dir: PathBuf,
+    /// From the repository's root; absolute when it lies outside.
+    pub relative: String,
+}
+
+impl PlanRef {
+    pub fn plan_file(&self) -> PathBuf {
+        self.dir.join(PLAN_FILE)
+    }
+
+    pub fn checklist_file(&self) -> PathBuf {
+        self.dir.join(CHECKLIST_FILE)
+    }
+
+    /// One of its files, as git and messages name it.
+    pub fn shown(&self, file: &str) -> String {
+        Path::new(&self.relative).join(file).to_string_lossy().into_owned()
+    }
+
+    /// For a command line in a hint.
+    pub fn arg(&self) -> String {
+        shell_word(&self.key)
+    }
+
+    pub fn read(&self) -> Result<String> {
+        files::read_exact(&self.plan_file(), super::SIZE_LIMIT)?.ok_or_else(|| {
+            Error::new(Code::UnknownPlan, format!("there is no {}", self.shown(PLAN_FILE)))
+                .hint("write a plan: alfred plan new TITLE")
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    root: PathBuf,
+    pub dir: PathBuf,
+}
+
+impl Catalog {
+    pub fn new(root: &Path, plans_dir: &str) -> Self {
+        Self { root: root.to_owned(), dir: files::resolve(&root.join(plans_dir)) }
+    }
+
+    pub fn at(&self, dir: PathBuf) -> PlanRef {
+        let name = files::name_of(&dir);
+        let relative = dir.strip_prefix(&self.root).unwrap_or(&dir).to_string_lossy().into_owned();
+        let key = match dir.parent() == Some(&self.dir) {
+            true => name.clone(),
+            false => Path::new(".").join(&relative).to_string_lossy().into_owned(),
+        };
+        PlanRef { name, key, dir, relative }
+    }
+
+    pub fn by_key(&self, key: &str) -> PlanRef {
+        self.at(if key.contains('/') {
+            files::resolve(&self.root.join(key))
+        } else {
+            self.dir.join(key)
+        })
+    }
+
+    /// Every directory that holds `file`, oldest name first.
+    pub fn holding(&self, file: &str) -> Vec<PlanRef> {
+        let dirs = files::entries(&self.dir).into_iter().filter(|dir| dir.join(file).exists());
+        dirs.map(|dir| self.at(dir)).collect()
+    }
+
+    /// A directory, a file in it, a name, or a unique part of a name.
+    pub fn find(&self, typed: &str) -> Result<PlanRef> {
+        if let Some(found) = self.by_path(typed) {
+            return Ok(found);
+        }
+        let known = files::entries(&self.dir).into_iter().filter(|dir| holds_plan(dir));
+        let known: Vec<PlanRef> = known.map(|dir| self.at(dir)).collect();
+        let part = fold(typed);
+        let exact =
+            known.iter().find(|plan| fold(&plan.name) == part || fold(slug_of(&plan.name)) == part);
+        let close: Vec<&PlanRef> =
+            known.iter().filter(|plan| fold(&plan.name).contains(&part)).collect();
+        let same_slug = close.iter().filter(|plan| fold(slug_of(&plan.name)) == part).count();
+        match (exact, &close[..]) {
+            (Some(plan), _) if same_slug <= 1 => Ok(plan.clone()),
+            (_, [plan]) if !part.is_empty() => Ok((*plan).clone()),
+            (_, []) => Err(unknown(typed, &known)),
+            (_, many) => {
+                Err(ambiguous(&format!("'{typed}' fits several plans"), many.iter().copied()))
+            }
+        }
+    }
+
+    /// As [`Self::find`], but any directory will do, even one that is not there yet.
+    pub fn find_or_place(&self, typed: &str) -> Result<PlanRef> {
+        self.find(typed).or_else(|error| match Path::new(typed) {
+            dir if dir.is_dir() || (typed.contains('/') && !dir.exists()) => {
+                Ok(self.at(files::resolve(dir)))
+            }
+            _ => Err(error),
+        })
+    }
+
+    fn by_path(&self, typed: &str) -> Option<PlanRef> {
+        let dir_of = |path: PathBuf| match files::name_of(&path).as_str() {
+            PLAN_FILE | CHECKLIST_FILE => path.parent().map(|dir| dir.join(".")),
+            _ => Some(path),
+        };
+        let places = [PathBuf::from(typed), self.root.join(typed), self.dir.join(typed)];
+        let dir = places
+            .into_iter()
+            .filter_map(dir_of)
+            .find(|dir| !typed.is_empty() && holds_plan(dir))?;
+        Some(self.at(files::resolve(&dir)))
+    }
+}
+
+fn holds_plan(dir: &Path) -> bool {
+    dir.join(PLAN_FILE).exists()
+        || dir.join(CHECKLIST_FILE).is_symlink()
+        || dir.join(CHECKLIST_FILE).exists()
+}
+
+/// A name without its date.
+fn slug_of(name: &str) -> &str {
+    let dated = name.get(..10).is_some_and(|date| date.parse::<jiff::civil::Date>().is_ok());
+    name.get(11..).filter(|_| dated).unwrap_or(name)
+}
+
+fn unknown(typed: &str, known: &[PlanRef]) -> Error {
+    let word = shell_word(typed);
+    if Path::new(typed).is_file() {
+        return Error::new(Code::UnknownPlan, format!("{typed} is not an alfred plan"))
+            .hint(format!("if another tool wrote it: alfred plan import {word}"));
+    }
+    let error =
+        Error::new(Code::UnknownPlan, format!("there is no plan '{}'", text::clip(typed, 80)));
+    let names = known.iter().flat_map(|plan| [plan.name.as_str(), slug_of(&plan.name)]);
+    error
+        .suggest(typed, names)
+        .hint(format!("`alfred plan list` shows the plans; to write one: alfred plan new {word}"))
+}
+
+pub fn ambiguous<'a>(what: &str, plans: impl IntoIterator<Item = &'a PlanRef>) -> Error {
+    let names = text::listed(plans.into_iter().map(|plan| &plan.name));
+    Error::new(Code::Usage, format!("{what}: {names}")).hint("name one of them")
+}

@@ -1,0 +1,187 @@
+//! What a plan's work is judged by, in the one form that pins, approvals and validations share.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Command, Plan, Step};
+use crate::config::Config;
+use crate::model::text;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum TermKind {
+    Step,
+    Verify,
+    Condition,
+    Waiver,
+    /// A command in checklist.json.
+    Item,
+    Setting,
+}
+
+/// Terms hold no ids, so that inserting a step or a condition alters none.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Term {
+    pub kind: TermKind,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Contract(BTreeSet<Term>);
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Difference {
+    pub removed: Vec<Term>,
+    pub added: Vec<Term>,
+}
+
+const JUDGING_TABLES: [&str; 6] = ["verify", "test", "review", "security", "reviewer", "gate"];
+
+/// Settings that only add a check when they appear.
+const TIGHTENING: [&str; 8] = [
+    "test.command",
+    "test.report",
+    "test.coverage",
+    "test.name_pattern",
+    "security.scanner",
+    "reviewer.",
+    "gate.required",
+    "verify.final",
+];
+
+impl Contract {
+    pub fn new<'a>(
+        plan: Option<&Plan>,
+        items: impl IntoIterator<Item = &'a str>,
+        config: &Config,
+    ) -> Self {
+        let mut contract = Self::default();
+        if let Some(plan) = plan {
+            contract.add_plan(plan);
+        }
+        for command in items {
+            contract.add(TermKind::Item, command.to_owned());
+        }
+        let (set, default) = (serde_json::json!(config), serde_json::json!(Config::default()));
+        for table in JUDGING_TABLES {
+            contract.add_settings(table, &set[table], &default[table]);
+        }
+        contract
+    }
+
+    fn add(&mut self, kind: TermKind, text: String) {
+        self.0.insert(Term { kind, text });
+    }
+
+    fn add_plan(&mut self, plan: &Plan) {
+        for step in &plan.steps {
+            self.add(TermKind::Step, describe(step, plan));
+            if let Some(verify) = &step.verify {
+                self.add(TermKind::Verify, format!("{} (of: {})", expectation(verify), step.title));
+            }
+        }
+        for condition in &plan.conditions {
+            let manual = || format!("manual: {}", condition.text);
+            self.add(
+                TermKind::Condition,
+                condition.command.as_ref().map_or_else(manual, expectation),
+            );
+        }
+        for (rule, paths) in &plan.header.waive {
+            for path in paths.patterns() {
+                self.add(TermKind::Waiver, format!("{rule} for {path}"));
+            }
+        }
+    }
+
+    /// Only what differs from the default counts, so that a new key alters no stored contract.
+    fn add_settings(&mut self, key: &str, set: &Value, default: &Value) {
+        match set {
+            _ if set == default => {}
+            Value::Object(table) => {
+                for (name, value) in table {
+                    self.add_settings(&format!("{key}.{name}"), value, &default[name]);
+                }
+            }
+            _ => self.add(TermKind::Setting, format!("{key} = {set}")),
+        }
+    }
+
+    pub fn hash(&self) -> String {
+        text::digest(serde_json::json!(self).to_string())
+    }
+
+    pub fn only(&self, keep: impl Fn(TermKind) -> bool) -> Self {
+        Self(self.0.iter().filter(|term| keep(term.kind)).cloned().collect())
+    }
+
+    pub fn has_setting(&self, start: &str) -> bool {
+        self.0.iter().any(|term| term.kind == TermKind::Setting && term.text.starts_with(start))
+    }
+
+    pub fn since(&self, earlier: &Self) -> Difference {
+        Difference {
+            removed: earlier.0.difference(&self.0).cloned().collect(),
+            added: self.0.difference(&earlier.0).cloned().collect(),
+        }
+    }
+}
+
+fn expectation(command: &Command) -> String {
+    match command.expected_exit {
+        0 => command.text.clone(),
+        exit => format!("{} (exit {exit})", command.text),
+    }
+}
+
+fn describe(step: &Step, plan: &Plan) -> String {
+    let mut text = format!("{}{}", if step.manual { "manual: " } else { "" }, step.title);
+    if !step.files.is_empty() {
+        text += &format!(" (files: {})", step.files.patterns().join(", "));
+    }
+    if step.after_line.is_some() {
+        let earlier = plan.steps.iter().filter(|other| step.after.contains(&other.id));
+        let titles: Vec<&str> = earlier.map(|other| other.title.as_str()).collect();
+        text += &format!(
+            " (after: {})",
+            if titles.is_empty() { "none".into() } else { titles.join("; ") }
+        );
+    }
+    text
+}
+
+impl Difference {
+    pub fn is_empty(&self) -> bool {
+        self.removed.is_empty() && self.added.is_empty()
+    }
+
+    /// Whether less may be asked than before. A new waiver or limit is an addition in form only.
+    pub fn weakens(&self) -> bool {
+        let loosens = |term: &Term| match term.kind {
+            TermKind::Waiver => true,
+            TermKind::Setting => !TIGHTENING.iter().any(|key| term.text.starts_with(key)),
+            _ => false,
+        };
+        !self.removed.is_empty() || self.added.iter().any(loosens)
+    }
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let signed = self
+            .removed
+            .iter()
+            .map(|term| ('-', term))
+            .chain(self.added.iter().map(|term| ('+', term)));
+        let line = |(sign, term): (char, &Term)| {
+            format!("  {sign} {}: {}", text::wire_name(&term.kind), term.text.replace('\n', "; "))
+        };
+        f.write_str(&signed.map(line).collect::<Vec<_>>().join("\n"))
+    }
+}

@@ -1,0 +1,203 @@
+//! Plans: reading them as people write them, checking them, and the two edits alfred makes.
+
+mod catalog;
+mod check;
+mod conditions;
+mod contract;
+mod front;
+mod markdown;
+mod paths;
+pub mod results;
+mod sections;
+pub mod shell;
+mod steps;
+pub mod template;
+mod wording;
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use catalog::{CHECKLIST_FILE, Catalog, PLAN_FILE, PlanRef, ambiguous};
+pub use check::{always_passing, check};
+pub use conditions::Condition;
+pub use contract::{Contract, Difference, TermKind};
+pub use front::{Header, Status};
+pub use paths::PathSet;
+pub use sections::Section;
+pub use shell::Command;
+pub use steps::Step;
+
+use crate::config::Config;
+use crate::model::{Code, Error, Result};
+use crate::sys::files;
+
+pub const SIZE_LIMIT: u64 = 4 * files::MIB;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Lang {
+    #[default]
+    En,
+    Ko,
+}
+
+impl Lang {
+    pub fn pick<T>(self, english: T, korean: T) -> T {
+        if self == Self::Ko { korean } else { english }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Plan {
+    pub name: String,
+    /// Of plan.md, from the repository's root.
+    pub path: String,
+    #[serde(flatten)]
+    pub header: Header,
+    pub lang: Lang,
+    pub steps: Vec<Step>,
+    pub conditions: Vec<Condition>,
+    #[serde(skip)]
+    pub at: PlanRef,
+    /// Exactly as on disk.
+    #[serde(skip)]
+    pub text: String,
+    #[serde(skip)]
+    outline: sections::Outline,
+}
+
+/// A command that the plan is judged by.
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub id: String,
+    pub description: String,
+    pub command: Command,
+    pub line: usize,
+    /// One of the project's overall gates.
+    pub is_final: bool,
+}
+
+impl Plan {
+    pub fn load(at: &PlanRef) -> Result<Self> {
+        Self::parse(at, at.read()?)
+    }
+
+    /// `None` for a directory that holds only a checklist.
+    pub fn load_if_present(at: &PlanRef) -> Result<Option<Self>> {
+        at.plan_file().exists().then(|| Self::load(at)).transpose()
+    }
+
+    pub fn parse(at: &PlanRef, text: String) -> Result<Self> {
+        let header = Header::parse(at, &text)?;
+        let outline = sections::Outline::read(&text, header.body_start);
+        Ok(Self {
+            name: at.name.clone(),
+            path: at.shown(PLAN_FILE),
+            lang: outline.lang,
+            steps: steps::read(&outline, &text),
+            conditions: conditions::read(&outline),
+            at: at.clone(),
+            header,
+            text,
+            outline,
+        })
+    }
+
+    /// Step verifies, then command conditions, then the overall gates.
+    pub fn checks(&self, config: &Config) -> Vec<Check> {
+        let steps = self.steps.iter().map(|s| (&s.id, &s.title, &s.verify, s.verify_line, false));
+        let conditions = self.conditions.iter().map(|c| (&c.id, &c.text, &c.command, c.line, true));
+        let mut checks = Vec::new();
+        for (id, description, command, line, is_condition) in steps.chain(conditions) {
+            let Some(command) = command.clone() else { continue };
+            let is_final =
+                is_condition && config.verify.finals.iter().any(|gate| command.runs(gate));
+            checks.push(Check {
+                id: id.clone(),
+                description: description.clone(),
+                command,
+                line,
+                is_final,
+            });
+        }
+        checks.sort_by_key(|check| check.is_final);
+        checks
+    }
+
+    pub fn manual_conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.conditions.iter().filter(|condition| condition.command.is_none())
+    }
+
+    pub fn has_command_condition(&self) -> bool {
+        self.conditions.iter().any(|condition| condition.command.is_some())
+    }
+
+    pub fn owns(&self, path: &str) -> bool {
+        self.steps.iter().any(|step| step.files.matches(path))
+    }
+
+    pub fn waives(&self, rule: &str, path: &str) -> bool {
+        self.header.waive.get(rule).is_some_and(|paths| paths.matches(path))
+    }
+
+    /// The words of a section, without its heading.
+    pub fn section_text(&self, section: Section) -> String {
+        let nodes = self.outline.nodes(section);
+        nodes.map(|node| markdown::display(&node.text)).collect::<Vec<_>>().join("\n")
+    }
+
+    pub fn with_status(&self, status: &Status) -> Result<Self> {
+        Self::parse(&self.at, self.header.with_status(&self.text, status, self.line_end()))
+    }
+
+    /// Replaces the results section, or adds it at the end.
+    pub fn with_results(&self, body: &str) -> Result<Self> {
+        let (text, end) = (&self.text, self.line_end());
+        let body = body.replace('\n', end);
+        let edited = match self.outline.body_of(Section::Results) {
+            Some(range) => {
+                let (before, after) = (&text[..range.start], &text[range.end..]);
+                let open = if before.ends_with(['\n', '\r']) { "" } else { end };
+                let gap = if after.is_empty() { "" } else { end };
+                format!("{before}{open}{end}{body}{gap}{after}")
+            }
+            None => {
+                let open = if text.ends_with(['\n', '\r']) { "" } else { end };
+                let heading = Section::Results.heading(self.lang);
+                format!("{text}{open}{end}## {heading}{end}{end}{body}")
+            }
+        };
+        let edited = Self::parse(&self.at, edited)?;
+        if edited.outline.body_of(Section::Results).is_none() {
+            let message = format!("{} ends inside a code fence or a comment", self.path);
+            return Err(
+                Error::new(Code::BadPlan, message).hint("close it, so that results can follow")
+            );
+        }
+        Ok(edited)
+    }
+
+    pub fn save(&self) -> Result<()> {
+        files::write(&self.file(), &self.text)
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.at.plan_file()
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.at.dir
+    }
+
+    fn line_end(&self) -> &'static str {
+        match self.text.find(['\r', '\n']).map(|at| &self.text[at..]) {
+            Some(rest) if rest.starts_with("\r\n") => "\r\n",
+            Some(rest) if rest.starts_with('\r') => "\r",
+            _ => "\n",
+        }
+    }
+}

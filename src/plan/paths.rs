@@ -1,0 +1,144 @@
+//! Paths as plans name them: abbreviated, as directories, or as globs.
+
+use std::sync::{Arc, OnceLock};
+
+use globset::{GlobBuilder, GlobSet};
+use schemars::JsonSchema;
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct PathSet {
+    patterns: Vec<String>,
+    #[serde(skip)]
+    globs: Arc<OnceLock<GlobSet>>,
+}
+
+impl PathSet {
+    pub fn new(patterns: impl IntoIterator<Item = String>) -> Self {
+        let mut kept: Vec<String> = Vec::new();
+        for pattern in patterns {
+            let pattern =
+                without_line_numbers(pattern.trim().trim_start_matches("./")).nfc().collect();
+            if !kept.contains(&pattern) {
+                kept.push(pattern);
+            }
+        }
+        kept.retain(|pattern| !pattern.is_empty());
+        Self { patterns: kept, globs: Arc::default() }
+    }
+
+    pub fn of(patterns: &[String]) -> Self {
+        Self::new(patterns.iter().cloned())
+    }
+
+    pub fn with(&self, more: impl IntoIterator<Item = String>) -> Self {
+        Self::new(self.patterns.iter().cloned().chain(more))
+    }
+
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
+    /// A pattern matches the end of a path, or a directory that holds it, at whole names.
+    pub fn matches(&self, path: &str) -> bool {
+        if self.is_empty() {
+            return false;
+        }
+        let path: String = path.nfc().collect();
+        self.patterns.iter().any(|pattern| holds(&path, pattern))
+            || self.globs.get_or_init(|| self.compile()).is_match(&path)
+    }
+
+    /// A pattern of this set that may name the same file as one of `other`. In doubt, it does.
+    pub fn overlap(&self, other: &Self) -> Option<&str> {
+        let shared = |own: &&String| other.patterns.iter().any(|theirs| may_share(own, theirs));
+        self.patterns.iter().find(shared).map(String::as_str)
+    }
+
+    fn compile(&self) -> GlobSet {
+        let mut set = GlobSet::builder();
+        for pattern in self.patterns.iter().filter(|pattern| is_glob(pattern)) {
+            let pattern = pattern.trim_matches('/');
+            for form in [format!("**/{pattern}"), format!("**/{pattern}/**")] {
+                // What is no valid glob still matches as a plain name.
+                if let Ok(glob) = GlobBuilder::new(&form).literal_separator(true).build() {
+                    set.add(glob);
+                }
+            }
+        }
+        set.build().unwrap_or_default()
+    }
+}
+
+const GLOB_MARKS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
+
+fn is_glob(pattern: &str) -> bool {
+    pattern.contains(GLOB_MARKS)
+}
+
+fn holds(path: &str, pattern: &str) -> bool {
+    let name = pattern.trim_matches('/');
+    let starts = std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1));
+    let mut rests = starts.filter_map(|at| path[at..].strip_prefix(name));
+    pattern == "." || rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+fn may_share(one: &str, other: &str) -> bool {
+    // A bare file name may lie in any directory.
+    let is_bare = |name: &str| !name.contains('/') && name.contains('.');
+    let is_directory = |name: &str| name.ends_with('/') || !name.contains('.');
+    let within = |a: &str, b: &str| holds(a, b) || (is_bare(a) && is_directory(b));
+    if !is_glob(one) && !is_glob(other) {
+        return within(one, other) || within(other, one);
+    }
+    let start = |pattern: &str| pattern.split(GLOB_MARKS).next().unwrap_or_default().to_owned();
+    let end = |pattern: &str| match is_glob(pattern) || !is_directory(pattern) {
+        true => {
+            pattern.rsplit(GLOB_MARKS).next().unwrap_or_default().trim_end_matches('/').to_owned()
+        }
+        false => String::new(),
+    };
+    let starts_fit = |a: &str, b: &str| is_bare(b) || start(a).contains(&start(b));
+    let ends_fit = |a: &str, b: &str| end(a).ends_with(&end(b));
+    (starts_fit(one, other) || starts_fit(other, one))
+        && (ends_fit(one, other) || ends_fit(other, one))
+}
+
+fn without_line_numbers(path: &str) -> &str {
+    let is_lines = |text: &str| {
+        !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || "-,".contains(c))
+    };
+    path.rsplit_once(':').filter(|(_, lines)| is_lines(lines)).map_or(path, |(path, _)| path)
+}
+
+/// Tells `shop/coupon.py` from `Coupon.expired`, `GET /health` and `npm test`.
+pub fn looks_like_path(span: &str) -> bool {
+    const BARE_NAMES: [&str; 6] =
+        ["Makefile", "Dockerfile", "justfile", "Gemfile", "LICENSE", "README"];
+    const EXTENSIONS: &str = "rs py pyi js jsx mjs cjs ts tsx go java kt kts c h cc cpp hpp cs rb php swift \
+        scala sh bash md mdx rst txt toml yaml yml json jsonl xml html css scss sql ini cfg conf lock mod \
+        proto graphql gradle vue svelte csv tf lua ex exs dart zig properties";
+    let span = without_line_numbers(span);
+    let first = span.split(' ').next().unwrap_or_default();
+    let extension = span.rsplit_once('.').map(|(_, extension)| extension);
+    let has_extension =
+        extension.is_some_and(|found| EXTENSIONS.split_whitespace().any(|known| known == found));
+    if span.starts_with(['/', '-', '@', '$'])
+        || span.contains([':', '=', '|'])
+        || span.ends_with(')')
+    {
+        return false;
+    }
+    if span.contains(' ') {
+        let is_command =
+            first.is_ascii() && !first.contains('/') && !first.starts_with(char::is_uppercase);
+        return has_extension && !is_command && !span.contains(" -");
+    }
+    has_extension || span.contains('/') || span.starts_with('.') || BARE_NAMES.contains(&span)
+}

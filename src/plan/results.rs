@@ -1,0 +1,95 @@
+//! The results section: what alfred writes there, and the attestations that CI reads back.
+
+use std::fmt::Write;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::markdown::{CLOSE, spans};
+use super::{Lang, Plan, Section};
+use crate::model::secret::redact;
+use crate::model::text::{code_span, markdown_text, short};
+
+/// A person's word for something that no command can show.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Attestation {
+    /// What was vouched for. Ids shift, so the text is what counts.
+    pub text: String,
+    pub by: String,
+    pub at: String,
+    pub note: String,
+    pub fingerprint: String,
+}
+
+pub struct Results<'a> {
+    pub fingerprint: &'a str,
+    /// Id, command and exit code.
+    pub commands: Vec<(&'a str, &'a str, Option<i32>)>,
+    /// Each stage's name and status.
+    pub stages: Vec<(String, String)>,
+    pub independent_review: bool,
+    pub attestations: &'a [Attestation],
+}
+
+fn attested(lang: Lang) -> &'static str {
+    lang.pick("Attested:", "확인:")
+}
+
+impl Results<'_> {
+    /// Users' text is in code spans or escaped, and on one line, so that it stays in this section.
+    pub fn render(&self, lang: Lang) -> String {
+        let (today, tree) = (crate::store::today(), short(self.fingerprint));
+        let mut body = lang.pick(
+            format!("Validated by alfred on {today}, on tree `{tree}`.\n\n"),
+            format!("{today}에 alfred가 트리 `{tree}`를 검증했다.\n\n"),
+        );
+        for (id, command, exit) in &self.commands {
+            let exit = exit.map_or("?".into(), |code| code.to_string());
+            let _ = writeln!(body, "- {}: {} → exit {exit}", markdown_text(id), code_span(command));
+        }
+        for Attestation { text, by, at, note, fingerprint } in self.attestations {
+            let (text, by, day) =
+                (code_span(text), code_span(by), code_span(at.get(..10).unwrap_or(at)));
+            let _ =
+                write!(body, "- {} {text} — {by}, {day}: {}", attested(lang), markdown_text(note));
+            let changed = lang.pick(" (the tree has changed since)", " (그 뒤 트리가 바뀌었다)");
+            body += if fingerprint == self.fingerprint { "" } else { changed };
+            body.push('\n');
+        }
+        let stages: Vec<String> =
+            self.stages.iter().map(|(name, status)| format!("{name} {status}")).collect();
+        let review = match self.independent_review {
+            true => lang.pick(
+                "An independent reviewer accepted the change.",
+                "독립 리뷰어가 변경을 승인했다.",
+            ),
+            false => lang.pick("No independent review took place.", "독립 리뷰는 하지 않았다."),
+        };
+        let _ =
+            writeln!(body, "\n{}: {}. {review}", lang.pick("Stages", "단계"), stages.join(", "));
+        redact(&body)
+    }
+}
+
+impl Plan {
+    pub fn recorded_attestations(&self) -> Vec<Attestation> {
+        let read = |line: &str| {
+            let rest =
+                [Lang::En, Lang::Ko].iter().find_map(|lang| line.strip_prefix(attested(*lang)))?;
+            let [text, by, at] =
+                spans(rest).map(str::to_owned).collect::<Vec<_>>().try_into().ok()?;
+            let note = rest.rsplit(CLOSE).next()?.trim_start_matches([':', ' ']).to_owned();
+            Some(Attestation { text, by, at, note, fingerprint: String::new() })
+        };
+        self.outline.nodes(Section::Results).filter_map(|node| read(&node.text)).collect()
+    }
+
+    /// The results section as it stands in the file.
+    pub fn results(&self) -> &str {
+        self.outline
+            .body_of(Section::Results)
+            .and_then(|range| self.text.get(range))
+            .unwrap_or_default()
+            .trim()
+    }
+}

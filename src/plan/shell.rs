@@ -1,0 +1,233 @@
+//! The commands of a plan, as far as they can be understood without running them.
+
+use serde::Serialize;
+use tree_sitter::{Node, Parser, Tree};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "String")]
+pub struct Command {
+    /// As written in the plan.
+    pub text: String,
+    pub expected_exit: u8,
+    is_fence: bool,
+}
+
+impl From<Command> for String {
+    fn from(command: Command) -> Self {
+        command.text
+    }
+}
+
+impl Command {
+    pub fn line(text: &str, expected_exit: u8) -> Self {
+        Self { text: text.to_owned(), expected_exit, is_fence: false }
+    }
+
+    /// `None` unless the fence holds a shell script. Of a transcript, the prompts' lines count.
+    pub fn fence(language: &str, text: &str) -> Option<Self> {
+        let lines = text.lines().map(|line| line.trim_end_matches('\r'));
+        let is_transcript = text.trim_start().starts_with("$ ");
+        let script: Vec<&str> = match language {
+            "sh" | "bash" | "shell" | "zsh" | "console" | "" if is_transcript => {
+                lines.filter_map(|line| line.strip_prefix("$ ")).collect()
+            }
+            "sh" | "bash" | "shell" | "zsh" => lines.collect(),
+            _ => return None,
+        };
+        let text = script.join("\n").trim().to_owned();
+        (!text.is_empty()).then_some(Self { text, expected_exit: 0, is_fence: true })
+    }
+
+    /// Both must pass.
+    pub fn and(self, next: Self) -> Self {
+        let part = |command: &Self| match command.script() {
+            script if script.contains(['\n', ';', '|', '&', '#']) => subshell(&script),
+            script => script,
+        };
+        Self::line(&format!("{} && {}", part(&self), part(&next)), 0)
+    }
+
+    /// What bash runs: exit 0 means pass.
+    pub fn script(&self) -> String {
+        match self.expected_exit {
+            0 if self.is_fence && self.text.contains(['\n', ';']) => {
+                stop_at_first_failure(&self.text)
+            }
+            0 => self.text.clone(),
+            exit => format!("{}; test $? -eq {exit}", subshell(&self.text)),
+        }
+    }
+
+    /// Whether this runs `gate`, with or without `./` or an interpreter before it.
+    pub fn runs(&self, gate: &str) -> bool {
+        let plain = |text: &str| -> Vec<String> {
+            let words = text.split(|c: char| c.is_whitespace() || ";&|()".contains(c));
+            words.filter(|w| !w.is_empty()).map(|w| w.trim_start_matches("./").to_owned()).collect()
+        };
+        let gate = plain(gate);
+        !gate.is_empty() && plain(&self.text).windows(gate.len()).any(|words| words == gate)
+    }
+
+    pub fn cannot_fail(&self) -> bool {
+        let Some(tree) = parse(&self.text).filter(|_| self.expected_exit == 0) else {
+            let exit = self.expected_exit;
+            return self.text == format!("exit {exit}") || (self.text == "false" && exit == 1);
+        };
+        let root = tree.root_node();
+        let judge =
+            Judge { source: &self.text, errexit: self.is_fence || self.text.contains("set -e") };
+        !root.has_error() && !judge.can_fail(root, 0)
+    }
+
+    /// Whether it asks alfred for a verdict that waits for this very command.
+    pub fn calls_own_gate(&self) -> bool {
+        invocations(&self.text).iter().any(|words| {
+            let mut words = words.iter().map(String::as_str);
+            let wrappers = ["env", "command", "exec", "time", "timeout", "nice"];
+            let mut words = words.by_ref().skip_while(|w| {
+                wrappers.contains(w) || w.contains('=') || w.starts_with(char::is_numeric)
+            });
+            let is_alfred =
+                words.next().is_some_and(|name| name == "alfred" || name.ends_with("/alfred"));
+            let rest: Vec<&str> = words.collect();
+            let verbs: Vec<&str> =
+                rest.iter().copied().filter(|word| !word.starts_with('-')).collect();
+            let elsewhere =
+                rest.iter().any(|word| ["-C", "--help", "-h", "--verify"].contains(word));
+            let is_gate = matches!(
+                verbs[..],
+                ["validate" | "dev" | "merge", ..]
+                    | ["checklist", "status" | "verify" | "complete" | "pass", ..]
+            );
+            is_alfred && is_gate && !elsewhere
+        })
+    }
+}
+
+fn subshell(script: &str) -> String {
+    let end = if script.contains(['#', '\n']) { "\n" } else { " " };
+    format!("( {script}{end})")
+}
+
+fn parse(script: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    parser.parse(script, None)
+}
+
+fn statements(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+}
+
+/// `set -e` overlooks a failed `a && b` or `! a`, so their status is raised after them.
+fn stop_at_first_failure(script: &str) -> String {
+    let mut strict = script.to_owned();
+    if let Some(tree) = parse(script) {
+        for statement in statements(tree.root_node()).iter().rev().skip(1) {
+            let body = statement
+                .child_by_field_name("body")
+                .filter(|_| statement.kind() == "redirected_statement");
+            let piped = statement.named_child(0).filter(|_| statement.kind() == "pipeline");
+            let overlooked =
+                matches!(body.or(piped).unwrap_or(*statement).kind(), "list" | "negated_command");
+            let rest = script[statement.end_byte()..].trim_start_matches([' ', '\t']);
+            if overlooked && !rest.starts_with('&') {
+                strict.insert_str(statement.end_byte(), "\n(exit $?)");
+            }
+        }
+    }
+    format!("set -e\n{strict}")
+}
+
+/// The words of every simple command in a script, without their quotes.
+pub fn invocations(script: &str) -> Vec<Vec<String>> {
+    let Some(tree) = parse(script) else { return Vec::new() };
+    let (mut found, mut open) = (Vec::new(), vec![tree.root_node()]);
+    while let Some(node) = open.pop() {
+        if node.kind() == "command" {
+            found.push(words_of(node, script));
+        }
+        open.extend(statements(node).into_iter().rev());
+    }
+    found
+}
+
+fn words_of(command: Node, source: &str) -> Vec<String> {
+    let parts = statements(command).into_iter().filter(|part| part.kind() != "variable_assignment");
+    parts.map(|part| source[part.byte_range()].replace(['"', '\''], "")).collect()
+}
+
+/// The files that a script starts, directly or through an interpreter.
+pub fn scripts_run(script: &str) -> Vec<String> {
+    const INTERPRETERS: [&str; 11] =
+        ["bash", "sh", "zsh", "source", ".", "python", "python3", "node", "ruby", "perl", "tsx"];
+    let started = |words: Vec<String>| match words.first()?.as_str() {
+        name if INTERPRETERS.contains(&name)
+            && !words.iter().any(|word| word == "-m" || word == "-c") =>
+        {
+            words.into_iter().skip(1).find(|word| !word.starts_with('-'))
+        }
+        name => name.contains('/').then(|| name.to_owned()),
+    };
+    let paths = invocations(script).into_iter().filter_map(started);
+    paths.map(|path| path.trim_start_matches("./").to_owned()).collect()
+}
+
+struct Judge<'a> {
+    source: &'a str,
+    errexit: bool,
+}
+
+impl Judge<'_> {
+    /// In doubt it can: a wrong "cannot fail" would refuse an honest plan.
+    fn can_fail(&self, node: Node, depth: usize) -> bool {
+        let parts = statements(node);
+        let fails = |part: &Node| depth > 64 || self.can_fail(*part, depth + 1);
+        match node.kind() {
+            "program" | "subshell" | "compound_statement" => self.sequence_can_fail(&parts, fails),
+            "list" if node.child(1).is_some_and(|operator| operator.kind() == "||") => {
+                parts.iter().all(fails)
+            }
+            "list" | "pipeline" => parts.iter().any(fails),
+            "redirected_statement" => parts.first().is_none_or(fails),
+            "negated_command" => {
+                self.source[node.byte_range()].trim_start_matches(['!', ' ']) != "false"
+            }
+            "variable_assignment" => self.source[node.byte_range()].contains(['(', '`']),
+            "command" => command_can_fail(&words_of(node, self.source), depth),
+            _ => true,
+        }
+    }
+
+    fn sequence_can_fail(&self, parts: &[Node], fails: impl Fn(&Node) -> bool) -> bool {
+        let in_background =
+            |part: &Node| part.next_sibling().is_some_and(|next| next.kind() == "&");
+        for (index, part) in parts.iter().enumerate() {
+            let text = &self.source[part.byte_range()];
+            let may_end_here = self.errexit
+                || index + 1 == parts.len()
+                || text.contains("exit")
+                || text.contains("exec");
+            if text == "exit 0" {
+                return false;
+            }
+            if may_end_here && fails(part) && !in_background(part) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+fn command_can_fail(words: &[String], depth: usize) -> bool {
+    let words: Vec<&str> = words
+        .iter()
+        .map(|word| word.trim_start_matches("/usr").trim_start_matches("/bin/"))
+        .collect();
+    match words[..] {
+        ["true" | ":" | "echo" | "printf" | "pwd" | "sleep" | "date" | "set", ..]
+        | ["exit", "0"] => false,
+        ["bash" | "sh", "-c", script] if depth < 8 => !Command::line(script, 0).cannot_fail(),
+        _ => true,
+    }
+}

@@ -1,0 +1,134 @@
+//! alfred's own state: versioned JSON records, changed under a lock and replaced atomically.
+
+use std::path::{Path, PathBuf};
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use crate::model::{Code, Error, Result, secret::redact, text};
+use crate::sys::files::{self, Lock};
+
+pub const FORMAT: u32 = 1;
+const RECORD_LIMIT: u64 = 256 * files::MIB;
+const LOGS_KEPT: usize = 200;
+
+/// A kind of state. Each is kept once per key: a plan, a worktree, a conversation.
+pub trait Record: Serialize + DeserializeOwned + Default {
+    const KIND: &'static str;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    format: u32,
+    data: T,
+}
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    pub dir: PathBuf,
+}
+
+impl Store {
+    pub fn new(git_common_dir: &Path) -> Self {
+        Self { dir: git_common_dir.join("alfred") }
+    }
+
+    pub fn read<T: Record>(&self, key: &str) -> Result<T> {
+        let path = self.path::<T>(key);
+        let Some(json) = files::read(&path, RECORD_LIMIT)? else { return Ok(T::default()) };
+        let damaged = |cause: serde_json::Error| {
+            Error::new(Code::State, format!("{} is damaged: {cause}", path.display()))
+                .hint("move it away; alfred then forgets what it recorded there")
+        };
+        let Envelope { format, data: serde::de::IgnoredAny } =
+            serde_json::from_str(&json).map_err(damaged)?;
+        if format > FORMAT {
+            let message =
+                format!("{} has format {format}; this alfred reads {FORMAT}", path.display());
+            return Err(Error::new(Code::State, message).hint("upgrade alfred"));
+        }
+        Ok(serde_json::from_str::<Envelope<T>>(&json).map_err(damaged)?.data)
+    }
+
+    pub fn update<T: Record, R>(&self, key: &str, change: impl FnOnce(&mut T) -> R) -> Result<R> {
+        self.try_update(key, |record| Ok(change(record)))
+    }
+
+    /// Nothing is written when `change` fails or changes nothing.
+    pub fn try_update<T: Record, R>(
+        &self,
+        key: &str,
+        change: impl FnOnce(&mut T) -> Result<R>,
+    ) -> Result<R> {
+        let _lock = Lock::wait(&self.lock_path(T::KIND, key))?;
+        let mut data = self.read::<T>(key)?;
+        let before = encode(&data)?;
+        let result = change(&mut data)?;
+        let after = encode(&data)?;
+        if after != before {
+            files::write(&self.path::<T>(key), after)?;
+        }
+        Ok(result)
+    }
+
+    pub fn keys<T: Record>(&self) -> Vec<String> {
+        let key = |path: &PathBuf| {
+            let name = files::name_of(path);
+            Some(percent_decode_str(name.strip_suffix(".json")?).decode_utf8_lossy().into_owned())
+        };
+        files::entries(&self.dir.join(T::KIND)).iter().filter_map(key).collect()
+    }
+
+    pub fn path<T: Record>(&self, key: &str) -> PathBuf {
+        self.dir.join(T::KIND).join(file_name(key) + ".json")
+    }
+
+    pub fn lock_path(&self, kind: &str, key: &str) -> PathBuf {
+        self.dir.join("locks").join(format!("{kind}-{}", text::digest(key)))
+    }
+
+    pub fn log_dir(&self, plan: &str) -> PathBuf {
+        self.dir.join("logs").join(file_name(plan))
+    }
+
+    /// Stores a log with its secrets masked, as `<time>.<id>.<kind>.log`, and drops the oldest.
+    pub fn write_log(&self, plan: &str, id: &str, kind: &str, content: &str) -> Result<PathBuf> {
+        let dir = self.log_dir(plan);
+        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%6f");
+        let id = text::clip(id, 40).replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
+        let path = dir.join(format!("{time}.{id}.{kind}.log"));
+        files::write_unsynced(&path, redact(content))?;
+        for old in files::entries(&dir).iter().rev().skip(LOGS_KEPT) {
+            let _ = files::remove(old);
+        }
+        Ok(path)
+    }
+}
+
+fn encode<T: Serialize>(data: &T) -> Result<Vec<u8>> {
+    serde_json::to_vec(&Envelope { format: FORMAT, data })
+        .map_err(|cause| Error::new(Code::State, format!("cannot encode state: {cause}")))
+}
+
+/// One path component. A key too long for that is cut, and told apart by its digest.
+fn file_name(key: &str) -> String {
+    const UNSAFE: &AsciiSet = &CONTROLS.add(b'/').add(b'%');
+    let escape = |c: char| match c {
+        ascii if ascii.is_ascii() => utf8_percent_encode(&ascii.to_string(), UNSAFE).to_string(),
+        other => other.to_string(),
+    };
+    let name: String = if key.trim_matches('.').is_empty() {
+        key.replace('.', "%2E")
+    } else {
+        key.chars().map(escape).collect()
+    };
+    if name.len() <= 250 { name } else { text::clip(&name, 40) + &text::digest(key) }
+}
+
+pub fn now() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.3fZ").to_string()
+}
+
+pub fn today() -> jiff::civil::Date {
+    jiff::ZonedDateTime::now().date()
+}

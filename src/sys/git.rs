@@ -1,0 +1,306 @@
+//! Every git command is built here.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::process::{in_group, isolated};
+use crate::model::{Code, Error, OrIo, Result, text};
+
+/// What a git hook exports. alfred finds the repository from its directory, and works in others.
+pub const REPOSITORY_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_NAMESPACE",
+];
+
+#[derive(Clone, Debug)]
+pub struct Git {
+    pub dir: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Worktree {
+    pub dir: PathBuf,
+    pub branch: Option<String>,
+}
+
+pub enum Merged {
+    Tree(String),
+    Conflict(Vec<String>),
+}
+
+impl Git {
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into() }
+    }
+
+    /// `words` are alfred's own. Anything from a user is added with [`Call::arg`].
+    pub fn call(&self, words: &str) -> Call<'_> {
+        let args = words.split_whitespace().map(OsString::from).collect();
+        Call { git: self, args, env: Vec::new(), stdin: Input::None, uninterrupted: false }
+    }
+
+    /// The commit that `revision` names, if any.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.object(&format!("{revision}^{{commit}}"))
+    }
+
+    pub fn object(&self, name: &str) -> Option<String> {
+        self.call("rev-parse -q --verify --end-of-options").arg(name).line().ok()
+    }
+
+    pub fn branch_tip(&self, branch: &str) -> Option<String> {
+        self.commit(&format!("refs/heads/{branch}"))
+    }
+
+    pub fn head(&self) -> Result<String> {
+        self.commit("HEAD").ok_or_else(|| {
+            Error::new(Code::Git, "this repository has no commits yet")
+                .hint("make the first one: git commit --allow-empty -m 'Start'")
+        })
+    }
+
+    /// `None` on a detached HEAD.
+    pub fn branch(&self) -> Option<String> {
+        let name = self.call("symbolic-ref -q HEAD").line().ok()?;
+        name.strip_prefix("refs/heads/").map(str::to_owned)
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.call("config --get").arg(key).line().ok().filter(|value| !value.is_empty())
+    }
+
+    /// Who is at the keyboard, as far as git knows.
+    pub fn user(&self) -> String {
+        let ident = self.call("var GIT_AUTHOR_IDENT").line().ok();
+        let name = ident.and_then(|ident| Some(ident.split_once(" <")?.0.to_owned()));
+        name.or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "unknown".into())
+    }
+
+    pub fn is_ancestor(&self, ancestor: &str, of: &str) -> bool {
+        self.call("merge-base --is-ancestor --end-of-options").args([ancestor, of]).succeeds()
+    }
+
+    pub fn merge_base(&self, one: &str, other: &str) -> Option<String> {
+        self.call("merge-base --end-of-options").args([one, other]).line().ok()
+    }
+
+    /// The full names of the refs under `prefix`.
+    pub fn refs(&self, prefix: &str) -> Result<Vec<String>> {
+        self.call("for-each-ref --format=%(refname) --end-of-options").arg(prefix).lines()
+    }
+
+    pub fn worktrees(&self) -> Result<Vec<Worktree>> {
+        let mut found: Vec<Worktree> = Vec::new();
+        for field in self.call("worktree list --porcelain -z").fields()? {
+            if let Some(dir) = field.strip_prefix(b"worktree ") {
+                found.push(Worktree { dir: path_of(dir).to_owned(), branch: None });
+            } else if let Some(name) = field.strip_prefix(b"branch refs/heads/")
+                && let Some(last) = found.last_mut()
+            {
+                last.branch = Some(name.to_str_lossy().into_owned());
+            }
+        }
+        Ok(found)
+    }
+
+    /// The worktree that has `branch` checked out.
+    pub fn checkout_of(&self, branch: &str) -> Result<Option<Self>> {
+        let has_it = |tree: &Worktree| tree.branch.as_deref() == Some(branch) && tree.dir.is_dir();
+        Ok(self.worktrees()?.into_iter().find(has_it).map(|tree| Self::at(tree.dir)))
+    }
+
+    /// Merges two commits in memory.
+    pub fn merge_tree(&self, one: &str, other: &str) -> Result<Merged> {
+        let call =
+            self.call("merge-tree --write-tree --name-only --no-messages -z").args([one, other]);
+        let output = call.output()?;
+        // Exit 1 is a conflict or a bad revision; only the first comes with a tree.
+        let mut fields = split_fields(&output.stdout).map(|field| field.to_string());
+        match (fields.next(), output.status.success()) {
+            (Some(tree), true) => Ok(Merged::Tree(tree)),
+            (Some(_), false) => Ok(Merged::Conflict(fields.collect())),
+            (None, _) => Err(call.failure(&output)),
+        }
+    }
+
+    /// A commit that no ref names yet; signed if the user's commits are.
+    pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
+        let signed =
+            self.call("config --type=bool commit.gpgsign").line().is_ok_and(|v| v == "true");
+        let call = self.call(if signed { "commit-tree -S" } else { "commit-tree" }).arg(tree);
+        call.args(parents.iter().flat_map(|parent| ["-p", parent])).stdin(message).line()
+    }
+
+    /// Moves the checked-out branch and its files forward, overwriting nothing of the user's.
+    pub fn fast_forward(&self, commit: &str) -> Result<()> {
+        self.call("-c gc.auto=0 -c maintenance.auto=false merge -q --ff-only --no-overwrite-ignore")
+            .args(["--no-autostash", "--no-verify-signatures", "--no-squash", commit])
+            .run_to_the_end()
+    }
+
+    /// The blobs in the order asked for; `None` for one that is missing or over `limit`.
+    pub fn blobs(&self, ids: &[&str], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sizes =
+            self.call("cat-file --batch-check=%(objectsize)").stdin(ids.join("\n")).lines()?;
+        let sizes: Vec<_> =
+            sizes.iter().map(|s| s.parse().ok().filter(|n| *n as u64 <= limit)).collect();
+        let wanted = ids.iter().zip(&sizes).filter(|(_, size)| size.is_some());
+        let request: String = wanted.map(|(id, _)| format!("{id}\n")).collect();
+        let stream = self.call("cat-file --batch=").stdin(request).bytes()?;
+        let mut offset = 0;
+        let next = |size: Option<usize>| {
+            // An empty header line comes before each blob, and a line feed after it.
+            let blob = stream.get(offset + 1..offset + 1 + size?)?;
+            offset += blob.len() + 2;
+            Some(blob.to_vec())
+        };
+        Ok(sizes.into_iter().map(next).collect())
+    }
+}
+
+enum Input {
+    None,
+    Bytes(Vec<u8>),
+    File(File),
+}
+
+pub struct Call<'a> {
+    git: &'a Git,
+    args: Vec<OsString>,
+    env: Vec<(&'static str, OsString)>,
+    stdin: Input,
+    uninterrupted: bool,
+}
+
+impl Call<'_> {
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    pub fn args<T: AsRef<OsStr>>(self, args: impl IntoIterator<Item = T>) -> Self {
+        args.into_iter().fold(self, Self::arg)
+    }
+
+    pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name, value.as_ref().to_owned()));
+        self
+    }
+
+    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { stdin: Input::Bytes(bytes.into()), ..self }
+    }
+
+    /// Paths on stdin, for `-z --stdin`.
+    pub fn stdin_paths<T: AsRef<[u8]>>(self, paths: impl IntoIterator<Item = T>) -> Self {
+        self.stdin(paths.into_iter().flat_map(|p| [p.as_ref(), b"\0"].concat()).collect::<Vec<_>>())
+    }
+
+    /// Exactly these paths, however many, for a command that takes a pathspec.
+    pub fn pathspec<T: AsRef<[u8]>>(self, paths: impl IntoIterator<Item = T>) -> Self {
+        let literal = paths.into_iter().map(|path| [b":(literal)", path.as_ref()].concat());
+        self.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).stdin_paths(literal)
+    }
+
+    /// Hands git a lock, so that it stays held until git ends even if alfred is killed.
+    pub fn holding(self, lock: File) -> Self {
+        Self { stdin: Input::File(lock), ..self }
+    }
+
+    pub fn output(&self) -> Result<std::process::Output> {
+        let mut command = duct::cmd("git", &self.args).dir(&self.git.dir);
+        for (name, value) in &self.env {
+            command = command.env(name, value);
+        }
+        command = isolated(command).env("LC_MESSAGES", "C").env("LANGUAGE", "C");
+        command = match &self.stdin {
+            Input::None => command.stdin_null(),
+            Input::Bytes(bytes) => command.stdin_bytes(bytes.clone()),
+            Input::File(file) => command.stdin_file(file.try_clone().or_io("run", "git")?),
+        };
+        if self.uninterrupted {
+            // A file, because a pipe would break with alfred's death and take git along.
+            let said = tempfile::NamedTempFile::new().or_io("write in", std::env::temp_dir())?;
+            let command = in_group(command, 0).stdout_null().stderr_path(said.path());
+            let output = command.unchecked().run().or_io("run", "git")?;
+            let stderr = std::fs::read(said.path()).unwrap_or_default();
+            return Ok(std::process::Output { stderr, ..output });
+        }
+        command.stdout_capture().stderr_capture().unchecked().run().or_io("run", "git")
+    }
+
+    pub fn succeeds(self) -> bool {
+        self.run().is_ok()
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    /// For a command that rewrites a checkout: no signal meant for alfred stops it halfway, and
+    /// it waits a moment for another git's lock. It cannot prompt.
+    pub fn run_to_the_end(mut self) -> Result<()> {
+        self.uninterrupted = true;
+        let start = Instant::now();
+        loop {
+            let output = self.output()?;
+            if output.status.success() {
+                return Ok(());
+            }
+            let locked = output.stderr.contains_str(".lock': File exists");
+            if !locked || start.elapsed() > Duration::from_secs(3) {
+                return Err(self.failure(&output));
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    pub fn line(self) -> Result<String> {
+        Ok(self.bytes()?.to_str_lossy().trim_end_matches('\n').to_owned())
+    }
+
+    pub fn lines(self) -> Result<Vec<String>> {
+        Ok(self.line()?.lines().map(str::to_owned).collect())
+    }
+
+    /// The output of a `-z` command.
+    pub fn fields(self) -> Result<Vec<BString>> {
+        Ok(split_fields(&self.bytes()?).map(BStr::to_owned).collect())
+    }
+
+    fn failure(&self, output: &std::process::Output) -> Error {
+        let mut words = self.args.iter().map(|arg| arg.to_string_lossy());
+        let name =
+            words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
+        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        let said = crate::model::secret::redact(&said.to_str_lossy());
+        Error::new(Code::Git, format!("git {name} failed: {}", text::last_lines(&said, 20)))
+    }
+}
+
+pub fn split_fields(output: &[u8]) -> impl Iterator<Item = &BStr> {
+    output.split_str(b"\0").filter(|field| !field.is_empty()).map(BStr::new)
+}
+
+pub fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(<OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
+}

@@ -1,0 +1,43 @@
+//! JSON over HTTP, with a bearer token.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+pub struct Client {
+    agent: ureq::Agent,
+    authorization: String,
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub retry_after: Option<Duration>,
+    /// Null when the body is not JSON.
+    pub body: Value,
+}
+
+impl Client {
+    pub fn new(token: &str, timeout: Duration) -> Self {
+        let config = ureq::Agent::config_builder().timeout_global(Some(timeout));
+        let agent = config.http_status_as_error(false).max_redirects(0).build().into();
+        Self { agent, authorization: format!("Bearer {token}") }
+    }
+
+    pub fn get(&self, url: &str, query: &[(&str, &str)]) -> Result<Reply, ureq::Error> {
+        let request = self.agent.get(url).header("Authorization", &self.authorization);
+        request.query_pairs(query.iter().copied()).call().map(reply)
+    }
+
+    pub fn post(&self, url: &str, body: &Value) -> Result<Reply, ureq::Error> {
+        self.agent.post(url).header("Authorization", &self.authorization).send_json(body).map(reply)
+    }
+}
+
+fn reply(mut response: ureq::http::Response<ureq::Body>) -> Reply {
+    let seconds = response.headers().get("Retry-After").and_then(|v| v.to_str().ok()?.parse().ok());
+    Reply {
+        status: response.status().as_u16(),
+        retry_after: seconds.map(Duration::from_secs),
+        body: response.body_mut().read_json().unwrap_or_default(),
+    }
+}

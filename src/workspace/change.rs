@@ -1,0 +1,150 @@
+//! The files that a piece of work changed.
+
+use std::collections::{HashMap, HashSet};
+
+use bstr::{BString, ByteSlice};
+
+use super::{Blob, Repo, Snapshot, Tree};
+use crate::model::{Result, text};
+
+#[derive(Clone, Debug)]
+pub struct ChangedFile {
+    pub path: BString,
+    pub before: Option<Blob>,
+    pub after: Option<Blob>,
+    /// `after` is what the working tree holds, and may be in no object database.
+    pub on_disk: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Change {
+    pub base: Option<String>,
+    pub files: Vec<ChangedFile>,
+    /// Commits since the base that are someone else's work.
+    pub foreign: HashSet<String>,
+}
+
+/// What one commit did to one file.
+struct Touch {
+    foreign: bool,
+    before: Option<Blob>,
+    after: Option<Blob>,
+}
+
+impl Change {
+    /// From `base` to the working tree. With a plan, other plans' and pulled commits are left out.
+    pub fn since(
+        repo: &Repo,
+        base: Option<String>,
+        now: &Snapshot,
+        plan: Option<&str>,
+    ) -> Result<Self> {
+        let mut change =
+            Self::between(base.clone(), &tree_of(repo, base.as_deref())?, &now.files, true);
+        if let (Some(base), Some(plan)) =
+            (base.filter(|base| Some(base) != now.head.as_ref()), plan)
+        {
+            change.foreign = repo.foreign_commits(&base, plan)?;
+            if !change.foreign.is_empty() {
+                let history = touches(repo, &base, &change.foreign)?;
+                change.files.retain_mut(|file| {
+                    history.get(&file.path).is_none_or(|touches| file.narrow(touches))
+                });
+            }
+        }
+        Ok(change)
+    }
+
+    pub fn staged(repo: &Repo) -> Result<Self> {
+        let head = repo.git.commit("HEAD");
+        let staged = Tree::staged(&repo.git, &repo.paperwork()?)?;
+        Ok(Self::between(head.clone(), &tree_of(repo, head.as_deref())?, &staged, false))
+    }
+
+    /// Every file, as if it were new.
+    pub fn everything(now: &Snapshot) -> Self {
+        Self::between(None, &Tree::default(), &now.files, true)
+    }
+
+    pub fn between(base: Option<String>, before: &Tree, after: &Tree, on_disk: bool) -> Self {
+        let file = |path: &BString| ChangedFile {
+            path: path.clone(),
+            before: before.get(path).cloned(),
+            after: after.get(path).cloned(),
+            on_disk,
+        };
+        Self {
+            base,
+            files: before.differences(after).into_iter().map(file).collect(),
+            foreign: HashSet::new(),
+        }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        self.files.iter().map(|file| file.path.to_string())
+    }
+
+    /// The same for the same edits, whatever else the tree holds.
+    pub fn digest(&self) -> String {
+        let id =
+            |blob: &Option<Blob>| blob.as_ref().map(|blob| blob.id.clone()).unwrap_or_default();
+        let line = |file: &ChangedFile| {
+            format!("{} {} {}\n", file.path, id(&file.before), id(&file.after))
+        };
+        text::digest(self.files.iter().map(line).collect::<String>())
+    }
+}
+
+impl ChangedFile {
+    /// Cuts other people's edits off both ends. False when nothing of the plan's own is left.
+    fn narrow(&mut self, touches: &[Touch]) -> bool {
+        let own: Vec<&Touch> = touches.iter().filter(|touch| !touch.foreign).collect();
+        let last_is_foreign =
+            touches.iter().any(|touch| touch.foreign && touch.after == self.after);
+        match (own.first(), own.last()) {
+            (Some(first), Some(last)) => {
+                self.before = first.before.clone();
+                if last_is_foreign {
+                    (self.after, self.on_disk) = (last.after.clone(), false);
+                }
+            }
+            _ if last_is_foreign => return false,
+            _ => self.before = touches.last().and_then(|touch| touch.after.clone()),
+        }
+        self.before != self.after
+    }
+}
+
+fn tree_of(repo: &Repo, commit: Option<&str>) -> Result<Tree> {
+    commit.map_or_else(
+        || Ok(Tree::default()),
+        |commit| Tree::of_commit(&repo.git, commit, &repo.paperwork()?),
+    )
+}
+
+fn touches(
+    repo: &Repo,
+    base: &str,
+    foreign: &HashSet<String>,
+) -> Result<HashMap<BString, Vec<Touch>>> {
+    let log = repo.git.call("log --no-show-signature --reverse --topo-order --no-merges --no-renames --raw --no-abbrev -z --format=%H");
+    let mut fields = log.args([&format!("{base}..HEAD"), "--"]).fields()?.into_iter();
+    let (mut history, mut is_foreign) = (HashMap::<BString, Vec<Touch>>::new(), false);
+    while let Some(field) = fields.next() {
+        let Some(raw) = field.trim().strip_prefix(b":") else {
+            is_foreign = foreign.contains(field.to_string().trim());
+            continue;
+        };
+        if let ([old_mode, new_mode, old, new, _], Some(path)) =
+            (&raw.fields().collect::<Vec<_>>()[..], fields.next())
+        {
+            let touch = Touch {
+                foreign: is_foreign,
+                before: Blob::parse(old_mode, old),
+                after: Blob::parse(new_mode, new),
+            };
+            history.entry(path).or_default().push(touch);
+        }
+    }
+    Ok(history)
+}

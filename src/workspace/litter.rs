@@ -1,0 +1,99 @@
+//! Untracked files that checks leave behind, which are no part of anyone's work.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use super::{Repo, Snapshot};
+use crate::model::Result;
+use crate::store::Record;
+use crate::sys::{files, git::path_of};
+
+/// Each file with its size and time when a check last ended. Any other means that someone edited it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Litter(BTreeMap<String, String>);
+
+impl Record for Litter {
+    const KIND: &'static str = "litter";
+}
+
+/// Tools leave these whoever starts them, and agents run tests outside any check.
+const CACHES: [&str; 7] = [
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".coverage",
+    ".DS_Store",
+    "node_modules",
+];
+
+impl Litter {
+    pub fn load(repo: &Repo) -> Result<Self> {
+        repo.store.read(&repo.key())
+    }
+
+    pub fn still_litter(&self, repo: &Repo, untracked: &BTreeSet<BString>) -> BTreeSet<BString> {
+        let is_unedited = |path: &BString| {
+            self.0.get(&path.to_string()).is_some_and(|was| *was == stamp(repo, path))
+        };
+        untracked
+            .iter()
+            .filter(|path| is_always_litter(repo, path) || is_unedited(path))
+            .cloned()
+            .collect()
+    }
+
+    pub fn after_check(
+        repo: &Repo,
+        before: &Snapshot,
+        untracked: &BTreeSet<BString>,
+        remember: bool,
+    ) -> Result<BTreeSet<BString>> {
+        let sort_out = |known: &mut Self| {
+            let mut litter = known.still_litter(repo, untracked);
+            // Former litter that the check wrote anew is litter again.
+            let rewritten = |path: &BString| {
+                known.0.contains_key(&path.to_string())
+                    && repo.git.call("hash-object --").arg(path_of(path)).line().ok().as_ref()
+                        != before.files.get(path).map(|blob| &blob.id)
+            };
+            let fresh = untracked.iter().filter(|path| !litter.contains(*path));
+            let fresh: Vec<BString> = fresh
+                .filter(|path| before.files.get(path).is_none() || rewritten(path))
+                .cloned()
+                .collect();
+            known.0.retain(|path, _| untracked.contains(path.as_bytes().as_bstr()));
+            known.0.extend(fresh.iter().map(|path| (path.to_string(), stamp(repo, path))));
+            litter.extend(fresh);
+            litter
+        };
+        match remember && !untracked.is_empty() {
+            true => repo.store.update(&repo.key(), sort_out),
+            false => Ok(sort_out(&mut Self::load(repo)?)),
+        }
+    }
+}
+
+fn is_always_litter(repo: &Repo, path: &BString) -> bool {
+    let (test, scanners) = (&repo.config.test, &repo.config.security.scanner);
+    let mut reports = [&test.report, &test.coverage]
+        .into_iter()
+        .chain(scanners.iter().map(|scanner| &scanner.report))
+        .flatten();
+    let is_cache = |name: &[u8]| {
+        CACHES.iter().any(|cache| cache.as_bytes() == name)
+            || name.starts_with_str(files::TEMPORARY_PREFIX)
+    };
+    path.split_str("/").any(is_cache)
+        || reports.any(|report| report.trim_start_matches("./") == path)
+}
+
+fn stamp(repo: &Repo, path: &BString) -> String {
+    let metadata = repo.root.join(path_of(path)).symlink_metadata();
+    metadata
+        .map(|file| format!("{} {}.{}", file.len(), file.mtime(), file.mtime_nsec()))
+        .unwrap_or_default()
+}

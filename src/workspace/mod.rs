@@ -1,0 +1,175 @@
+//! The repository as it is now: snapshots, changes, worktrees and running checks.
+
+mod base;
+mod change;
+mod content;
+mod litter;
+mod runner;
+mod snapshot;
+mod tree;
+pub mod worktree;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+pub use base::{PLAN_TRAILER, STEP_TRAILER, Stamp};
+pub use change::{Change, ChangedFile};
+pub use content::{Content, FileDiff};
+pub use runner::{Run, Runner};
+pub use snapshot::Snapshot;
+pub use tree::{Blob, Tree};
+pub use worktree::Worktree;
+
+use crate::config::Config;
+use crate::model::{Code, Error, Result};
+use crate::plan::{CHECKLIST_FILE, Catalog, PLAN_FILE, PlanRef};
+use crate::store::{Record, Store};
+use crate::sys::files;
+use crate::sys::git::{Git, path_of};
+
+/// One checkout of a repository, with the settings that it is judged by.
+#[derive(Clone, Debug)]
+pub struct Repo {
+    pub root: PathBuf,
+    pub git: Git,
+    pub git_dir: PathBuf,
+    pub common_dir: PathBuf,
+    pub config: Arc<Config>,
+    pub store: Store,
+    pub plans: Catalog,
+}
+
+/// Plan directories outside `[plans] dir`, whose files no fingerprint may cover either.
+#[derive(Default, Serialize, Deserialize)]
+struct StrayPlans(std::collections::BTreeSet<String>);
+
+impl Record for StrayPlans {
+    const KIND: &'static str = "stray-plans";
+}
+
+/// The files that describe the work and are not the work: plans, checklists and the ledger.
+pub struct Paperwork {
+    plans_dir: String,
+    others: Vec<String>,
+}
+
+impl Paperwork {
+    pub fn holds(&self, path: &[u8]) -> bool {
+        let in_plan_dir =
+            path.strip_prefix(self.plans_dir.as_bytes()).and_then(|rest| rest.rsplit_once_str("/"));
+        in_plan_dir.is_some_and(|(_, name)| {
+            name == PLAN_FILE.as_bytes() || name == CHECKLIST_FILE.as_bytes()
+        }) || self.others.iter().any(|other| other.as_bytes() == path)
+    }
+}
+
+impl Repo {
+    pub fn open(dir: &Path) -> Result<Self> {
+        let mut repo = Self::open_unconfigured(dir)?;
+        repo.config = Arc::new(Config::load(&repo.root)?);
+        repo.plans = Catalog::new(&repo.root, &repo.config.plans.dir);
+        Ok(repo)
+    }
+
+    /// With default settings, for those who must work when alfred.toml does not.
+    pub fn open_unconfigured(dir: &Path) -> Result<Self> {
+        let git = Git::at(dir);
+        let call =
+            git.call("rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir");
+        let listing =
+            call.bytes().map_err(|error| match error.message.contains("not a git repository") {
+                true => Error::new(Code::Git, "not inside a git repository")
+                    .hint("make one with `git init`, or name one with -C DIR"),
+                false => error,
+            })?;
+        let paths: Vec<&Path> = listing.lines().map(path_of).collect();
+        let [root, git_dir, common_dir] = paths[..] else {
+            return Err(Error::new(Code::Git, "cannot tell where the repository is")
+                .hint("alfred needs git 2.38 or newer, and a path without line breaks"));
+        };
+        let config = Config::default();
+        Ok(Self {
+            root: root.to_owned(),
+            git: Git::at(root),
+            git_dir: git_dir.to_owned(),
+            common_dir: common_dir.to_owned(),
+            store: Store::new(common_dir),
+            plans: Catalog::new(root, &config.plans.dir),
+            config: Arc::new(config),
+        })
+    }
+
+    /// Another checkout, judged by this one's settings whatever its own alfred.toml says.
+    pub fn checkout(&self, root: &Path, git_dir: PathBuf) -> Self {
+        let plans = Catalog::new(root, &self.config.plans.dir);
+        Self { root: root.to_owned(), git: Git::at(root), git_dir, plans, ..self.clone() }
+    }
+
+    /// What state that belongs to this checkout is stored under.
+    pub fn key(&self) -> String {
+        crate::model::text::digest(self.root.as_os_str().as_encoded_bytes())
+    }
+
+    pub fn ledger_path(&self) -> PathBuf {
+        match &self.config.ledger.path {
+            Some(path) => self.root.join(path),
+            None => self.common_dir.join("kit/ledger.md"),
+        }
+    }
+
+    /// A path as git names it, if it lies in this checkout.
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        Some(files::resolve(path).strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
+    }
+
+    pub fn paperwork(&self) -> Result<Paperwork> {
+        let StrayPlans(dirs) = self.store.read("all")?;
+        let stray = dirs
+            .iter()
+            .flat_map(|dir| [PLAN_FILE, CHECKLIST_FILE].map(|file| Path::new(dir).join(file)));
+        let mut others: Vec<String> =
+            stray.map(|path| path.to_string_lossy().into_owned()).collect();
+        others.extend(
+            self.config.ledger.path.as_ref().and_then(|_| self.relative(&self.ledger_path())),
+        );
+        let plans_dir =
+            self.relative(&self.plans.dir).unwrap_or_else(|| self.config.plans.dir.clone());
+        Ok(Paperwork { plans_dir: plans_dir + "/", others })
+    }
+
+    pub fn remember_plan(&self, plan: &PlanRef) -> Result<()> {
+        if plan.key == plan.name {
+            return Ok(());
+        }
+        self.store.update("all", |StrayPlans(dirs)| dirs.extend([plan.relative.clone()]))
+    }
+
+    /// Refuses in the middle of a git operation, where a commit would land in the wrong place.
+    pub fn require_settled(&self) -> Result<()> {
+        let marks = [
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+        ];
+        match marks.iter().find(|(mark, _)| self.git_dir.join(mark).exists()) {
+            Some((_, name)) => Err(Error::new(Code::Git, format!("a {name} is in progress"))
+                .hint(format!("git {name} --continue, or git {name} --abort"))),
+            None => Ok(()),
+        }
+    }
+
+    /// The checked-out branch, for a command that commits.
+    pub fn require_branch(&self) -> Result<String> {
+        self.require_settled()?;
+        self.git.head()?;
+        self.git.branch().ok_or_else(|| {
+            Error::new(Code::Git, "HEAD is detached, so commits would belong to no branch")
+                .hint("git switch -c NAME")
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! The working tree at one moment. Taking it writes nothing, neither index nor object.
+
+use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
+
+use bstr::{BString, ByteSlice};
+
+use super::litter::Litter;
+use super::tree::{Masked, parse_mode};
+use super::{Blob, Paperwork, Repo, Tree};
+use crate::model::{OrIo, Result, text};
+use crate::sys::files;
+use crate::sys::git::{Git, path_of};
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    /// Tracked and untracked files, without paperwork and litter.
+    pub files: Tree,
+    pub fingerprint: String,
+    pub head: Option<String>,
+    pub branch: Option<String>,
+    /// Paths of `files` that may differ from HEAD, deleted ones included.
+    pub uncommitted: BTreeSet<BString>,
+    pub untracked: BTreeSet<BString>,
+    /// Edited behind `assume-unchanged` or `skip-worktree`.
+    pub hidden: BTreeSet<BString>,
+    /// Plans, checklists and the ledger that differ from HEAD.
+    pub paperwork: BTreeSet<BString>,
+    pub litter: BTreeSet<BString>,
+    pub has_staged: bool,
+}
+
+/// A path whose content must be read from disk, with its mode where git has said.
+type Unread = (BString, Option<u32>);
+
+// The settings under which git would trust a cache that an edit can slip past are turned off.
+const STATUS: &str = "-c core.fsmonitor=false -c core.checkStat=default -c core.trustctime=true \
+    --no-optional-locks status --porcelain=v2 -z --branch --no-ahead-behind --no-renames \
+    --untracked-files=all --ignore-submodules=untracked";
+
+impl Snapshot {
+    pub fn take(repo: &Repo) -> Result<Self> {
+        Self::scan(repo, |untracked| Ok(Litter::load(repo)?.still_litter(repo, untracked)))
+    }
+
+    /// After a check: what appeared since `before` is litter, and is remembered if `remember`.
+    pub(super) fn after_check(repo: &Repo, before: &Self, remember: bool) -> Result<Self> {
+        Self::scan(repo, |untracked| Litter::after_check(repo, before, untracked, remember))
+    }
+
+    fn scan(
+        repo: &Repo,
+        litter: impl FnOnce(&BTreeSet<BString>) -> Result<BTreeSet<BString>>,
+    ) -> Result<Self> {
+        let paperwork = repo.paperwork()?;
+        let (index, status) = crate::model::both(
+            || Tree::of_index(&repo.git, &paperwork),
+            || repo.git.call(STATUS).fields(),
+        );
+        let (files, masked) = index?;
+        let mut snapshot = Self { files, ..Self::default() };
+        let mut unread: Vec<Unread> = Vec::new();
+        for line in status? {
+            unread.extend(snapshot.note(&line, &paperwork));
+        }
+        snapshot.litter = litter(&snapshot.untracked)?;
+        snapshot.untracked.retain(|path| !snapshot.litter.contains(path));
+        snapshot.uncommitted.extend(snapshot.untracked.iter().cloned());
+        unread.extend(snapshot.untracked.iter().map(|path| (path.clone(), None)));
+        snapshot.read_masked(repo, masked)?;
+        snapshot.read(repo, unread)?;
+        snapshot.fingerprint = snapshot.files.fingerprint();
+        Ok(snapshot)
+    }
+
+    /// Takes in one line of `git status`.
+    fn note(&mut self, line: &[u8], paperwork: &Paperwork) -> Option<Unread> {
+        let (count, mode_at) = match line.first()? {
+            b'#' => {
+                self.note_header(&line.to_str_lossy());
+                return None;
+            }
+            b'1' => (9, 5),
+            b'u' => (11, 6),
+            _ => (2, 0),
+        };
+        let fields: Vec<&[u8]> = line.splitn_str(count, " ").collect();
+        let path = BString::from(*fields.last()?);
+        self.has_staged |= count > 2 && !fields[1].starts_with(b".");
+        if paperwork.holds(&path) {
+            self.paperwork.insert(path);
+        } else if count > 2 {
+            self.uncommitted.insert(path.clone());
+            return (!fields[1].ends_with(b"."))
+                .then(|| (path, fields.get(mode_at).and_then(|mode| parse_mode(mode))));
+        } else if !path.ends_with(b"/") {
+            // With a slash it is another repository, and no part of this one.
+            self.untracked.insert(path);
+        }
+        None
+    }
+
+    fn note_header(&mut self, line: &str) {
+        let named =
+            |value: &str| (!matches!(value, "(initial)" | "(detached)")).then(|| value.to_owned());
+        if let Some(commit) = line.strip_prefix("# branch.oid ") {
+            self.head = named(commit);
+        } else if let Some(branch) = line.strip_prefix("# branch.head ") {
+            self.branch = named(branch);
+        }
+    }
+
+    fn read_masked(&mut self, repo: &Repo, masked: Vec<Masked>) -> Result<()> {
+        let is_sparse = !masked.is_empty()
+            && repo.git.config("core.sparseCheckout").is_some_and(|on| on == "true");
+        let is_left_out = |entry: &Masked| {
+            is_sparse
+                && entry.skip_worktree
+                && repo.root.join(path_of(&entry.path)).symlink_metadata().is_err()
+        };
+        let present = masked.into_iter().filter(|entry| !is_left_out(entry));
+        let indexed: Vec<_> =
+            present.map(|entry| (self.files.get(&entry.path).cloned(), entry.path)).collect();
+        self.read(repo, indexed.iter().map(|(_, path)| (path.clone(), None)).collect())?;
+        let edited =
+            indexed.into_iter().filter(|(blob, path)| self.files.get(path) != blob.as_ref());
+        self.hidden = edited.map(|(_, path)| path).collect();
+        Ok(())
+    }
+
+    fn read(&mut self, repo: &Repo, unread: Vec<Unread>) -> Result<()> {
+        let trusts_modes = std::cell::LazyCell::new(|| {
+            repo.git.config("core.fileMode").is_none_or(|on| on != "false")
+        });
+        let mut regular: Vec<(BString, u32)> = Vec::new();
+        for (path, mode) in unread {
+            let full = repo.root.join(path_of(&path));
+            let was = self.files.0.remove(&path).map(|blob| blob.mode);
+            let Ok(metadata) = full.symlink_metadata() else { continue };
+            if metadata.is_file() {
+                let runs = metadata.permissions().mode() & 0o100 != 0 && *trusts_modes;
+                regular.push((path, mode.unwrap_or(if runs { Blob::PROGRAM } else { Blob::FILE })));
+            } else if metadata.is_symlink() {
+                let target = full.read_link().or_io("read", &full)?;
+                let id = repo
+                    .git
+                    .call("hash-object --stdin")
+                    .stdin(target.as_os_str().as_encoded_bytes())
+                    .line()?;
+                self.files.0.insert(path, Blob { mode: Blob::SYMLINK, id });
+            } else if mode.or(was) == Some(Blob::SUBMODULE) {
+                self.files.0.insert(
+                    path,
+                    Blob { mode: Blob::SUBMODULE, id: submodule_state(&Git::at(full))? },
+                );
+            }
+        }
+        for chunk in regular.chunks(500) {
+            let ids = repo
+                .git
+                .call("hash-object --")
+                .args(chunk.iter().map(|(path, _)| path_of(path)))
+                .lines()?;
+            self.files.0.extend(
+                chunk
+                    .iter()
+                    .zip(ids)
+                    .map(|((path, mode), id)| (path.clone(), Blob { mode: *mode, id })),
+            );
+        }
+        Ok(())
+    }
+
+    /// HEAD's tree with `paths` as they are on disk. The user's index is not touched.
+    pub fn write_tree<'a>(
+        &self,
+        repo: &Repo,
+        paths: impl IntoIterator<Item = &'a BString>,
+    ) -> Result<String> {
+        let scratch = files::temp_dir()?;
+        let call =
+            |words: &str| repo.git.call(words).env("GIT_INDEX_FILE", scratch.path().join("index"));
+        call("read-tree").arg(self.head.as_deref().unwrap_or("--empty")).run()?;
+        call("update-index -z --add --remove --replace --stdin").stdin_paths(paths).run()?;
+        call("write-tree").line()
+    }
+
+    /// Every path of the work that may differ from HEAD, whether git shows it or not.
+    pub fn edits(&self) -> impl Iterator<Item = &BString> {
+        self.uncommitted.union(&self.hidden)
+    }
+}
+
+fn submodule_state(git: &Git) -> Result<String> {
+    let head = git.commit("HEAD").unwrap_or_default();
+    let edits = git.call("diff --no-ext-diff --binary HEAD").bytes()?;
+    Ok(if edits.is_empty() { head } else { format!("{head}-{}", text::digest(edits)) })
+}

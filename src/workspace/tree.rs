@@ -1,0 +1,121 @@
+//! The files of a commit, an index or a working tree, by content.
+
+use std::collections::BTreeMap;
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::Paperwork;
+use crate::model::Result;
+use crate::sys::git::{Git, split_fields};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Blob {
+    pub mode: u32,
+    pub id: String,
+}
+
+impl Blob {
+    pub const FILE: u32 = 0o100644;
+    pub const PROGRAM: u32 = 0o100755;
+    pub const SYMLINK: u32 = 0o120000;
+    pub const SUBMODULE: u32 = 0o160000;
+
+    /// `None` for git's all-zero mode, which means no file.
+    pub(super) fn parse(mode: &[u8], id: &[u8]) -> Option<Self> {
+        let mode = parse_mode(mode)?;
+        Some(Self { mode, id: id.to_str().ok()?.to_owned() })
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.mode, Self::FILE | Self::PROGRAM)
+    }
+}
+
+pub(super) fn parse_mode(octal: &[u8]) -> Option<u32> {
+    u32::from_str_radix(octal.to_str().ok()?, 8).ok().filter(|mode| *mode != 0)
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Tree(pub BTreeMap<BString, Blob>);
+
+/// An index entry whose edits `git status` does not report.
+pub(super) struct Masked {
+    pub path: BString,
+    pub skip_worktree: bool,
+}
+
+impl Tree {
+    pub fn of_commit(git: &Git, commit: &str, paperwork: &Paperwork) -> Result<Self> {
+        let listing = git.call("ls-tree -r -z --full-tree").arg(commit).bytes()?;
+        let entry = |line: &BStr| {
+            let (words, path) =
+                line.split_once_str("\t").filter(|(_, path)| !paperwork.holds(path))?;
+            let mut words = words.split_str(" ");
+            Some((path.into(), Blob::parse(words.next()?, words.nth(1)?)?))
+        };
+        Ok(Self(split_fields(&listing).filter_map(entry).collect()))
+    }
+
+    /// What is staged. Inside a git hook that is the index being committed.
+    pub fn staged(git: &Git, paperwork: &Paperwork) -> Result<Self> {
+        let mut call = git.call("ls-files -z --stage -v");
+        if let Some(index) = std::env::var_os("GIT_INDEX_FILE") {
+            call = call.env("GIT_INDEX_FILE", index);
+        }
+        Ok(Self::read_index(&call.bytes()?, paperwork).0)
+    }
+
+    pub(super) fn of_index(git: &Git, paperwork: &Paperwork) -> Result<(Self, Vec<Masked>)> {
+        Ok(Self::read_index(&git.call("ls-files -z --stage -v").bytes()?, paperwork))
+    }
+
+    fn read_index(listing: &[u8], paperwork: &Paperwork) -> (Self, Vec<Masked>) {
+        let mut masked = Vec::new();
+        let entry = |line: &BStr| {
+            let (words, path) =
+                line.split_once_str("\t").filter(|(_, path)| !paperwork.holds(path))?;
+            let mut words = words.split(|byte| *byte == b' ');
+            let tag = *words.next()?.first()?;
+            if tag == b'S' || tag.is_ascii_lowercase() {
+                masked.push(Masked {
+                    path: path.into(),
+                    skip_worktree: tag.eq_ignore_ascii_case(&b's'),
+                });
+            }
+            Some((path.into(), Blob::parse(words.next()?, words.next()?)?))
+        };
+        (Self(split_fields(listing).filter_map(entry).collect()), masked)
+    }
+
+    /// The same for the same content, whether it is committed, staged or neither.
+    pub fn fingerprint(&self) -> String {
+        let mut bytes = Vec::with_capacity(self.0.len() * 96);
+        for (path, blob) in &self.0 {
+            for part in
+                [path.as_bytes(), b"\0", &blob.mode.to_be_bytes(), blob.id.as_bytes(), b"\0"]
+            {
+                bytes.extend_from_slice(part);
+            }
+        }
+        crate::model::text::digest(bytes)
+    }
+
+    pub fn get(&self, path: impl AsRef<[u8]>) -> Option<&Blob> {
+        self.0.get(path.as_ref().as_bstr())
+    }
+
+    /// The paths at which two trees differ, in order.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a BString> {
+        let (mut paths, mut theirs) = (Vec::new(), other.0.iter().peekable());
+        for (path, blob) in &self.0 {
+            while let Some((added, _)) = theirs.next_if(|(next, _)| *next < path) {
+                paths.push(added);
+            }
+            if theirs.next_if(|(next, _)| *next == path).is_none_or(|(_, same)| same != blob) {
+                paths.push(path);
+            }
+        }
+        paths.extend(theirs.map(|(added, _)| added));
+        paths
+    }
+}

@@ -1,0 +1,274 @@
+//! Checkouts of alfred's own, outside the repository: for agents, proofs and experiments.
+
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::litter::Litter;
+use super::{Blob, Repo, Runner, Snapshot, Tree};
+use crate::model::{Code, Ctx, Error, OrIo, Result, text};
+use crate::sys::files::{self, Lock};
+use crate::sys::git::{Git, path_of};
+
+/// Unfinished work is kept under here.
+pub const SAVED_REFS: &str = "refs/alfred/saved";
+/// Beside a worktree while an agent's work is in it: the commit it started from, and a name.
+const CLAIM: &str = "claim";
+
+pub struct Worktree {
+    pub repo: Repo,
+    home: PathBuf,
+    _lock: Lock,
+}
+
+/// Where this repository's worktrees go.
+fn shelf(repo: &Repo) -> PathBuf {
+    if let Some(own) = repo.root.ancestors().nth(2).filter(|_| is_ours(repo)) {
+        return own.to_owned();
+    }
+    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
+    let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    let outside = cache.map(|dir| files::resolve(&dir)).filter(|dir| !dir.starts_with(&repo.root));
+    let id = text::digest(repo.common_dir.as_os_str().as_encoded_bytes());
+    outside
+        .unwrap_or_else(|| files::resolve(&std::env::temp_dir()))
+        .join("alfred-worktrees")
+        .join(text::short(&id))
+}
+
+pub fn is_ours(repo: &Repo) -> bool {
+    repo.root.ancestors().nth(3).is_some_and(|dir| dir.ends_with("alfred-worktrees"))
+}
+
+/// git's own bookkeeping of worktrees does not bear two writers.
+fn registry_lock(repo: &Repo) -> Result<Lock> {
+    Lock::wait(&shelf(repo).with_extension("lock"))
+}
+
+impl Worktree {
+    /// A checkout of `commit` that is ready to run checks.
+    pub fn prepared(origin: &Repo, ctx: &Ctx, commit: &str) -> Result<Self> {
+        let worktree = Self::bare(origin, commit)?;
+        worktree.prepare(origin, ctx)?;
+        Ok(worktree)
+    }
+
+    /// Just the files of `commit`.
+    pub fn bare(origin: &Repo, commit: &str) -> Result<Self> {
+        crate::sys::signals::catch();
+        let registry = registry_lock(origin)?;
+        let shelf = shelf(origin);
+        std::fs::create_dir_all(&shelf).or_io("create", &shelf)?;
+        let home = tempfile::Builder::new()
+            .prefix("w")
+            .tempdir_in(&shelf)
+            .or_io("write in", &shelf)?
+            .keep();
+        let lock = Lock::wait(&home.join("lock"))?;
+        let root = home.join(
+            origin
+                .root
+                .file_name()
+                .filter(|name| *name != "lock" && *name != CLAIM)
+                .unwrap_or("tree".as_ref()),
+        );
+        let added = origin
+            .git
+            .call("worktree add -q --detach --no-checkout")
+            .arg(&root)
+            .arg(commit)
+            .run_to_the_end();
+        drop(registry);
+        let git_dir = admin_dir(origin, &home).unwrap_or_default();
+        let worktree = Self { repo: origin.checkout(&root, git_dir), home, _lock: lock };
+        added?;
+        worktree.repo.git.call("reset -q --hard --no-recurse-submodules").run()?;
+        Ok(worktree)
+    }
+
+    /// Brings in what no commit holds: submodules, `.worktreeinclude`, and `[dev] setup`.
+    pub fn prepare(&self, origin: &Repo, ctx: &Ctx) -> Result<()> {
+        self.clone_submodules(origin)?;
+        self.copy_included(origin)?;
+        let Some(setup) = &origin.config.dev.setup else { return Ok(()) };
+        let run = Runner::new(&self.repo, ctx, Some("setup"))?.run("setup", setup)?;
+        if run.passed() {
+            return Ok(());
+        }
+        Err(Error::new(Code::Setup, format!("[dev] setup failed in a new worktree: {}", run.account()))
+            .hint("this is no test failure: mend `setup` in alfred.toml, or name the files it needs in .worktreeinclude"))
+    }
+
+    /// From the user's own copies, so that no network is needed.
+    fn clone_submodules(&self, origin: &Repo) -> Result<()> {
+        if !self.repo.root.join(".gitmodules").exists() {
+            return Ok(());
+        }
+        let tree = Tree::of_commit(&self.repo.git, "HEAD", &self.repo.paperwork()?)?;
+        for (path, blob) in tree.0.iter().filter(|(_, blob)| blob.mode == Blob::SUBMODULE) {
+            let (from, to) = (origin.root.join(path_of(path)), self.repo.root.join(path_of(path)));
+            if from.join(".git").exists() {
+                self.repo
+                    .git
+                    .call("clone -q --shared --no-checkout --")
+                    .args([&from, &to])
+                    .run()?;
+                Git::at(to).call("checkout -q --detach").arg(&blob.id).run()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn copy_included(&self, origin: &Repo) -> Result<()> {
+        if !origin.root.join(".worktreeinclude").is_file() {
+            return Ok(());
+        }
+        let named = origin
+            .git
+            .call("ls-files -z --others --ignored --exclude-from=.worktreeinclude")
+            .bytes()?;
+        // It exits 1 when none of them is ignored.
+        let ignored = origin.git.call("check-ignore -z --stdin").stdin(named).output()?.stdout;
+        let paths = crate::sys::git::split_fields(&ignored).filter(|path| !path.ends_with(b"/"));
+        paths
+            .map(|path| path_of(path))
+            .try_for_each(|path| files::copy(&origin.root.join(path), &self.repo.root.join(path)))
+    }
+
+    /// Makes the files those of `commit`. Ignored files and litter stay, so build caches live on.
+    pub fn reset(&self, commit: &str) -> Result<Snapshot> {
+        let git = &self.repo.git;
+        git.call(
+            "-c core.hooksPath=/dev/null checkout -q --force --detach --no-recurse-submodules",
+        )
+        .arg(commit)
+        .run()?;
+        let snapshot = Snapshot::take(&self.repo)?;
+        if snapshot.untracked.is_empty()
+            && snapshot.hidden.is_empty()
+            && snapshot.paperwork.is_empty()
+        {
+            return Ok(snapshot);
+        }
+        self.unmask(&snapshot)?;
+        let strays = snapshot.untracked.iter().chain(&snapshot.paperwork);
+        strays
+            .into_iter()
+            .try_for_each(|path| files::remove(&self.repo.root.join(path_of(path))))?;
+        git.call("reset -q --hard --no-recurse-submodules").run()?;
+        Snapshot::take(&self.repo)
+    }
+
+    /// Makes git see the edits that were hidden from it.
+    pub fn unmask(&self, snapshot: &Snapshot) -> Result<()> {
+        for flag in ["--no-assume-unchanged", "--no-skip-worktree"]
+            .iter()
+            .filter(|_| !snapshot.hidden.is_empty())
+        {
+            self.repo
+                .git
+                .call("update-index -z")
+                .args([flag, "--stdin"])
+                .stdin_paths(&snapshot.hidden)
+                .run()?;
+        }
+        Ok(())
+    }
+
+    /// From now on whatever differs from `start` is work that must not be lost.
+    pub fn claim(&self, start: &str, plan: &str, step: &str) -> Result<()> {
+        files::write_unsynced(&self.home.join(CLAIM), format!("{start} {}/{step}", saved_dir(plan)))
+    }
+
+    /// The work is in a branch, or under a ref.
+    pub fn release(&self) -> Result<()> {
+        files::remove(&self.home.join(CLAIM))
+    }
+
+    /// Keeps the claimed work under a ref, and returns its name; `None` when there is no work.
+    pub fn save(&self) -> Result<Option<String>> {
+        let Some(claim) = files::read(&self.home.join(CLAIM), files::MIB)? else { return Ok(None) };
+        let (start, name) = claim.split_once(' ').unwrap_or(("HEAD", SAVED_REFS));
+        let (git, snapshot) = (&self.repo.git, Snapshot::take(&self.repo)?);
+        let tree = snapshot.write_tree(&self.repo, snapshot.edits())?;
+        let mut saved = None;
+        if git.object(&format!("{start}^{{tree}}")).as_ref() != Some(&tree) {
+            let call = git.call(
+                "-c user.name=alfred -c user.email=alfred@localhost commit-tree --no-gpg-sign -m",
+            );
+            let commit =
+                call.args(["Unfinished work, saved by alfred", "-p", start, &tree]).line()?;
+            let name = format!("{name}-{}", text::short(&tree));
+            git.call("update-ref").args([&name, &commit]).run_to_the_end()?;
+            saved = Some(name);
+        }
+        self.release()?;
+        Ok(saved)
+    }
+}
+
+impl Drop for Worktree {
+    fn drop(&mut self) {
+        // Work that could not be saved, on a full disk say, waits for the next sweep.
+        if self.home.join(CLAIM).exists() {
+            return;
+        }
+        let _ = files::remove(&self.repo.store.path::<Litter>(&self.repo.key()));
+        let _ = files::remove(&self.repo.store.lock_path("litter", &self.repo.key()));
+        if let Ok(_registry) = registry_lock(&self.repo) {
+            let _ = admin_dir(&self.repo, &self.home).map(|dir| files::remove(&dir));
+        }
+        let _ = files::remove(&self.home);
+    }
+}
+
+/// The refs under which a plan's unfinished work is kept.
+pub fn saved_dir(plan: &str) -> String {
+    format!("{SAVED_REFS}/{}", ref_name(plan))
+}
+
+/// A name that git accepts as part of a ref.
+pub fn ref_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-").trim_matches('-').to_owned()
+}
+
+/// git's directory for the worktree in `home`. `git worktree prune` would take the user's too.
+fn admin_dir(repo: &Repo, home: &Path) -> Option<PathBuf> {
+    let is_for_home = |dir: &PathBuf| {
+        std::fs::read(dir.join("gitdir"))
+            .is_ok_and(|link| files::resolve(&dir.join(path_of(link.trim()))).starts_with(home))
+    };
+    files::entries(&repo.common_dir.join("worktrees")).into_iter().find(is_for_home)
+}
+
+#[derive(Default)]
+pub struct Swept {
+    pub removed: Vec<PathBuf>,
+    pub saved: Vec<String>,
+}
+
+/// Saves and removes the worktrees of runs that died. Those in use are left alone.
+pub fn sweep(origin: &Repo) -> Result<Swept> {
+    let mut swept = Swept::default();
+    for home in files::entries(&shelf(origin)) {
+        let registry = registry_lock(origin)?;
+        let Ok(Some(lock)) = Lock::try_take(&home.join("lock")) else { continue };
+        drop(registry);
+        let root = files::entries(&home)
+            .into_iter()
+            .find(|entry| entry.is_dir())
+            .unwrap_or_else(|| home.join("tree"));
+        let git_dir = admin_dir(origin, &home);
+        let worktree = Worktree {
+            repo: origin.checkout(&root, git_dir.clone().unwrap_or_default()),
+            home,
+            _lock: lock,
+        };
+        match git_dir.filter(|_| root.join(".git").exists()) {
+            Some(_) => swept.saved.extend(worktree.save()?),
+            None => worktree.release()?,
+        }
+        swept.removed.push(root);
+    }
+    Ok(swept)
+}
