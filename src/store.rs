@@ -15,6 +15,8 @@ const LOGS_KEPT: usize = 200;
 /// A kind of state. Each is kept once per key: a plan, a worktree, a conversation.
 pub trait Record: Serialize + DeserializeOwned + Default {
     const KIND: &'static str;
+    /// Whether it must survive a power cut, which costs a wait for the disk.
+    const DURABLE: bool = true;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,7 +68,8 @@ impl Store {
         let result = change(&mut data)?;
         let after = encode(&data)?;
         if after != before {
-            files::write(&self.path::<T>(key), after)?;
+            let write = if T::DURABLE { files::write } else { files::write_unsynced };
+            write(&self.path::<T>(key), after)?;
         }
         Ok(result)
     }

@@ -57,6 +57,11 @@ impl Item {
         self.0.get(field).and_then(Value::as_str).unwrap_or_default()
     }
 
+    /// Whether its id is one that `init` gives.
+    pub fn is_derived(&self) -> bool {
+        self.id().strip_prefix(['S', 'C']).is_some_and(|number| number.parse::<usize>().is_ok())
+    }
+
     pub fn claims_pass(&self) -> bool {
         self.0.get("passes") == Some(&Value::Bool(true))
     }

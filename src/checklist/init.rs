@@ -33,8 +33,7 @@ pub fn init_from_plan(repo: &Repo, plan: &Plan, force: bool) -> Result<Checklist
         items.push(Item::derive(check, same));
     }
     // Items that another tool wrote stay, unless a person says to start over.
-    let is_derived = |item: &&Item| crate::regex!("^[SC][0-9]+$").is_match(&item.id());
-    items.extend(earlier.0.iter().filter(|item| !force && !is_derived(item)).cloned());
+    items.extend(earlier.0.iter().filter(|item| !force && !item.is_derived()).cloned());
     let checklist = Checklist(items);
     repin(repo, &plan.at, pin::contract(repo, Some(plan), Some(&checklist)), Origin::Plan, force)?;
     if checklist.0.is_empty() {
@@ -44,6 +43,20 @@ pub fn init_from_plan(repo: &Repo, plan: &Plan, force: bool) -> Result<Checklist
     }
     drop(lock);
     ChecklistReport::on(repo, &plan.at, &Snapshot::take(repo)?.fingerprint)
+}
+
+/// Makes the checklist if there is none, and pins what the plan has gained. Anything else that
+/// differs from the pin is an error.
+pub fn ensure(repo: &Repo, plan: &Plan) -> Result<()> {
+    let Some(pin) = pin::current(repo, &plan.at)? else {
+        return init_from_plan(repo, plan, false).map(drop);
+    };
+    let now = pin::contract_of(repo, plan)?;
+    let difference = now.since(&pin.contract);
+    if difference.weakens() && plan.at.checklist_file().exists() {
+        return Err(pin::changed(&plan.at, &difference));
+    }
+    if difference.is_empty() { Ok(()) } else { init_from_plan(repo, plan, false).map(drop) }
 }
 
 /// hiway-kit's `init`: the given items, none of them passed.

@@ -12,9 +12,9 @@ use serde::Serialize;
 
 pub use attest::{Attestations, Manual, attest, manual_items, require_person};
 pub use file::{Checklist, Item};
-pub use init::{init_from_json, init_from_plan};
-pub use receipts::{Receipts, State, Validation, Validations, record};
-pub use standing::{Listed, active_plans, is_active, list_plans, select};
+pub use init::{ensure, init_from_json, init_from_plan};
+pub use receipts::{Receipts, State, Validation, Validations, keep_receipts, record};
+pub use standing::{Listed, active_plans, is_active, list_plans, select, worked_on};
 
 use crate::model::{Code, Ctx, Error, Exit, Result};
 use crate::plan::{Difference, Plan, PlanRef};
@@ -49,7 +49,11 @@ pub struct ChecklistReport {
 impl ChecklistReport {
     /// Where the items stand on the tree with this fingerprint.
     pub fn on(repo: &Repo, at: &PlanRef, fingerprint: &str) -> Result<Self> {
-        let (plan, checklist) = (Plan::load_if_present(at)?, Checklist::load(at)?);
+        Self::of(repo, at, Plan::load_if_present(at)?.as_ref(), fingerprint)
+    }
+
+    pub fn of(repo: &Repo, at: &PlanRef, plan: Option<&Plan>, fingerprint: &str) -> Result<Self> {
+        let checklist = Checklist::load(at)?;
         let receipts: Receipts = repo.store.read(&at.key)?;
         let attestations: Attestations = repo.store.read(&at.key)?;
         let state = |item: &Item| ItemState {
@@ -68,11 +72,7 @@ impl ChecklistReport {
                 .flat_map(|plan| manual_items(plan, &attestations.given, fingerprint))
                 .collect(),
             finals: finals.map(|check| check.command.text).collect(),
-            contract_changed: pin::drift(
-                repo,
-                at,
-                &pin::contract(repo, plan.as_ref(), checklist.as_ref()),
-            )?,
+            contract_changed: pin::drift(repo, at, &pin::contract(repo, plan, checklist.as_ref()))?,
             runs: Vec::new(),
             exit: Exit::Passed,
             at: at.clone(),

@@ -64,6 +64,11 @@ impl Receipts {
     }
 }
 
+pub fn keep_receipts(repo: &Repo, at: &PlanRef, runs: &[Run]) -> Result<()> {
+    repo.store
+        .update(&at.key, |receipts: &mut Receipts| runs.iter().for_each(|run| receipts.add(run)))
+}
+
 /// Keeps receipts, brings `passes` in line with them, and lets a failure revoke a validation.
 pub fn record(repo: &Repo, at: &PlanRef, runs: &[Run]) -> Result<()> {
     let _lock = Checklist::lock(repo, at)?;

@@ -81,3 +81,19 @@ pub fn select(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<PlanRef> {
         several => Err(plan::ambiguous("several plans are active", several)),
     }
 }
+
+/// The plans that this branch holds work for, done or not: by their commits, or by a validation
+/// that has not been merged.
+pub fn worked_on(repo: &Repo) -> Result<Vec<PlanRef>> {
+    let stamps = repo.base(None, None).ok().flatten().map(|base| repo.stamps(&base)).transpose()?;
+    let mut keys: Vec<String> =
+        stamps.into_iter().flatten().filter_map(|stamp| stamp.plan).collect();
+    let branch = super::pin::branch_key(repo);
+    for key in repo.store.keys::<Validations>() {
+        let Validations(all) = repo.store.read(&key)?;
+        keys.extend(all.last().filter(|last| last.branch == branch && !last.merged).map(|_| key));
+    }
+    let mut seen = std::collections::HashSet::new();
+    keys.retain(|key| seen.insert(key.clone()));
+    Ok(keys.iter().map(|key| repo.plans.by_key(key)).filter(|at| at.plan_file().exists()).collect())
+}

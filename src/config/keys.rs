@@ -9,7 +9,7 @@ use super::Span;
 
 /// Declares a table in which every key is optional and an unknown key is an error.
 macro_rules! table {
-    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $key:ident: $type:ty $(= $default:expr)?,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $key:ident: $type:ty $(= $default:expr)?),* $(,)? }) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[serde(default, deny_unknown_fields)]

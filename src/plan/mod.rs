@@ -5,6 +5,7 @@ mod check;
 mod conditions;
 mod contract;
 mod front;
+pub mod import;
 mod markdown;
 mod paths;
 pub mod results;

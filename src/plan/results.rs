@@ -60,8 +60,8 @@ impl Results<'_> {
             self.stages.iter().map(|(name, status)| format!("{name} {status}")).collect();
         let review = match self.independent_review {
             true => lang.pick(
-                "An independent reviewer accepted the change.",
-                "독립 리뷰어가 변경을 승인했다.",
+                "An independent review found nothing that blocks.",
+                "독립 리뷰에서 막을 결함이 나오지 않았다.",
             ),
             false => lang.pick("No independent review took place.", "독립 리뷰는 하지 않았다."),
         };

@@ -81,15 +81,8 @@ impl Command {
 
     /// Whether it asks alfred for a verdict that waits for this very command.
     pub fn calls_own_gate(&self) -> bool {
-        invocations(&self.text).iter().any(|words| {
-            let mut words = words.iter().map(String::as_str);
-            let wrappers = ["env", "command", "exec", "time", "timeout", "nice"];
-            let mut words = words.by_ref().skip_while(|w| {
-                wrappers.contains(w) || w.contains('=') || w.starts_with(char::is_numeric)
-            });
-            let is_alfred =
-                words.next().is_some_and(|name| name == "alfred" || name.ends_with("/alfred"));
-            let rest: Vec<&str> = words.collect();
+        invocations(&self.text).iter().filter_map(|words| alfred_arguments(words)).any(|rest| {
+            let rest: Vec<&str> = rest.iter().map(String::as_str).collect();
             let verbs: Vec<&str> =
                 rest.iter().copied().filter(|word| !word.starts_with('-')).collect();
             let elsewhere =
@@ -99,7 +92,7 @@ impl Command {
                 ["validate" | "dev" | "merge", ..]
                     | ["checklist", "status" | "verify" | "complete" | "pass", ..]
             );
-            is_alfred && is_gate && !elsewhere
+            is_gate && !elsewhere
         })
     }
 }
@@ -139,17 +132,41 @@ fn stop_at_first_failure(script: &str) -> String {
     format!("set -e\n{strict}")
 }
 
-/// The words of every simple command in a script, without their quotes.
-pub fn invocations(script: &str) -> Vec<Vec<String>> {
+/// What `read` makes of each node of one kind, in the script's order.
+fn each<T>(script: &str, kind: &str, read: impl Fn(Node) -> Option<T>) -> Vec<T> {
     let Some(tree) = parse(script) else { return Vec::new() };
     let (mut found, mut open) = (Vec::new(), vec![tree.root_node()]);
     while let Some(node) = open.pop() {
-        if node.kind() == "command" {
-            found.push(words_of(node, script));
-        }
+        found.extend((node.kind() == kind).then(|| read(node)).flatten());
         open.extend(statements(node).into_iter().rev());
     }
     found
+}
+
+/// The words of every simple command in a script, without their quotes.
+pub fn invocations(script: &str) -> Vec<Vec<String>> {
+    each(script, "command", |command| Some(words_of(command, script)))
+}
+
+/// The files that a script sends output to.
+pub fn redirect_targets(script: &str) -> Vec<String> {
+    each(script, "file_redirect", |redirect| {
+        words_of(redirect, script).pop().filter(|_| script[redirect.byte_range()].contains('>'))
+    })
+}
+
+/// The arguments, if these words start alfred.
+pub fn alfred_arguments(words: &[String]) -> Option<&[String]> {
+    const WRAPPERS: [&str; 9] =
+        ["env", "command", "exec", "time", "timeout", "nice", "nohup", "sudo", "xargs"];
+    let is_lead = |word: &String| {
+        WRAPPERS.contains(&word.as_str())
+            || word.contains('=')
+            || word.starts_with(|c: char| c.is_numeric() || c == '-' || c.is_uppercase())
+    };
+    let (program, arguments) =
+        words[words.iter().position(|word| !is_lead(word))?..].split_first()?;
+    (program.rsplit('/').next() == Some("alfred")).then_some(arguments)
 }
 
 fn words_of(command: Node, source: &str) -> Vec<String> {

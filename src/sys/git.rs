@@ -143,10 +143,9 @@ impl Git {
     }
 
     /// Moves the checked-out branch and its files forward, overwriting nothing of the user's.
-    pub fn fast_forward(&self, commit: &str) -> Result<()> {
+    pub fn fast_forward(&self, commit: &str) -> Call<'_> {
         self.call("-c gc.auto=0 -c maintenance.auto=false merge -q --ff-only --no-overwrite-ignore")
             .args(["--no-autostash", "--no-verify-signatures", "--no-squash", commit])
-            .run_to_the_end()
     }
 
     /// The blobs in the order asked for; `None` for one that is missing or over `limit`.

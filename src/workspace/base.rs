@@ -122,7 +122,7 @@ impl Repo {
     }
 
     /// The commits after `base` that are not `plan`'s: other plans', and those that were pulled.
-    pub(super) fn foreign_commits(&self, base: &str, plan: &str) -> Result<HashSet<String>> {
+    pub fn foreign_commits(&self, base: &str, plan: &str) -> Result<HashSet<String>> {
         let stamps = self.stamps(base)?;
         let mut pulled = if stamps.iter().any(|stamp| stamp.plan.is_none()) {
             self.pulled_since(base)

@@ -30,6 +30,19 @@ const CACHES: [&str; 7] = [
     "node_modules",
 ];
 
+/// In place of a size and a time: alfred itself writes this file, whenever it likes.
+const OWN_OUTPUT: &str = "output";
+
+impl Repo {
+    /// Makes litter of a file that the user asked alfred to write, such as a report.
+    pub fn leave_out(&self, output: &std::path::Path) -> Result<()> {
+        self.relative(output).map_or(Ok(()), |path| {
+            self.store
+                .update(&self.key(), |Litter(known)| _ = known.insert(path, OWN_OUTPUT.into()))
+        })
+    }
+}
+
 impl Litter {
     pub fn load(repo: &Repo) -> Result<Self> {
         repo.store.read(&repo.key())
@@ -37,7 +50,9 @@ impl Litter {
 
     pub fn still_litter(&self, repo: &Repo, untracked: &BTreeSet<BString>) -> BTreeSet<BString> {
         let is_unedited = |path: &BString| {
-            self.0.get(&path.to_string()).is_some_and(|was| *was == stamp(repo, path))
+            self.0
+                .get(&path.to_string())
+                .is_some_and(|was| was == OWN_OUTPUT || *was == stamp(repo, path))
         };
         untracked
             .iter()

@@ -2,6 +2,7 @@
 
 mod base;
 mod change;
+mod conflict;
 mod content;
 mod litter;
 mod runner;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use base::{PLAN_TRAILER, STEP_TRAILER, Stamp};
 pub use change::{Change, ChangedFile};
+pub use conflict::{Side, conflict};
 pub use content::{Content, FileDiff};
 pub use runner::{Run, Runner};
 pub use snapshot::Snapshot;
@@ -68,10 +70,17 @@ impl Paperwork {
 
 impl Repo {
     pub fn open(dir: &Path) -> Result<Self> {
-        let mut repo = Self::open_unconfigured(dir)?;
-        repo.config = Arc::new(Config::load(&repo.root)?);
-        repo.plans = Catalog::new(&repo.root, &repo.config.plans.dir);
-        Ok(repo)
+        Self::open_unconfigured(dir)?.configured()
+    }
+
+    /// With the settings of its alfred.toml.
+    pub fn configured(&self) -> Result<Self> {
+        let config = Config::load(&self.root)?;
+        Ok(Self {
+            plans: Catalog::new(&self.root, &config.plans.dir),
+            config: Arc::new(config),
+            ..self.clone()
+        })
     }
 
     /// With default settings, for those who must work when alfred.toml does not.
@@ -90,8 +99,12 @@ impl Repo {
             return Err(Error::new(Code::Git, "cannot tell where the repository is")
                 .hint("alfred needs git 2.38 or newer, and a path without line breaks"));
         };
+        Ok(Self::at(root, git_dir, common_dir))
+    }
+
+    fn at(root: &Path, git_dir: &Path, common_dir: &Path) -> Self {
         let config = Config::default();
-        Ok(Self {
+        Self {
             root: root.to_owned(),
             git: Git::at(root),
             git_dir: git_dir.to_owned(),
@@ -99,7 +112,21 @@ impl Repo {
             store: Store::new(common_dir),
             plans: Catalog::new(root, &config.plans.dir),
             config: Arc::new(config),
-        })
+        }
+    }
+
+    /// The repository around `dir`, with default settings, found without starting git. For hooks,
+    /// which fire too often to afford that.
+    pub fn locate(dir: &Path) -> Option<Self> {
+        let dir = dir.canonicalize().ok()?;
+        let root = dir.ancestors().find(|dir| dir.join(".git").exists())?;
+        let pointed = |from: &Path, file: &str| {
+            let link = std::fs::read_to_string(from.join(file)).ok()?;
+            from.join(link.trim_start_matches("gitdir:").trim()).canonicalize().ok()
+        };
+        let git_dir = pointed(root, ".git").unwrap_or_else(|| root.join(".git"));
+        let common_dir = pointed(&git_dir, "commondir").unwrap_or_else(|| git_dir.clone());
+        Some(Self::at(root, &git_dir, &common_dir))
     }
 
     /// Another checkout, judged by this one's settings whatever its own alfred.toml says.

@@ -75,7 +75,10 @@ impl<'a> Runner<'a> {
     }
 
     pub fn on(snapshot: Snapshot, repo: &'a Repo, ctx: &'a Ctx, log_key: Option<&'a str>) -> Self {
-        Self { repo, ctx, log_key, snapshot, env: Vec::new() }
+        // Python trusts its bytecode for a file of the same size and second, and here files change that fast.
+        let env =
+            super::worktree::is_ours(repo).then(|| ("PYTHONDONTWRITEBYTECODE", Some("1".into())));
+        Self { repo, ctx, log_key, snapshot, env: env.into_iter().collect() }
     }
 
     pub fn run(&mut self, id: &str, script: &str) -> Result<Run> {

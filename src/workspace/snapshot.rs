@@ -185,6 +185,18 @@ impl Snapshot {
         call("write-tree").line()
     }
 
+    /// Turns a checkout of HEAD in `dir` into a copy of this tree, without writing any object.
+    pub fn copy_edits(&self, repo: &Repo, dir: &std::path::Path) -> Result<()> {
+        for path in self.edits().chain(&self.paperwork).map(|path| path_of(path)) {
+            match repo.root.join(path).symlink_metadata() {
+                Ok(metadata) if metadata.is_dir() => {}
+                Ok(_) => files::copy(&repo.root.join(path), &dir.join(path))?,
+                Err(_) => files::remove(&dir.join(path))?,
+            }
+        }
+        Ok(())
+    }
+
     /// Every path of the work that may differ from HEAD, whether git shows it or not.
     pub fn edits(&self) -> impl Iterator<Item = &BString> {
         self.uncommitted.union(&self.hidden)

@@ -10,9 +10,10 @@ use crate::model::{Code, Ctx, Error, OrIo, Result, text};
 use crate::sys::files::{self, Lock};
 use crate::sys::git::{Git, path_of};
 
+pub const BRANCH_PREFIX: &str = "alfred/";
 /// Unfinished work is kept under here.
 pub const SAVED_REFS: &str = "refs/alfred/saved";
-/// Beside a worktree while an agent's work is in it: the commit it started from, and a name.
+/// The file that stands beside a worktree while an agent's work is in it.
 const CLAIM: &str = "claim";
 
 pub struct Worktree {
@@ -135,14 +136,19 @@ impl Worktree {
             .try_for_each(|path| files::copy(&origin.root.join(path), &self.repo.root.join(path)))
     }
 
+    pub fn check_out(&self, commit: &str) -> Result<()> {
+        self.repo
+            .git
+            .call(
+                "-c core.hooksPath=/dev/null checkout -q --force --detach --no-recurse-submodules",
+            )
+            .arg(commit)
+            .run()
+    }
+
     /// Makes the files those of `commit`. Ignored files and litter stay, so build caches live on.
     pub fn reset(&self, commit: &str) -> Result<Snapshot> {
-        let git = &self.repo.git;
-        git.call(
-            "-c core.hooksPath=/dev/null checkout -q --force --detach --no-recurse-submodules",
-        )
-        .arg(commit)
-        .run()?;
+        self.check_out(commit)?;
         let snapshot = Snapshot::take(&self.repo)?;
         if snapshot.untracked.is_empty()
             && snapshot.hidden.is_empty()
@@ -155,7 +161,7 @@ impl Worktree {
         strays
             .into_iter()
             .try_for_each(|path| files::remove(&self.repo.root.join(path_of(path))))?;
-        git.call("reset -q --hard --no-recurse-submodules").run()?;
+        self.repo.git.call("reset -q --hard --no-recurse-submodules").run()?;
         Snapshot::take(&self.repo)
     }
 
@@ -177,7 +183,27 @@ impl Worktree {
 
     /// From now on whatever differs from `start` is work that must not be lost.
     pub fn claim(&self, start: &str, plan: &str, step: &str) -> Result<()> {
-        files::write_unsynced(&self.home.join(CLAIM), format!("{start} {}/{step}", saved_dir(plan)))
+        self.write_claim(&Claim {
+            start: start.to_owned(),
+            name: format!("{}/{step}", saved_dir(plan)),
+            commit: None,
+        })
+    }
+
+    /// The claimed work is now this commit, whatever the files become.
+    pub fn keep(&self, commit: &str) -> Result<()> {
+        self.read_claim()?.map_or(Ok(()), |claim| {
+            self.write_claim(&Claim { commit: Some(commit.to_owned()), ..claim })
+        })
+    }
+
+    fn write_claim(&self, claim: &Claim) -> Result<()> {
+        files::write_unsynced(&self.home.join(CLAIM), serde_json::json!(claim).to_string())
+    }
+
+    fn read_claim(&self) -> Result<Option<Claim>> {
+        Ok(files::read(&self.home.join(CLAIM), files::MIB)?
+            .and_then(|json| serde_json::from_str(&json).ok()))
     }
 
     /// The work is in a branch, or under a ref.
@@ -185,26 +211,37 @@ impl Worktree {
         files::remove(&self.home.join(CLAIM))
     }
 
-    /// Keeps the claimed work under a ref, and returns its name; `None` when there is no work.
+    /// Keeps the claimed work under a ref, as one commit on its start, and returns the ref's name;
+    /// `None` when there is no work.
     pub fn save(&self) -> Result<Option<String>> {
-        let Some(claim) = files::read(&self.home.join(CLAIM), files::MIB)? else { return Ok(None) };
-        let (start, name) = claim.split_once(' ').unwrap_or(("HEAD", SAVED_REFS));
-        let (git, snapshot) = (&self.repo.git, Snapshot::take(&self.repo)?);
-        let tree = snapshot.write_tree(&self.repo, snapshot.edits())?;
-        let mut saved = None;
-        if git.object(&format!("{start}^{{tree}}")).as_ref() != Some(&tree) {
+        let Some(Claim { start, name, commit }) = self.read_claim()? else {
+            return self.release().map(|()| None);
+        };
+        let (git, tree_of) =
+            (&self.repo.git, |commit: &str| self.repo.git.object(&format!("{commit}^{{tree}}")));
+        let on_disk =
+            || Snapshot::take(&self.repo).and_then(|now| now.write_tree(&self.repo, now.edits()));
+        let tree = commit.and_then(|commit| tree_of(&commit)).map_or_else(on_disk, Ok)?;
+        let name = (tree_of(&start).as_ref() != Some(&tree))
+            .then(|| format!("{name}-{}", text::short(&tree)));
+        if let Some(name) = &name {
             let call = git.call(
                 "-c user.name=alfred -c user.email=alfred@localhost commit-tree --no-gpg-sign -m",
             );
             let commit =
-                call.args(["Unfinished work, saved by alfred", "-p", start, &tree]).line()?;
-            let name = format!("{name}-{}", text::short(&tree));
-            git.call("update-ref").args([&name, &commit]).run_to_the_end()?;
-            saved = Some(name);
+                call.args(["Unfinished work, saved by alfred", "-p", &start, &tree]).line()?;
+            git.call("update-ref").args([name, &commit]).run_to_the_end()?;
         }
-        self.release()?;
-        Ok(saved)
+        self.release().map(|()| name)
     }
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Claim {
+    start: String,
+    /// The start of the name of the ref that would keep it.
+    name: String,
+    commit: Option<String>,
 }
 
 impl Drop for Worktree {
@@ -220,6 +257,11 @@ impl Drop for Worktree {
         }
         let _ = files::remove(&self.home);
     }
+}
+
+/// The branch that alfred makes for a plan.
+pub fn branch_for(plan: &str) -> String {
+    format!("{BRANCH_PREFIX}{}", ref_name(plan))
 }
 
 /// The refs under which a plan's unfinished work is kept.

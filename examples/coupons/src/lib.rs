@@ -1,0 +1,4 @@
+//! A shop's checkout.
+
+pub mod checkout;
+pub mod coupon;

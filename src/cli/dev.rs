@@ -1,0 +1,119 @@
+//! `alfred dev`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::{App, Reviewer};
+use crate::agent::{Agent, Allowance};
+use crate::config::Span;
+use crate::model::{Code, Error, Exit, Result};
+use crate::workspace::{Repo, Side};
+use crate::{dev, ops, validate};
+
+/// Take plans through development and validation
+///
+/// With an agent, each step goes to it in a worktree of its own, and alfred verifies and commits.
+/// Without one, alfred tries the open items and says what to do next.
+#[derive(Default, clap::Args)]
+#[command(
+    after_help = "Example:\n  alfred dev coupons\n  alfred dev --all --agent claude --jobs 4 --max-cost 20"
+)]
+pub struct Args {
+    /// Plans, by name, a part of it, or path [default: the only active plan]
+    #[arg(value_name = "PLAN")]
+    pub plans: Vec<String>,
+    /// Take every plan that is ready, on one branch
+    #[arg(long, conflicts_with = "plans")]
+    all: bool,
+    /// Have this preset (claude, codex, gemini) or command implement
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+    /// Leave the configured agent out, and be guided
+    #[arg(long, conflicts_with = "agent")]
+    no_agent: bool,
+    #[command(flatten)]
+    reviewer: Reviewer,
+    /// Run so many steps side by side, where their files are disjoint
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Walk each step through red, green and refactor
+    #[arg(long)]
+    tdd: bool,
+    /// Reply to the agent's question, and carry on
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    answer: Option<String>,
+    /// Settle a repeated conflict: ours is the branch, theirs the step
+    #[arg(long, value_name = "SIDE")]
+    resolve: Option<Side>,
+    /// Sit a quota out instead of stopping
+    #[arg(long)]
+    wait: bool,
+    /// Stop once the agents report this many dollars spent
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    max_cost: Option<f64>,
+    /// Stop after this long, such as 90m or 8h
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<Span>,
+    /// Append every event to FILE, as JSON lines
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    /// Show the order and the agent's command, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn dollars(text: &str) -> Result<f64, String> {
+    text.trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|amount: &f64| *amount > 0.0 && amount.is_finite())
+        .ok_or_else(|| "give an amount above 0".into())
+}
+
+impl Args {
+    pub(super) fn options(&self, repo: &Repo) -> dev::Options {
+        // An agent that asks `alfred dev` what to do next must not start another agent.
+        let is_guided =
+            self.no_agent || (self.agent.is_none() && crate::workspace::worktree::is_ours(repo));
+        let allowance = Allowance::new(self.max_cost, self.wait);
+        dev::Options {
+            plans: self.plans.clone(),
+            all: self.all,
+            agent: Agent::choose(&repo.config.agent, self.agent.as_deref(), &allowance)
+                .filter(|_| !is_guided),
+            validation: validate::Options {
+                reviewer: self.reviewer.agent(repo, &allowance),
+                ..Default::default()
+            },
+            jobs: self.jobs.unwrap_or(repo.config.dev.jobs).get(),
+            tdd: self.tdd,
+            answer: self.answer.clone(),
+            resolve: self.resolve,
+            max_time: self.max_time.map(|span| span.0),
+            allowance,
+        }
+    }
+
+    pub(super) fn on(plan: &str, agent: Option<String>) -> Self {
+        Self { plans: vec![plan.to_owned()], agent, ..Self::default() }
+    }
+
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let (repo, ctx) = (&app.repo()?, &app.ctx);
+        let options = self.options(repo);
+        if self.dry_run {
+            return app.show(dev::preview(repo, ctx, &options));
+        }
+        if self.tdd && options.agent.is_none() {
+            return Err(Error::new(Code::Usage, "--tdd needs an agent")
+                .hint("by hand, check each stage with: alfred review --stage red"));
+        }
+        if let Some(path) = &self.events {
+            app.ui.record_events(path)?;
+            repo.leave_out(path)?;
+        }
+        let report = dev::dev(repo, ctx, &options)?;
+        ops::cancel::follow_up_all(repo, ctx);
+        app.show(Ok(report))
+    }
+}

@@ -1,0 +1,227 @@
+//! The command line. Each subcommand parses, calls one operation, and hands the result to `ui`.
+
+mod checklist;
+mod completions;
+mod dev;
+mod external;
+mod gate;
+mod ledger;
+mod merge;
+mod plan;
+mod review;
+mod setup;
+mod upkeep;
+mod validate;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
+
+pub use completions::script as completion_script;
+
+use crate::agent::{Agent, Allowance};
+use crate::model::{Code, Ctx, Error, Exit, OrIo, Result};
+use crate::ui::{self, Report, Style, Ui};
+use crate::workspace::Repo;
+
+const AFTER_HELP: &str = "\
+Example:
+  alfred plan new \"Refuse expired coupons\" --step \"Check the date\" --done \"pytest -q\"
+  alfred plan ready && alfred dev --agent claude && alfred merge --local
+
+Exit codes:
+  0  passed, or nothing to do       3  no checklist, or no active plan
+  1  a check said no, work remains  4  a person must act
+  2  usage, or could not run        128+n  stopped by signal n";
+
+/// Carries a written plan to a merged branch; only commands decide what is done
+#[derive(Parser)]
+#[command(name = "alfred", bin_name = "alfred", version, after_help = AFTER_HELP, arg_required_else_help = true, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object, and never prompt
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    directory: Option<PathBuf>,
+    /// When to use colour
+    #[arg(
+        long,
+        value_name = "WHEN",
+        default_value = "auto",
+        global = true,
+        help_heading = "Global options"
+    )]
+    color: ColorChoice,
+    /// Say nothing unless something is wrong
+    #[arg(short, long, global = true, help_heading = "Global options")]
+    quiet: bool,
+    /// Show every finding whole, and what agents are doing
+    #[arg(short, long, global = true, help_heading = "Global options")]
+    verbose: bool,
+}
+
+/// Declares the subcommands, each with the type that holds its arguments and runs it.
+macro_rules! subcommands {
+    ($($(#[$meta:meta])* $name:ident($args:ty),)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($(#[$meta])* $name($args),)*
+            #[command(external_subcommand)]
+            External(Vec<OsString>),
+        }
+
+        impl Command {
+            fn run(self, app: &App) -> Result<Exit> {
+                match self {
+                    $(Self::$name(args) => args.run(app),)*
+                    Self::External(words) => Err(external::run(&words)),
+                }
+            }
+        }
+    };
+}
+
+subcommands! {
+    #[command(subcommand)]
+    Plan(plan::Command),
+    Dev(dev::Args),
+    #[command(subcommand)]
+    Checklist(checklist::Command),
+    Validate(validate::Args),
+    Review(review::Args),
+    #[command(subcommand)]
+    Ledger(ledger::Command),
+    Merge(merge::Args),
+    #[command(subcommand)]
+    Gate(gate::Command),
+    Trust(review::Trust),
+    Status(upkeep::Status),
+    Log(upkeep::Log),
+    Clean(upkeep::Clean),
+    Init(setup::Init),
+    Install(setup::Install),
+    Doctor(setup::Doctor),
+    Hook(setup::Hook),
+    Mcp(setup::Mcp),
+    Schema(upkeep::Schema),
+    Completions(completions::Args),
+}
+
+/// What every subcommand is given.
+struct App {
+    ui: Ui,
+    ctx: Ctx,
+}
+
+impl App {
+    fn repo(&self) -> Result<Repo> {
+        Repo::open(Path::new("."))
+    }
+
+    /// Writes the reports for CI. With `repo`, they do not count as a change to its tree.
+    fn publish(
+        &self,
+        repo: Option<&Repo>,
+        summary: &ui::ci::Summary,
+        outputs: &ui::ci::Outputs,
+    ) -> Result<()> {
+        summary.publish(&self.ui, outputs)?;
+        outputs
+            .junit
+            .iter()
+            .chain(&outputs.sarif)
+            .try_for_each(|path| repo.map_or(Ok(()), |repo| repo.leave_out(path)))
+    }
+
+    /// After a signal no result is believed, since the signal may have cut a child short.
+    fn show(&self, report: Result<impl Report>) -> Result<Exit> {
+        let report = report?;
+        if report.error().is_none_or(|error| error.code != Code::Interrupted) {
+            self.ctx.check()?;
+        }
+        Ok(self.ui.report(&report))
+    }
+}
+
+/// Who gives the independent review.
+#[derive(Default, clap::Args)]
+struct Reviewer {
+    /// Have this preset (claude, codex, gemini) or command review
+    #[arg(long, value_name = "NAME")]
+    reviewer: Option<String>,
+    /// Leave the configured reviewer out
+    #[arg(long, conflicts_with = "reviewer")]
+    no_reviewer: bool,
+}
+
+impl Reviewer {
+    fn agent(&self, repo: &Repo, allowance: &std::sync::Arc<Allowance>) -> Option<Agent> {
+        Agent::choose(&repo.config.reviewer, self.reviewer.as_deref(), allowance)
+            .filter(|_| !self.no_reviewer)
+    }
+}
+
+/// The definition that completions and man pages are generated from.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+pub fn main() -> ExitCode {
+    let args: Vec<OsString> = std::env::args_os().collect();
+    let words: Vec<String> =
+        args.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    let asks_help = words.iter().any(|word| word == "-h" || word == "--help");
+    let exit = match words.split_first() {
+        // Not through clap: that costs time, and a host takes its usage error for a block.
+        Some((first, flags)) if first == "hook" && !asks_help => {
+            crate::hosts::hook::run(flags);
+            Exit::Passed
+        }
+        Some((first, typed)) if first == completions::NAMES => completions::names(typed),
+        _ => Cli::try_parse_from(args).map_or_else(|error| usage(&error, &words), run),
+    };
+    ExitCode::from(exit.code())
+}
+
+fn run(cli: Cli) -> Exit {
+    let ui = Ui::new(Style { json: cli.json, quiet: cli.quiet, verbose: cli.verbose }, cli.color);
+    let app = App { ctx: ui.ctx(), ui };
+    let entered =
+        cli.directory.map_or(Ok(()), |dir| std::env::set_current_dir(&dir).or_io("enter", dir));
+    let is_late_json = matches!(&cli.command, Command::External(words) if words.iter().any(|word| word == "--json"));
+    entered.and_then(|()| cli.command.run(&app)).unwrap_or_else(|error| {
+        let error =
+            app.ctx.check().err().filter(|_| error.code != Code::Interrupted).unwrap_or(error);
+        if is_late_json { json_ui().fail(&error) } else { app.ui.fail(&error) }
+    })
+}
+
+fn json_ui() -> Ui {
+    Ui::new(Style { json: true, ..Style::default() }, ColorChoice::Auto)
+}
+
+fn usage(error: &clap::Error, words: &[String]) -> Exit {
+    let (text, wants_json) = (
+        error.render(),
+        words.iter().take_while(|word| *word != "--").any(|word| word == "--json"),
+    );
+    match (error.use_stderr(), wants_json) {
+        (false, true) => return json_ui().verbatim("text", &text.to_string()),
+        (false, false) => ui::print(&text.ansi().to_string()),
+        (true, true) => {
+            let text = text.to_string();
+            let (message, rest) = text.split_once("\n\n").unwrap_or((&text, ""));
+            json_ui().fail(
+                &Error::new(Code::Usage, message.trim_start_matches("error: "))
+                    .hint(rest.trim().replace("\n\n", "\n")),
+            );
+        }
+        (true, false) => ui::eprint(&text.ansi().to_string()),
+    }
+    if error.use_stderr() { Exit::Usage } else { Exit::Passed }
+}

@@ -1,0 +1,174 @@
+//! `alfred plan`.
+
+use std::path::PathBuf;
+
+use super::App;
+use crate::agent::{Agent, Allowance};
+use crate::checklist;
+use crate::model::{Code, Ctx, Error, Exit, Result};
+use crate::ops::plans::{self, ImportOptions, PlanList, Shown};
+use crate::plan::import::Format;
+use crate::plan::template::{Draft, DraftStep, Size};
+use crate::plan::{Lang, Plan};
+use crate::ui::graph::{self, Graph};
+use crate::workspace::Repo;
+
+/// Write and inspect plans
+#[derive(clap::Subcommand)]
+#[command(
+    after_help = "Example:\n  alfred plan new \"Refuse expired coupons\"\n  alfred plan ready coupons"
+)]
+pub enum Command {
+    New(New),
+    /// Report what is wrong with a plan
+    #[command(after_help = "Example:\n  alfred plan check coupons --baseline")]
+    Check {
+        /// A plan's name, a part of it, or its path [default: the only active plan]
+        plan: Option<String>,
+        /// Also run the conditions, and warn if all pass before the work
+        #[arg(long)]
+        baseline: bool,
+    },
+    /// Check a plan, then move it from planning to in-progress
+    #[command(after_help = "Example:\n  alfred plan ready coupons")]
+    Ready {
+        /// A plan's name, a part of it, or its path [default: the only active plan]
+        plan: Option<String>,
+    },
+    /// List every plan; active ones are starred
+    #[command(after_help = "Example:\n  alfred plan list --json")]
+    List,
+    /// Show a plan as alfred reads it
+    #[command(after_help = "Example:\n  alfred plan show coupons --graph=mermaid")]
+    Show {
+        /// A plan's name, a part of it, or its path [default: the only active plan]
+        plan: Option<String>,
+        /// Draw the order of the steps
+        #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
+        graph: Option<Graph>,
+        /// The same as --graph=mermaid
+        #[arg(long)]
+        mermaid: bool,
+    },
+    /// Turn another tool's plan into an alfred plan
+    #[command(
+        after_help = "Example:\n  alfred plan import specs/001-login/tasks.md --done \"npm test\""
+    )]
+    Import {
+        /// The other tool's file
+        file: PathBuf,
+        /// Its format [default: detected]
+        #[arg(long, value_name = "FORMAT")]
+        from: Option<Format>,
+        /// Add a command that must pass; may be repeated
+        #[arg(long, value_name = "CMD")]
+        done: Vec<String>,
+        /// Show the plan, and write nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+/// Start a plan; on a terminal, asks for what the flags leave out
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  alfred plan new \"Refuse expired coupons\" --step \"Check the date\" --done \"pytest -q\""
+)]
+pub struct New {
+    /// What the work achieves; with --agent, the request
+    title: String,
+    /// How large the work is [default: medium]
+    #[arg(long)]
+    size: Option<Size>,
+    /// Add a step; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    step: Vec<String>,
+    /// Add a command that must pass, or "manual: TEXT"; may be repeated
+    #[arg(long, value_name = "CMD")]
+    done: Vec<String>,
+    /// The language of the headings
+    #[arg(long, default_value = "en")]
+    lang: Lang,
+    /// Have this preset (claude, codex, gemini) or command draft the plan
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+}
+
+impl Command {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let (repo, ctx) = (&app.repo()?, &app.ctx);
+        let load = |typed: Option<String>| {
+            checklist::select(repo, ctx, typed.as_deref()).and_then(|at| Plan::load(&at))
+        };
+        match self {
+            Self::New(new) => new.run(app, repo),
+            Self::Check { plan, baseline } => {
+                app.show(plans::check(repo, ctx, load(plan)?, baseline))
+            }
+            Self::Ready { plan } => app.show(plans::ready(repo, ctx, load(plan)?)),
+            Self::List => app.show(Ok(PlanList { plans: checklist::list_plans(repo, ctx) })),
+            Self::Show { plan, graph, mermaid } => {
+                let graph = mermaid.then_some(Graph::Mermaid).or(graph);
+                app.show(load(plan).map(|plan| Shown {
+                    graph: graph.map(|graph| graph::draw(&plan, graph)),
+                    plan,
+                }))
+            }
+            Self::Import { file, from, done, dry_run } => app.show(plans::import(
+                repo,
+                ctx,
+                &ImportOptions { file: &file, format: from, done: &done, dry_run },
+            )),
+        }
+    }
+}
+
+impl New {
+    fn run(mut self, app: &App, repo: &Repo) -> Result<Exit> {
+        let agent = self.agent.as_deref().and_then(|name| {
+            Agent::choose(&repo.config.agent, Some(name), &Allowance::new(None, false))
+        });
+        if self.step.iter().chain(&self.done).any(|text| text.trim().is_empty()) {
+            return Err(Error::new(Code::Usage, "a --step or a --done is empty"));
+        }
+        if agent.is_none() && self.step.is_empty() && self.done.is_empty() {
+            self.ask(&app.ctx)?;
+        }
+        let steps = self
+            .step
+            .into_iter()
+            .map(|title| DraftStep { title, ..DraftStep::default() })
+            .collect();
+        let draft = Draft {
+            title: self.title,
+            size: self.size.unwrap_or_default(),
+            lang: self.lang,
+            steps,
+            commands: self.done,
+            ..Draft::default()
+        };
+        app.show(agent.map_or_else(
+            || plans::new(repo, &app.ctx, &draft),
+            |agent| plans::draft_with(repo, &app.ctx, &agent, &draft),
+        ))
+    }
+
+    fn ask(&mut self, ctx: &Ctx) -> Result<()> {
+        let lines = |question: &str| {
+            let answers = (1..).map_while(|number| {
+                ctx.check()
+                    .ok()
+                    .and_then(|()| ctx.input(&format!("{question} {number} (empty to end)")))
+            });
+            answers.take_while(|answer| !answer.is_empty()).collect()
+        };
+        self.size = self.size.or_else(|| {
+            ctx.choose(
+                "Size",
+                &[("small", Size::Small), ("medium", Size::Medium), ("large", Size::Large)],
+            )
+        });
+        (self.step, self.done) = (lines("Step"), lines("Command that must pass"));
+        ctx.check()
+    }
+}

@@ -1,0 +1,106 @@
+//! Setting up, and serving hosts: `init`, `install`, `doctor`, `hook` and `mcp`.
+
+use std::path::Path;
+
+use super::App;
+use crate::config::Preset;
+use crate::hosts;
+use crate::model::{Exit, Result};
+use crate::ops::{doctor, init, install};
+use crate::workspace::Repo;
+
+/// Set this repository up, and write a short alfred.toml
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  alfred init --agent claude --host claude")]
+pub struct Init {
+    /// The command that runs the tests [default: detected]
+    #[arg(long, value_name = "CMD")]
+    test: Option<String>,
+    /// The agent that `alfred dev` runs
+    #[arg(long, value_name = "NAME")]
+    agent: Option<Preset>,
+    /// Also install the hooks and the skill for this host; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    host: Vec<Preset>,
+    /// Ask nothing
+    #[arg(short, long)]
+    yes: bool,
+}
+
+impl Init {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let options =
+            init::Options { test: self.test, agent: self.agent, hosts: self.host, yes: self.yes };
+        app.show(init::init(&app.repo()?, &app.ctx, options))
+    }
+}
+
+/// Register the hooks, the MCP server and the skill with an agent's host
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  alfred install --host codex --dry-run")]
+pub struct Install {
+    /// The host; may be repeated [default: those in use here, else claude]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    host: Vec<Preset>,
+    /// For all your projects, instead of this one
+    #[arg(long)]
+    user: bool,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Undo it
+    #[arg(long)]
+    remove: bool,
+}
+
+impl Install {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let repo = (!self.user).then(|| app.repo()).transpose()?;
+        let installed = install::install(
+            repo.as_ref().map(|repo| repo.root.as_path()),
+            &install::Options { hosts: self.host, dry_run: self.dry_run, remove: self.remove },
+        )?;
+        let here = repo
+            .or_else(|| Repo::open(Path::new(".")).ok())
+            .filter(|_| !self.dry_run && !self.remove);
+        app.show(here.iter().try_for_each(crate::trust::allow_in_hooks).map(|()| installed))
+    }
+}
+
+/// Check git, the settings, agents and hooks, and say how to mend each
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  alfred doctor")]
+pub struct Doctor {}
+
+impl Doctor {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        app.show(Ok(doctor::doctor(Path::new("."))))
+    }
+}
+
+/// Answer one event of an agent's host, from stdin; always exits 0
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  echo '{\"hook_event_name\": \"SessionStart\"}' | alfred hook")]
+pub struct Hook {
+    /// At a session's start, add the hooks that are missing
+    #[arg(long)]
+    install: bool,
+}
+
+impl Hook {
+    pub(super) fn run(self, _: &App) -> Result<Exit> {
+        hosts::hook::run(self.install.then(|| "--install".to_owned()).as_slice());
+        Ok(Exit::Passed)
+    }
+}
+
+/// Serve alfred's tools over the Model Context Protocol, on stdio
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  claude mcp add alfred -- alfred mcp")]
+pub struct Mcp {}
+
+impl Mcp {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        hosts::mcp::serve(&app.ctx).map(|()| Exit::Passed)
+    }
+}

@@ -1,0 +1,68 @@
+//! `alfred validate`.
+
+use super::{App, Reviewer};
+use crate::agent::Allowance;
+use crate::model::{Exit, Result};
+use crate::ui::ci::{Outputs, Summary};
+use crate::validate;
+
+/// Spec, done conditions, review and security: one verdict
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  alfred validate coupons --prove\n  alfred validate --verify \"cargo test\"\n  alfred validate --check --changed"
+)]
+pub struct Args {
+    /// A plan's name, a part of it, or its path [default: those worked on in this branch]
+    plan: Option<String>,
+    /// Write nothing; for CI, and works in a fresh clone
+    #[arg(long)]
+    check: bool,
+    /// Take the plans that this branch touches, and flag terms that it altered
+    #[arg(long, conflicts_with_all = ["plan", "verify"])]
+    changed: bool,
+    /// Judge a small change by this command, with no plan; may be repeated
+    #[arg(long, value_name = "CMD", conflicts_with = "plan")]
+    verify: Vec<String>,
+    /// Fail if every condition still passes with the change's code taken out
+    #[arg(long)]
+    prove: bool,
+    /// Where the work began [default: the merge base with the base branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    #[command(flatten)]
+    reviewer: Reviewer,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+impl Args {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let (repo, ctx) = (&app.repo()?, &app.ctx);
+        let reviewer = self.reviewer.agent(repo, &Allowance::new(None, false));
+        let options = validate::Options {
+            base: self.base,
+            check: self.check,
+            prove: self.prove,
+            reviewer,
+            ..Default::default()
+        };
+        let report = if !self.verify.is_empty() {
+            validate::validate_commands(repo, ctx, &self.verify, options)
+        } else if self.changed {
+            validate::validate_changed(repo, ctx, &options)
+        } else {
+            validate::validate_all(
+                repo,
+                ctx,
+                &validate::plans_meant(repo, ctx, self.plan.as_deref())?,
+                &options,
+            )
+        }?;
+        app.publish(
+            Some(repo).filter(|_| !self.check && self.verify.is_empty()),
+            &Summary::of_verdict(&report.verdict),
+            &self.outputs,
+        )?;
+        app.show(Ok(report))
+    }
+}

@@ -1,0 +1,187 @@
+//! Several plans on one branch, so that each sees the one before.
+
+use super::{Outcome, PlanRun, Session, entry, progress};
+use crate::checklist::{Validations, pin};
+use crate::model::{Code, Error, Result, text};
+use crate::plan::Plan;
+use crate::validate;
+use crate::workspace::{Repo, Snapshot, Worktree, worktree};
+
+/// Whether an error concerns more than the plan that met it.
+pub fn ends_batch(error: &Error) -> bool {
+    !matches!(
+        error.code,
+        Code::StepFailed
+            | Code::ContractChanged
+            | Code::DamagedChecklist
+            | Code::BadPlan
+            | Code::Approval
+    )
+}
+
+pub fn run(session: &Session, plans: &[Plan]) -> Result<Vec<PlanRun>> {
+    let (mut runs, mut earlier) = (Vec::<PlanRun>::new(), Vec::new());
+    for plan in plans {
+        let is_stopped = runs.iter().any(|run| {
+            run.outcome == Outcome::WorkLeft || run.stopped.as_ref().is_some_and(ends_batch)
+        });
+        let run =
+            if is_stopped { PlanRun::new(plan) } else { take(session, plan, &runs, &earlier)? };
+        if holds(&run) {
+            earlier.extend(
+                validate::commands_of(session.repo, plan, &[])?
+                    .into_iter()
+                    .map(|(id, script)| (format!("{}/{id}", plan.name), script)),
+            );
+        }
+        runs.push(run);
+    }
+    if !runs.iter().filter_map(|run| run.stopped.as_ref()).any(ends_batch) {
+        plans.iter().zip(&mut runs).for_each(|(plan, run)| refresh(session, plan, run));
+    }
+    Ok(runs)
+}
+
+/// Its commands pass on the branch, and must go on doing so.
+fn holds(run: &PlanRun) -> bool {
+    run.outcome == Outcome::Validated
+        || (run.outcome == Outcome::Waiting && !run.verdict.runs.is_empty())
+}
+
+fn take(
+    session: &Session,
+    plan: &Plan,
+    runs: &[PlanRun],
+    earlier: &[(String, String)],
+) -> Result<PlanRun> {
+    let repo = session.repo;
+    for at in entry::dependencies(repo, plan)? {
+        let failed = runs.iter().find(|run| {
+            run.plan == at.name && matches!(run.outcome, Outcome::SetAside | Outcome::Failed)
+        });
+        if failed.is_some() || !entry::is_delivered(repo, &at)? {
+            let outcome = if failed.is_some() { Outcome::SetAside } else { Outcome::NotStarted };
+            let todo = Some(format!("it depends on {}, which is not done", at.name));
+            return Ok(PlanRun {
+                outcome,
+                todo,
+                aside: failed.and_then(|run| run.aside.clone()),
+                ..PlanRun::new(plan)
+            });
+        }
+    }
+    if session.options.agent.is_none() {
+        return Ok(session.take(plan, earlier));
+    }
+    let mut run = PlanRun::new(plan);
+    match bring_back(session, plan) {
+        Ok(()) => run = session.take(plan, earlier),
+        error => run.conclude(error),
+    }
+    // A cancel that came before the run concerns this plan alone.
+    run.stopped
+        .iter_mut()
+        .filter(|error| error.code == Code::Cancelled && run.steps.is_empty())
+        .for_each(|error| error.code = Code::Approval);
+    if run.outcome == Outcome::Failed && !run.stopped.as_ref().is_some_and(ends_batch) {
+        let aside = set_aside(repo, plan).map(|aside| run.aside = aside);
+        run.outcome = if run.aside.is_some() { Outcome::SetAside } else { Outcome::Failed };
+        run.conclude(aside);
+    }
+    Ok(run)
+}
+
+fn aside_branch(plan: &Plan) -> String {
+    format!("{}aside/{}", worktree::BRANCH_PREFIX, worktree::ref_name(&plan.at.key))
+}
+
+/// Moves the plan's commits, which are the last on the branch, to a branch of their own.
+fn set_aside(repo: &Repo, plan: &Plan) -> Result<Option<String>> {
+    let (branch, aside) = (repo.require_branch()?, aside_branch(plan));
+    let Some(base) = progress::base_of(repo, &plan.at)?
+        .filter(|_| repo.base_branch().ok().as_ref() != Some(&branch))
+    else {
+        return Ok(None);
+    };
+    let stamps = repo.stamps(&base)?;
+    let first =
+        stamps.iter().rev().take_while(|stamp| stamp.plan.as_ref() == Some(&plan.at.key)).last();
+    repo.git.call("branch -q -f --no-track").args([&aside, "HEAD"]).run_to_the_end()?;
+    if let Some(first) = first {
+        // git moves the branch and its files together here, and refuses to overwrite any edit.
+        repo.git
+            .call("switch -q --no-track --no-overwrite-ignore -C")
+            .args([&branch, &format!("{}^", first.commit)])
+            .run_to_the_end()?;
+    }
+    Ok(Some(aside))
+}
+
+/// A plan that an earlier batch set aside carries on from the steps that it had finished.
+fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
+    let (repo, aside) = (session.repo, aside_branch(plan));
+    let Some(tip) = repo
+        .git
+        .branch_tip(&aside)
+        .filter(|_| repo.git.branch().as_ref() != Some(&aside) && entry::is_open(repo, plan))
+    else {
+        return Ok(());
+    };
+    super::branch::prepare(repo, session.ctx, plan)?;
+    let (head, kept) = (
+        repo.git.head()?,
+        format!("{}/aside-{}", worktree::saved_dir(&plan.at.key), text::short(&tip)),
+    );
+    if !repo.git.is_ancestor(&tip, &head) {
+        repo.git.call("update-ref").args([&kept, &tip]).run()?;
+        let scratch = Worktree::bare(repo, &head)?;
+        let own = repo
+            .git
+            .call("rev-list --reverse --fixed-strings")
+            .args([format!("--grep=: {}", plan.at.key), format!("{head}..{tip}")])
+            .lines()?;
+        match own.iter().all(|commit| {
+            scratch
+                .apply("cherry-pick --keep-redundant-commits", commit, None)
+                .is_ok_and(|conflicts| conflicts.is_empty())
+        }) {
+            true => scratch
+                .repo
+                .git
+                .head()
+                .and_then(|commit| repo.git.fast_forward(&commit).run_to_the_end())?,
+            false => session.ctx.warn(format!(
+                "{aside} no longer applies, so {} starts over; it is saved as {kept}",
+                plan.name
+            )),
+        }
+    }
+    repo.git.call("branch -q -D").arg(&aside).run()
+}
+
+/// A later plan has changed the tree, and `merge` wants every plan validated on the last one.
+fn refresh(session: &Session, plan: &Plan, run: &mut PlanRun) {
+    let repo = session.repo;
+    let is_on_branch =
+        || crate::checklist::worked_on(repo).is_ok_and(|plans| plans.contains(&plan.at));
+    if !(run.outcome == Outcome::Validated || (run.outcome == Outcome::Done && is_on_branch())) {
+        return;
+    }
+    let mut again = || {
+        let (plan, held) = (Plan::load(&plan.at)?, repo.store.read::<Validations>(&plan.at.key)?);
+        if held
+            .find(&pin::contract_of(repo, &plan)?.hash(), &Snapshot::take(repo)?.fingerprint)
+            .is_none()
+        {
+            run.set_verdict(validate::validate(
+                repo,
+                session.ctx,
+                &plan,
+                &validate::Options { carry_review: true, ..session.options.validation.clone() },
+            )?);
+        }
+        Ok(())
+    };
+    let result = again();
+    run.conclude(result);
+}

@@ -1,0 +1,98 @@
+//! The user's checkout: getting it onto a branch for the work, and moving that branch safely.
+
+use super::Progress;
+use crate::checklist::pin;
+use crate::model::{Code, Ctx, Error, Result, text};
+use crate::plan::Plan;
+use crate::sys::git::path_of;
+use crate::workspace::{Repo, Snapshot, Tree, worktree};
+
+/// Makes sure that commits can be made here, and not on the base branch.
+pub fn prepare(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
+    let branch = repo.require_branch()?;
+    let dirty = Snapshot::take(repo)?.uncommitted;
+    if !dirty.is_empty() {
+        let names = text::listed(dirty.iter().map(ToString::to_string));
+        return Err(Error::new(
+            Code::DirtyTree,
+            format!("an agent needs a clean tree, and these are not committed: {names}"),
+        )
+        .hint("commit them, or `git stash -u`; plan files may stay"));
+    }
+    repo.git.call("var GIT_COMMITTER_IDENT").run().map_err(|_| {
+        Error::new(Code::Git, "git does not know who you are, so it cannot commit")
+            .hint("git config user.name NAME; git config user.email ADDRESS")
+    })?;
+    if branch == repo.base_branch()? {
+        let own = worktree::branch_for(&plan.at.key);
+        let has_work =
+            repo.git.branch_tip(&own).is_some_and(|tip| !repo.git.is_ancestor(&tip, "HEAD"));
+        let pinned = pin::current(repo, &plan.at)?;
+        repo.git
+            .call(if has_work { "switch -q --no-overwrite-ignore" } else { "switch -q -C" })
+            .arg(&own)
+            .run_to_the_end()?;
+        pinned.map_or(Ok(()), |pinned| pin::set(repo, &plan.at, &own, pinned))?;
+        ctx.note(format!("switched to {own}"));
+    }
+    Ok(())
+}
+
+/// Moves the branch to `to`. The intent is stored first, so that a crash halfway can be made good.
+pub fn advance(repo: &Repo, plan: &Plan, branch: &str, (from, to): (&str, &str)) -> Result<()> {
+    if repo.git.branch().as_deref() != Some(branch) {
+        return Err(Error::new(
+            Code::Git,
+            format!("this checkout has left {branch} while the agent worked"),
+        )
+        .hint(format!("git switch {}", text::shell_word(branch))));
+    }
+    repo.store.update(&plan.at.key, |progress: &mut Progress| {
+        progress.landing = Some((from.to_owned(), to.to_owned()))
+    })?;
+    repo.git.fast_forward(to).run_to_the_end()
+}
+
+/// Picks up after a run that died: saves its worktrees, and finishes a move of the branch.
+pub fn recover(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
+    for name in worktree::sweep(repo)?.saved {
+        ctx.note(format!("the work of an interrupted run is saved as {name}"));
+    }
+    let Some((from, to)) = repo.store.read::<Progress>(&plan.at.key)?.landing else {
+        return Ok(());
+    };
+    let is_ours = repo.git.branch() != repo.base_branch().ok();
+    if is_ours && repo.git.commit("HEAD") == Some(from) && repo.git.commit(&to).is_some() {
+        finish_files(repo, &to)?;
+        // If the user's own edits are in the way, the check for a clean tree names them.
+        let _ = repo.git.fast_forward(&to).run_to_the_end();
+    }
+    repo.store.update(&plan.at.key, |progress: &mut Progress| progress.landing = None)
+}
+
+/// Completes the files that git had begun to write. One that holds anything else is the user's.
+fn finish_files(repo: &Repo, to: &str) -> Result<()> {
+    let paperwork = repo.paperwork()?;
+    let (old, new, now) = (
+        Tree::of_commit(&repo.git, "HEAD", &paperwork)?,
+        Tree::of_commit(&repo.git, to, &paperwork)?,
+        Snapshot::take(repo)?,
+    );
+    let is_begun = |path: &&bstr::BString| {
+        let whole = new
+            .get(path)
+            .and_then(|blob| repo.git.call("cat-file blob").arg(&blob.id).bytes().ok())
+            .unwrap_or_default();
+        now.uncommitted.contains(*path)
+            && whole.starts_with(&std::fs::read(repo.root.join(path_of(path))).unwrap_or_default())
+    };
+    let begun: Vec<_> = old.differences(&new).into_iter().filter(is_begun).collect();
+    if begun.is_empty() {
+        return Ok(());
+    }
+    repo.git
+        .call("restore --staged --worktree")
+        .arg(format!("--source={to}"))
+        .pathspec(begun)
+        .run_to_the_end()
+}

@@ -1,0 +1,124 @@
+//! Takes an agent's work out of its worktree, whatever the agent did to git there.
+
+use bstr::BString;
+
+use crate::agent::COMMITTER;
+use crate::config;
+use crate::model::{Code, Ctx, Error, Exit, Result, text};
+use crate::sys::{files, git::path_of};
+use crate::workspace::{Repo, Snapshot, Worktree, worktree};
+
+/// The work as uncommitted edits on `start`, without what no worker may change.
+pub fn collect(slot: &Worktree, ctx: &Ctx, start: &str) -> Result<Snapshot> {
+    let mut now = Snapshot::take(&slot.repo)?;
+    if now.head.as_deref() != Some(start)
+        || now.branch.is_some()
+        || now.has_staged
+        || !now.hidden.is_empty()
+    {
+        slot.unmask(&now)?;
+        slot.repo.git.call("update-ref --no-deref HEAD").arg(start).run()?;
+        slot.repo.git.call("reset -q").run()?;
+        now = Snapshot::take(&slot.repo)?;
+    }
+    let protected: Vec<&BString> = now
+        .paperwork
+        .iter()
+        .chain(now.uncommitted.iter().filter(|path| *path == config::FILE))
+        .collect();
+    if protected.is_empty() {
+        return Ok(now);
+    }
+    ctx.warn(format!(
+        "the agent's edits to {} were thrown away",
+        text::listed(protected.iter().map(ToString::to_string))
+    ));
+    for path in protected {
+        files::remove(&slot.repo.root.join(path_of(path)))?;
+        // It fails for a file that `start` does not have, which is gone as it should be.
+        let _ = slot.repo.git.call("checkout-index -f --").arg(path_of(path)).run();
+    }
+    Snapshot::take(&slot.repo)
+}
+
+/// Commits the work through the user's hooks, and returns the commit.
+pub fn commit(slot: &Worktree, work: &Snapshot, message: &str) -> Result<String> {
+    let git = &slot.repo.git;
+    git.call("update-index -z --add --remove --replace --stdin")
+        .stdin_paths(&work.uncommitted)
+        .run()?;
+    git.call(
+        "-c gc.auto=0 -c maintenance.auto=false commit -q --allow-empty --cleanup=whitespace -m",
+    )
+    .arg(message)
+    .run()?;
+    git.head()
+}
+
+/// Branches that no agent may move, and where they stood when it started.
+pub struct Guarded(Vec<(String, String)>);
+
+impl Guarded {
+    pub fn note(repo: &Repo, branches: &[String]) -> Result<Self> {
+        let names = branches.iter().map(|branch| format!("refs/heads/{branch}"));
+        let tips = repo
+            .git
+            .call("for-each-ref --format=%(refname:lstrip=2)%09%(objectname)")
+            .args(names)
+            .lines()?;
+        Ok(Self(
+            tips.iter()
+                .filter_map(|line| line.split_once('\t'))
+                .map(|(branch, tip)| (branch.to_owned(), tip.to_owned()))
+                .collect(),
+        ))
+    }
+
+    /// A move by someone else is fine. One by the agent is taken back where that is safe.
+    pub fn check(&self, repo: &Repo, plan: &str) -> Result<()> {
+        let now =
+            Self::note(repo, &self.0.iter().map(|(branch, _)| branch.clone()).collect::<Vec<_>>())?;
+        for (branch, was) in self.0.iter().filter(|entry| !now.0.contains(entry)) {
+            let movers = repo
+                .git
+                .call("log --no-show-signature -g -n 50 --format=%H%x09%gn")
+                .args([&format!("refs/heads/{branch}"), "--"])
+                .lines();
+            let by_agent = |lines: Vec<String>| {
+                lines
+                    .iter()
+                    .take_while(|line| !line.starts_with(was.as_str()))
+                    .any(|line| line.ends_with(COMMITTER))
+            };
+            if movers.map_or(true, by_agent) {
+                return Err(take_back(repo, plan, branch, was));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn take_back(repo: &Repo, plan: &str, branch: &str, was: &str) -> Error {
+    let (git, tip) = (&repo.git, repo.git.branch_tip(branch).unwrap_or_default());
+    let kept = format!("{}/moved-{}", worktree::saved_dir(plan), text::short(&tip));
+    let _ = git.call("update-ref").args([&kept, &tip]).run();
+    let is_free = git.checkout_of(branch).is_ok_and(|checkout| checkout.is_none());
+    let error = Error::new(
+        Code::BaseMoved,
+        format!(
+            "the agent moved the branch {branch}, which only alfred may; what it put there is saved as {kept}"
+        ),
+    );
+    match is_free
+        && git
+            .call("update-ref -m")
+            .args(["alfred: undo an agent's move", &format!("refs/heads/{branch}"), was, &tip])
+            .succeeds()
+    {
+        true => error.hint(format!("{branch} is back at {}", text::short(was))),
+        false => error.exit(Exit::Person).hint(format!(
+            "{branch} is checked out, so it was left; it stood at {}",
+            text::short(was)
+        )),
+    }
+}

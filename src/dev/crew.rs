@@ -1,0 +1,368 @@
+//! Hands steps to workers as they become free. Only this thread touches the branch and the state.
+
+use std::collections::HashMap;
+
+use super::integrate::{Integrated, Landing};
+use super::schedule::Schedule;
+use super::worker::{ATTEMPTS, Product, Task, Worker};
+use super::{Outcome, PlanRun, Progress, Session, StepRun, branch, finished_steps};
+use crate::agent::Agent;
+use crate::checklist::{Manual, pin};
+use crate::model::{Code, Ctx, Error, Event, Result, text};
+use crate::plan::{PathSet, Plan};
+use crate::validate::{StageName, StageStatus};
+use crate::workspace::{Side, Worktree, conflict};
+
+pub struct Crew<'a> {
+    session: &'a Session<'a>,
+    ctx: &'a Ctx,
+    pub plan: &'a Plan,
+    agent: &'a Agent,
+    /// The branch of the work, then the base. Empty until the checkout is ready for commits.
+    branches: Vec<String>,
+}
+
+/// A task that has come back from a worker.
+struct Returned {
+    task: Task,
+    slot: Option<Worktree>,
+    product: Result<Product>,
+}
+
+impl<'a> Crew<'a> {
+    pub(super) fn new(
+        session: &'a Session,
+        ctx: &'a Ctx,
+        plan: &'a Plan,
+        agent: &'a Agent,
+    ) -> Self {
+        Self { session, ctx, plan, agent, branches: Vec::new() }
+    }
+
+    fn get_ready(&mut self) -> Result<()> {
+        let repo = self.session.repo;
+        if self.branches.is_empty() {
+            self.agent.require_installed(&repo.root)?;
+            if self.session.options.tdd && repo.config.test.command.is_none() {
+                return Err(Error::new(Code::Config, "--tdd needs a test command")
+                    .hint("set `command` under [test] in alfred.toml"));
+            }
+            branch::prepare(repo, self.ctx, self.plan)?;
+            self.branches = vec![repo.require_branch()?, repo.base_branch()?];
+        }
+        Ok(())
+    }
+
+    fn worker(&self) -> Worker<'_> {
+        Worker {
+            repo: self.session.repo,
+            ctx: self.ctx,
+            plan: self.plan,
+            agent: self.agent,
+            guarded: &self.branches,
+            tdd: self.session.options.tdd,
+        }
+    }
+
+    fn schedule(&self) -> Result<Schedule<'a>> {
+        let (repo, plan) = (self.session.repo, self.plan);
+        Ok(Schedule::new(
+            &plan.steps,
+            &finished_steps(repo, plan)?,
+            PathSet::of(&repo.config.dev.shared),
+            self.session.options.jobs,
+        ))
+    }
+
+    /// True when no step is left for an agent, now or later.
+    pub fn implement(&mut self, run: &mut PlanRun) -> Result<bool> {
+        let steps = &self.plan.steps;
+        let mut schedule = self.schedule()?;
+        if schedule.open().any(|at| !steps[at].manual) {
+            self.get_ready()?;
+            // The branch may be another one now, with steps of its own finished.
+            schedule = self.schedule()?;
+            self.dispatch(&mut schedule, run)?;
+        }
+        if schedule.open().all(|at| steps[at].manual) {
+            return Ok(true);
+        }
+        let due = schedule
+            .open()
+            .filter(|at| schedule.hold(*at) == Some(super::schedule::Hold::Manual))
+            .map(|at| &steps[at]);
+        let command = |step: &crate::plan::Step| match step.verify {
+            Some(_) => format!("alfred checklist complete {} {}", self.plan.at.arg(), step.id),
+            None => {
+                format!("alfred checklist attest {} {} --note TEXT", self.plan.at.arg(), step.id)
+            }
+        };
+        let due: Vec<_> = due.collect();
+        run.verdict.manual =
+            due.iter().map(|step| Manual::new(&step.id, &step.title, &[], "")).collect();
+        (run.outcome, run.verdict.next) = (Outcome::Waiting, due.first().map(|step| command(step)));
+        run.verdict.mark(StageName::Spec, StageStatus::Waiting);
+        Ok(false)
+    }
+
+    fn dispatch(&self, schedule: &mut Schedule, run: &mut PlanRun) -> Result<()> {
+        let (mut again, mut stop) = (HashMap::<usize, Task>::new(), None);
+        std::thread::scope(|scope| {
+            let (sender, returns) = std::sync::mpsc::channel();
+            loop {
+                while let Some(at) = stop.is_none().then(|| schedule.start_next()).flatten() {
+                    let (task, sender) =
+                        (again.remove(&at).unwrap_or_else(|| self.task(at)), sender.clone());
+                    scope.spawn(move || _ = sender.send((at, self.perform(task))));
+                }
+                self.publish(schedule);
+                let Some((at, returned)) =
+                    schedule.running().first().and_then(|_| returns.recv().ok())
+                else {
+                    break;
+                };
+                let redo = self.receive(returned, run);
+                schedule.end(at, matches!(redo, Ok(None)));
+                match redo {
+                    Ok(task) => again.extend(task.map(|task| (at, task))),
+                    Err(error) => stop = Some(joined(stop.take(), error)),
+                }
+            }
+        });
+        stop.map_or(Ok(()), Err)
+    }
+
+    fn progress(&self) -> Progress {
+        self.session.repo.store.read(&self.plan.at.key).unwrap_or_default()
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Progress)) -> Result<()> {
+        self.session.repo.store.update(&self.plan.at.key, change)
+    }
+
+    /// For `alfred status` elsewhere; the run does not depend on it.
+    fn publish(&self, schedule: &Schedule) {
+        let running = schedule.running().iter().map(|at| self.plan.steps[*at].id.clone()).collect();
+        let _ = self.update(|progress| (progress.running, progress.stopped) = (running, None));
+    }
+
+    fn task(&self, at: usize) -> Task {
+        let step = &self.plan.steps[at];
+        Task {
+            resume: self.progress().resume.remove(&step.key),
+            step: Some(step.clone()),
+            ..Task::default()
+        }
+    }
+
+    pub fn repair(&mut self, round: u32, run: &mut PlanRun) -> Result<()> {
+        self.get_ready()?;
+        let blocking = run.verdict.findings.iter().filter(|finding| finding.blocks());
+        let findings: Vec<String> =
+            blocking.map(|finding| format!("{finding}\n  → {}", finding.suggestion)).collect();
+        self.ctx.warn(format!(
+            "validation failed; {} back to the agent",
+            if findings.len() == 1 { "its finding goes" } else { "its findings go" }
+        ));
+        let mut task = Some(Task {
+            attempts: round - 1,
+            failure: Some(findings.join("\n\n")),
+            resume: self.progress().resume.remove("repair"),
+            ..Task::default()
+        });
+        while let Some(next) = task {
+            task = self.receive(self.perform(next), run)?;
+        }
+        Ok(())
+    }
+
+    /// Runs on a worker's thread.
+    fn perform(&self, mut task: Task) -> Returned {
+        let (repo, mut slot) =
+            (self.session.repo, self.session.idle.lock().ok().and_then(|mut idle| idle.pop()));
+        let product = self.require_terms().and_then(|()| repo.git.head()).and_then(|start| {
+            let slot = match &mut slot {
+                Some(slot) => slot,
+                none => none.insert(Worktree::prepared(repo, self.ctx, &start)?),
+            };
+            self.earlier_product(slot, &mut task)?
+                .map_or_else(|| self.worker().work(slot, &mut task, &start), Ok)
+        });
+        Returned { task, slot, product }
+    }
+
+    /// No step starts under terms that have changed, or without a live approval.
+    fn require_terms(&self) -> Result<()> {
+        let (repo, plan) = (self.session.repo, self.plan);
+        let reread = (plan.at.read()? != plan.text).then(|| Plan::load(&plan.at)).transpose()?;
+        crate::gate::require(repo, reread.as_ref().unwrap_or(plan))?;
+        reread.map_or(Ok(()), |plan| pin::require_held(repo, &plan).map(drop))
+    }
+
+    /// The work that an earlier run stopped at, now that a person has chosen a side for it.
+    fn earlier_product(&self, slot: &Worktree, task: &mut Task) -> Result<Option<Product>> {
+        let saved = self
+            .session
+            .options
+            .resolve
+            .filter(|side| *side != Side::Manual)
+            .and_then(|_| self.progress().conflicts.remove(task.key()));
+        let git = &slot.repo.git;
+        let Some((commit, start)) =
+            saved.and_then(|name| git.commit(&name).zip(git.commit(&format!("{name}^"))))
+        else {
+            return Ok(None);
+        };
+        slot.reset(&commit)?;
+        task.conflicts = git
+            .call("diff --name-only -z")
+            .args([&start, &commit])
+            .fields()?
+            .iter()
+            .map(ToString::to_string)
+            .collect();
+        Ok(Some(Product { start, commit, proof: None, paths: task.conflicts.clone() }))
+    }
+
+    /// Lands a result. `Some` is the task to do again, on the branch as it is now.
+    fn receive(&self, returned: Returned, run: &mut PlanRun) -> Result<Option<Task>> {
+        let Returned { mut task, slot, product } = returned;
+        let Some(slot) = slot else { return product.map(|_| None) };
+        let landed =
+            product.and_then(|product| Ok((self.land(&slot, &mut task, &product)?, product.paths)));
+        let saved = if matches!(landed, Ok((Some(_), _))) {
+            slot.release().map(|()| None)
+        } else {
+            slot.save()
+        };
+        if saved.is_ok() {
+            self.session
+                .idle
+                .lock()
+                .into_iter()
+                .zip([slot])
+                .for_each(|(mut idle, slot)| idle.push(slot));
+        }
+        match landed {
+            Ok((None, _)) => saved.map(|_| Some(task)),
+            Ok((commit, paths)) => {
+                run.steps.push(self.announce(&task, commit, &paths));
+                self.update(|progress| progress.forget(task.key())).map(|()| None)
+            }
+            Err(error) => {
+                run.steps.push(self.announce(&task, None, &[]));
+                Err(self.remember(&task, error, saved.ok().flatten()))
+            }
+        }
+    }
+
+    /// The commit that landed; `None` when the task must be done again.
+    fn land(&self, slot: &Worktree, task: &mut Task, product: &Product) -> Result<Option<String>> {
+        let worker = self.worker();
+        let landing = Landing { worker: &worker, branch: &self.branches[0], slot, task, product };
+        let mut integrated = landing.integrate(None)?;
+        if let Integrated::Conflict(files) = &integrated
+            && (files.iter().any(|file| task.conflicts.contains(file)) || task.attempts >= ATTEMPTS)
+        {
+            let side = Side::ask(self.ctx, self.session.options.resolve, files, &format!("the lines of {}", task.id())).ok_or_else(|| {
+                conflict(&format!("{} conflicts with the branch again, so the plan is split wrongly", task.id()), files)
+                    .hint("give the steps their files or an `after:`; or choose a side: --resolve ours|theirs")
+            })?;
+            integrated = landing.integrate(Some(side))?;
+        }
+        let failure = match integrated {
+            Integrated::Landed(commit) => return Ok(Some(commit)),
+            Integrated::Broken(why) if task.attempts >= ATTEMPTS => {
+                return Err(Error::new(Code::StepFailed, format!("{} failed: {why}", task.id())));
+            }
+            Integrated::Broken(why) => why,
+            Integrated::Conflict(files) => {
+                task.conflicts.extend(files.clone());
+                format!("its result conflicts with the branch in {}", text::listed(files))
+            }
+        };
+        self.ctx.warn(format!(
+            "{} is done again on the new tree: {}",
+            task.id(),
+            failure.lines().next().unwrap_or_default()
+        ));
+        task.failure = Some(failure);
+        Ok(None)
+    }
+
+    fn announce(&self, task: &Task, commit: Option<String>, paths: &[String]) -> StepRun {
+        let owner = task.step.as_ref().filter(|step| !step.files.is_empty());
+        let outside: Vec<String> = paths
+            .iter()
+            .filter(|path| owner.is_some_and(|step| !step.files.matches(path)))
+            .cloned()
+            .collect();
+        if !outside.is_empty() {
+            self.ctx.warn(format!(
+                "{} edited files outside its own: {}",
+                task.id(),
+                text::listed(&outside)
+            ));
+        }
+        let proved = if task.step.as_ref().is_some_and(|step| step.verify.is_some()) {
+            "passed"
+        } else {
+            "implemented"
+        };
+        let state = if commit.is_some() { proved } else { "stopped" };
+        let outcome = commit.as_deref().map_or(state.to_owned(), |commit| {
+            format!("{state}, committed as {}", text::short(commit))
+        });
+        self.ctx.emit(Event::StepFinished {
+            plan: self.plan.at.key.clone(),
+            step: task.id().into(),
+            ok: commit.is_some(),
+            outcome,
+            usage: task.usage,
+        });
+        StepRun {
+            id: task.id().into(),
+            title: task.title().into(),
+            state,
+            attempts: task.attempts,
+            commit,
+            outside,
+            usage: task.usage,
+        }
+    }
+
+    /// Notes what the next run needs in order to carry on.
+    fn remember(&self, task: &Task, error: Error, saved: Option<String>) -> Error {
+        let _ = self.update(|progress| {
+            progress.forget(task.key());
+            progress.question = task.question.clone().or(progress.question.take());
+            let entry = saved.clone().map(|name| (task.key().to_owned(), name));
+            match error.code {
+                Code::Question | Code::Quota | Code::Login | Code::Budget => {
+                    progress.resume.extend(entry)
+                }
+                Code::Conflict => progress.conflicts.extend(entry),
+                _ => {}
+            }
+        });
+        match saved {
+            Some(name) => Error {
+                message: format!("{error}\nthe work of {} is saved as {name}", task.id()),
+                ..error
+            },
+            None => error,
+        }
+    }
+}
+
+/// The first reason to stop, with what the later one has to add.
+fn joined(first: Option<Error>, later: Error) -> Error {
+    let Some(first) = first else { return later };
+    let news: String = later
+        .message
+        .lines()
+        .filter(|line| !first.message.contains(line))
+        .map(|line| format!("\n{line}"))
+        .collect();
+    Error { message: format!("{first}{news}"), ..first }
+}

@@ -1,0 +1,74 @@
+//! Without an agent: tries what is open, and says what to do next.
+
+use super::{Outcome, PlanRun, finished_steps, progress};
+use crate::checklist::{self, Checklist, ChecklistReport, State};
+use crate::model::{Ctx, Result, text};
+use crate::plan::{Plan, Step};
+use crate::validate;
+use crate::workspace::{Change, Repo, Snapshot};
+
+pub fn guide(
+    repo: &Repo,
+    ctx: &Ctx,
+    plan: &Plan,
+    validation: &validate::Options,
+    run: &mut PlanRun,
+) -> Result<()> {
+    let snapshot = Snapshot::take(repo)?;
+    let report = try_open_items(repo, ctx, plan, &snapshot)?;
+    let changed: Vec<String> =
+        Change::since(repo, progress::base_of(repo, &plan.at)?, &snapshot, Some(&plan.at.key))?
+            .paths()
+            .collect();
+    let is_left = |(step, finished): &(&Step, bool)| match &step.verify {
+        Some(verify) => {
+            changed.is_empty() || report.open_items().any(|item| item.verify == verify.script())
+        }
+        None if *finished || step.manual => false,
+        None => {
+            changed.is_empty()
+                || (!step.files.is_empty() && !changed.iter().any(|path| step.files.matches(path)))
+        }
+    };
+    let step = plan
+        .steps
+        .iter()
+        .zip(finished_steps(repo, plan)?)
+        .find(is_left)
+        .map(|(step, _)| describe(step));
+    run.todo = step.or_else(|| {
+        report.open_items().next().map(|item| format!("make {} pass: {}", item.id, item.verify))
+    });
+    run.items = report.items;
+    if run.todo.is_none() {
+        run.set_verdict(validate::validate(repo, ctx, plan, validation)?);
+        return Ok(());
+    }
+    (run.outcome, run.verdict.runs, run.verdict.next) =
+        (Outcome::WorkLeft, report.runs, Some(format!("alfred dev {}", plan.at.arg())));
+    Ok(())
+}
+
+fn try_open_items(
+    repo: &Repo,
+    ctx: &Ctx,
+    plan: &Plan,
+    snapshot: &Snapshot,
+) -> Result<ChecklistReport> {
+    let before = ChecklistReport::on(repo, &plan.at, &snapshot.fingerprint)?;
+    let checklist = Checklist::load(&plan.at)?.unwrap_or_default();
+    let mut seen = std::collections::HashSet::new();
+    let open = checklist
+        .0
+        .iter()
+        .zip(&before.items)
+        .filter(|(item, state)| state.state != State::Passed && seen.insert(item.verify()));
+    checklist::run_items(repo, ctx, &plan.at, &open.map(|(item, _)| item).collect::<Vec<_>>(), 1)
+}
+
+fn describe(step: &Step) -> String {
+    let files = (!step.files.is_empty())
+        .then(|| format!("\n  files: {}", text::listed(step.files.patterns())));
+    let verify = step.verify.as_ref().map(|verify| format!("\n  verify: {}", verify.text));
+    format!("{} {}{}{}", step.id, step.title, files.unwrap_or_default(), verify.unwrap_or_default())
+}

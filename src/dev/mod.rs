@@ -1,0 +1,157 @@
+//! Takes plans through development and validation, with an agent or beside a person.
+
+mod batch;
+mod branch;
+mod capture;
+mod crew;
+mod entry;
+mod guide;
+mod integrate;
+mod preview;
+mod progress;
+mod prompt;
+mod report;
+pub mod schedule;
+mod watch;
+mod worker;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub use preview::{Preview, preview};
+pub use progress::{Progress, finished_steps, is_running};
+pub use report::{DevReport, Outcome, PlanRun, StepRun};
+
+use self::crew::Crew;
+use crate::agent::{Agent, Allowance};
+use crate::model::{Code, Ctx, Error, Event, Result};
+use crate::plan::Plan;
+use crate::workspace::{Repo, Side, Snapshot};
+use crate::{checklist, gate, validate};
+
+const REPAIRS: u32 = 2;
+
+pub struct Options {
+    pub plans: Vec<String>,
+    pub all: bool,
+    pub agent: Option<Agent>,
+    pub validation: validate::Options,
+    pub allowance: Arc<Allowance>,
+    pub jobs: usize,
+    pub tdd: bool,
+    pub answer: Option<String>,
+    pub resolve: Option<Side>,
+    pub max_time: Option<Duration>,
+}
+
+/// One call of `dev`.
+struct Session<'a> {
+    repo: &'a Repo,
+    ctx: &'a Ctx,
+    options: &'a Options,
+    started: Instant,
+    /// Worktrees that are free for the next step, whichever plan it is of.
+    idle: std::sync::Mutex<Vec<crate::workspace::Worktree>>,
+}
+
+pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
+    let plans = entry::plans(repo, ctx, options)?;
+    let session = Session { repo, ctx, options, started: Instant::now(), idle: Default::default() };
+    let open: Vec<&Plan> = plans.iter().filter(|plan| entry::is_open(repo, plan)).collect();
+    let _locks = progress::lock(repo, &open, options.agent.is_some())?;
+    let runs = match &plans[..] {
+        [plan] if !options.all => vec![session.take(plan, &[])],
+        _ => batch::run(&session, &plans)?,
+    };
+    Ok(DevReport::new(runs, repo.git.branch(), options.allowance.spent()))
+}
+
+impl Session<'_> {
+    /// Takes one plan as far as it goes. `earlier` are commands of other plans that it must not break.
+    fn take(&self, plan: &Plan, earlier: &[(String, String)]) -> PlanRun {
+        let mut run = PlanRun::new(plan);
+        if !entry::is_open(self.repo, plan) {
+            return run.already_done(self.repo, plan);
+        }
+        let result = self.admit(plan).and_then(|()| {
+            self.ctx.emit(Event::PlanStarted {
+                plan: plan.name.clone(),
+                title: plan.header.title.clone(),
+            });
+            let validation =
+                validate::Options { also: earlier.to_vec(), ..self.options.validation.clone() };
+            watch::watched(self, plan, |ctx| match &self.options.agent {
+                Some(agent) => self.develop(ctx, (plan, agent), &validation, &mut run),
+                None => guide::guide(self.repo, ctx, plan, &validation, &mut run),
+            })
+        });
+        run.conclude(result);
+        if !run.steps.is_empty() || self.repo.store.path::<Progress>(&plan.at.key).exists() {
+            // Best effort: on a full disk the error that matters is the run's own.
+            let _ = self
+                .repo
+                .store
+                .update(&plan.at.key, |progress: &mut Progress| progress.end(run.stopped.as_ref()));
+        }
+        run
+    }
+
+    fn admit(&self, plan: &Plan) -> Result<()> {
+        if let Err(error) = gate::discover(self.repo, self.ctx)
+            .and_then(|()| gate::poll(self.repo, self.ctx, &plan.at))
+        {
+            self.ctx.warn(error.message);
+        }
+        gate::require(self.repo, plan)?;
+        checklist::ensure(self.repo, plan)?;
+        gate::start_work(self.repo, plan)
+    }
+
+    fn develop(
+        &self,
+        ctx: &Ctx,
+        (plan, agent): (&Plan, &Agent),
+        validation: &validate::Options,
+        run: &mut PlanRun,
+    ) -> Result<()> {
+        branch::recover(self.repo, ctx, plan)?;
+        progress::take_answer(self.repo, plan, self.options.answer.as_deref())?;
+        let mut crew = Crew::new(self, ctx, plan, agent);
+        if crew.implement(run)? {
+            self.validate_and_repair(ctx, &mut crew, validation, run)?;
+        }
+        Ok(())
+    }
+
+    fn validate_and_repair(
+        &self,
+        ctx: &Ctx,
+        crew: &mut Crew,
+        validation: &validate::Options,
+        run: &mut PlanRun,
+    ) -> Result<()> {
+        for round in 1.. {
+            run.set_verdict(validate::validate(
+                self.repo,
+                ctx,
+                &Plan::load(&crew.plan.at)?,
+                validation,
+            )?);
+            // Uncommitted work is the user's, and no agent goes near it.
+            if round > REPAIRS
+                || !run.verdict.is_repairable()
+                || !Snapshot::take(self.repo)?.uncommitted.is_empty()
+            {
+                break;
+            }
+            match crew.repair(round, run) {
+                Err(Error { code: Code::StepFailed, message, .. }) => {
+                    ctx.warn(message);
+                    break;
+                }
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+}

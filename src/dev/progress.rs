@@ -1,0 +1,144 @@
+//! Where a plan's work stands. The branch is the record of that; the store only helps to resume.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::checklist::{Attestations, Manual, Receipts, pin};
+use crate::model::{Code, Error, Result};
+use crate::plan::{Plan, PlanRef, Step};
+use crate::store::Record;
+use crate::sys::files::Lock;
+use crate::workspace::{Change, Repo, Snapshot};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// The ids of the steps that are with an agent.
+    pub running: Vec<String>,
+    /// The commit that the branch is being moved from, and to.
+    pub landing: Option<(String, String)>,
+    /// An agent's question that nobody has answered.
+    pub question: Option<String>,
+    pub answers: Vec<(String, String)>,
+    /// By step key: saved work that the next attempt starts from.
+    pub resume: BTreeMap<String, String>,
+    /// By step key: finished work that conflicts with the branch.
+    pub conflicts: BTreeMap<String, String>,
+    /// Why the last run ended early.
+    pub stopped: Option<String>,
+}
+
+impl Record for Progress {
+    const KIND: &'static str = "progress";
+}
+
+impl Progress {
+    pub(super) fn forget(&mut self, step_key: &str) {
+        self.resume.remove(step_key);
+        self.conflicts.remove(step_key);
+    }
+
+    pub(super) fn end(&mut self, error: Option<&Error>) {
+        self.running.clear();
+        // Only a failure of git or the disk leaves a move of the branch unfinished.
+        self.landing
+            .take_if(|_| error.is_none_or(|error| error.exit <= crate::model::Exit::Failed));
+        self.stopped = error.map(|error| error.message.clone());
+    }
+}
+
+pub fn is_running(repo: &Repo, at: &PlanRef) -> bool {
+    Lock::is_held(&repo.store.lock_path("run", &at.key))
+}
+
+/// One run a plan; and with an agent one a checkout, since it moves the branch.
+pub(super) fn lock(repo: &Repo, plans: &[&Plan], commits: bool) -> Result<Vec<Lock>> {
+    let plans = plans
+        .iter()
+        .map(|plan| (repo.store.lock_path("run", &plan.at.key), format!("on {}", plan.name)));
+    let checkout = commits
+        .then(|| (repo.store.lock_path("checkout", &repo.key()), "in this checkout".to_owned()));
+    let take = |(path, place): (std::path::PathBuf, String)| {
+        // `status` looks at the lock for an instant, and that is no run.
+        for _ in 0..20 {
+            if let Some(lock) = Lock::try_take(&path)? {
+                return Ok(lock);
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Err(Error::new(Code::Busy, format!("another `alfred dev` is already running {place}"))
+            .hint("alfred status"))
+    };
+    plans.chain(checkout).map(take).collect()
+}
+
+pub(super) fn take_answer(repo: &Repo, plan: &Plan, answer: Option<&str>) -> Result<()> {
+    let Some(question) = repo.store.read::<Progress>(&plan.at.key)?.question else { return Ok(()) };
+    let answer = answer.ok_or_else(|| question_error(&plan.at, &question))?;
+    repo.store.update(&plan.at.key, |progress: &mut Progress| {
+        progress
+            .answers
+            .extend(progress.question.take().map(|question| (question, answer.to_owned())))
+    })
+}
+
+pub(super) fn question_error(at: &PlanRef, question: &str) -> Error {
+    Error::new(Code::Question, format!("the agent asks: {question}"))
+        .hint(format!("alfred dev {} --answer TEXT", at.arg()))
+}
+
+/// The commit that a plan's work started from.
+pub(super) fn base_of(repo: &Repo, at: &PlanRef) -> Result<Option<String>> {
+    repo.base(None, pin::current(repo, at)?.and_then(|pin| pin.base).as_deref())
+}
+
+/// For each step, whether the branch holds its commit or a person did it.
+pub fn finished_steps(repo: &Repo, plan: &Plan) -> Result<Vec<bool>> {
+    let base = base_of(repo, &plan.at)?;
+    let stamps = base.iter().map(|base| repo.stamps(base)).collect::<Result<Vec<_>>>()?.concat();
+    let own = stamps.into_iter().filter(|stamp| stamp.plan.as_ref() == Some(&plan.at.key));
+    let committed: HashSet<String> = own.filter_map(|stamp| stamp.step).collect();
+    let (receipts, words): (Receipts, Attestations) =
+        (repo.store.read(&plan.at.key)?, repo.store.read(&plan.at.key)?);
+    let changed = std::cell::LazyCell::new(|| {
+        let change = Snapshot::take(repo)
+            .and_then(|now| Change::since(repo, base.clone(), &now, Some(&plan.at.key)));
+        change.map(|change| change.paths().collect::<Vec<_>>()).unwrap_or_default()
+    });
+    let is_attested = |step: &Step| {
+        step.verify.is_none()
+            && Manual::new(&step.id, &step.title, &words.given, "").attestation.is_some()
+    };
+    Ok(plan
+        .steps
+        .iter()
+        .map(|step| {
+            committed.contains(&step.key)
+                || is_attested(step)
+                || is_done_by_hand(plan, step, &receipts, &changed)
+        })
+        .collect())
+}
+
+/// A pass alone shows nothing, since the verify may have been green before the work, or be
+/// another step's too.
+fn is_done_by_hand(
+    plan: &Plan,
+    step: &Step,
+    receipts: &Receipts,
+    changed: &impl std::ops::Deref<Target = Vec<String>>,
+) -> bool {
+    let Some(script) = step.verify.as_ref().map(|verify| verify.script()) else { return false };
+    let is_its_own = || plan.steps.iter().filter(|other| other.verify == step.verify).count() == 1;
+    let turned_green = || receipts.of(&script).any(|run| !run.passed()) && !changed.is_empty();
+    let touched = || {
+        changed.iter().any(|path| {
+            step.files.matches(path)
+                && !plan.steps.iter().any(|other| other.id != step.id && other.files.matches(path))
+        })
+    };
+    receipts.completed_by_hand.contains(&step.key)
+        || (receipts.of(&script).next().is_some_and(|run| run.passed())
+            && (step.manual || (is_its_own() && (touched() || turned_green()))))
+}

@@ -1,0 +1,140 @@
+//! What came of a run.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::checklist::{self, ItemState};
+use crate::model::{Error, Exit, Result, Usage};
+use crate::plan::Plan;
+use crate::validate::Verdict;
+use crate::workspace::Repo;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Validated,
+    /// It was done before this run.
+    Done,
+    /// A person must act.
+    Waiting,
+    WorkLeft,
+    Failed,
+    /// Taken off the batch's branch, because it or a plan that it depends on failed.
+    SetAside,
+    NotStarted,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct StepRun {
+    pub id: String,
+    pub title: String,
+    /// passed, implemented (it has no verify) or stopped.
+    pub state: &'static str,
+    pub attempts: u32,
+    pub commit: Option<String>,
+    /// What it edited beside the files that it owns.
+    pub outside: Vec<String>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PlanRun {
+    pub plan: String,
+    pub outcome: Outcome,
+    /// What an agent did in this run.
+    pub steps: Vec<StepRun>,
+    /// Without an agent: the checklist, and what to do now.
+    pub items: Vec<ItemState>,
+    pub todo: Option<String>,
+    /// The branch that it was set aside on.
+    pub aside: Option<String>,
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    /// What stopped it.
+    pub stopped: Option<Error>,
+}
+
+impl PlanRun {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let (plan, verdict) = (plan.name.clone(), Verdict::default());
+        Self {
+            plan,
+            outcome: Outcome::NotStarted,
+            steps: vec![],
+            items: vec![],
+            todo: None,
+            aside: None,
+            verdict,
+            stopped: None,
+        }
+    }
+
+    pub(super) fn already_done(mut self, repo: &Repo, plan: &Plan) -> Self {
+        let unmerged = checklist::worked_on(repo).is_ok_and(|plans| plans.contains(&plan.at));
+        self.verdict.next = unmerged.then(|| format!("alfred merge {}", plan.at.arg()));
+        Self { outcome: Outcome::Done, ..self }
+    }
+
+    pub(super) fn set_verdict(&mut self, verdict: Verdict) {
+        self.outcome = match verdict.exit() {
+            Exit::Passed => Outcome::Validated,
+            Exit::Person => Outcome::Waiting,
+            _ => Outcome::Failed,
+        };
+        self.verdict = verdict;
+    }
+
+    pub(super) fn conclude(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            self.outcome =
+                if error.exit == Exit::Person { Outcome::Waiting } else { Outcome::Failed };
+            (self.verdict.next, self.stopped) = (None, Some(error));
+        }
+    }
+
+    pub fn exit(&self) -> Exit {
+        match (&self.stopped, self.outcome) {
+            (Some(error), _) => error.exit,
+            (_, Outcome::Validated | Outcome::Done | Outcome::NotStarted) => Exit::Passed,
+            (_, Outcome::Waiting) => Exit::Person,
+            _ => Exit::Failed,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DevReport {
+    /// Of all plans together.
+    #[serde(flatten)]
+    pub verdict: Verdict,
+    pub plans: Vec<PlanRun>,
+    pub branch: Option<String>,
+    pub usage: Usage,
+}
+
+impl DevReport {
+    pub(super) fn new(plans: Vec<PlanRun>, branch: Option<String>, usage: Usage) -> Self {
+        Self {
+            verdict: Verdict::of_all(plans.iter().map(|run| &run.verdict)),
+            plans,
+            branch,
+            usage,
+        }
+    }
+
+    pub fn exit(&self) -> Exit {
+        // What stopped the batch matters more than what it got past.
+        self.stopped()
+            .map(|error| error.exit)
+            .or(self.plans.iter().map(PlanRun::exit).max())
+            .unwrap_or_default()
+    }
+
+    /// What ended the run as a whole.
+    pub fn stopped(&self) -> Option<&Error> {
+        self.plans
+            .iter()
+            .filter_map(|run| run.stopped.as_ref())
+            .find(|error| self.plans.len() == 1 || super::batch::ends_batch(error))
+    }
+}

@@ -1,0 +1,171 @@
+//! Reads briefings, approvals and cancels out of Slack.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::briefing::{self, MARK, says};
+use super::record::Thread;
+use super::slack::{Message, Slack};
+use super::{GateRecord, State, Task};
+use crate::model::{Ctx, Result, text};
+use crate::plan::{PLAN_FILE, Plan, PlanRef};
+use crate::store::Record;
+use crate::workspace::Repo;
+
+/// The latest message of a channel that was looked at.
+#[derive(Default, Serialize, Deserialize)]
+struct Seen(Option<String>);
+
+impl Record for Seen {
+    const KIND: &'static str = "slack-seen";
+}
+
+pub fn poll_interval(repo: &Repo) -> Duration {
+    repo.config
+        .gate
+        .slack
+        .as_ref()
+        .and_then(|slack| slack.poll)
+        .map_or(Duration::from_secs(10), |span| span.0)
+}
+
+/// Ids sort as two whole numbers; as one float they would lose digits.
+fn order(ts: &str) -> (i64, i64) {
+    let mut parts = ts.split('.').map(|part| part.parse().unwrap_or(0));
+    (parts.next().unwrap_or(0), parts.next().unwrap_or(0))
+}
+
+/// Tracks the briefings that have appeared in the channel, whoever posted them.
+pub fn discover(repo: &Repo, ctx: &Ctx) -> Result<()> {
+    let Some(slack) = Slack::connect(repo, ctx)? else { return Ok(()) };
+    let Seen(after) = repo.store.read(&slack.settings.channel)?;
+    let mut messages = slack.history(after.as_deref())?;
+    messages.retain(|message| after.as_ref().is_none_or(|after| order(&message.ts) > order(after)));
+    messages.sort_by_key(|message| order(&message.ts));
+    let is_briefing = |message: &&Message| {
+        message
+            .text
+            .trim_start_matches(|c: char| c != '[' && c != '&' && c != '>' && c != '\n')
+            .starts_with(MARK)
+            && message.thread_ts.as_ref().is_none_or(|parent| *parent == message.ts)
+    };
+    for message in messages.iter().filter(is_briefing) {
+        named_plan(repo, &message.text).map_or(Ok(()), |plan| pick_up(repo, &plan, message))?;
+    }
+    let latest = messages.pop().map(|message| message.ts).or(after);
+    repo.store.update(&slack.settings.channel, |Seen(seen)| *seen = latest)
+}
+
+/// The plan that a briefing names first, as a whole word.
+fn named_plan(repo: &Repo, briefing: &str) -> Option<Plan> {
+    let (folded, plans) = (text::fold(briefing), repo.plans.holding(PLAN_FILE));
+    let mut words = folded
+        .split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))
+        .map(|word| word.trim_matches(['.', '_']));
+    let spaced =
+        || plans.iter().find(|at| at.name.contains(' ') && folded.contains(&text::fold(&at.name)));
+    Plan::load(
+        words
+            .find_map(|word| plans.iter().find(|at| text::fold(&at.name) == word))
+            .or_else(spaced)?,
+    )
+    .ok()
+}
+
+fn pick_up(repo: &Repo, plan: &Plan, message: &Message) -> Result<()> {
+    let now = briefing::content(repo, plan)?;
+    let mut thread =
+        Thread::new(message.ts.clone(), briefing::stated_content(&message.text).unwrap_or(&now));
+    repo.store.update(&plan.at.key, |record: &mut GateRecord| {
+        if record.threads.iter().any(|known| known.ts == thread.ts) {
+            return;
+        }
+        // A briefing from before a cancel must not bring the plan back.
+        thread.spent = record
+            .owed
+            .iter()
+            .any(|owed| matches!(owed.task, Task::Forget(second) if order(&thread.ts).0 <= second));
+        if thread.is_for(&now) {
+            record.request(&now, message.authors().next().map_or("Slack", String::as_str));
+        }
+        record.track(thread);
+    })
+}
+
+/// Applies what was said in a plan's threads. A cancel that it finds is noted, not carried through.
+pub fn poll(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<()> {
+    let mut threads = repo.store.read::<GateRecord>(&at.key)?.threads;
+    threads.retain(|thread| !thread.spent);
+    let heard = listen(repo, ctx, &threads);
+    let content =
+        Plan::load(at).and_then(|plan| briefing::content(repo, &plan)).unwrap_or_default();
+    repo.store.update(&at.key, |record: &mut GateRecord| {
+        record.slack_error = heard.as_ref().err().map(|error| error.message.clone());
+        // Each is looked up again, since a cancel may have come while Slack was answering.
+        for Heard { ts, cancel, approval } in heard.iter().flatten() {
+            let Some(thread) =
+                record.threads.iter().find(|thread| thread.ts == *ts && !thread.spent)
+            else {
+                continue;
+            };
+            match (cancel, approval) {
+                (Some((by, reason)), _) => record.cancel(by, reason.as_deref()),
+                (_, Some(by)) if thread.is_for(&content) && record.state != State::Cancelled => {
+                    _ = record.approve(&content, by)
+                }
+                _ => {}
+            }
+        }
+    })?;
+    heard.map(drop)
+}
+
+struct Heard {
+    ts: String,
+    /// Who, and why.
+    cancel: Option<(String, Option<String>)>,
+    approval: Option<String>,
+}
+
+/// Cancels come first, so that they win.
+fn listen(repo: &Repo, ctx: &Ctx, threads: &[Thread]) -> Result<Vec<Heard>> {
+    if threads.is_empty() {
+        return Ok(Vec::new());
+    }
+    let Some(slack) = Slack::connect(repo, ctx)? else { return Ok(Vec::new()) };
+    let own = slack.own_ids()?;
+    let mut heard =
+        threads.iter().map(|thread| hear(&slack, &own, &thread.ts)).collect::<Result<Vec<_>>>()?;
+    heard.sort_by_key(|heard| heard.cancel.is_none());
+    Ok(heard)
+}
+
+fn hear(slack: &Slack, own: &[String], ts: &str) -> Result<Heard> {
+    let mut replies = match slack.replies(ts) {
+        // A deleted briefing can say nothing more, and must not block the plan for ever.
+        Err(error) if error.message.ends_with("thread_not_found") => {
+            return Ok(Heard { ts: ts.to_owned(), cancel: None, approval: None });
+        }
+        replies => replies?,
+    };
+    replies.retain(|reply| reply.ts != ts && !reply.authors().any(|author| own.contains(author)));
+    let approves = |id: &String| slack.settings.approvers.contains(id) && !own.contains(id);
+    let cancels = |id: &String| approves(id) || slack.settings.owner.as_ref() == Some(id);
+    let said = |word: &str, may: &dyn Fn(&String) -> bool| {
+        replies
+            .iter()
+            .filter(|reply| says(&reply.text, word))
+            .find_map(|reply| Some((reply.authors().find(|id| may(id))?.clone(), &reply.text)))
+    };
+    let reason = |words: &String| {
+        Some(words.rsplit("[CANCEL]").next()?.trim().to_owned()).filter(|reason| !reason.is_empty())
+    };
+    let written = said("[CANCEL]", &cancels).map(|(by, words)| (by, reason(words)));
+    let cancel = written.or(slack.objectors(ts)?.into_iter().find(cancels).map(|by| (by, None)));
+    Ok(Heard {
+        ts: ts.to_owned(),
+        cancel,
+        approval: said("[APPROVED]", &approves).map(|(by, _)| by),
+    })
+}

@@ -1,0 +1,128 @@
+//! Before a tool: what an agent may not do for itself.
+
+use super::{Hook, Reply, Verdict};
+use crate::model::Result;
+use crate::plan::{CHECKLIST_FILE, PLAN_FILE, shell};
+use crate::sys::files;
+
+pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
+    let calls = alfred_calls(shell_command(hook), 0);
+    let denial = edited_paths(hook).iter().find_map(|path| protection(hook, path));
+    let ask = |name| {
+        format!("`alfred {name}` is a person's word. The user must allow it, or run it themselves.")
+    };
+    reply.verdict = denial
+        .map(Verdict::Deny)
+        .or_else(|| calls.iter().find_map(|words| persons_word(words)).map(ask).map(Verdict::Ask));
+    note_call(hook)
+}
+
+/// Remembers that this turn works with alfred. A check without a plan is no work on one.
+pub fn note_call(hook: &Hook) -> Result<()> {
+    let is_tool =
+        hook.field("tool_name").starts_with("mcp") && hook.field("tool_name").contains("alfred");
+    let is_for_plan = |words: &Vec<String>| {
+        !words.iter().any(|word| word.starts_with("--verify") || word == "--help")
+    };
+    match is_tool || alfred_calls(shell_command(hook), 0).iter().any(is_for_plan) {
+        true => hook.update_turn(|turn| turn.called_alfred = true),
+        false => Ok(()),
+    }
+}
+
+fn shell_command(hook: &Hook) -> &str {
+    let is_shell = matches!(hook.field("tool_name"), "Bash" | "run_shell_command");
+    hook.event["tool_input"]["command"].as_str().filter(|_| is_shell).unwrap_or_default()
+}
+
+/// The arguments of each call of alfred in a script, also under a wrapper or another shell.
+fn alfred_calls(script: &str, depth: usize) -> Vec<Vec<String>> {
+    if !script.contains("alfred") || depth > 3 {
+        return Vec::new();
+    }
+    let calls = |words: Vec<String>| match words
+        .first()
+        .map(|program| program.rsplit('/').next().unwrap_or_default())
+    {
+        Some("bash" | "sh" | "zsh" | "eval") => {
+            words.iter().skip(1).flat_map(|inner| alfred_calls(inner, depth + 1)).collect()
+        }
+        _ => {
+            shell::alfred_arguments(&words).map(<[String]>::to_vec).into_iter().collect::<Vec<_>>()
+        }
+    };
+    shell::invocations(script).into_iter().flat_map(calls).collect()
+}
+
+fn persons_word(words: &[String]) -> Option<&'static str> {
+    let has = |word: &str| words.iter().any(|own| own == word);
+    let commands = [
+        ("checklist attest", &["checklist", "attest"][..]),
+        ("checklist init --force", &["checklist", "init", "--force"]),
+        ("gate approve", &["gate", "approve"]),
+    ];
+    commands
+        .iter()
+        .find(|(_, parts)| parts.iter().all(|part| has(part)) && !has("--help"))
+        .map(|(name, _)| *name)
+}
+
+fn edited_paths(hook: &Hook) -> Vec<String> {
+    let input = &hook.event["tool_input"];
+    let named =
+        ["file_path", "notebook_path", "path"].iter().filter_map(|field| input[field].as_str());
+    let patched = input["command"].as_str().unwrap_or_default().lines().filter_map(|line| {
+        ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"]
+            .iter()
+            .find_map(|mark| line.strip_prefix(mark))
+    });
+    match hook.field("tool_name") {
+        "Write" | "Edit" | "MultiEdit" | "NotebookEdit" | "write_file" | "replace" => {
+            named.map(str::to_owned).collect()
+        }
+        _ => patched
+            .map(|path| path.trim().to_owned())
+            .chain(written_by(shell_command(hook)))
+            .collect(),
+    }
+}
+
+/// The files that a script plainly writes or removes. Reading them is free.
+fn written_by(script: &str) -> Vec<String> {
+    if !script.contains(CHECKLIST_FILE) && !script.contains("/alfred") {
+        return Vec::new();
+    }
+    let targets = |words: Vec<String>| match words.first().map(String::as_str) {
+        Some("tee" | "rm" | "mv" | "truncate" | "sponge") => words,
+        Some("sed" | "perl")
+            if words.iter().any(|word| {
+                word.starts_with("-i") || word.starts_with("-pi") || word == "--in-place"
+            }) =>
+        {
+            words
+        }
+        Some("cp" | "ln") => words.last().cloned().into_iter().collect(),
+        _ => Vec::new(),
+    };
+    shell::invocations(script)
+        .into_iter()
+        .flat_map(targets)
+        .chain(shell::redirect_targets(script))
+        .collect()
+}
+
+fn protection(hook: &Hook, typed: &str) -> Option<String> {
+    let path = files::resolve(&hook.cwd.join(typed));
+    if path.starts_with(files::resolve(&hook.repo.store.dir)) {
+        return Some("This is alfred's own state, which only alfred writes. To pass an item, run: alfred checklist complete PLAN ID".into());
+    }
+    let dir =
+        path.parent().filter(|_| files::name_of(&path).eq_ignore_ascii_case(CHECKLIST_FILE))?;
+    let is_known = || {
+        hook.repo.configured().and_then(|repo| {
+            Ok(repo.paperwork()?.holds(repo.relative(&path).unwrap_or_default().as_bytes()))
+        })
+    };
+    let advice = "Only alfred writes a plan's checklist.json. To pass an item, run: alfred checklist complete PLAN ID. To change the items, edit plan.md and run: alfred checklist init PLAN";
+    (dir.join(PLAN_FILE).exists() || is_known().unwrap_or(false)).then(|| advice.to_owned())
+}

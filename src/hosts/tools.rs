@@ -1,0 +1,191 @@
+//! The tools of the MCP server. None attests, forces a pin, approves or merges.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::agent::{Agent, Allowance};
+use crate::model::{Category, Code, Ctx, Error, Result, Severity};
+use crate::plan::{Plan, PlanRef};
+use crate::review::tdd;
+use crate::ui::{Report, json, schema};
+use crate::workspace::Repo;
+use crate::{checklist, ledger, ops, review, validate};
+
+type Call = Box<dyn Fn(&Ctx, Value) -> Result<Value> + Send + Sync>;
+
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub schema: Value,
+    pub call: Call,
+}
+
+fn tool<A: DeserializeOwned + JsonSchema + 'static, R: Report + 'static>(
+    name: &'static str,
+    description: &'static str,
+    run: fn(&Ctx, A) -> Result<R>,
+) -> Tool {
+    let call = move |ctx: &Ctx, arguments: Value| {
+        let arguments = serde_json::from_value(arguments)
+            .map_err(|cause| Error::new(Code::Usage, format!("bad arguments: {cause}")))?;
+        run(ctx, arguments).map(|report| json::result(&report))
+    };
+    let mut schema = schema::input::<A>();
+    schema["properties"] = schema.get("properties").cloned().unwrap_or(serde_json::json!({}));
+    Tool { name, description, schema, call: Box::new(call) }
+}
+
+/// Declares a tool's arguments. An unknown one, such as `force`, is an error.
+macro_rules! arguments {
+    ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
+        #[derive(Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        struct $name { $($(#[$meta])* $field: $type),* }
+    )*};
+}
+
+arguments! {
+    Nothing {}
+    Prompt { prompt: String }
+    OnPlan {
+        /// A plan's name or a part of it. Default: the only active plan.
+        plan: Option<String>,
+    }
+    Check {
+        plan: Option<String>,
+        /// Also run the conditions, and warn if all pass before the work.
+        #[serde(default)]
+        baseline: bool,
+    }
+    Complete { plan: Option<String>, id: String }
+    Validate {
+        plan: Option<String>,
+        /// Commands to judge a small change by, in place of a plan.
+        #[serde(default)]
+        verify: Vec<String>,
+    }
+    Review { base: Option<String>, stage: Option<tdd::Stage> }
+    Upsert { category: Category, severity: Severity, pattern: String }
+}
+
+fn repo() -> Result<Repo> {
+    Repo::open(Path::new("."))
+}
+
+fn on_plan<R>(
+    ctx: &Ctx,
+    plan: Option<String>,
+    run: impl FnOnce(&Repo, &PlanRef) -> Result<R>,
+) -> Result<R> {
+    let repo = repo()?;
+    run(&repo, &checklist::select(&repo, ctx, plan.as_deref())?)
+}
+
+fn reviewer(repo: &Repo) -> Option<Agent> {
+    Agent::choose(&repo.config.reviewer, None, &Allowance::new(None, false))
+}
+
+pub fn all() -> Vec<Tool> {
+    vec![
+        tool(
+            "parse_mode",
+            "Read the PLAN, ACT, EVAL or AUTO keyword of a prompt, and get that mode's instructions.",
+            |ctx, Prompt { prompt }| {
+                Ok(ops::modes::Parsed {
+                    state: repo().and_then(|repo| super::context::state_of(&repo, ctx)).ok(),
+                    ..ops::modes::parse(&prompt)
+                })
+            },
+        ),
+        tool(
+            "status",
+            "Where every active plan stands, and the command to run next.",
+            |ctx, Nothing {}| ops::status::status(&repo()?, ctx),
+        ),
+        tool(
+            "plan_check",
+            "Report what is wrong with a plan, with line numbers.",
+            |ctx, Check { plan, baseline }| {
+                on_plan(ctx, plan, |repo, at| {
+                    ops::plans::check(repo, ctx, Plan::load(at)?, baseline)
+                })
+            },
+        ),
+        tool(
+            "checklist_init",
+            "Derive the checklist from a plan, and pin what the work is judged by.",
+            |ctx, OnPlan { plan }| {
+                on_plan(ctx, plan, |repo, at| {
+                    checklist::init_from_plan(repo, &Plan::load(at)?, false)
+                })
+            },
+        ),
+        tool(
+            "checklist_complete",
+            "Run one item's command. Only exit 0 passes it.",
+            |ctx, Complete { plan, id }| {
+                on_plan(ctx, plan, |repo, at| checklist::complete(repo, ctx, at, &id))
+            },
+        ),
+        tool(
+            "checklist_verify",
+            "Run every item again, and take back passes that no longer hold.",
+            |ctx, OnPlan { plan }| {
+                on_plan(ctx, plan, |repo, at| checklist::verify(repo, ctx, at, 1, None))
+            },
+        ),
+        tool(
+            "validate",
+            "Spec, done conditions, review and security: the one verdict on whether work is done.",
+            run_validate,
+        ),
+        tool("review", "Review the change against its base, or one TDD stage.", run_review),
+        tool("ledger_list", "The defects that keep coming back.", |_, Nothing {}| {
+            ledger::list(&repo()?)
+        }),
+        tool("ledger_digest", "The five most frequent defects.", |_, Nothing {}| {
+            ledger::digest(&repo()?, ledger::DIGEST_ROWS)
+        }),
+        tool(
+            "ledger_upsert",
+            "Record a defect, in words that fit any file.",
+            |_, Upsert { category, severity, pattern }| {
+                ledger::upsert(&repo()?, category, severity, &pattern)
+            },
+        ),
+    ]
+}
+
+fn run_validate(
+    ctx: &Ctx,
+    Validate { plan, verify }: Validate,
+) -> Result<validate::ValidateReport> {
+    let repo = repo()?;
+    let options = validate::Options { reviewer: reviewer(&repo), ..Default::default() };
+    if !verify.is_empty() {
+        return validate::validate_commands(&repo, ctx, &verify, options);
+    }
+    validate::validate_all(
+        &repo,
+        ctx,
+        &validate::plans_meant(&repo, ctx, plan.as_deref())?,
+        &options,
+    )
+}
+
+fn run_review(ctx: &Ctx, Review { base, stage }: Review) -> Result<review::ReviewReport> {
+    let repo = repo()?;
+    let options = review::Options {
+        base,
+        plan: review::plan_at_hand(&repo),
+        reviewer: reviewer(&repo),
+        ..Default::default()
+    };
+    match stage {
+        Some(stage) => tdd::review(&repo, ctx, &tdd::Request::new(stage, None), &options),
+        None => review::review(&repo, ctx, &options),
+    }
+}

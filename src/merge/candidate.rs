@@ -1,0 +1,143 @@
+//! What would land, built without moving any branch.
+
+use bstr::BString;
+
+use super::Work;
+use crate::model::{Code, Error, Result, text};
+use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
+use crate::sys::git::Merged;
+use crate::workspace::{PLAN_TRAILER, Side, Worktree, conflict};
+
+pub struct Candidate {
+    /// The branch as it is.
+    pub head: String,
+    /// What is validated and not committed yet.
+    pub paths: Vec<BString>,
+    /// The branch with those committed.
+    pub own_tree: String,
+    pub base_tip: String,
+    /// The base has commits that the branch lacks.
+    pub base_moved: bool,
+    /// A person chose a side, so only a merge commit can give this tree.
+    pub resolved: bool,
+    /// The branch merged with the base, and a commit that holds it.
+    pub tree: String,
+    pub commit: String,
+}
+
+impl Candidate {
+    /// `None` when the base has it all.
+    pub fn build(work: &Work, base_tip: &str) -> Result<Option<Self>> {
+        let (git, head) = (&work.repo.git, work.repo.git.head()?);
+        let paths = uncommitted(work);
+        let own_tree = work.snapshot.write_tree(work.repo, &paths)?;
+        let is_committed = git.object("HEAD^{tree}").as_ref() == Some(&own_tree);
+        if is_committed && work.branch != work.base && git.is_ancestor(&head, base_tip) {
+            return Ok(None);
+        }
+        let draft = |tree: &str, parents: &[&str]| {
+            git.call("commit-tree --no-gpg-sign -m")
+                .args([&work.title(), tree])
+                .args(parents.iter().flat_map(|parent| ["-p", parent]))
+                .line()
+        };
+        let commit = if is_committed { head.clone() } else { draft(&own_tree, &[&head])? };
+        let (paths, base_moved) =
+            (if is_committed { Vec::new() } else { paths }, !git.is_ancestor(base_tip, &head));
+        let mut candidate = Self {
+            head,
+            paths,
+            tree: own_tree.clone(),
+            own_tree,
+            base_tip: base_tip.to_owned(),
+            base_moved,
+            resolved: false,
+            commit,
+        };
+        if base_moved {
+            candidate.merge_base_in(work)?;
+            candidate.commit = draft(&candidate.tree, &[base_tip, &candidate.commit])?;
+        }
+        Ok(Some(candidate))
+    }
+
+    fn merge_base_in(&mut self, work: &Work) -> Result<()> {
+        let files = match work.repo.git.merge_tree(&self.commit, &self.base_tip)? {
+            Merged::Tree(tree) => {
+                self.tree = tree;
+                return Ok(());
+            }
+            Merged::Conflict(files) => files,
+        };
+        let side = Side::ask(work.ctx, work.options.resolve, &files, &format!("the lines of {}", work.base)).ok_or_else(|| {
+            conflict(&format!("{} conflicts with {}, and both are left as they were", work.branch, work.base), &files)
+                .hint(format!("resolve it with `git merge {}`, then validate again; or pass --resolve ours|theirs", text::shell_word(&work.base)))
+        })?;
+        let scratch = Worktree::bare(work.repo, &self.commit)?;
+        scratch.apply("merge -q --no-ff --no-commit", &self.base_tip, Some(side))?;
+        (self.tree, self.resolved) = (scratch.repo.git.call("write-tree").line()?, true);
+        Ok(())
+    }
+
+    /// Commits exactly what was proved, through the user's hooks, and returns the branch's tip.
+    pub fn commit_work(&self, work: &Work) -> Result<String> {
+        let git = &work.repo.git;
+        if git.head()? != self.head
+            || work.snapshot.write_tree(work.repo, &self.paths)? != self.own_tree
+        {
+            return Err(Error::new(
+                Code::NotValidated,
+                "the work changed while it was being proved",
+            )
+            .hint("alfred validate"));
+        }
+        if self.paths.is_empty() {
+            return Ok(self.head.clone());
+        }
+        let new = self.paths.iter().filter(|path| {
+            work.repo.root.join(crate::sys::git::path_of(path)).symlink_metadata().is_ok()
+        });
+        git.call("update-index -z --add --replace --stdin").stdin_paths(new).run()?;
+        let refused = |why: String| {
+            Error::new(Code::CommitRefused, why)
+                .hint("nothing has landed, and the work is still in your tree")
+        };
+        git.call("commit -q --only -m")
+            .arg(message(work))
+            .pathspec(&self.paths)
+            .run()
+            .map_err(|error| refused(error.message))?;
+        if git.object("HEAD^{tree}").as_ref() != Some(&self.own_tree) {
+            git.call("reset -q --soft").arg(&self.head).run()?;
+            return Err(refused("a commit hook changed the files, so the commit was not what had been proved, and was taken back".into()));
+        }
+        git.head()
+    }
+}
+
+/// The work, these plans' own files, and the ledger. Other plans and hidden edits stay out.
+fn uncommitted(work: &Work) -> Vec<BString> {
+    let own_files = work
+        .plans
+        .iter()
+        .flat_map(|plan| [PLAN_FILE, CHECKLIST_FILE].map(|file| plan.at.shown(file)));
+    let own: Vec<String> = own_files.chain(work.repo.relative(&work.repo.ledger_path())).collect();
+    let paperwork =
+        work.snapshot.paperwork.iter().filter(|path| own.iter().any(|name| name == *path));
+    work.snapshot.uncommitted.iter().chain(paperwork).cloned().collect()
+}
+
+fn message(work: &Work) -> String {
+    let verb = if work.snapshot.uncommitted.is_empty() { "Record the results of: " } else { "" };
+    // One commit for several plans belongs to each of them, so it names none.
+    let trailer = match &work.plans[..] {
+        [plan] => format!("\n\n{PLAN_TRAILER}: {}", plan.at.key),
+        _ => String::new(),
+    };
+    let subject = work
+        .options
+        .message
+        .clone()
+        .unwrap_or_else(|| text::clip(&format!("{verb}{}", work.title()), 100));
+    subject + &trailer
+}

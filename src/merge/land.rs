@@ -1,0 +1,216 @@
+//! The two ways in which work leaves its branch.
+
+use super::candidate::Candidate;
+use super::{MergeReport, Work};
+use crate::checklist::{Validations, pin};
+use crate::gate::{self, Action, Intent};
+use crate::model::{Code, Error, Result, text};
+use crate::sys::gh::{Gh, NewPullRequest, PullState};
+use crate::workspace::worktree::{BRANCH_PREFIX, branch_for};
+
+pub fn local(work: &Work, report: &mut MergeReport) -> Result<()> {
+    let tip = work.repo.git.branch_tip(&work.base).ok_or_else(|| {
+        Error::new(Code::NoBase, format!("there is no local branch {}", work.base))
+            .hint(format!("git branch {0} origin/{0}", text::shell_word(&work.base)))
+    })?;
+    let Some(candidate) = work.proved(&tip, report)? else { return mark_landed(work, &work.base) };
+    let is_on_base = work.branch == work.base;
+    let began = work.validations[0].base.clone().filter(|_| is_on_base);
+    let intent = Intent {
+        action: Action::Merge { tree: candidate.tree.clone() },
+        branch: work.base.clone(),
+        before: began.unwrap_or(tip),
+    };
+    // Off the base branch the commit lands nothing, and its hooks may take long.
+    let landing = if is_on_base { None } else { Some(landing_commit(work, &candidate)?) };
+    gate::act(work.repo, &work.plans, &intent, |lock| {
+        landing
+            .as_ref()
+            .map_or_else(
+                || candidate.commit_work(work).map(drop),
+                |commit| move_base(work, &candidate, commit, lock),
+            )
+            .map(|()| String::new())
+    })?;
+    report.commit = landing.or_else(|| work.repo.git.commit("HEAD"));
+    mark_landed(work, &work.base)?;
+    return_to_base(work);
+    Ok(())
+}
+
+fn landing_commit(work: &Work, candidate: &Candidate) -> Result<String> {
+    require_unmoved(work, candidate)?;
+    let own = candidate.commit_work(work)?;
+    match candidate.base_moved {
+        true => work.repo.git.commit_tree(
+            &candidate.tree,
+            &[&candidate.base_tip, &own],
+            &format!("Merge {}: {}\n", work.branch, work.title()),
+        ),
+        false => Ok(own),
+    }
+}
+
+fn require_unmoved(work: &Work, candidate: &Candidate) -> Result<()> {
+    if work.repo.git.branch_tip(&work.base).as_ref() == Some(&candidate.base_tip) {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::BaseMoved,
+        format!("{} moved while the merge was being proved, and was left alone", work.base),
+    )
+    .hint("run the same command again"))
+}
+
+fn move_base(
+    work: &Work,
+    candidate: &Candidate,
+    commit: &str,
+    lock: &crate::sys::files::Lock,
+) -> Result<()> {
+    require_unmoved(work, candidate)?;
+    let (git, name) = (&work.repo.git, format!("refs/heads/{}", work.base));
+    match git.checkout_of(&work.base)? {
+        Some(checkout) => {
+            checkout.fast_forward(commit).holding(lock.share()?).run_to_the_end().map_err(|error| {
+                error.hint(format!(
+                    "{} is checked out in {}; make room there, and run the same command again",
+                    work.base,
+                    checkout.dir.display()
+                ))
+            })
+        }
+        None => git
+            .call("update-ref -m")
+            .args(["alfred merge", &name, commit, &candidate.base_tip])
+            .holding(lock.share()?)
+            .run_to_the_end(),
+    }
+}
+
+/// alfred took the user off the base branch, so it takes them back.
+fn return_to_base(work: &Work) {
+    let git = &work.repo.git;
+    if work.branch.starts_with(BRANCH_PREFIX)
+        && git.checkout_of(&work.base).is_ok_and(|checkout| checkout.is_none())
+    {
+        match git
+            .call("switch -q --no-overwrite-ignore --end-of-options")
+            .arg(&work.base)
+            .run_to_the_end()
+        {
+            Ok(()) => work.ctx.note(format!("switched to {}", work.base)),
+            Err(error) => work.ctx.warn(format!("merged, but still on {}: {error}", work.branch)),
+        }
+    }
+}
+
+fn mark_landed(work: &Work, branch: &str) -> Result<()> {
+    for plan in &work.plans {
+        pin::carry_to(work.repo, &plan.at, branch)?;
+        work.repo.store.update(&plan.at.key, |Validations(all)| {
+            all.iter_mut().for_each(|held| held.merged = true)
+        })?;
+    }
+    Ok(())
+}
+
+pub fn pull_request(work: &Work, report: &mut MergeReport) -> Result<()> {
+    let gh = Gh::at(&work.repo.root)?;
+    let no_remote = || {
+        Error::new(Code::Remote, "there is no remote to push to")
+            .hint("git remote add origin URL, or use --local")
+    };
+    let remote = work.repo.remote_for(&work.base).ok_or_else(no_remote)?;
+    let Some(candidate) = work.proved(&fetch_base(work, &remote)?, report)? else { return Ok(()) };
+    report.branch = leave_base(work)?;
+    let (branch, commit) = (&report.branch, commit_to_push(work, &candidate)?);
+    let intent =
+        |action| Intent { action, branch: branch.clone(), before: candidate.base_tip.clone() };
+    gate::act(
+        work.repo,
+        &work.plans,
+        &intent(Action::Push { remote: remote.clone(), commit: commit.clone() }),
+        |lock| {
+            let push = work
+                .repo
+                .git
+                .call("push -q --no-follow-tags --end-of-options")
+                .args([&remote, &format!("{commit}:refs/heads/{branch}")]);
+            push.holding(lock.share()?).run().map(|()| String::new())
+        },
+    )?;
+    let _ =
+        work.repo.git.call("branch -q").arg(format!("--set-upstream-to={remote}/{branch}")).run();
+    let new = NewPullRequest {
+        head: branch,
+        base: &work.base,
+        title: &text::clip(&work.title(), 200),
+        body: &body(work),
+    };
+    let url = gate::act(work.repo, &work.plans, &intent(Action::PullRequest), |lock| {
+        gh.view(branch)?
+            .filter(|pull| pull.state == PullState::Open)
+            .map_or_else(|| gh.create(&new, lock), |open| Ok(open.url))
+    });
+    report.pull_request = Some(url.map_err(|error| {
+        error.hint(format!("{branch} is pushed; the same command opens the pull request"))
+    })?);
+    report.commit = Some(commit);
+    Ok(())
+}
+
+fn fetch_base(work: &Work, remote: &str) -> Result<String> {
+    let (git, base) = (&work.repo.git, &work.base);
+    let tracking = format!("refs/remotes/{remote}/{base}");
+    let fetched = git
+        .call("fetch -q --no-tags --end-of-options")
+        .args([remote, &format!("+refs/heads/{base}:{tracking}")])
+        .run();
+    fetched.map_err(|error| error.hint(format!("a pull request needs {base} on {remote}")))?;
+    git.commit(&tracking)
+        .ok_or_else(|| Error::new(Code::NoBase, format!("{remote} has no branch {base}")))
+}
+
+/// The branch to push, which is never the base.
+fn leave_base(work: &Work) -> Result<String> {
+    if work.branch != work.base {
+        return Ok(work.branch.clone());
+    }
+    let branch = branch_for(&work.plans[0].at.key);
+    work.repo.git.call("switch -q -c").arg(&branch).run_to_the_end()?;
+    for plan in &work.plans {
+        work.repo.store.update(&plan.at.key, |Validations(all)| {
+            all.iter_mut().for_each(|held| held.branch = branch.clone())
+        })?;
+    }
+    Ok(branch)
+}
+
+fn commit_to_push(work: &Work, candidate: &Candidate) -> Result<String> {
+    let own = candidate.commit_work(work)?;
+    if !candidate.resolved {
+        return Ok(own);
+    }
+    let merge = work.repo.git.commit_tree(
+        &candidate.tree,
+        &[&own, &candidate.base_tip],
+        &format!("Merge {}\n", work.base),
+    )?;
+    work.repo.git.fast_forward(&merge).run_to_the_end().map(|()| merge)
+}
+
+fn body(work: &Work) -> String {
+    let part = |(plan, held): (&crate::plan::Plan, &crate::checklist::Validation)| {
+        format!(
+            "## {}\n\nPlan: {}\n\n{}",
+            text::markdown_text(&plan.header.title),
+            text::code_span(&plan.path),
+            held.results
+        )
+    };
+    text::clip(
+        &work.plans.iter().zip(&work.validations).map(part).collect::<Vec<_>>().join("\n"),
+        60_000,
+    )
+}

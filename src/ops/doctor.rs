@@ -1,0 +1,172 @@
+//! Checks what alfred depends on, and says how to mend each thing.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::install::{self, HOSTS, Places};
+use crate::agent::{Agent, Allowance};
+use crate::model::{Error, Exit, Result, text};
+use crate::sys::git::Git;
+use crate::sys::process::{SLACK_TOKEN, find_program};
+use crate::trust::CheckStatus;
+use crate::workspace::Repo;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Diagnosis {
+    pub name: String,
+    pub status: CheckStatus,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct DoctorReport {
+    pub checks: Vec<Diagnosis>,
+}
+
+impl DoctorReport {
+    pub fn exit(&self) -> Exit {
+        Exit::passed_if(self.checks.iter().all(|check| check.status != CheckStatus::Failed))
+    }
+
+    fn note(
+        &mut self,
+        name: &str,
+        status: CheckStatus,
+        detail: impl Into<String>,
+        fix: Option<&str>,
+    ) {
+        self.checks.push(Diagnosis {
+            name: name.to_owned(),
+            status,
+            detail: detail.into(),
+            fix: fix.map(str::to_owned),
+        });
+    }
+
+    /// `fix` stands in for an error that has no hint of its own.
+    fn check(&mut self, name: &str, result: Result<String>, fix: &str) {
+        match result {
+            Ok(detail) => self.note(name, CheckStatus::Passed, detail, None),
+            Err(error) => self.note(
+                name,
+                CheckStatus::Failed,
+                error.message,
+                Some(error.hint.as_deref().unwrap_or(fix)),
+            ),
+        }
+    }
+}
+
+fn fault(message: impl Into<String>) -> Error {
+    Error::new(crate::model::Code::Config, message)
+}
+
+fn program(name: &str) -> Result<String> {
+    find_program(name)
+        .map(|path| path.display().to_string())
+        .ok_or_else(|| fault(format!("{name} is not on PATH")))
+}
+
+pub fn doctor(dir: &Path) -> DoctorReport {
+    let mut report = DoctorReport::default();
+    report.check("git", git_version(dir), "install git 2.38 or newer");
+    report.check("bash", program("bash"), "install bash, under which every command runs");
+    let repo = Repo::open_unconfigured(dir);
+    report.check(
+        "repository",
+        repo.clone().map(|repo| repo.root.display().to_string()),
+        "git init",
+    );
+    let Ok(plain) = repo else { return report };
+    let repo = plain.configured();
+    let read = if plain.root.join(crate::config::FILE).exists() {
+        "alfred.toml is valid"
+    } else {
+        "no alfred.toml, so the defaults hold"
+    };
+    report.check(
+        "config",
+        repo.clone().map(|_| read.into()),
+        "mend that line; `alfred schema config` lists the keys",
+    );
+    let repo = repo.unwrap_or(plain);
+    report.check(
+        "identity",
+        repo.git.call("var GIT_COMMITTER_IDENT").run().map(|()| repo.git.user()),
+        "git config user.name NAME; git config user.email ADDRESS",
+    );
+    report.check("base", repo.base_branch(), "set `base` under [git] in alfred.toml");
+    agents(&mut report, &repo);
+    hooks(&mut report, &repo);
+    if repo.config.gate.slack.is_some() {
+        report.check(
+            "slack",
+            std::env::var(SLACK_TOKEN)
+                .map(|_| "a token is set".into())
+                .map_err(|_| fault(format!("{SLACK_TOKEN} is not set"))),
+            "export the bot's token",
+        );
+    }
+    report
+}
+
+fn git_version(dir: &Path) -> Result<String> {
+    let version = Git::at(dir).call("--version").line()?;
+    let numbers: Vec<u32> =
+        version.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
+    if numbers >= vec![2, 38] { Ok(version) } else { Err(fault(format!("{version} is too old"))) }
+}
+
+fn agents(report: &mut DoctorReport, repo: &Repo) {
+    for (name, settings) in [("agent", &repo.config.agent), ("reviewer", &repo.config.reviewer)] {
+        match Agent::choose(settings, None, &Allowance::new(None, false)) {
+            Some(agent) => report.check(
+                name,
+                agent.require_installed(&repo.root).map(|()| agent.name()),
+                "install it",
+            ),
+            None if settings.required => report.check(
+                name,
+                Err(fault("one is required, and none is configured")),
+                "set `preset` under [reviewer]",
+            ),
+            None => report.note(name, CheckStatus::Skipped, "none is configured", None),
+        }
+    }
+}
+
+fn hooks(report: &mut DoctorReport, repo: &Repo) {
+    let places = HOSTS
+        .into_iter()
+        .flat_map(|host| [Places::of(host, Some(&repo.root)), Places::of(host, None)])
+        .flatten();
+    let installed: Vec<Places> = places.filter(Places::has_hooks).collect();
+    if installed.is_empty() {
+        return report.note("hooks", CheckStatus::Skipped, "not installed", Some("alfred install"));
+    }
+    for places in &installed {
+        let (path, host) = (places.hooks.display(), text::wire_name(&places.host));
+        let whole = install::has_all_hooks(places)
+            .map_err(|why| fault(format!("{path} does not parse: {why}")).hint("mend that file"));
+        let whole = whole.and_then(|is_whole| {
+            if is_whole {
+                Ok(path.to_string())
+            } else {
+                Err(fault(format!("some are missing in {path}")))
+            }
+        });
+        report.check("hooks", whole, &format!("alfred install --host {host}"));
+    }
+    report.check("path", program("alfred"), "put alfred on PATH, where the hooks look for it");
+    if !crate::trust::is_allowed_in_hooks(repo) {
+        report.note(
+            "commands",
+            CheckStatus::Warning,
+            "hooks may not run the commands in alfred.toml yet",
+            Some("read them, then run: alfred install"),
+        );
+    }
+}

@@ -1,0 +1,99 @@
+//! Where each host keeps what.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+pub use crate::config::Preset as Host;
+use crate::model::{Code, Error, Result, text};
+use crate::ops::modes::MODES;
+
+const SKILL: &str = include_str!("../../plugin/skills/alfred/SKILL.md");
+
+pub struct Places {
+    pub host: Host,
+    pub dir: PathBuf,
+    pub hooks: PathBuf,
+    pub servers: PathBuf,
+    pub skill: PathBuf,
+    for_user: bool,
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+impl Places {
+    /// `root` is the project; `None` means the user's own settings.
+    pub fn of(host: Host, root: Option<&Path>) -> Result<Self> {
+        let top = root
+            .map(Path::to_owned)
+            .or_else(|| variable("HOME"))
+            .ok_or_else(|| Error::new(Code::Usage, "HOME is not set"))?;
+        let moved = |name| variable(name).filter(|_| root.is_none());
+        let (dir, hooks, servers) = match host {
+            Host::Claude => {
+                let servers = if root.is_some() {
+                    top.join(".mcp.json")
+                } else {
+                    moved("CLAUDE_CONFIG_DIR").unwrap_or(top.clone()).join(".claude.json")
+                };
+                (
+                    moved("CLAUDE_CONFIG_DIR").unwrap_or(top.join(".claude")),
+                    "settings.json",
+                    servers,
+                )
+            }
+            Host::Codex => (
+                moved("CODEX_HOME").unwrap_or(top.join(".codex")),
+                "hooks.json",
+                "config.toml".into(),
+            ),
+            Host::Gemini => (
+                moved("GEMINI_CLI_HOME").unwrap_or(top.clone()).join(".gemini"),
+                "settings.json",
+                "settings.json".into(),
+            ),
+        };
+        let skill = if host == Host::Claude { dir.clone() } else { top.join(".agents") }
+            .join("skills/alfred/SKILL.md");
+        Ok(Self {
+            host,
+            hooks: dir.join(hooks),
+            servers: dir.join(servers),
+            skill,
+            dir,
+            for_user: root.is_none(),
+        })
+    }
+
+    pub fn has_hooks(&self) -> bool {
+        std::fs::read_to_string(&self.hooks).is_ok_and(|json| json.contains("alfred hook"))
+    }
+
+    /// The files that are alfred's alone, with their content.
+    pub(super) fn own_files(&self) -> Vec<(PathBuf, String)> {
+        let command = |(mode, _, markdown): &(crate::ops::modes::Mode, &str, &str)| {
+            let name = text::wire_name(mode).to_lowercase();
+            match self.host {
+                Host::Claude => {
+                    Some((format!("commands/alfred/{name}.md"), (*markdown).to_owned()))
+                }
+                // Codex has slash commands for the user only.
+                Host::Codex => self
+                    .for_user
+                    .then(|| (format!("prompts/alfred-{name}.md"), (*markdown).to_owned())),
+                Host::Gemini => {
+                    let prompt = json!(format!("{}\n\n{{{{args}}}}", mode.instructions()));
+                    Some((
+                        format!("commands/alfred/{name}.toml"),
+                        format!("description = \"alfred's {name} mode\"\nprompt = {prompt}\n"),
+                    ))
+                }
+            }
+        };
+        let commands =
+            MODES.iter().filter_map(command).map(|(name, content)| (self.dir.join(name), content));
+        commands.chain([(self.skill.clone(), SKILL.to_owned())]).collect()
+    }
+}

@@ -1,0 +1,156 @@
+//! Adds alfred's entries to a host's settings, or takes them out. Everything else stays, in its order.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::Host;
+use crate::sys::files::BOM;
+
+type Edited = Result<Option<String>, String>;
+
+fn events(host: Host) -> [(&'static str, Option<&'static str>); 5] {
+    let (names, tools) = match host {
+        Host::Claude => (
+            ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"],
+            "Write|Edit|MultiEdit|NotebookEdit|Bash",
+        ),
+        Host::Codex => {
+            (["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"], "apply_patch|Bash")
+        }
+        Host::Gemini => (
+            ["BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"],
+            "write_file|replace|run_shell_command",
+        ),
+    };
+    [
+        ("SessionStart", None),
+        (names[0], None),
+        (names[1], Some(tools)),
+        (names[2], None),
+        (names[3], None),
+    ]
+}
+
+fn is_ours(handler: &Value) -> bool {
+    let words = shlex::split(handler["command"].as_str().unwrap_or_default()).unwrap_or_default();
+    matches!(&words[..], [program, verb, ..] if verb == "hook" && program.rsplit('/').next() == Some("alfred"))
+}
+
+pub fn hooks(json: Option<&str>, host: Host, remove: bool) -> Edited {
+    edit_table(json, "hooks", |hooks| {
+        for (event, matcher) in events(host) {
+            let groups = hooks
+                .entry(event)
+                .or_insert(json!([]))
+                .as_array_mut()
+                .ok_or(format!("`hooks.{event}` is not a list"))?;
+            let holds_ours = |group: &Value| {
+                group["hooks"].as_array().is_some_and(|handlers| handlers.iter().any(is_ours))
+            };
+            if remove {
+                groups.retain_mut(|group| !holds_ours(group) || keeps_others(group));
+            } else if !groups.iter().any(holds_ours) {
+                // Gemini counts milliseconds, and the others seconds.
+                let handler = json!({"type": "command", "command": "alfred hook", "timeout": if host == Host::Gemini { 30_000 } else { 30 }});
+                groups.push(matcher.map_or(
+                    json!({"hooks": [handler]}),
+                    |matcher| json!({"matcher": matcher, "hooks": [handler]}),
+                ));
+            }
+            if groups.is_empty() {
+                hooks.shift_remove(event);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Takes alfred's handlers out of a group, and says whether any other is left.
+fn keeps_others(group: &mut Value) -> bool {
+    group["hooks"].as_array_mut().is_some_and(|handlers| {
+        handlers.retain(|handler| !is_ours(handler));
+        !handlers.is_empty()
+    })
+}
+
+pub fn server(text: Option<&str>, host: Host, remove: bool) -> Edited {
+    if host == Host::Codex {
+        return codex_server(text, remove);
+    }
+    edit_table(text, "mcpServers", |servers| {
+        match remove {
+            true => _ = servers.shift_remove("alfred"),
+            false => {
+                _ = servers.entry("alfred").or_insert(json!({"command": "alfred", "args": ["mcp"]}))
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The text stays as it is when nothing changes. A file that ends up empty goes.
+fn edit_table(
+    json: Option<&str>,
+    key: &str,
+    change: impl FnOnce(&mut Map<String, Value>) -> Result<(), String>,
+) -> Edited {
+    let text = json.unwrap_or_default().trim_start_matches(BOM);
+    let mut settings: Map<String, Value> =
+        serde_json::from_str(if text.trim().is_empty() { "{}" } else { text })
+            .map_err(|cause| cause.to_string())?;
+    let table = settings
+        .entry(key)
+        .or_insert(json!({}))
+        .as_object_mut()
+        .ok_or(format!("`{key}` is not an object"))?;
+    let before = table.clone();
+    change(table)?;
+    if *table == before {
+        return Ok(json.map(str::to_owned));
+    }
+    if table.is_empty() {
+        settings.shift_remove(key);
+    }
+    Ok((!settings.is_empty()).then(|| in_style_of(text, &settings)))
+}
+
+fn in_style_of(earlier: &str, settings: &Map<String, Value>) -> String {
+    let indents = earlier
+        .lines()
+        .map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
+    let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or("  ");
+    let mut bytes = Vec::new();
+    let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
+    let _ = settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter));
+    let text = String::from_utf8_lossy(&bytes).into_owned()
+        + if earlier.ends_with('}') { "" } else { "\n" };
+    if earlier.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+}
+
+fn codex_server(toml: Option<&str>, remove: bool) -> Edited {
+    let mut document: toml_edit::DocumentMut = toml
+        .unwrap_or_default()
+        .parse()
+        .map_err(|cause: toml_edit::TomlError| cause.message().to_owned())?;
+    let mut implicit = toml_edit::Table::new();
+    implicit.set_implicit(true);
+    let servers = document
+        .entry("mcp_servers")
+        .or_insert(implicit.into())
+        .as_table_like_mut()
+        .ok_or("`mcp_servers` is not a table")?;
+    if servers.contains_key("alfred") != remove {
+        return Ok(toml.map(str::to_owned));
+    }
+    if remove {
+        servers.remove("alfred");
+    } else {
+        let mut server = toml_edit::Table::new();
+        server["command"] = toml_edit::value("alfred");
+        server["args"] = toml_edit::value(toml_edit::Array::from_iter(["mcp"]));
+        // A validation runs the project's tests, and Codex would give up after a minute.
+        server["tool_timeout_sec"] = toml_edit::value(1800);
+        servers.insert("alfred", server.into());
+    }
+    Ok(Some(document.to_string()).filter(|text| !text.trim().is_empty()))
+}

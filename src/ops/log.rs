@@ -1,0 +1,78 @@
+//! Prompts, agents' output and verify output, as they were logged.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::model::{Code, Error, Exit, Result, text};
+use crate::sys::files;
+use crate::workspace::Repo;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Log {
+    pub step: String,
+    /// prompt, agent or verify.
+    pub kind: String,
+    pub path: PathBuf,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Logs {
+    /// Oldest first.
+    pub logs: Vec<Log>,
+    /// Whether one step was asked for, and is shown whole.
+    #[serde(skip)]
+    pub whole: bool,
+}
+
+fn step_and_kind(path: &Path) -> Option<(String, String)> {
+    let name = files::name_of(path);
+    let [_, step, kind, "log"] = name.split('.').collect::<Vec<_>>()[..] else { return None };
+    Some((step.to_owned(), kind.to_owned()))
+}
+
+/// Without a plan, the one that was logged last.
+pub fn log(repo: &Repo, plan: Option<&str>, step: Option<&str>) -> Result<Logs> {
+    let dirs = match plan {
+        Some(typed) => vec![repo.store.log_dir(&repo.plans.find(typed)?.key)],
+        None => files::entries(&repo.store.dir.join("logs")),
+    };
+    let is_wanted = |path: &PathBuf| {
+        step_and_kind(path).is_some_and(|(own, _)| {
+            step.is_none_or(|step| own.eq_ignore_ascii_case(step) || own == format!("S{step}"))
+        })
+    };
+    let lists = dirs
+        .iter()
+        .map(|dir| files::entries(dir).into_iter().filter(is_wanted).collect::<Vec<_>>());
+    let paths =
+        lists.max_by_key(|paths| paths.last().map(|path| files::name_of(path))).unwrap_or_default();
+    if paths.is_empty() {
+        let known: Vec<String> = dirs
+            .iter()
+            .flat_map(|dir| files::entries(dir))
+            .filter_map(|path| Some(step_and_kind(&path)?.0))
+            .collect();
+        let error = Error::new(
+            Code::Usage,
+            format!(
+                "there is no log{}",
+                step.map(|step| format!(" of '{step}'")).unwrap_or_default()
+            ),
+        )
+        .exit(Exit::Nothing);
+        return Err(error.suggest(step.unwrap_or_default(), known.iter().map(String::as_str)));
+    }
+    let read = |path: PathBuf| {
+        let ((own, kind), content) = (step_and_kind(&path)?, std::fs::read_to_string(&path).ok()?);
+        Some(Log {
+            step: own,
+            kind,
+            text: if step.is_some() { content } else { text::last_lines(&content, 12) },
+            path,
+        })
+    };
+    Ok(Logs { logs: paths.into_iter().filter_map(read).collect(), whole: step.is_some() })
+}

@@ -1,0 +1,12 @@
+//! Operations that span several parts.
+
+pub mod cancel;
+pub mod clean;
+pub mod doctor;
+pub mod init;
+pub mod install;
+pub mod log;
+pub mod modes;
+pub mod plans;
+pub mod status;
+pub mod watch;

@@ -1,0 +1,261 @@
+//! Writing, importing and checking plans.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::agent::{Agent, Request, Role};
+use crate::checklist::Listed;
+use crate::model::{Category, Code, Ctx, Error, Exit, Finding, Result, Severity, text};
+use crate::plan::import::{self, Format};
+use crate::plan::template::Draft;
+use crate::plan::{self, Plan, PlanRef, Status};
+use crate::sys::files;
+use crate::workspace::{Repo, Run, Runner, Worktree};
+
+const DRAFT_ATTEMPTS: u32 = 3;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PlanList {
+    pub plans: Vec<Listed>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Shown {
+    pub plan: Plan,
+    /// The steps' order, when it was asked for.
+    pub graph: Option<String>,
+}
+
+/// A plan, and what `plan check` says of it.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Checked {
+    pub plan: Plan,
+    pub findings: Vec<Finding>,
+    /// The conditions as they run before the work.
+    pub baseline: Vec<Run>,
+    /// The command to run next.
+    pub next: String,
+    #[serde(skip)]
+    pub exit: Exit,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Written {
+    #[serde(flatten)]
+    pub checked: Checked,
+    /// False for a dry run.
+    pub written: bool,
+    /// Of an imported plan.
+    pub format: Option<Format>,
+    pub left_out: Vec<String>,
+}
+
+pub fn check(repo: &Repo, ctx: &Ctx, plan: Plan, baseline: bool) -> Result<Checked> {
+    let mut findings = plan::check(&plan, &repo.config)?;
+    for name in plan.header.depends_on.iter().filter(|name| repo.plans.find(name).is_err()) {
+        let line = plan.text.lines().position(|line| line.contains(name.as_str())).unwrap_or(0) + 1;
+        let finding = Finding::new(
+            Severity::High,
+            Category::Spec,
+            "unknown-dependency",
+            format!("`depends_on` names '{name}', which is no single plan"),
+        );
+        findings.push(
+            finding
+                .at(&plan.path, line)
+                .quote(&plan.text)
+                .suggest("`alfred plan list` shows the names"),
+        );
+    }
+    let passes = !findings.iter().any(Finding::blocks);
+    let baseline = if baseline && passes {
+        run_baseline(repo, ctx, &plan, &mut findings)?
+    } else {
+        Vec::new()
+    };
+    let command = match (passes, &plan.header.status) {
+        (false, _) => "plan check",
+        (_, Status::Planning) => "plan ready",
+        _ => "dev",
+    };
+    Ok(Checked {
+        next: format!("alfred {command} {}", plan.at.arg()),
+        plan,
+        findings,
+        baseline,
+        exit: Exit::passed_if(passes),
+    })
+}
+
+fn run_baseline(
+    repo: &Repo,
+    ctx: &Ctx,
+    plan: &Plan,
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<Run>> {
+    let mut runner = Runner::new(repo, ctx, Some(&plan.at.key))?;
+    let commands = plan
+        .conditions
+        .iter()
+        .filter_map(|condition| Some((condition, condition.command.as_ref()?.script())));
+    let runs = commands
+        .clone()
+        .map(|(condition, script)| runner.run(&condition.id, &script))
+        .collect::<Result<Vec<Run>>>()?;
+    if let Some((first, _)) = commands.into_iter().next().filter(|_| runs.iter().all(Run::passed)) {
+        let issue =
+            "every condition passes already, so this plan cannot tell done from not started";
+        ctx.warn(issue);
+        let finding = Finding::new(Severity::Medium, Category::Spec, "passes-already", issue)
+            .at(&plan.path, first.line);
+        findings.push(
+            finding.quote(&plan.text).suggest("add a condition that fails until the work is done"),
+        );
+    }
+    Ok(runs)
+}
+
+pub fn ready(repo: &Repo, ctx: &Ctx, mut plan: Plan) -> Result<Checked> {
+    let checked = check(repo, ctx, plan.clone(), false)?;
+    if checked.exit != Exit::Passed || plan.header.status != Status::Planning {
+        return Ok(checked);
+    }
+    plan = plan.with_status(&Status::InProgress)?;
+    plan.save()?;
+    Ok(Checked { next: format!("alfred dev {}", plan.at.arg()), plan, ..checked })
+}
+
+/// A new plan is no failure for being unfinished.
+fn write(repo: &Repo, ctx: &Ctx, at: &PlanRef, text: String) -> Result<Written> {
+    let plan = Plan::parse(at, text)?;
+    plan.save()?;
+    Ok(Written {
+        checked: Checked { exit: Exit::Passed, ..check(repo, ctx, plan, false)? },
+        written: true,
+        format: None,
+        left_out: Vec::new(),
+    })
+}
+
+pub fn new(repo: &Repo, ctx: &Ctx, draft: &Draft) -> Result<Written> {
+    if draft.title.trim().is_empty() {
+        return Err(Error::new(Code::Usage, "the title is empty")
+            .hint("alfred plan new \"Refuse expired coupons\""));
+    }
+    write(repo, ctx, &repo.plans.claim(&draft.title)?, draft.render())
+}
+
+/// Has an agent write the plan, and holds it to `plan check`.
+pub fn draft_with(repo: &Repo, ctx: &Ctx, agent: &Agent, wanted: &Draft) -> Result<Written> {
+    agent.require_installed(&repo.root)?;
+    let (copy, mut feedback, mut last) =
+        (Worktree::bare(repo, &repo.git.head()?)?, String::new(), None);
+    let place = repo.plans.places_for(&wanted.title).next().unwrap_or_default();
+    for attempt in 1..=DRAFT_ATTEMPTS {
+        let prompt = format!(
+            "{}\n# The request\n\n{}\n\n# The form\n\n{}{feedback}",
+            include_str!("draft-prompt.txt"),
+            wanted.title,
+            text::fenced("markdown", &wanted.render())
+        );
+        let request = Request {
+            role: Role::Plan,
+            plan: "drafts",
+            step: "plan",
+            attempt,
+            prompt: &prompt,
+            dir: &copy.repo.root,
+            logs: Some(&repo.store),
+            env: Vec::new(),
+        };
+        let drafted = Plan::parse(&place, unfenced(&agent.ask(ctx, &request)?.text))
+            .and_then(|plan| plan.with_status(&Status::Planning));
+        let problems = match drafted.and_then(|plan| check(repo, ctx, plan, false)) {
+            Ok(checked) => last
+                .insert(checked)
+                .findings
+                .iter()
+                .filter(|finding| finding.blocks())
+                .map(|finding| format!("{finding}\n"))
+                .collect(),
+            Err(error) => error.message,
+        };
+        if problems.is_empty() {
+            break;
+        }
+        feedback = format!("\n# What was wrong with your last draft\n\n{problems}");
+    }
+    let Checked { plan, exit, .. } =
+        last.filter(|last| !last.plan.steps.is_empty()).ok_or_else(|| {
+            Error::new(
+                Code::StepFailed,
+                format!("{} wrote no plan in {DRAFT_ATTEMPTS} attempts", agent.name()),
+            )
+            .hint("alfred log")
+        })?;
+    let title = if plan.header.title == place.name { &wanted.title } else { &plan.header.title };
+    let mut written = write(repo, ctx, &repo.plans.claim(title)?, plan.text.clone())?;
+    written.checked.exit = exit;
+    Ok(written)
+}
+
+/// The plan in a reply that may have words or a fence around it.
+fn unfenced(reply: &str) -> String {
+    let start = crate::regex!(r"(?m)^---\r?\n\w+:").find(reply).map_or(0, |found| found.start());
+    let (before, plan) = reply.split_at(start);
+    let fence = before
+        .trim_end()
+        .lines()
+        .next_back()
+        .filter(|line| line.starts_with("```"))
+        .map(|line| line.trim_end_matches(char::is_alphabetic));
+    let end = fence.and_then(|fence| plan.rfind(&format!("\n{fence}"))).unwrap_or(plan.len());
+    format!("{}\n", plan[..end].trim_end())
+}
+
+pub struct ImportOptions<'a> {
+    pub file: &'a Path,
+    pub format: Option<Format>,
+    pub done: &'a [String],
+    pub dry_run: bool,
+}
+
+pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written> {
+    let source = files::read_input(options.file, plan::SIZE_LIMIT)?;
+    let format = options
+        .format
+        .or_else(|| import::detect(&files::resolve(options.file), &source))
+        .ok_or_else(|| {
+            Error::new(
+                Code::BadInput,
+                format!("{} holds no tasks in a format that alfred knows", options.file.display()),
+            )
+            .hint("--from names one: superpowers, spec-kit, openspec, ralphex, kiro, ralph")
+        })?;
+    let import::Import { mut draft, left_out } = import::import(options.file, &source, format)?;
+    draft.commands.extend(options.done.iter().cloned());
+    let at = if options.dry_run {
+        repo.plans.places_for(&draft.title).next().unwrap_or_default()
+    } else {
+        repo.plans.claim(&draft.title)?
+    };
+    let mut checked = check(repo, ctx, Plan::parse(&at, draft.render())?, false)?;
+    if checked.exit == Exit::Passed {
+        (checked.plan, checked.next) =
+            (checked.plan.with_status(&Status::InProgress)?, format!("alfred dev {}", at.arg()));
+    }
+    if draft.commands.is_empty() {
+        ctx.warn("the source names no command that must pass, so the plan stays in planning: add one under 'Done when', or import with --done CMD");
+    }
+    if !options.dry_run {
+        checked.plan.save()?;
+    }
+    Ok(Written {
+        checked: Checked { exit: Exit::Passed, ..checked },
+        written: !options.dry_run,
+        format: Some(format),
+        left_out,
+    })
+}

@@ -1,0 +1,227 @@
+//! One walk over a syntax tree that measures every function.
+
+use std::ops::Range;
+
+use tree_sitter::{Node, Tree};
+
+use super::language::{Language, Role};
+use super::shapes::{Shape, Shapes};
+use super::{NESTING_LIMIT, text_of};
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    /// The class or type that it belongs to, or the function that holds it.
+    pub scope: Option<String>,
+    pub line: usize,
+    pub bytes: Range<usize>,
+    pub length: usize,
+    pub depth: usize,
+    pub complexity: usize,
+    pub parameters: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Measured {
+    pub functions: Vec<Function>,
+    pub shapes: Vec<Shape>,
+    pub comments: Vec<Range<usize>>,
+    pub strings: Vec<Range<usize>>,
+    /// Rust items under `#[test]` or `#[cfg(test)]`.
+    pub inline_tests: Vec<Range<usize>>,
+}
+
+/// A node that the walk is inside of.
+struct Frame<'t> {
+    node: Node<'t>,
+    role: Role,
+    /// The innermost function, and the depth of conditions and loops within it.
+    function: Option<usize>,
+    depth: usize,
+    has_arm: bool,
+}
+
+struct Walk<'t> {
+    text: &'t str,
+    frames: Vec<Frame<'t>>,
+    shapes: Shapes,
+    found: Measured,
+}
+
+/// `None` when the tree is nested too deeply.
+pub fn walk(language: Language, tree: &Tree, text: &str) -> Option<Measured> {
+    let (roles, mut cursor) = (language.roles(), tree.walk());
+    let mut walk =
+        Walk { text, frames: Vec::new(), shapes: Shapes::default(), found: Measured::default() };
+    loop {
+        let node = cursor.node();
+        let role = roles.get(usize::from(node.kind_id())).copied().unwrap_or(Role::Other);
+        walk.enter(node, role);
+        if walk.frames.len() > NESTING_LIMIT {
+            return None;
+        }
+        if role != Role::Comment && cursor.goto_first_child() {
+            continue;
+        }
+        if role != Role::Comment {
+            walk.shapes.token(node.kind_id());
+        }
+        walk.leave();
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return Some(Measured { shapes: walk.shapes.found, ..walk.found });
+            }
+            walk.leave();
+        }
+    }
+}
+
+impl<'t> Walk<'t> {
+    fn enter(&mut self, node: Node<'t>, role: Role) {
+        let outer = self.frames.last();
+        let (function, depth) = outer.map_or((None, 0), |outer| (outer.function, outer.depth));
+        if role != Role::Comment
+            && outer.is_some_and(|outer| outer.role == Role::Block)
+            && node.is_named()
+        {
+            self.shapes.statement(
+                node.start_position().row + 1,
+                node.end_position().row + 1,
+                node.start_byte(),
+            );
+        }
+        let mut frame = Frame { node, role, function, depth, has_arm: false };
+        if role != Role::Other {
+            self.note(&mut frame);
+        }
+        self.frames.push(frame);
+    }
+
+    fn note(&mut self, frame: &mut Frame<'t>) {
+        let node = frame.node;
+        match frame.role {
+            Role::Function => self.open_function(frame),
+            Role::Nest => self.nest(frame),
+            Role::Block => self.shapes.open_block(),
+            Role::Comment => self.found.comments.push(node.byte_range()),
+            Role::Text => self.found.strings.push(node.byte_range()),
+            Role::Attribute => self.found.inline_tests.extend(marked_as_test(node, self.text)),
+            _ if self.branches(frame) => {
+                self.shapes.branch();
+                frame
+                    .function
+                    .into_iter()
+                    .for_each(|index| self.found.functions[index].complexity += 1);
+            }
+            _ => {}
+        }
+    }
+
+    fn branches(&mut self, frame: &Frame) -> bool {
+        match frame.role {
+            Role::Arm => self
+                .frames
+                .last_mut()
+                .is_some_and(|outer| std::mem::replace(&mut outer.has_arm, true)),
+            Role::Parameter => {
+                let field =
+                    if frame.node.kind() == "let_declaration" { "alternative" } else { "value" };
+                frame.node.child_by_field_name(field).is_some()
+            }
+            role => role == Role::Branch,
+        }
+    }
+
+    fn nest(&mut self, frame: &mut Frame) {
+        let is_else_if = frame.node.kind().starts_with("if_")
+            && self.frames.last().is_some_and(|outer| {
+                outer.node.kind() == "else_clause"
+                    || outer.node.child_by_field_name("alternative") == Some(frame.node)
+            });
+        frame.depth += usize::from(!is_else_if);
+        if let Some(function) = frame.function.map(|index| &mut self.found.functions[index]) {
+            function.depth = function.depth.max(frame.depth);
+        }
+    }
+
+    fn open_function(&mut self, frame: &mut Frame<'t>) {
+        let node = frame.node;
+        if node.child_by_field_name("body").is_none() {
+            return;
+        }
+        let holder = self
+            .frames
+            .iter()
+            .rev()
+            .find(|outer| matches!(outer.role, Role::Scope | Role::Function));
+        let scope =
+            holder.map(|outer| field(outer.node, &["name", "type"], self.text).unwrap_or_default());
+        let own_name = node.child_by_field_name("name");
+        let named_by_parent =
+            || field(self.frames.last()?.node, &["name", "key", "left", "property"], self.text);
+        let name = own_name
+            .map(|name| text_of(name, self.text))
+            .or_else(named_by_parent)
+            .unwrap_or("(anonymous)");
+        // Annotations above a method are no part of its length.
+        let line = own_name.unwrap_or(node).start_position().row + 1;
+        (frame.function, frame.depth) = (Some(self.found.functions.len()), 0);
+        self.found.functions.push(Function {
+            name: crate::model::text::clip(name, 120),
+            scope: scope.or_else(|| field(node, &["receiver"], self.text)).map(str::to_owned),
+            line,
+            bytes: node.byte_range(),
+            length: node.end_position().row + 2 - line,
+            depth: 0,
+            complexity: 1,
+            parameters: parameters(node, self.text),
+        });
+    }
+
+    fn leave(&mut self) {
+        if self.frames.pop().is_some_and(|frame| frame.role == Role::Block) {
+            self.shapes.close_block();
+        }
+    }
+}
+
+fn field<'a>(node: Node, names: &[&str], text: &'a str) -> Option<&'a str> {
+    names.iter().find_map(|name| node.child_by_field_name(name)).map(|child| text_of(child, text))
+}
+
+/// The receiver (`self`, `cls`, `this`) is not counted.
+fn parameters(function: Node, text: &str) -> usize {
+    let Some(list) = function.child_by_field_name("parameters") else {
+        return usize::from(function.child_by_field_name("parameter").is_some());
+    };
+    let count = |parameter: Node| {
+        let kind = parameter.kind();
+        let name = text_of(parameter, text).split(':').next().unwrap_or_default();
+        let is_mark = ["comment", "separator", "attribute", "self_parameter", "receiver"]
+            .iter()
+            .any(|word| kind.contains(word));
+        // Go lets several names share a type.
+        let names =
+            || parameter.children_by_field_name("name", &mut parameter.walk()).count().max(1);
+        if is_mark || ["self", "cls", "this"].contains(&name) { 0 } else { names() }
+    };
+    list.named_children(&mut list.walk()).map(count).sum()
+}
+
+/// The bytes of a Rust item that an attribute makes a test, or part of the tests.
+fn marked_as_test(attribute: Node, text: &str) -> Option<Range<usize>> {
+    let words = text_of(attribute, text).trim_start_matches(['#', '[']);
+    let name = words.split(['(', ']']).next()?;
+    if !(name.ends_with("test")
+        || name == "test_case"
+        || words.starts_with("cfg(test")
+        || words.starts_with("cfg(all(test"))
+    {
+        return None;
+    }
+    let mut following =
+        std::iter::successors(attribute.next_named_sibling(), Node::next_named_sibling);
+    let item = following
+        .find(|next| next.kind() != "attribute_item" && !next.kind().ends_with("comment"))?;
+    Some(attribute.start_byte()..item.end_byte())
+}

@@ -1,0 +1,107 @@
+//! What can be read off source code without running it.
+
+mod cases;
+mod kinds;
+mod language;
+mod measure;
+mod shapes;
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use tree_sitter::{Node, Parser, Tree};
+
+pub use cases::{Case, assertions_in, markers};
+pub use kinds::{is_generated, is_test_path, is_vendored};
+pub use language::Language;
+pub use measure::{Function, Measured};
+pub use shapes::Shape;
+
+use crate::workspace::Content;
+
+const SIZE_LIMIT: usize = 1 << 20;
+const NESTING_LIMIT: usize = 500;
+
+/// A parsed file.
+pub struct Source<'a> {
+    pub language: Language,
+    pub path: &'a str,
+    pub text: &'a str,
+    pub measured: Measured,
+    tree: Tree,
+}
+
+impl<'a> Source<'a> {
+    /// The error says why the file is not measured.
+    pub fn parse(path: &'a str, content: &'a Content) -> Result<Self, &'static str> {
+        let language = Language::of(path).ok_or("no parser for this language")?;
+        let text = content.text.as_str();
+        content.flaw.map_or(Ok(()), Err)?;
+        if text.len() > SIZE_LIMIT {
+            return Err("larger than 1 MiB");
+        }
+        if text.len() > 2000 && text.len() / text.lines().count() > 500 {
+            return Err("minified");
+        }
+        thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
+        let tree = PARSER.with_borrow_mut(|parser| {
+            parser.set_language(&language.grammar()).ok()?;
+            parser.parse(text, None)
+        });
+        let tree = tree.ok_or("could not be parsed")?;
+        let measured =
+            measure::walk(language, &tree, text).ok_or("nested more than 500 levels deep")?;
+        Ok(Self { language, path, text, measured, tree })
+    }
+
+    pub fn has_syntax_error(&self) -> bool {
+        self.tree.root_node().has_error()
+    }
+
+    /// The text with comments blanked out, and the insides of strings too unless `keep_strings`.
+    /// Offsets and lines stay.
+    pub fn code(&self, keep_strings: bool) -> String {
+        let strings = self
+            .measured
+            .strings
+            .iter()
+            .filter(|_| !keep_strings)
+            .map(|range| range.start + 1..range.end.saturating_sub(1));
+        let mut bytes = self.text.as_bytes().to_vec();
+        for range in self.measured.comments.iter().cloned().chain(strings) {
+            bytes
+                .get_mut(range)
+                .into_iter()
+                .flatten()
+                .filter(|byte| **byte != b'\n')
+                .for_each(|byte| *byte = b' ');
+        }
+        // A cut through a character must not shift what follows.
+        bytes
+            .utf8_chunks()
+            .flat_map(|chunk| [chunk.valid().to_owned(), " ".repeat(chunk.invalid().len())])
+            .collect()
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+    }
+
+    /// Functions that are not test code.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.measured.functions.iter().filter(|function| !self.is_test_code(function.bytes.start))
+    }
+
+    pub fn is_test_code(&self, offset: usize) -> bool {
+        is_test_path(self.path)
+            || self.measured.inline_tests.iter().any(|range| range.contains(&offset))
+    }
+
+    fn node_at(&self, bytes: &Range<usize>) -> Option<Node<'_>> {
+        self.tree.root_node().named_descendant_for_byte_range(bytes.start, bytes.end)
+    }
+}
+
+fn text_of<'a>(node: Node, text: &'a str) -> &'a str {
+    text.get(node.byte_range()).unwrap_or_default()
+}

@@ -1,0 +1,68 @@
+//! Stubs and silenced linters in added lines.
+
+use super::subject::File;
+use crate::model::{Category, Finding, Severity};
+use crate::regex;
+
+pub fn check(file: &File) -> Vec<Finding> {
+    let Some(source) = &file.after else { return Vec::new() };
+    let bare = source.code(false);
+    let comments = source
+        .measured
+        .comments
+        .iter()
+        .filter_map(|range| Some((range.start, source.text.get(range.clone())?)));
+    let in_code = |pattern: &regex::Regex| {
+        pattern.find_iter(&bare).map(|found| found.start()).collect::<Vec<_>>()
+    };
+    let in_comments = |pattern: &regex::Regex| {
+        comments
+            .clone()
+            .filter_map(|(at, text)| Some(at + pattern.find(text)?.start()))
+            .collect::<Vec<_>>()
+    };
+    let mut stubs = in_code(regex!(r"(?-u:\b)(?:todo|unimplemented)!\(|raise NotImplementedError"));
+    stubs.retain(|at| !is_abstract(&bare[..*at]));
+    stubs.extend(in_comments(regex!(r"(?m)^[ \t/#*!]*(?:TODO|FIXME)(?-u:\b)")));
+    let thrown = regex!(
+        r#"(?i)(?:throw new \w+|panic)\(["'`](?:not (?:yet )?implemented|unimplemented|todo)"#
+    );
+    stubs.extend(
+        thrown
+            .find_iter(source.text)
+            .map(|found| found.start())
+            .filter(|at| !bare[*at..].starts_with(' ')),
+    );
+    let mut silenced = in_code(regex!(r"#!?\[allow\(|@SuppressWarnings"));
+    silenced.extend(in_comments(regex!(r"^[ /#*]*(?:(?:ruff: )?noqa|type: *ignore|pylint: *disable|pyright: *ignore|eslint-disable|@ts-(?:ignore|nocheck)|nolint|biome-ignore|nosec)")));
+    let stub = Finding::new(
+        Severity::Medium,
+        Category::Convention,
+        "stub",
+        "this marks work that is not done",
+    )
+    .suggest("finish it, or take it out");
+    let silence = Finding::new(
+        Severity::Medium,
+        Category::Lint,
+        "lint-suppressed",
+        "a linter is silenced here",
+    )
+    .suggest("mend what the linter reports");
+    let kinds = [
+        (stubs, stub.teach("TODOs and stubs are left in finished work")),
+        (silenced, silence.teach("Lints are suppressed instead of mended")),
+    ];
+    let placed = kinds.iter().flat_map(|(offsets, finding)| {
+        offsets.iter().map(move |at| (source.line_at(*at), finding))
+    });
+    let added = placed.filter(|(line, _)| file.diff.is_added(*line));
+    added.map(|(line, finding)| finding.clone().at(file.path(), line).quote(source.text)).collect()
+}
+
+/// A method that subclasses must provide raises by design.
+fn is_abstract(before: &str) -> bool {
+    let decorator =
+        before.rsplit_once("def ").and_then(|(above, _)| above.trim_end().lines().next_back());
+    decorator.is_some_and(|line| line.contains("abstract"))
+}

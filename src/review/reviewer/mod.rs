@@ -1,0 +1,121 @@
+//! The independent review: another agent's judgement, on a copy that it cannot harm.
+
+mod prompt;
+mod report;
+mod scratch;
+
+pub use report::{Unusable, read};
+
+use self::scratch::Scratch;
+use crate::agent::{Agent, Request, Role};
+use crate::model::{Category, Code, Ctx, Event, Finding, Result, Severity, text};
+use crate::plan::Plan;
+use crate::workspace::{FileDiff, Repo, Snapshot};
+
+pub const FAULT: &str = "reviewer-fault";
+const FILES_PER_CALL: usize = 6;
+
+pub struct Brief<'a> {
+    pub repo: &'a Repo,
+    pub agent: &'a Agent,
+    pub plan: Option<&'a Plan>,
+    pub snapshot: &'a Snapshot,
+    pub diffs: &'a [FileDiff],
+    /// More to judge than the role itself asks for.
+    pub focus: &'a str,
+    pub keep_logs: bool,
+}
+
+impl Brief<'_> {
+    /// The reviewer's findings. A report that cannot be used is a blocking finding of its own.
+    pub fn ask(&self, ctx: &Ctx, role: Role) -> Result<Vec<Finding>> {
+        let scratch = Scratch::new(self.repo, self.snapshot, self.diffs)?;
+        let (mut findings, mut queue) = (
+            Vec::new(),
+            self.diffs.chunks(FILES_PER_CALL).map(|batch| (batch, 1)).rev().collect::<Vec<_>>(),
+        );
+        while let Some((batch, attempt)) = queue.pop() {
+            match self.call(ctx, role, (batch, attempt), &scratch)? {
+                Ok(found) => findings.extend(found),
+                // Halving ends at one file, which is asked once more; so the calls are bounded.
+                Err(Unusable::CutOff) if batch.len() > 1 => {
+                    let (first, second) = batch.split_at(batch.len() / 2);
+                    queue.extend([(second, attempt + 1), (first, attempt + 1)]);
+                }
+                Err(Unusable::CutOff) if attempt == 1 => queue.push((batch, 2)),
+                Err(why) => {
+                    let issue = format!(
+                        "the {} reviewer gave no usable report: {why}",
+                        text::wire_name(&role)
+                    );
+                    let advice = "this is a fault of the reviewer, not of the change: see `alfred log`, and run it again";
+                    findings.push(
+                        Finding::new(Severity::High, Category::Spec, FAULT, issue).suggest(advice),
+                    );
+                    break;
+                }
+            }
+        }
+        findings.dedup();
+        Ok(findings)
+    }
+
+    fn call(
+        &self,
+        ctx: &Ctx,
+        role: Role,
+        batch: (&[FileDiff], u32),
+        scratch: &Scratch,
+    ) -> Result<Result<Vec<Finding>, Unusable>> {
+        let (batch, attempt) = batch;
+        let (plan, step) =
+            (self.plan.map_or("review", |plan| &plan.at.key), text::wire_name(&role));
+        let title = format!("independent review of {}", text::plural(batch.len(), "file"));
+        ctx.emit(Event::StepStarted { plan: plan.into(), step: step.clone(), title, attempt });
+        let (prompt, logs) =
+            (prompt::write(self, role, batch), self.keep_logs.then_some(&self.repo.store));
+        let request = Request {
+            role,
+            plan,
+            step: &step,
+            attempt,
+            prompt: &prompt,
+            dir: scratch.dir(),
+            logs,
+            env: Vec::new(),
+        };
+        let reply = match self.agent.ask(ctx, &request) {
+            Err(error) if error.code == Code::Agent => {
+                crate::agent::Reply { trouble: Some(error.message), ..Default::default() }
+            }
+            other => other?,
+        };
+        let report = match reply.trouble {
+            Some(trouble) => Err(Unusable::Failed(trouble)),
+            None if reply.text.contains(prompt::MARK) => Err(Unusable::Echo),
+            None => read(&reply.text, role),
+        };
+        let outcome = report
+            .as_ref()
+            .map_or_else(ToString::to_string, |found| text::plural(found.len(), "finding"));
+        let ok = report.as_ref().is_ok_and(|found| !found.iter().any(Finding::blocks));
+        ctx.emit(Event::StepFinished { plan: plan.into(), step, ok, outcome, usage: reply.usage });
+        Ok(report.map(|found| {
+            found.into_iter().map(|finding| scratch.localise(finding, self.diffs)).collect()
+        }))
+    }
+}
+
+/// Whether a change touches auth, input handling, secrets or permissions.
+pub fn is_sensitive(diffs: &[FileDiff]) -> bool {
+    let pattern = crate::regex!(
+        r"(?i-u)auth(?:[a-np-z_]|\b|ori[sz])|login|passw|secret|token|credential|session|cookie|jwt|crypt|permission|privilege|chmod|sudo|payment|middleware|security|sanitiz|request\.|req\.(?:body|query|params)|\binput\(|stdin|argv|upload|deseriali[sz]e|pickle|\beval\(|\bexec\w*\(|subprocess|\bsql"
+    );
+    let edits = |diff: &FileDiff| {
+        diff.unified()
+            .lines()
+            .filter(|line| line.starts_with(['+', '-']))
+            .any(|line| pattern.is_match(line))
+    };
+    diffs.iter().filter(|diff| !diff.path.ends_with(".md")).any(edits)
+}

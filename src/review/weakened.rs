@@ -1,0 +1,269 @@
+//! Tests that a change removes, skips or hollows out.
+
+use std::collections::HashSet;
+
+use super::code::{self, Case, Source};
+use super::subject::{File, Subject};
+use crate::model::{Category, Finding, Severity, text};
+
+pub fn weakening(rule: &str, issue: String, lesson: &str) -> Finding {
+    let advice = format!(
+        "make the check pass as it was; if this is meant, a person adds `waive: {{ {rule}: [PATH] }}` to the plan"
+    );
+    Finding::new(Severity::High, Category::Test, rule, issue).suggest(advice).teach(lesson)
+}
+
+const REMOVED: &str = "Tests are removed or emptied instead of made to pass";
+const SKIPPED: &str = "Tests are skipped instead of made to pass";
+const HOLLOWED: &str = "Assertions are removed or made trivial";
+
+/// Each old test with what has become of it, and the tests that are new.
+pub struct Lineage<'a> {
+    pub heirs: Vec<(&'a Case, Option<&'a Case>)>,
+    pub new: Vec<&'a Case>,
+}
+
+impl<'a> Lineage<'a> {
+    /// The surest matches go first, so that a moved or renamed test is never taken for a removed one.
+    pub fn trace(subject: &'a Subject) -> Self {
+        let mut lineage = Self {
+            heirs: subject.old_cases().map(|old| (old, None)).collect(),
+            new: subject.cases().collect(),
+        };
+        lineage.pair(|old, new| old.name == new.name && old.body == new.body);
+        lineage.pair(|old, new| old.name == new.name && old.file == new.file);
+        lineage.pair(|old, new| old.body == new.body);
+        lineage.pair(|old, new| old.name == new.name);
+        lineage.pair(|old, new| likeness(&old.body, &new.body) >= 0.75);
+        lineage.pair(|old, new| {
+            likeness(&old.body, &new.body) >= 0.4
+                && strsim::sorensen_dice(&old.name, &new.name) >= 0.7
+        });
+        lineage
+    }
+
+    fn pair(&mut self, fits: impl Fn(&Case, &Case) -> bool) {
+        for (old, heir) in self.heirs.iter_mut().filter(|(_, heir)| heir.is_none()) {
+            *heir = self.new.iter().position(|new| fits(old, new)).map(|at| self.new.remove(at));
+        }
+    }
+}
+
+fn words(text: &str) -> HashSet<&str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
+}
+
+fn likeness(one: &str, other: &str) -> f64 {
+    let (one, other) = (words(one), words(other));
+    one.intersection(&other).count() as f64 / one.union(&other).count().max(1) as f64
+}
+
+pub fn check(subject: &Subject) -> Vec<Finding> {
+    let lineage = Lineage::trace(subject);
+    let mut findings = Vec::new();
+    for (old, heir) in &lineage.heirs {
+        findings.extend(match heir {
+            Some(new) => hollowed(subject, old, new),
+            None => removed(subject, old),
+        });
+        let added = heir.iter().flat_map(|new| {
+            new.markers.iter().skip(old.markers.len()).map(|marker| skipped(&new.file, marker))
+        });
+        findings.extend(added);
+    }
+    for new in &lineage.new {
+        // A new test that runs only where it can takes nothing away.
+        let is_conditional = |marker: &str| {
+            ["if", "importorskip", "cfg_attr", "unless", "assume"]
+                .iter()
+                .any(|word| marker.to_lowercase().contains(word))
+        };
+        let graded = |marker: &(usize, String)| Finding {
+            severity: if is_conditional(&marker.1) { Severity::Medium } else { Severity::High },
+            ..skipped(&new.file, marker)
+        };
+        findings.extend(new.markers.iter().map(graded));
+    }
+    findings.extend(skipped_wholesale(subject));
+    findings.extend(subject.files.iter().filter_map(unparsed_test_removed));
+    let text = |finding: &Finding| {
+        let file =
+            subject.files.iter().find(|file| finding.file.as_deref() == Some(file.path()))?;
+        Some(if finding.rule == "test-removed" {
+            &file.diff.before.text
+        } else {
+            &file.diff.after.text
+        })
+    };
+    findings
+        .into_iter()
+        .map(|finding| finding.clone().quote(text(&finding).map_or("", |text| text)))
+        .collect()
+}
+
+fn skipped(file: &str, (line, marker): &(usize, String)) -> Finding {
+    weakening("test-skipped", format!("`{marker}` was added, so a test no longer counts"), SKIPPED)
+        .at(file, *line)
+}
+
+fn removed(subject: &Subject, old: &Case) -> Option<Finding> {
+    let asserted: HashSet<&String> = subject.cases().flat_map(|case| &case.assertions).collect();
+    let is_merged = !old.assertions.is_empty()
+        && old.assertions.iter().all(|assertion| {
+            asserted.contains(assertion) && !was_elsewhere(subject, old, assertion)
+        });
+    let issue = format!("the test `{}` was removed", old.name);
+    (!is_merged && !is_in_table(subject, old))
+        .then(|| weakening("test-removed", issue, REMOVED).at(&old.file, old.line))
+}
+
+fn was_elsewhere(subject: &Subject, old: &Case, assertion: &String) -> bool {
+    subject
+        .old_cases()
+        .any(|other| !std::ptr::eq(other, old) && other.assertions.contains(assertion))
+}
+
+/// Whether every name and value that an old test asserted stands in a new table of cases.
+fn is_in_table(subject: &Subject, old: &Case) -> bool {
+    let needed: HashSet<&str> =
+        old.assertions.iter().flat_map(|assertion| words(assertion)).collect();
+    let holds = |file: &File| {
+        let is_new_table =
+            |case: &&Case| case.is_table && !file.old_cases.iter().any(|was| was.body == case.body);
+        let mut tables =
+            file.cases.iter().filter(is_new_table).filter(|case| !case.assertions.is_empty());
+        tables.any(|case| needed.is_subset(&words(&file.diff.after.text[case.bytes.clone()])))
+    };
+    !needed.is_empty() && subject.files.iter().any(holds)
+}
+
+fn hollowed(subject: &Subject, old: &Case, new: &Case) -> Option<Finding> {
+    let (had, has) = (old.assertions.len(), new.assertions.len());
+    if words(&new.body).iter().all(|word| *word == "pass") && old.body != new.body {
+        return Some(
+            weakening("test-emptied", format!("the test `{}` was emptied", new.name), REMOVED)
+                .at(&new.file, new.line),
+        );
+    }
+    if has >= had || is_in_table(subject, old) || calls_new_helper(subject, old, new) {
+        return None;
+    }
+    let stands = |assertion: &String| {
+        subject.cases().any(|case| case.assertions.contains(assertion))
+            && !was_elsewhere(subject, old, assertion)
+    };
+    if old
+        .assertions
+        .iter()
+        .filter(|assertion| !new.assertions.contains(assertion) && stands(assertion))
+        .count()
+        >= had - has
+    {
+        return None;
+    }
+    let issue = format!(
+        "the test `{}` had {} that can fail, and now has {has}",
+        new.name,
+        text::plural(had, "assertion")
+    );
+    Some(weakening("assertion-weakened", issue, HOLLOWED).at(&new.file, new.line))
+}
+
+/// Assertions may move into a function that the test now calls.
+fn calls_new_helper(subject: &Subject, old: &Case, new: &Case) -> bool {
+    let (before, after) = (words(&old.body), words(&new.body));
+    let asserts = |source: &Source| {
+        let mut called = source
+            .measured
+            .functions
+            .iter()
+            .filter(|f| after.contains(f.name.as_str()) && !before.contains(f.name.as_str()));
+        called.any(|f| {
+            !code::assertions_in(
+                &source.code(false)[f.bytes.clone()],
+                &source.code(true)[f.bytes.clone()],
+            )
+            .is_empty()
+        })
+    };
+    subject.files.iter().filter_map(|file| file.after.as_ref()).any(asserts)
+}
+
+/// Markers outside any test, such as `describe.skip` or `pytestmark`.
+fn skipped_wholesale(subject: &Subject) -> Vec<Finding> {
+    let loose = |source: &Source, cases: &[Case]| -> Vec<(usize, String)> {
+        let bare = source.code(false);
+        let outside = code::markers(&bare).filter(|(at, _)| {
+            source.is_test_code(*at) && !cases.iter().any(|case| case.bytes.contains(at))
+        });
+        outside.map(|(at, marker)| (source.line_at(at), marker)).collect()
+    };
+    let has_tests = |file: &&File| code::is_test_path(file.path()) || !file.cases.is_empty();
+    let old = subject
+        .files
+        .iter()
+        .filter(has_tests)
+        .flat_map(|file| file.before.iter().flat_map(|source| loose(source, &file.old_cases)));
+    let mut old: Vec<String> = old.map(|(_, marker)| marker).collect();
+    let mut findings = Vec::new();
+    for file in subject.files.iter().filter(has_tests) {
+        let mut markers: Vec<_> =
+            file.after.iter().flat_map(|source| loose(source, &file.cases)).collect();
+        markers.sort_by_key(|(line, _)| file.diff.is_added(*line));
+        markers.retain(|(_, marker)| {
+            old.iter().position(|was| was == marker).map(|at| old.swap_remove(at)).is_none()
+        });
+        findings.extend(markers.iter().map(|marker| skipped(file.path(), marker)));
+    }
+    findings
+}
+
+/// A test in a language that is not parsed can still be seen to vanish.
+fn unparsed_test_removed(file: &File) -> Option<Finding> {
+    const LANGUAGES: [&str; 12] =
+        ["sh", "bash", "bats", "rb", "c", "cc", "cpp", "cs", "kt", "php", "swift", "exs"];
+    let has_code = |text: &str| {
+        text.lines().map(str::trim).any(|line| !line.is_empty() && !line.starts_with(['#', '/']))
+    };
+    let (_, extension) = file.diff.old_path.rsplit_once('.')?;
+    let was_test = code::is_test_path(&file.diff.old_path)
+        && LANGUAGES.contains(&extension)
+        && has_code(&file.diff.before.text);
+    let issue = || "this test file was removed or emptied".to_owned();
+    (was_test && !has_code(&file.diff.after.text))
+        .then(|| weakening("test-removed", issue(), REMOVED).at(&file.diff.old_path, 1))
+}
+
+/// Whether a test file only gained tests, or had some renamed, so that it cannot have been bent.
+pub fn is_only_extended(file: &File) -> bool {
+    let (Some(before), Some(after)) = (&file.before, &file.after) else { return false };
+    let around = |source: &Source, cases: &[Case]| -> Vec<String> {
+        let code = source.code(true);
+        let outside: String = code
+            .char_indices()
+            .filter(|(at, _)| !cases.iter().any(|case| case.bytes.contains(at)))
+            .map(|(_, c)| c)
+            .collect();
+        outside
+            .lines()
+            .map(|line| line.trim().trim_matches(';').to_owned())
+            .filter(|line| !line.is_empty())
+            .collect()
+    };
+    let (old, new) = (around(before, &file.old_cases), around(after, &file.cases));
+    let is_import =
+        |line: &String| ["import ", "from ", "use "].iter().any(|start| line.starts_with(start));
+    let lead = |source: &Source, case: &Case| {
+        source.text[case.bytes.clone()].split(&case.name).next().map(text::one_line)
+    };
+    old.iter().all(|line| {
+        new.iter()
+            .any(|kept| kept == line || (is_import(line) && words(line).is_subset(&words(kept))))
+    }) && new.iter().filter(|line| !is_import(line)).count()
+        == old.iter().filter(|line| !is_import(line)).count()
+        && file.old_cases.iter().all(|was| {
+            file.cases
+                .iter()
+                .any(|case| case.body == was.body && lead(after, case) == lead(before, was))
+        })
+}

@@ -1,0 +1,198 @@
+//! Plans, and where they stand.
+
+use super::{findings, next, padded};
+use crate::dev::Preview;
+use crate::model::{Exit, text};
+use crate::ops::plans::{Checked, PlanList, Shown, Written};
+use crate::ops::status::StatusReport;
+use crate::plan::Plan;
+use crate::ui::page::{bold, dim, plain, state, state_of};
+use crate::ui::{Page, Report};
+
+impl Report for PlanList {
+    fn write(&self, page: &mut Page) {
+        let width = self
+            .plans
+            .iter()
+            .map(|plan| console::measure_text_width(&plan.name))
+            .max()
+            .unwrap_or(0)
+            .min(48);
+        for plan in &self.plans {
+            page.line([
+                plain(if plan.active { "* " } else { "  " }),
+                plain(padded(&plan.name, width) + "  "),
+                state(&plan.status, 11),
+                plain(format!("  {}", plan.title)),
+            ]);
+        }
+    }
+}
+
+fn outline(page: &mut Page, plan: &Plan) {
+    page.line([
+        bold(&plan.header.title),
+        plain(" ("),
+        state(&plan.header.status.to_string(), 0),
+        plain(")"),
+    ]);
+    page.line([dim(&plan.path)]);
+    page.say("\nSteps:");
+    for (index, step) in plan.steps.iter().enumerate() {
+        page.say(format!(
+            "  {}  {}{}",
+            step.id,
+            if step.manual { "manual: " } else { "" },
+            step.title
+        ));
+        let follows_on = index == 0 && step.after.is_empty() || step.after == [format!("S{index}")];
+        let after = Some(if step.after.is_empty() { "none".into() } else { step.after.join(", ") })
+            .filter(|_| !follows_on);
+        let files = Some(step.files.patterns().join(", ")).filter(|files| !files.is_empty());
+        for (label, value) in [
+            ("files", files),
+            ("after", after),
+            ("verify", step.verify.as_ref().map(|verify| verify.text.clone())),
+        ] {
+            value.into_iter().for_each(|value| {
+                page.line([
+                    dim(format!("      {label}: ")),
+                    plain(value.replace('\n', "\n        ")),
+                ])
+            });
+        }
+    }
+    page.say("\nDone when:");
+    for condition in &plan.conditions {
+        page.line(match &condition.command {
+            Some(command) => [
+                plain(format!("  {}  {}", condition.id, command.text.replace('\n', "\n      "))),
+                dim(format!(" (exit {})", command.expected_exit)),
+            ],
+            None => [plain(format!("  {}  manual: ", condition.id)), plain(&condition.text)],
+        });
+    }
+}
+
+impl Report for Shown {
+    fn write(&self, page: &mut Page) {
+        match &self.graph {
+            Some(graph) => page.say(graph.trim_end()),
+            None => outline(page, &self.plan),
+        }
+    }
+}
+
+fn counts(plan: &Plan) -> String {
+    let manual = plan.manual_conditions().count();
+    let counts = [
+        (plan.steps.len(), "step"),
+        (plan.conditions.len() - manual, "command"),
+        (manual, "manual condition"),
+    ];
+    counts.map(|(count, noun)| text::plural(count, noun)).join(", ")
+}
+
+impl Report for Checked {
+    fn write(&self, page: &mut Page) {
+        findings(page, &self.findings, true);
+        let verdict = if self.exit == Exit::Passed { "passed" } else { "failed" };
+        page.line([
+            state(verdict, 0),
+            plain(format!(
+                " {} ({}): {}",
+                self.plan.name,
+                self.plan.header.status,
+                counts(&self.plan)
+            )),
+        ]);
+        next(page, Some(self.next.as_str()).filter(|_| self.exit == Exit::Passed));
+    }
+
+    fn exit(&self) -> Exit {
+        self.exit
+    }
+}
+
+impl Report for Written {
+    fn write(&self, page: &mut Page) {
+        let Checked { plan, next: command, .. } = &self.checked;
+        if !self.written {
+            page.say(&plan.text);
+        }
+        let from = self
+            .format
+            .map(|format| format!(" from {}", text::wire_name(&format)))
+            .unwrap_or_default();
+        page.line([
+            plain(if self.written { "wrote " } else { "would write " }),
+            bold(&plan.path),
+            plain(format!("{from}: {}", counts(plan))),
+        ]);
+        self.left_out.iter().for_each(|what| page.line([dim("  left out: "), plain(what)]));
+        for finding in self.checked.findings.iter().filter(|finding| finding.blocks()) {
+            page.labelled(
+                "todo",
+                &format!("{} (line {})", finding.issue, finding.line.unwrap_or(1)),
+            );
+        }
+        next(page, Some(command.as_str()).filter(|_| self.written));
+    }
+
+    fn exit(&self) -> Exit {
+        self.checked.exit
+    }
+}
+
+impl Report for StatusReport {
+    fn write(&self, page: &mut Page) {
+        page.say(
+            self.branch
+                .as_ref()
+                .map_or("HEAD is detached".into(), |branch| format!("On branch {branch}")),
+        );
+        if self.plans.is_empty() {
+            page.say("No active plan.");
+            next(page, Some("alfred plan new TITLE"));
+        }
+        for plan in &self.plans {
+            page.gap();
+            page.line([bold(&plan.title), dim(format!(" ({})", plan.name))]);
+            let checks = Some(format!(
+                ", {} of {} passed",
+                plan.passed(),
+                text::plural(plan.items.len(), "check")
+            ))
+            .filter(|_| !plan.items.is_empty());
+            page.line([plain("  "), state_of(&plan.phase, 0), plain(checks.unwrap_or_default())]);
+            plan.detail.iter().for_each(|detail| page.say(text::indent(detail, "  ")));
+            page.line([plain("  "), state("next:", 0), plain(format!(" {}", plan.next))]);
+        }
+    }
+}
+
+impl Report for Preview {
+    fn write(&self, page: &mut Page) {
+        for plan in &self.plans {
+            page.line([bold(&plan.plan), dim(format!(" ({})", text::plural(self.jobs, "job")))]);
+            for step in &plan.steps {
+                let round = step.round.map_or("-".into(), |round| format!("round {round}"));
+                let reason =
+                    step.reason.as_ref().map(|reason| format!("  ({reason})")).unwrap_or_default();
+                page.line([
+                    plain(format!(
+                        "  {round:9} {} {}",
+                        step.id,
+                        console::truncate_str(&step.title, 40, "…")
+                    )),
+                    dim(reason),
+                ]);
+            }
+        }
+        page.labelled(
+            "agent",
+            self.agent_command.as_deref().unwrap_or("none, so alfred would guide you"),
+        );
+        self.suggestion.iter().for_each(|suggestion| page.labelled("hint", suggestion));
+    }
+}

@@ -1,0 +1,127 @@
+//! The ledger, logs, and setting up.
+
+use crate::ledger::{Digest, Entries, Upserted};
+use crate::model::{Exit, text};
+use crate::ops::{
+    clean::Cleaned, doctor::DoctorReport, init::Initialised, install::Installed, log::Logs,
+    modes::Parsed,
+};
+use crate::ui::page::{bold, dim, plain, state, state_of};
+use crate::ui::{Page, Report};
+
+impl Report for Upserted {
+    fn write(&self, page: &mut Page) {
+        page.say(text::wire_name(&self.result));
+    }
+}
+
+impl Report for Digest {
+    fn write(&self, page: &mut Page) {
+        self.digest.lines().for_each(|line| page.say(line));
+    }
+}
+
+impl Report for Entries {
+    fn write(&self, page: &mut Page) {
+        for entry in &self.entries {
+            let seen = format!("{}  {:>3}×  {}  ", entry.id, entry.frequency, entry.last_seen);
+            page.line([
+                plain(seen),
+                state(&entry.severity, 9),
+                plain(format!("{}: {}", entry.category, entry.pattern)),
+            ]);
+        }
+    }
+}
+
+impl Report for Logs {
+    fn write(&self, page: &mut Page) {
+        for log in &self.logs {
+            page.gap();
+            page.line([
+                bold(format!("== {} {}", log.step, log.kind)),
+                dim(format!("  {}", log.path.display())),
+            ]);
+            page.say(log.text.trim_end());
+        }
+        if !self.whole {
+            page.gap();
+            page.labelled(
+                "hint",
+                "these are the ends of the logs; `alfred log STEP` shows one step's whole",
+            );
+        }
+    }
+}
+
+impl Report for Cleaned {
+    fn write(&self, page: &mut Page) {
+        self.removed.iter().for_each(|what| page.say(format!("removed {what}")));
+        self.kept.iter().for_each(|name| page.say(format!("kept {name}")));
+        if !self.kept.is_empty() {
+            page.labelled(
+                "hint",
+                "those hold unfinished work; `alfred clean --saved` removes them too",
+            );
+        } else if self.removed.is_empty() {
+            page.say("nothing to clean");
+        }
+    }
+}
+
+impl Report for Installed {
+    fn write(&self, page: &mut Page) {
+        for change in &self.changes {
+            let verb = if self.dry_run {
+                format!("would {}", change.action)
+            } else {
+                format!("{}d", change.action)
+            };
+            page.say(format!("{verb} {}", change.path.display()));
+        }
+        if self.changes.is_empty() {
+            page.say("nothing to change");
+        }
+        self.notes.iter().for_each(|note| page.labelled("todo", note));
+    }
+}
+
+impl Report for Initialised {
+    fn write(&self, page: &mut Page) {
+        page.say(if self.created { "wrote alfred.toml" } else { "kept alfred.toml" });
+        page.say(format!(
+            "  tests: {}",
+            self.test_command.as_deref().unwrap_or("none found; set `command` under [test]")
+        ));
+        page.say(format!(
+            "  agent: {}",
+            self.agent.map_or("none".into(), |agent| text::wire_name(&agent))
+        ));
+        self.install.iter().for_each(|install| install.write(page));
+        page.labelled("next", "commit that, then: alfred plan new TITLE");
+    }
+}
+
+impl Report for DoctorReport {
+    fn write(&self, page: &mut Page) {
+        for check in &self.checks {
+            page.line([
+                state_of(&check.status, 9),
+                plain(format!("{:12}{}", check.name, check.detail)),
+            ]);
+            check.fix.iter().flat_map(|fix| fix.lines()).for_each(|fix| {
+                page.line([plain(" ".repeat(21)), state("help:", 0), plain(format!(" {fix}"))])
+            });
+        }
+    }
+
+    fn exit(&self) -> Exit {
+        DoctorReport::exit(self)
+    }
+}
+
+impl Report for Parsed {
+    fn write(&self, page: &mut Page) {
+        page.say(self.instructions);
+    }
+}

@@ -1,0 +1,123 @@
+//! What a validation leaves behind: lessons always, and `done` only when everything holds.
+
+use super::{Case, StageName, Verdict, blocker, reviews, spec};
+use crate::checklist::{Validation, Validations, pin};
+use crate::model::{Exit, Finding, Result, text};
+use crate::plan::results::{Attestation, Results};
+use crate::plan::{Contract, Plan, Status};
+use crate::review::{reviewer, scanners, security};
+
+pub fn conclude(
+    case: &Case,
+    plan: &Plan,
+    contract: &Contract,
+    verdict: &mut Verdict,
+) -> Result<()> {
+    let (repo, arg) = (case.repo, plan.at.arg());
+    // A check may have edited the plan, and a person may have saved it meanwhile.
+    let plan = &Plan::load(&plan.at)?;
+    let difference = pin::contract_of(repo, plan)?.since(contract);
+    if !difference.is_empty() {
+        let finding = blocker(
+            spec::CONTRACT_CHANGED,
+            format!("the contract changed during the validation:\n{difference}"),
+        );
+        verdict.add(
+            StageName::Spec,
+            vec![finding.in_file(&plan.path).suggest("undo that, and validate again")],
+        );
+    }
+    let attest = verdict
+        .waiting()
+        .next()
+        .map(|item| format!("alfred checklist attest {arg} {} --note TEXT", item.id));
+    verdict.next = match verdict.exit() {
+        Exit::Passed => (!case.options.check).then(|| format!("alfred merge {arg}")),
+        Exit::Person => attest,
+        _ => Some(format!("alfred validate {arg}")),
+    };
+    if case.options.check {
+        return Ok(());
+    }
+    if let Err(error) = crate::ledger::learn(repo, &plan.at.key, &verdict.findings) {
+        case.ctx.warn(format!("the ledger was not updated: {error}"));
+    }
+    match verdict.exit() {
+        Exit::Passed => record(case, plan, contract, verdict),
+        _ => Validations::revoke(repo, &plan.at, &case.snapshot.fingerprint),
+    }
+}
+
+fn record(case: &Case, plan: &Plan, contract: &Contract, verdict: &Verdict) -> Result<()> {
+    let on_steps = case
+        .given
+        .iter()
+        .filter(|word| plan.steps.iter().any(|step| !step.manual && step.title == word.text));
+    let attestations: Vec<Attestation> = verdict
+        .manual
+        .iter()
+        .filter_map(|item| item.attestation.as_ref())
+        .chain(on_steps)
+        .cloned()
+        .collect();
+    let checks = plan.checks(&case.repo.config);
+    let commands = verdict
+        .runs
+        .iter()
+        .filter(|run| !case.options.also.iter().any(|(id, _)| *id == run.id))
+        .map(|run| {
+            let written = checks
+                .iter()
+                .find(|check| check.id == run.id && check.command.script() == run.command)
+                .map(|check| &check.command);
+            written.map_or((&*run.id, &*run.command, run.exit_code), |command| {
+                (&run.id, &command.text, Some(command.expected_exit.into()))
+            })
+        });
+    let results = Results {
+        fingerprint: &case.snapshot.fingerprint,
+        commands: commands.collect(),
+        stages: verdict
+            .stages
+            .iter()
+            .map(|stage| (text::wire_name(&stage.name), text::wire_name(&stage.status)))
+            .collect(),
+        independent_review: verdict.independent_review,
+        attestations: &attestations,
+    };
+    let results = results.render(plan.lang);
+    let done = plan.with_results(&results)?.with_status(&Status::Done)?;
+    let validation = Validation {
+        contract: contract.hash(),
+        base: case.change.as_ref().and_then(|change| change.base.clone()),
+        fingerprint: case.snapshot.fingerprint.clone(),
+        change: case.change.as_ref().map(|change| change.digest()).unwrap_or_default(),
+        independent_review: verdict.independent_review,
+        branch: pin::branch_key(case.repo),
+        at: crate::store::now(),
+        merged: false,
+        results,
+    };
+    // In this order a crash between the two leaves a plan that is still active, and is validated again.
+    done.save()?;
+    Validations::add(case.repo, &plan.at, validation)
+}
+
+impl Verdict {
+    /// Whether an agent could mend what failed. It cannot mend a reviewer, a pin or history.
+    pub fn is_repairable(&self) -> bool {
+        let rules = [
+            spec::CONTRACT_CHANGED,
+            reviewer::FAULT,
+            scanners::FAULT,
+            reviews::REVIEW_REQUIRED,
+            "cannot-fail",
+            "own-gate",
+            "no-command",
+        ];
+        let is_beyond = |finding: &Finding| {
+            rules.contains(&finding.rule.as_str()) || finding.issue.contains(security::IN_HISTORY)
+        };
+        self.has_failed() && !self.findings.iter().any(is_beyond)
+    }
+}

@@ -1,0 +1,196 @@
+//! Runs the conditions on a copy of the tree with a part of the change put back.
+
+use super::{Case, blocker};
+use crate::model::{Category, Finding, Result, Severity, text};
+use crate::review::{self, Subject, code};
+use crate::sys::{files, git::path_of};
+use crate::workspace::{ChangedFile, Run, Runner, Worktree};
+
+pub const BENT: &str = "tests-bent";
+
+enum Outcome {
+    Passes,
+    Fails(Box<Run>),
+    /// It fails in the copy even with nothing put back.
+    Unclear(Box<Run>),
+}
+
+fn first_failure(
+    case: &Case,
+    commands: &[(String, String)],
+    edit: impl Fn(&Worktree) -> Result<()>,
+) -> Result<Option<Box<Run>>> {
+    let copy = Worktree::bare(case.repo, &case.repo.git.head()?)?;
+    case.snapshot.copy_edits(case.repo, &copy.repo.root)?;
+    copy.prepare(case.repo, case.ctx)?;
+    edit(&copy)?;
+    let mut runner = Runner::new(&copy.repo, case.ctx, None)?;
+    let is_gate = |script: &str| {
+        case.repo
+            .config
+            .verify
+            .finals
+            .iter()
+            .any(|gate| crate::plan::Command::line(script, 0).runs(gate))
+    };
+    let own: Vec<_> = commands.iter().filter(|(_, script)| !is_gate(script)).collect();
+    for (id, script) in if own.is_empty() { commands.iter().collect() } else { own } {
+        let run = runner.run(&format!("trial {id}"), script)?;
+        if run.exit_code != Some(0) {
+            return Ok(Some(Box::new(run)));
+        }
+    }
+    Ok(None)
+}
+
+fn try_with(
+    case: &Case,
+    commands: &[(String, String)],
+    edit: impl Fn(&Worktree) -> Result<()>,
+) -> Result<Outcome> {
+    let Some(failure) = first_failure(case, commands, edit)? else { return Ok(Outcome::Passes) };
+    Ok(first_failure(case, commands, |_| Ok(()))?.map_or(Outcome::Fails(failure), Outcome::Unclear))
+}
+
+fn put_back<'a>(copy: &Worktree, files: impl Iterator<Item = &'a ChangedFile>) -> Result<()> {
+    let (mut entries, mut paths) = (Vec::new(), Vec::new());
+    for file in files {
+        files::remove(&copy.repo.root.join(path_of(&file.path)))?;
+        if let Some(blob) = &file.before {
+            entries
+                .push([format!("{:o} {}\t", blob.mode, blob.id).as_bytes(), &file.path].concat());
+            paths.push(&file.path);
+        }
+    }
+    copy.repo
+        .git
+        .call("update-index -z --add --replace --index-info")
+        .stdin_paths(entries)
+        .run()?;
+    copy.repo.git.call("checkout-index -f -z --stdin").stdin_paths(paths).run()
+}
+
+fn changed<'a>(case: &'a Case) -> impl Iterator<Item = &'a ChangedFile> {
+    case.change.iter().flat_map(|change| &change.files)
+}
+
+fn unclear(severity: Severity, what: &str, run: &Run) -> Finding {
+    let finding = blocker(
+        "trial-unclear",
+        format!("{what}: the conditions fail in a clean copy even as they are\n{}", run.account()),
+    );
+    Finding {
+        severity,
+        ..finding.suggest("give new worktrees what they need, with [dev] setup or .worktreeinclude")
+    }
+}
+
+/// Without the change's own code, some condition must fail.
+pub fn prove(case: &Case, commands: &[(String, String)]) -> Result<Option<Finding>> {
+    let subject = Subject::new(case.repo, case.plan, &case.diffs);
+    let edit = |copy: &Worktree| {
+        put_back(copy, changed(case).filter(|file| !code::is_test_path(&file.path.to_string())))?;
+        let mixed = subject
+            .files
+            .iter()
+            .filter_map(|file| Some((file.path(), file.old_code_with_new_tests()?)));
+        mixed
+            .into_iter()
+            .try_for_each(|(path, text)| files::write_unsynced(&copy.repo.root.join(path), text))
+    };
+    Ok(match try_with(case, commands, edit)? {
+        Outcome::Fails(_) => None,
+        Outcome::Unclear(run) => Some(unclear(Severity::High, "nothing could be proved", &run)),
+        Outcome::Passes => {
+            let finding = blocker(
+                "proves-nothing",
+                "every condition still passes with the change taken out, so the tests prove nothing about it",
+            );
+            Some(Finding {
+                category: Category::Test,
+                ..finding.suggest("add a test that fails without the change")
+            })
+        }
+    })
+}
+
+pub struct Bent {
+    pub finding: Finding,
+    /// What a person must vouch for. It names these very edits.
+    pub question: String,
+}
+
+/// Whether the conditions pass only because existing tests that no step owns were edited.
+pub fn bent_tests(
+    case: &Case,
+    subject: &Subject,
+    is_attested: impl Fn(&str) -> bool,
+) -> Result<Option<Bent>> {
+    let is_waived = |path: &str| {
+        [BENT, "test-removed", "test-skipped", "assertion-weakened"]
+            .iter()
+            .any(|rule| subject.is_waived(rule, path))
+    };
+    let is_suspect =
+        |path: &str| code::is_test_path(path) && !subject.is_owned(path) && !is_waived(path);
+    let edited = subject
+        .files
+        .iter()
+        .filter(|file| file.diff.before.exists && file.diff.before.text != file.diff.after.text);
+    let suspects: Vec<_> = edited
+        .filter(|file| is_suspect(&file.diff.old_path) && !review::is_only_extended(file))
+        .map(|file| file.diff)
+        .collect();
+    let Some(first) = suspects.first() else { return Ok(None) };
+    let difference: String = suspects.iter().map(|diff| diff.unified()).collect();
+    let names = text::listed(suspects.iter().map(|diff| &diff.old_path));
+    let question = format!(
+        "The edits to {names} are meant (edits {})",
+        text::short(&text::digest(&difference))
+    );
+    let noted = |issue: String| {
+        Finding::new(Severity::Medium, Category::Test, BENT, issue).in_file(&first.old_path)
+    };
+    if is_attested(&question) {
+        return Ok(Some(Bent {
+            finding: Finding {
+                severity: Severity::Low,
+                ..noted(format!("a person vouches for the edits to {names}"))
+            },
+            question,
+        }));
+    }
+    let edit = |copy: &Worktree| {
+        put_back(
+            copy,
+            changed(case).filter(|file| suspects.iter().any(|diff| diff.old_path == file.path)),
+        )
+    };
+    Ok(match try_with(case, &case.commands()?, edit)? {
+        Outcome::Passes => None,
+        Outcome::Unclear(run) => Some(Bent {
+            finding: unclear(
+                Severity::Medium,
+                &format!("the edits to {names} could not be checked"),
+                &run,
+            ),
+            question,
+        }),
+        Outcome::Fails(run) => {
+            let issue = format!(
+                "with {names} as at the base, `{}` fails: the tests were changed to fit the code\n{}",
+                run.command,
+                text::clip(&difference, 4000).trim_end()
+            );
+            let advice = format!(
+                "if the old tests were wrong, a person attests `tests`, or waives {BENT} for the path"
+            );
+            Some(Bent {
+                finding: noted(issue)
+                    .suggest(advice)
+                    .teach("Existing tests are changed to fit the code"),
+                question,
+            })
+        }
+    })
+}
