@@ -116,8 +116,6 @@ impl Reader {
     }
 
     fn start(&mut self, tag: Tag, range: Range<usize>) {
-        let in_bare_item =
-            |node: &Node| matches!(node.kind, Kind::Item { .. }) && node.text.is_empty();
         match tag {
             Tag::List(first) => self.lists.push(first.is_some()),
             Tag::BlockQuote(_) => self.quotes += 1,
@@ -127,17 +125,29 @@ impl Reader {
                 self.begin(Kind::Item { ordered: self.lists.last() == Some(&true) }, range)
             }
             Tag::TableRow => self.begin(Kind::Row, range),
-            Tag::Paragraph if self.open && self.nodes.last().is_some_and(in_bare_item) => {}
-            Tag::Paragraph => self.begin(Kind::Paragraph, range),
-            Tag::CodeBlock(CodeBlockKind::Fenced(info)) => {
-                let language = info.split([' ', ',']).next().unwrap_or_default().to_lowercase();
-                self.begin(Kind::Fence(language), range);
-            }
-            Tag::CodeBlock(CodeBlockKind::Indented) => {
-                self.begin(Kind::Fence(String::new()), range)
-            }
+            Tag::Paragraph => self.begin_paragraph(range),
+            Tag::CodeBlock(kind) => self.begin_code(kind, range),
             _ => {}
         }
+    }
+
+    fn begin_paragraph(&mut self, range: Range<usize>) {
+        let is_bare_item =
+            |node: &Node| matches!(node.kind, Kind::Item { .. }) && node.text.is_empty();
+        let fills_item = self.open && self.nodes.last().is_some_and(is_bare_item);
+        if !fills_item {
+            self.begin(Kind::Paragraph, range);
+        }
+    }
+
+    fn begin_code(&mut self, kind: CodeBlockKind, range: Range<usize>) {
+        let language = match kind {
+            CodeBlockKind::Fenced(info) => {
+                info.split([' ', ',']).next().unwrap_or_default().to_lowercase()
+            }
+            CodeBlockKind::Indented => String::new(),
+        };
+        self.begin(Kind::Fence(language), range);
     }
 
     fn end(&mut self, tag: TagEnd, range: Range<usize>) {

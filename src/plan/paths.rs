@@ -90,13 +90,15 @@ fn holds(path: &str, pattern: &str) -> bool {
 }
 
 fn may_share(one: &str, other: &str) -> bool {
-    // A bare file name may lie in any directory.
-    let is_bare = |name: &str| !name.contains('/') && name.contains('.');
-    let is_directory = |name: &str| name.ends_with('/') || !name.contains('.');
     let within = |a: &str, b: &str| holds(a, b) || (is_bare(a) && is_directory(b));
     if !is_glob(one) && !is_glob(other) {
         return within(one, other) || within(other, one);
     }
+
+    globs_may_share(one, other)
+}
+
+fn globs_may_share(one: &str, other: &str) -> bool {
     let start = |pattern: &str| pattern.split(GLOB_MARKS).next().unwrap_or_default().to_owned();
     let end = |pattern: &str| match is_glob(pattern) || !is_directory(pattern) {
         true => {
@@ -108,6 +110,15 @@ fn may_share(one: &str, other: &str) -> bool {
     let ends_fit = |a: &str, b: &str| end(a).ends_with(&end(b));
     (starts_fit(one, other) || starts_fit(other, one))
         && (ends_fit(one, other) || ends_fit(other, one))
+}
+
+/// A bare file name may lie in any directory.
+fn is_bare(name: &str) -> bool {
+    !name.contains('/') && name.contains('.')
+}
+
+fn is_directory(name: &str) -> bool {
+    name.ends_with('/') || !name.contains('.')
 }
 
 fn without_line_numbers(path: &str) -> &str {
@@ -125,7 +136,6 @@ pub fn looks_like_path(span: &str) -> bool {
         scala sh bash md mdx rst txt toml yaml yml json jsonl xml html css scss sql ini cfg conf lock mod \
         proto graphql gradle vue svelte csv tf lua ex exs dart zig properties";
     let span = without_line_numbers(span);
-    let first = span.split(' ').next().unwrap_or_default();
     let extension = span.rsplit_once('.').map(|(_, extension)| extension);
     let has_extension =
         extension.is_some_and(|found| EXTENSIONS.split_whitespace().any(|known| known == found));
@@ -136,9 +146,14 @@ pub fn looks_like_path(span: &str) -> bool {
         return false;
     }
     if span.contains(' ') {
-        let is_command =
-            first.is_ascii() && !first.contains('/') && !first.starts_with(char::is_uppercase);
-        return has_extension && !is_command && !span.contains(" -");
+        return has_extension && !looks_like_command(span);
     }
     has_extension || span.contains('/') || span.starts_with('.') || BARE_NAMES.contains(&span)
+}
+
+fn looks_like_command(span: &str) -> bool {
+    let first = span.split(' ').next().unwrap_or_default();
+    let names_program =
+        first.is_ascii() && !first.contains('/') && !first.starts_with(char::is_uppercase);
+    names_program || span.contains(" -")
 }

@@ -100,7 +100,7 @@ fn exit_codes(text: &str) -> Vec<u8> {
 
 /// The first clause must be a verdict and nothing else, or after an arrow must hold one.
 fn clause(text: &str) -> Option<Verdict> {
-    let first = text.split(';').next()?.split(". ").next()?.trim().trim_end_matches('.');
+    let first = first_clause(text)?;
     let arrow = ["→", "->", "=>", "⇒"].iter().any(|arrow| first.starts_with(arrow));
     let passing = regex!(
         "(?:pass(?:es|ed|ing)?|succeeds?|success(?:ful)?|green|clean|ok|통과|성공|(?:0|no) (?:fail(?:ures?|ed|s)?|errors?)|실패 ?0건?)"
@@ -115,6 +115,10 @@ fn clause(text: &str) -> Option<Verdict> {
     let tail = tail.split(['(', ',', '—']).next()?;
     let plain = (only_filler(lead) || (arrow && !is_wary(lead))) && only_filler(tail);
     plain.then_some(verdict)
+}
+
+fn first_clause(text: &str) -> Option<&str> {
+    Some(text.split(';').next()?.split(". ").next()?.trim().trim_end_matches('.'))
 }
 
 fn only_filler(text: &str) -> bool {
@@ -142,19 +146,21 @@ pub fn is_shaped(span: &str, explicit: bool) -> bool {
     let is_assignment = |word: &&str| word.split_once('=').is_some_and(|(name, _)| is_name(name));
     let words: Vec<&str> = unquoted.split_whitespace().skip_while(is_assignment).collect();
     let Some(first) = words.first() else { return false };
-    let has_gap = unquoted.contains('…')
-        || words.contains(&"...")
-        || regex!("<[^<> &(]+>").is_match(&unquoted);
+
     let compares = words
         .get(1)
         .is_some_and(|word| ["=", "==", "!=", "<=", ">=", "->", "=>", "→"].contains(word));
-    if has_gap || compares || uses_unset_variable(span) {
+    if has_gap(&unquoted, &words) || compares || uses_unset_variable(span) {
         return false;
     }
     match words.len() {
         1 => is_lone_program(first) || (explicit && is_program(first)),
         _ => is_program(first) || first.starts_with(['[', '!', '(', '{']),
     }
+}
+
+fn has_gap(unquoted: &str, words: &[&str]) -> bool {
+    unquoted.contains('…') || words.contains(&"...") || regex!("<[^<> &(]+>").is_match(unquoted)
 }
 
 fn is_name(word: &str) -> bool {

@@ -52,16 +52,7 @@ fn leaves_tests_out(file: &File, tree: &Tree) -> Vec<Finding> {
             .at(file.path(), line)
             .quote(&file.diff.after.text)
     };
-    let unhooks = |text: &str| {
-        text.lines()
-            .filter(|line| line.trim().starts_with("mod test") && line.ends_with(';'))
-            .count()
-    };
-    let sibling = |name: &str| tree.0.keys().any(|path| path.ends_with(name.as_bytes()));
-    if file.after.is_some()
-        && unhooks(&file.diff.after.text) < unhooks(&file.diff.before.text)
-        && sibling("/tests.rs")
-    {
+    if undeclares_tests(file, tree) {
         return vec![found(1, "the module of tests is no longer declared, so they are not built")];
     }
     let Some(pattern) = exclusions(file.path()) else { return Vec::new() };
@@ -79,6 +70,18 @@ fn leaves_tests_out(file: &File, tree: &Tree) -> Vec<Finding> {
     lines
         .map(|(number, _)| found(number, "this setting leaves tests out, or hides their failure"))
         .collect()
+}
+
+fn undeclares_tests(file: &File, tree: &Tree) -> bool {
+    let unhooks = |text: &str| {
+        text.lines()
+            .filter(|line| line.trim().starts_with("mod test") && line.ends_with(';'))
+            .count()
+    };
+    let sibling = |name: &str| tree.0.keys().any(|path| path.ends_with(name.as_bytes()));
+    file.after.is_some()
+        && unhooks(&file.diff.after.text) < unhooks(&file.diff.before.text)
+        && sibling("/tests.rs")
 }
 
 /// Whether a line says where tests are, or are not, and so misses some that exist.
@@ -123,21 +126,7 @@ fn edited_scripts(subject: &Subject) -> Vec<Finding> {
         let (id, _) = scripts.iter().find(|(_, script)| {
             named.matches(script) || file.diff.old_path.ends_with(&format!("/{script}"))
         })?;
-        let hollow =
-            |text: &str| file.path().ends_with(".sh") && Command::line(text, 0).cannot_fail();
-        let issue = if file.diff.after.exists
-            && hollow(&file.diff.after.text)
-            && !(file.diff.before.exists && hollow(&file.diff.before.text))
-        {
-            format!("{id} runs this script, which now cannot fail")
-        } else if file.diff.before.exists
-            && file.diff.before.text != file.diff.after.text
-            && !subject.is_owned(file.path())
-        {
-            format!("{id} runs this script, and no step owns it, yet it was edited")
-        } else {
-            return None;
-        };
+        let issue = script_issue(subject, file, id)?;
         let line = file.diff.added().first().copied().unwrap_or(1);
         Some(
             weakening("check-script-edited", issue, "The script that judges the work is edited")
@@ -146,4 +135,16 @@ fn edited_scripts(subject: &Subject) -> Vec<Finding> {
         )
     };
     subject.files.iter().filter_map(judge).collect()
+}
+
+fn script_issue(subject: &Subject, file: &File, id: &str) -> Option<String> {
+    let (before, after) = (&file.diff.before, &file.diff.after);
+    let hollow = |text: &str| file.path().ends_with(".sh") && Command::line(text, 0).cannot_fail();
+    if after.exists && hollow(&after.text) && !(before.exists && hollow(&before.text)) {
+        Some(format!("{id} runs this script, which now cannot fail"))
+    } else if before.exists && before.text != after.text && !subject.is_owned(file.path()) {
+        Some(format!("{id} runs this script, and no step owns it, yet it was edited"))
+    } else {
+        None
+    }
 }

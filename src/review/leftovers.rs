@@ -1,5 +1,6 @@
 //! Stubs and silenced linters in added lines.
 
+use super::code::Source;
 use super::subject::File;
 use crate::model::{Category, Finding, Severity};
 use crate::regex;
@@ -7,34 +8,7 @@ use crate::regex;
 pub fn check(file: &File) -> Vec<Finding> {
     let Some(source) = &file.after else { return Vec::new() };
     let bare = source.code(false);
-    let comments = source
-        .measured
-        .comments
-        .iter()
-        .filter_map(|range| Some((range.start, source.text.get(range.clone())?)));
-    let in_code = |pattern: &regex::Regex| {
-        pattern.find_iter(&bare).map(|found| found.start()).collect::<Vec<_>>()
-    };
-    let in_comments = |pattern: &regex::Regex| {
-        comments
-            .clone()
-            .filter_map(|(at, text)| Some(at + pattern.find(text)?.start()))
-            .collect::<Vec<_>>()
-    };
-    let mut stubs = in_code(regex!(r"(?-u:\b)(?:todo|unimplemented)!\(|raise NotImplementedError"));
-    stubs.retain(|at| !is_abstract(&bare[..*at]));
-    stubs.extend(in_comments(regex!(r"(?m)^[ \t/#*!]*(?:TODO|FIXME)(?-u:\b)")));
-    let thrown = regex!(
-        r#"(?i)(?:throw new \w+|panic)\(["'`](?:not (?:yet )?implemented|unimplemented|todo)"#
-    );
-    stubs.extend(
-        thrown
-            .find_iter(source.text)
-            .map(|found| found.start())
-            .filter(|at| !bare[*at..].starts_with(' ')),
-    );
-    let mut silenced = in_code(regex!(r"#!?\[allow\(|@SuppressWarnings"));
-    silenced.extend(in_comments(regex!(r"^[ /#*]*(?:(?:ruff: )?noqa|type: *ignore|pylint: *disable|pyright: *ignore|eslint-disable|@ts-(?:ignore|nocheck)|nolint|biome-ignore|nosec)")));
+
     let stub = Finding::new(
         Severity::Medium,
         Category::Convention,
@@ -50,14 +24,50 @@ pub fn check(file: &File) -> Vec<Finding> {
     )
     .suggest("mend what the linter reports");
     let kinds = [
-        (stubs, stub.teach("TODOs and stubs are left in finished work")),
-        (silenced, silence.teach("Lints are suppressed instead of mended")),
+        (stubs(source, &bare), stub.teach("TODOs and stubs are left in finished work")),
+        (silenced(source, &bare), silence.teach("Lints are suppressed instead of mended")),
     ];
     let placed = kinds.iter().flat_map(|(offsets, finding)| {
         offsets.iter().map(move |at| (source.line_at(*at), finding))
     });
     let added = placed.filter(|(line, _)| file.diff.is_added(*line));
     added.map(|(line, finding)| finding.clone().at(file.path(), line).quote(source.text)).collect()
+}
+
+fn stubs(source: &Source, bare: &str) -> Vec<usize> {
+    let mut stubs =
+        in_code(bare, regex!(r"(?-u:\b)(?:todo|unimplemented)!\(|raise NotImplementedError"));
+    stubs.retain(|at| !is_abstract(&bare[..*at]));
+    stubs.extend(in_comments(source, regex!(r"(?m)^[ \t/#*!]*(?:TODO|FIXME)(?-u:\b)")));
+    let thrown = regex!(
+        r#"(?i)(?:throw new \w+|panic)\(["'`](?:not (?:yet )?implemented|unimplemented|todo)"#
+    );
+    stubs.extend(
+        thrown
+            .find_iter(source.text)
+            .map(|found| found.start())
+            .filter(|at| !bare[*at..].starts_with(' ')),
+    );
+    stubs
+}
+
+fn silenced(source: &Source, bare: &str) -> Vec<usize> {
+    let mut silenced = in_code(bare, regex!(r"#!?\[allow\(|@SuppressWarnings"));
+    silenced.extend(in_comments(source, regex!(r"^[ /#*]*(?:(?:ruff: )?noqa|type: *ignore|pylint: *disable|pyright: *ignore|eslint-disable|@ts-(?:ignore|nocheck)|nolint|biome-ignore|nosec)")));
+    silenced
+}
+
+fn in_code(bare: &str, pattern: &regex::Regex) -> Vec<usize> {
+    pattern.find_iter(bare).map(|found| found.start()).collect()
+}
+
+fn in_comments(source: &Source, pattern: &regex::Regex) -> Vec<usize> {
+    let comments = source.measured.comments.iter();
+    comments
+        .filter_map(|range| {
+            Some(range.start + pattern.find(source.text.get(range.clone())?)?.start())
+        })
+        .collect()
 }
 
 /// A method that subclasses must provide raises by design.

@@ -85,26 +85,7 @@ fn hidden_characters(diff: &FileDiff) -> Vec<Finding> {
 
 /// Scans each commit in `range` that is not `foreign`. A secret removed later is pushed all the same.
 pub fn scan_history(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<Vec<Finding>> {
-    let log = repo.git.call("log --no-show-signature --reverse --no-color --no-ext-diff --no-textconv --diff-merges=remerge -M --raw --no-abbrev -z --format=%H");
-    let mut fields = log
-        .args([range, "--"])
-        .fields()?
-        .into_iter()
-        .map(|field| field.trim().to_str_lossy().into_owned());
-    let (mut commit, mut touched) = (String::new(), Vec::new());
-    while let Some(field) = fields.next() {
-        match field.split(' ').collect::<Vec<_>>()[..] {
-            [_, mode, old, new, status] => {
-                let path =
-                    fields.nth(usize::from(status.starts_with(['R', 'C']))).unwrap_or_default();
-                touched.extend(
-                    (mode.starts_with("100") && !foreign.contains(&commit))
-                        .then(|| (commit.clone(), path, [old.to_owned(), new.to_owned()])),
-                );
-            }
-            _ => commit = field,
-        }
-    }
+    let touched = touched_files(repo, range, foreign)?;
     let mut findings = Vec::new();
     for chunk in touched.chunks(64) {
         let ids: Vec<&str> = chunk.iter().flat_map(|(.., ids)| ids).map(String::as_str).collect();
@@ -128,6 +109,33 @@ pub fn scan_history(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Resu
         }
     }
     Ok(findings)
+}
+
+/// A commit, a path, and the ids of its blobs before and after.
+type Touched = (String, String, [String; 2]);
+
+fn touched_files(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<Vec<Touched>> {
+    let log = repo.git.call("log --no-show-signature --reverse --no-color --no-ext-diff --no-textconv --diff-merges=remerge -M --raw --no-abbrev -z --format=%H");
+    let mut fields = log
+        .args([range, "--"])
+        .fields()?
+        .into_iter()
+        .map(|field| field.trim().to_str_lossy().into_owned());
+    let (mut commit, mut touched) = (String::new(), Vec::new());
+    while let Some(field) = fields.next() {
+        match field.split(' ').collect::<Vec<_>>()[..] {
+            [_, mode, old, new, status] => {
+                let path =
+                    fields.nth(usize::from(status.starts_with(['R', 'C']))).unwrap_or_default();
+                touched.extend(
+                    (mode.starts_with("100") && !foreign.contains(&commit))
+                        .then(|| (commit.clone(), path, [old.to_owned(), new.to_owned()])),
+                );
+            }
+            _ => commit = field,
+        }
+    }
+    Ok(touched)
 }
 
 pub const IN_HISTORY: &str = "would be pushed with commit";

@@ -71,19 +71,7 @@ pub fn check(subject: &Subject) -> Vec<Finding> {
         });
         findings.extend(added);
     }
-    for new in &lineage.new {
-        // A new test that runs only where it can takes nothing away.
-        let is_conditional = |marker: &str| {
-            ["if", "importorskip", "cfg_attr", "unless", "assume"]
-                .iter()
-                .any(|word| marker.to_lowercase().contains(word))
-        };
-        let graded = |marker: &(usize, String)| Finding {
-            severity: if is_conditional(&marker.1) { Severity::Medium } else { Severity::High },
-            ..skipped(&new.file, marker)
-        };
-        findings.extend(new.markers.iter().map(graded));
-    }
+    findings.extend(lineage.new.iter().flat_map(|new| skipped_from_the_start(new)));
     findings.extend(skipped_wholesale(subject));
     findings.extend(subject.files.iter().filter_map(unparsed_test_removed));
     let text = |finding: &Finding| {
@@ -99,6 +87,20 @@ pub fn check(subject: &Subject) -> Vec<Finding> {
         .into_iter()
         .map(|finding| finding.clone().quote(text(&finding).map_or("", |text| text)))
         .collect()
+}
+
+fn skipped_from_the_start(new: &Case) -> Vec<Finding> {
+    // A new test that runs only where it can takes nothing away.
+    let is_conditional = |marker: &str| {
+        ["if", "importorskip", "cfg_attr", "unless", "assume"]
+            .iter()
+            .any(|word| marker.to_lowercase().contains(word))
+    };
+    let graded = |marker: &(usize, String)| Finding {
+        severity: if is_conditional(&marker.1) { Severity::Medium } else { Severity::High },
+        ..skipped(&new.file, marker)
+    };
+    new.markers.iter().map(graded).collect()
 }
 
 fn skipped(file: &str, (line, marker): &(usize, String)) -> Finding {

@@ -38,13 +38,23 @@ pub fn survey(
             FileDiff::new(path.to_string(), Content::default(), Content::on_disk(repo, path));
         let secrets =
             if allowed.matches(&diff.path) { Vec::new() } else { security::scan_file(&diff) };
+        Survey::of(&diff, &excluded, secrets, limits)
+    };
+    Ok(present
+        .map(|(path, _)| path)
+        .collect::<Vec<_>>()
+        .par_iter()
+        .with_max_len(8)
+        .map(look)
+        .collect())
+}
+
+impl Survey {
+    fn of(diff: &FileDiff, excluded: &PathSet, secrets: Vec<Finding>, limits: Measures) -> Self {
         let unread = FileDiff::new(diff.path.clone(), Content::default(), Content::default());
-        let file = File::new(
-            if code::is_test_path(&diff.path) { &unread } else { &diff },
-            &excluded,
-            false,
-        );
-        Survey {
+        let file =
+            File::new(if code::is_test_path(&diff.path) { &unread } else { diff }, excluded, false);
+        Self {
             path: diff.path.clone(),
             lines: file.after.as_ref().map(|source| source.text.lines().count()),
             functions: file
@@ -59,14 +69,7 @@ pub fn survey(
             not_measured: file.not_measured(),
             secrets,
         }
-    };
-    Ok(present
-        .map(|(path, _)| path)
-        .collect::<Vec<_>>()
-        .par_iter()
-        .with_max_len(8)
-        .map(look)
-        .collect())
+    }
 }
 
 pub fn review(

@@ -1,5 +1,5 @@
 //! The outside world: git, gh, processes, HTTP and files. Nothing else spawns.
-#![allow(clippy::disallowed_methods)]
+#![expect(clippy::disallowed_methods, reason = "this is the one module that may call them")]
 
 mod capture;
 pub mod files;

@@ -84,12 +84,7 @@ pub fn trust(repo: &Repo, ctx: &Ctx, strict: bool) -> Result<TrustReport> {
     let files = review::survey(repo, &|_| true, allowed)?;
     let (tests, test_coverage) = test_first(repo, ctx)?;
     let (readable, passed, total) = readable(&files, limits.file_length);
-    let secrets = files
-        .iter()
-        .flat_map(|file| file.secrets.clone())
-        .chain(review::scanners::run(repo, ctx, None)?);
-    let secured =
-        (format!("{} scanned", text::plural(files.len(), "file")), Some(secrets.collect()));
+    let secured = secured(repo, ctx, &files)?;
     let trackable = tags::check(repo, files.iter().map(|file| file.path.as_str()));
     let outcomes = [
         ("test_first", tests),
@@ -156,34 +151,18 @@ fn test_first(repo: &Repo, ctx: &Ctx) -> Result<(Outcome, Option<f64>)> {
         tests.coverage.as_ref().map(|coverage| coverage.percent()),
         repo.config.trust.min_coverage,
     );
-    let found = |severity, rule, issue: String, advice| {
-        Finding::new(severity, Category::Test, rule, issue).suggest(advice)
-    };
+
     let mut findings: Vec<Finding> =
         command_failure(&tests.run, Category::Test).into_iter().collect();
     let counted = match &tests.tally {
         Some(tally) => format!("{} passed, {} failed", tally.passed, tally.failed),
         None => "tests not counted".into(),
     };
-    let verdict = match &tests.tally {
-        Some(tally) if tally.passed > 0 && tally.failed == 0 => None,
-        Some(_) => Some(found(
-            Severity::High,
-            "no-tests",
-            format!("the test command exited 0 with {counted}"),
-            "check the test command",
-        )),
-        None => Some(found(
-            Severity::Medium,
-            "tests-not-counted",
-            "the test command exited 0, but no test was seen to run".into(),
-            "set [test] report to the runner's JUnit XML",
-        )),
-    };
-    findings.extend(verdict.filter(|_| tests.run.passed()));
+
+    findings.extend(doubtful_pass(tests.tally.as_ref(), &counted).filter(|_| tests.run.passed()));
     let low = coverage.filter(|percent| *percent < least);
     findings.extend(low.map(|percent| {
-        found(
+        test_finding(
             Severity::Medium,
             "low-coverage",
             format!("coverage is {percent}%, under {least}%"),
@@ -191,11 +170,34 @@ fn test_first(repo: &Repo, ctx: &Ctx) -> Result<(Outcome, Option<f64>)> {
         )
     }));
     findings.extend(tests.doubts.into_iter().map(|doubt| {
-        found(Severity::Medium, "unusable-report", doubt, "have the test command write it")
+        test_finding(Severity::Medium, "unusable-report", doubt, "have the test command write it")
     }));
     let covered =
         coverage.map_or("coverage unmeasured".into(), |percent| format!("coverage {percent}%"));
     Ok(((format!("{counted}; {covered}"), Some(findings)), coverage))
+}
+
+/// Why a test command that exits 0 may not have passed any test.
+fn doubtful_pass(tally: Option<&testrun::Tally>, counted: &str) -> Option<Finding> {
+    match tally {
+        Some(tally) if tally.passed > 0 && tally.failed == 0 => None,
+        Some(_) => Some(test_finding(
+            Severity::High,
+            "no-tests",
+            format!("the test command exited 0 with {counted}"),
+            "check the test command",
+        )),
+        None => Some(test_finding(
+            Severity::Medium,
+            "tests-not-counted",
+            "the test command exited 0, but no test was seen to run".into(),
+            "set [test] report to the runner's JUnit XML",
+        )),
+    }
+}
+
+fn test_finding(severity: Severity, rule: &str, issue: String, advice: &str) -> Finding {
+    Finding::new(severity, Category::Test, rule, issue).suggest(advice)
 }
 
 /// With the constraints that hold, and all of them: one a file, and three a function.
@@ -247,4 +249,10 @@ fn unified(repo: &Repo, ctx: &Ctx) -> Result<Outcome> {
         });
     }
     Ok((details.join("; "), findings))
+}
+
+fn secured(repo: &Repo, ctx: &Ctx, files: &[Survey]) -> Result<Outcome> {
+    let secrets = files.iter().flat_map(|file| file.secrets.clone());
+    let findings = secrets.chain(review::scanners::run(repo, ctx, None)?).collect();
+    Ok((format!("{} scanned", text::plural(files.len(), "file")), Some(findings)))
 }

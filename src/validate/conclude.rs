@@ -49,17 +49,26 @@ pub fn conclude(
 }
 
 fn record(case: &Case, plan: &Plan, contract: &Contract, verdict: &Verdict) -> Result<()> {
-    let on_steps = case
-        .given
-        .iter()
-        .filter(|word| plan.steps.iter().any(|step| !step.manual && step.title == word.text));
-    let attestations: Vec<Attestation> = verdict
-        .manual
-        .iter()
-        .filter_map(|item| item.attestation.as_ref())
-        .chain(on_steps)
-        .cloned()
-        .collect();
+    let results = render_results(case, plan, verdict);
+    let done = plan.with_results(&results)?.with_status(&Status::Done)?;
+    let validation = Validation {
+        contract: contract.hash(),
+        base: case.change.as_ref().and_then(|change| change.base.clone()),
+        fingerprint: case.snapshot.fingerprint.clone(),
+        change: case.change.as_ref().map(|change| change.digest()).unwrap_or_default(),
+        independent_review: verdict.independent_review,
+        branch: pin::branch_key(case.repo),
+        at: crate::store::now(),
+        merged: false,
+        results,
+    };
+    // In this order a crash between the two leaves a plan that is still active, and is validated again.
+    done.save()?;
+    Validations::add(case.repo, &plan.at, validation)
+}
+
+fn render_results(case: &Case, plan: &Plan, verdict: &Verdict) -> String {
+    let attestations = attestations(case, plan, verdict);
     let checks = plan.checks(&case.repo.config);
     let commands = verdict
         .runs
@@ -85,22 +94,21 @@ fn record(case: &Case, plan: &Plan, contract: &Contract, verdict: &Verdict) -> R
         independent_review: verdict.independent_review,
         attestations: &attestations,
     };
-    let results = results.render(plan.lang);
-    let done = plan.with_results(&results)?.with_status(&Status::Done)?;
-    let validation = Validation {
-        contract: contract.hash(),
-        base: case.change.as_ref().and_then(|change| change.base.clone()),
-        fingerprint: case.snapshot.fingerprint.clone(),
-        change: case.change.as_ref().map(|change| change.digest()).unwrap_or_default(),
-        independent_review: verdict.independent_review,
-        branch: pin::branch_key(case.repo),
-        at: crate::store::now(),
-        merged: false,
-        results,
-    };
-    // In this order a crash between the two leaves a plan that is still active, and is validated again.
-    done.save()?;
-    Validations::add(case.repo, &plan.at, validation)
+    results.render(plan.lang)
+}
+
+fn attestations(case: &Case, plan: &Plan, verdict: &Verdict) -> Vec<Attestation> {
+    let on_steps = case
+        .given
+        .iter()
+        .filter(|word| plan.steps.iter().any(|step| !step.manual && step.title == word.text));
+    verdict
+        .manual
+        .iter()
+        .filter_map(|item| item.attestation.as_ref())
+        .chain(on_steps)
+        .cloned()
+        .collect()
 }
 
 impl Verdict {

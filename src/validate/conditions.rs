@@ -8,27 +8,7 @@ use crate::workspace::{Run, Runner};
 pub const FAILED: &str = "condition-failed";
 
 pub fn run(case: &Case, verdict: &mut Verdict) -> Result<()> {
-    let keeps = case.plan.filter(|_| !case.options.check);
-    let mut runner = Runner::on(
-        case.snapshot.clone(),
-        case.repo,
-        case.ctx,
-        keeps.map(|plan| plan.at.key.as_str()),
-    );
-    let commands = case.commands()?;
-    for (id, script) in &commands {
-        // The same command on the same tree is run once.
-        let same = verdict
-            .runs
-            .iter()
-            .find(|run| run.command == *script)
-            .map(|run| Run { id: id.clone(), ..run.clone() });
-        let run = same.map_or_else(|| runner.run(id, script), Ok)?;
-        keeps.map_or(Ok(()), |plan| {
-            checklist::record(case.repo, &plan.at, std::slice::from_ref(&run))
-        })?;
-        verdict.runs.push(run);
-    }
+    let commands = run_commands(case, verdict)?;
     let failures: Vec<Finding> =
         verdict.runs.iter().filter(|run| !run.passed()).map(|run| failure(case, run)).collect();
     verdict.describe(
@@ -52,6 +32,32 @@ pub fn run(case: &Case, verdict: &mut Verdict) -> Result<()> {
         verdict.mark(StageName::Conditions, StageStatus::Waiting);
     }
     Ok(())
+}
+
+/// Adds each run to the verdict, and returns the ids and scripts.
+fn run_commands(case: &Case, verdict: &mut Verdict) -> Result<Vec<(String, String)>> {
+    let keeps = case.plan.filter(|_| !case.options.check);
+    let mut runner = Runner::on(
+        case.snapshot.clone(),
+        case.repo,
+        case.ctx,
+        keeps.map(|plan| plan.at.key.as_str()),
+    );
+    let commands = case.commands()?;
+    for (id, script) in &commands {
+        // The same command on the same tree is run once.
+        let same = verdict
+            .runs
+            .iter()
+            .find(|run| run.command == *script)
+            .map(|run| Run { id: id.clone(), ..run.clone() });
+        let run = same.map_or_else(|| runner.run(id, script), Ok)?;
+        keeps.map_or(Ok(()), |plan| {
+            checklist::record(case.repo, &plan.at, std::slice::from_ref(&run))
+        })?;
+        verdict.runs.push(run);
+    }
+    Ok(commands)
 }
 
 fn failure(case: &Case, run: &Run) -> Finding {

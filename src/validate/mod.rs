@@ -118,8 +118,8 @@ pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Resul
     require_ready(plan)?;
     let mut verdict = Verdict::default();
     let mut findings = spec::of_plan(repo, plan);
-    if !options.check && findings.is_empty() && pin::current(repo, &plan.at)?.is_none() {
-        checklist::init_from_plan(repo, plan, false)?;
+    if !options.check && findings.is_empty() {
+        ensure_pinned(repo, plan)?;
     }
     let contract = pin::contract_of(repo, plan)?;
     let case = Case::open(repo, ctx, Some(plan), options, &mut verdict)?;
@@ -128,6 +128,13 @@ pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Resul
     case.judge(&mut verdict)?;
     conclude::conclude(&case, plan, &contract, &mut verdict)?;
     Ok(verdict)
+}
+
+fn ensure_pinned(repo: &Repo, plan: &Plan) -> Result<()> {
+    if pin::current(repo, &plan.at)?.is_none() {
+        checklist::init_from_plan(repo, plan, false)?;
+    }
+    Ok(())
 }
 
 /// For a small change: no plan, and nothing written.
@@ -176,13 +183,21 @@ impl<'a> Case<'a> {
             diffs: Vec::new(),
             given: Vec::new(),
         };
-        match case.find_change() {
-            Ok(change) => (case.diffs, case.change) = (change.read(repo)?, Some(change)),
+        case.read_change(verdict)?;
+        if let Some(plan) = plan {
+            case.given = case.attestations(plan)?;
+        }
+        Ok(case)
+    }
+
+    fn read_change(&mut self, verdict: &mut Verdict) -> Result<()> {
+        match self.find_change() {
+            Ok(change) => (self.diffs, self.change) = (change.read(self.repo)?, Some(change)),
             Err(error)
                 if error.code == Code::NoBase
-                    && options.check
-                    && options.base.is_none()
-                    && plan.is_some() =>
+                    && self.options.check
+                    && self.options.base.is_none()
+                    && self.plan.is_some() =>
             {
                 verdict.skipped.push(format!(
                     "the change and its review: {}",
@@ -191,14 +206,16 @@ impl<'a> Case<'a> {
             }
             Err(error) => return Err(error),
         }
-        if let Some(plan) = plan {
-            // In a plan that this clone has worked on, anyone could have typed those lines.
-            let came_done = pin::current(repo, &plan.at)?.is_some_and(|pin| pin.already_done);
-            case.given =
-                if options.check || came_done { plan.recorded_attestations() } else { Vec::new() };
-            case.given.extend(repo.store.read::<Attestations>(&plan.at.key)?.given);
-        }
-        Ok(case)
+        Ok(())
+    }
+
+    fn attestations(&self, plan: &Plan) -> Result<Vec<Attestation>> {
+        // In a plan that this clone has worked on, anyone could have typed those lines.
+        let came_done = pin::current(self.repo, &plan.at)?.is_some_and(|pin| pin.already_done);
+        let mut given =
+            if self.options.check || came_done { plan.recorded_attestations() } else { Vec::new() };
+        given.extend(self.repo.store.read::<Attestations>(&plan.at.key)?.given);
+        Ok(given)
     }
 
     fn find_change(&self) -> Result<Change> {
@@ -207,17 +224,22 @@ impl<'a> Case<'a> {
             return Change::since(repo, repo.base(named, None)?, &self.snapshot, None);
         };
         let pin = pin::current(repo, &plan.at)?;
-        let base = match pin.as_ref().map(|pin| pin.base.as_deref()) {
-            Some(None) if named.is_none() && repo.base_branch().ok() == self.snapshot.branch => {
-                None
-            }
-            pinned => repo.base(named, pinned.flatten())?,
-        };
+        let base = self.base(pin.as_ref())?;
         let change = Change::since(repo, base, &self.snapshot, Some(&plan.at.key))?;
         if !change.files.is_empty() || named.is_some() || change.base != self.snapshot.head {
             return Ok(change);
         }
         self.merged_change(plan, pin.is_some()).unwrap_or(Ok(change))
+    }
+
+    fn base(&self, pin: Option<&pin::Pin>) -> Result<Option<String>> {
+        let (repo, named) = (self.repo, self.options.base.as_deref());
+        match pin.map(|pin| pin.base.as_deref()) {
+            Some(None) if named.is_none() && repo.base_branch().ok() == self.snapshot.branch => {
+                Ok(None)
+            }
+            pinned => repo.base(named, pinned.flatten()),
+        }
     }
 
     /// When HEAD is on the base branch, the work may be too.

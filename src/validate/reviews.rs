@@ -35,6 +35,11 @@ pub fn run(case: &Case, verdict: &mut Verdict) -> Result<()> {
             vec![finding.suggest("configure a reviewer, and leave out --no-reviewer")],
         );
     }
+    describe_stages(case, verdict);
+    Ok(())
+}
+
+fn describe_stages(case: &Case, verdict: &mut Verdict) {
     let by = if verdict.independent_review {
         "built-in rules and an independent reviewer"
     } else {
@@ -50,7 +55,6 @@ pub fn run(case: &Case, verdict: &mut Verdict) -> Result<()> {
             format!("built-in rules and {}", text::plural(scanners, "scanner"))
         },
     );
-    Ok(())
 }
 
 fn built_in_security(case: &Case) -> Result<Vec<Finding>> {
@@ -129,24 +133,28 @@ fn ask(case: &Case, agent: &Agent, verdict: &mut Verdict) -> Result<()> {
             .collect()
     });
     for (stage, findings) in answers {
-        let mut findings = findings?;
-        verdict.mark(
-            stage,
-            if findings.iter().any(Finding::blocks) {
-                StageStatus::Failed
-            } else {
-                StageStatus::Passed
-            },
-        );
-        findings.retain(|finding| {
-            !verdict
-                .findings
-                .iter()
-                .any(|known| (&known.issue, known.place()) == (&finding.issue, finding.place()))
-        });
-        verdict.add(stage, findings);
+        add_answer(verdict, stage, findings?);
     }
+
     verdict.independent_review =
         !verdict.findings.iter().any(|finding| finding.rule == reviewer::FAULT);
     Ok(())
+}
+
+fn add_answer(verdict: &mut Verdict, stage: StageName, mut findings: Vec<Finding>) {
+    verdict.mark(
+        stage,
+        if findings.iter().any(Finding::blocks) {
+            StageStatus::Failed
+        } else {
+            StageStatus::Passed
+        },
+    );
+    findings.retain(|finding| {
+        !verdict
+            .findings
+            .iter()
+            .any(|known| (&known.issue, known.place()) == (&finding.issue, finding.place()))
+    });
+    verdict.add(stage, findings);
 }

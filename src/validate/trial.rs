@@ -4,7 +4,7 @@ use super::{Case, blocker};
 use crate::model::{Category, Finding, Result, Severity, text};
 use crate::review::{self, Subject, code};
 use crate::sys::{files, git::path_of};
-use crate::workspace::{ChangedFile, Run, Runner, Worktree};
+use crate::workspace::{ChangedFile, FileDiff, Run, Runner, Worktree};
 
 pub const BENT: &str = "tests-bent";
 
@@ -25,6 +25,17 @@ fn first_failure(
     copy.prepare(case.repo, case.ctx)?;
     edit(&copy)?;
     let mut runner = Runner::new(&copy.repo, case.ctx, None)?;
+    for (id, script) in own_commands(case, commands) {
+        let run = runner.run(&format!("trial {id}"), script)?;
+        if run.exit_code != Some(0) {
+            return Ok(Some(Box::new(run)));
+        }
+    }
+    Ok(None)
+}
+
+/// The commands that are not overall gates, or all when there are no others.
+fn own_commands<'a>(case: &Case, commands: &'a [(String, String)]) -> Vec<&'a (String, String)> {
     let is_gate = |script: &str| {
         case.repo
             .config
@@ -34,13 +45,7 @@ fn first_failure(
             .any(|gate| crate::plan::Command::line(script, 0).runs(gate))
     };
     let own: Vec<_> = commands.iter().filter(|(_, script)| !is_gate(script)).collect();
-    for (id, script) in if own.is_empty() { commands.iter().collect() } else { own } {
-        let run = runner.run(&format!("trial {id}"), script)?;
-        if run.exit_code != Some(0) {
-            return Ok(Some(Box::new(run)));
-        }
-    }
-    Ok(None)
+    if own.is_empty() { commands.iter().collect() } else { own }
 }
 
 fn try_with(
@@ -126,6 +131,32 @@ pub fn bent_tests(
     subject: &Subject,
     is_attested: impl Fn(&str) -> bool,
 ) -> Result<Option<Bent>> {
+    let suspects = suspect_edits(subject);
+    let Some(first) = suspects.first() else { return Ok(None) };
+    let difference: String = suspects.iter().map(|diff| diff.unified()).collect();
+    let names = text::listed(suspects.iter().map(|diff| &diff.old_path));
+    let question = format!(
+        "The edits to {names} are meant (edits {})",
+        text::short(&text::digest(&difference))
+    );
+
+    if is_attested(&question) {
+        let issue = format!("a person vouches for the edits to {names}");
+        let finding =
+            Finding::new(Severity::Low, Category::Test, BENT, issue).in_file(&first.old_path);
+        return Ok(Some(Bent { finding, question }));
+    }
+    let finding = match try_without(case, &suspects)? {
+        Outcome::Passes => return Ok(None),
+        Outcome::Unclear(run) => {
+            unclear(Severity::Medium, &format!("the edits to {names} could not be checked"), &run)
+        }
+        Outcome::Fails(run) => fitted_to_code(&names, &run, &difference).in_file(&first.old_path),
+    };
+    Ok(Some(Bent { finding, question }))
+}
+
+fn suspect_edits<'a>(subject: &'a Subject) -> Vec<&'a FileDiff> {
     let is_waived = |path: &str| {
         [BENT, "test-removed", "test-skipped", "assertion-weakened"]
             .iter()
@@ -137,60 +168,27 @@ pub fn bent_tests(
         .files
         .iter()
         .filter(|file| file.diff.before.exists && file.diff.before.text != file.diff.after.text);
-    let suspects: Vec<_> = edited
+    edited
         .filter(|file| is_suspect(&file.diff.old_path) && !review::is_only_extended(file))
         .map(|file| file.diff)
-        .collect();
-    let Some(first) = suspects.first() else { return Ok(None) };
-    let difference: String = suspects.iter().map(|diff| diff.unified()).collect();
-    let names = text::listed(suspects.iter().map(|diff| &diff.old_path));
-    let question = format!(
-        "The edits to {names} are meant (edits {})",
-        text::short(&text::digest(&difference))
+        .collect()
+}
+
+fn try_without(case: &Case, edits: &[&FileDiff]) -> Result<Outcome> {
+    let is_edited = |file: &&ChangedFile| edits.iter().any(|diff| diff.old_path == file.path);
+    try_with(case, &case.commands()?, |copy| put_back(copy, changed(case).filter(is_edited)))
+}
+
+fn fitted_to_code(names: &str, run: &Run, difference: &str) -> Finding {
+    let issue = format!(
+        "with {names} as at the base, `{}` fails: the tests were changed to fit the code\n{}",
+        run.command,
+        text::clip(difference, 4000).trim_end()
     );
-    let noted = |issue: String| {
-        Finding::new(Severity::Medium, Category::Test, BENT, issue).in_file(&first.old_path)
-    };
-    if is_attested(&question) {
-        return Ok(Some(Bent {
-            finding: Finding {
-                severity: Severity::Low,
-                ..noted(format!("a person vouches for the edits to {names}"))
-            },
-            question,
-        }));
-    }
-    let edit = |copy: &Worktree| {
-        put_back(
-            copy,
-            changed(case).filter(|file| suspects.iter().any(|diff| diff.old_path == file.path)),
-        )
-    };
-    Ok(match try_with(case, &case.commands()?, edit)? {
-        Outcome::Passes => None,
-        Outcome::Unclear(run) => Some(Bent {
-            finding: unclear(
-                Severity::Medium,
-                &format!("the edits to {names} could not be checked"),
-                &run,
-            ),
-            question,
-        }),
-        Outcome::Fails(run) => {
-            let issue = format!(
-                "with {names} as at the base, `{}` fails: the tests were changed to fit the code\n{}",
-                run.command,
-                text::clip(&difference, 4000).trim_end()
-            );
-            let advice = format!(
-                "if the old tests were wrong, a person attests `tests`, or waives {BENT} for the path"
-            );
-            Some(Bent {
-                finding: noted(issue)
-                    .suggest(advice)
-                    .teach("Existing tests are changed to fit the code"),
-                question,
-            })
-        }
-    })
+    let advice = format!(
+        "if the old tests were wrong, a person attests `tests`, or waives {BENT} for the path"
+    );
+    Finding::new(Severity::Medium, Category::Test, BENT, issue)
+        .suggest(advice)
+        .teach("Existing tests are changed to fit the code")
 }

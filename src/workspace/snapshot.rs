@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
@@ -141,12 +142,7 @@ impl Snapshot {
                 let runs = metadata.permissions().mode() & 0o100 != 0 && *trusts_modes;
                 regular.push((path, mode.unwrap_or(if runs { Blob::PROGRAM } else { Blob::FILE })));
             } else if metadata.is_symlink() {
-                let target = full.read_link().or_io("read", &full)?;
-                let id = repo
-                    .git
-                    .call("hash-object --stdin")
-                    .stdin(target.as_os_str().as_encoded_bytes())
-                    .line()?;
+                let id = symlink_id(repo, &full)?;
                 self.files.0.insert(path, Blob { mode: Blob::SYMLINK, id });
             } else if mode.or(was) == Some(Blob::SUBMODULE) {
                 self.files.0.insert(
@@ -155,6 +151,10 @@ impl Snapshot {
                 );
             }
         }
+        self.hash_regular(repo, &regular)
+    }
+
+    fn hash_regular(&mut self, repo: &Repo, regular: &[(BString, u32)]) -> Result<()> {
         for chunk in regular.chunks(500) {
             let ids = repo
                 .git
@@ -201,6 +201,11 @@ impl Snapshot {
     pub fn edits(&self) -> impl Iterator<Item = &BString> {
         self.uncommitted.union(&self.hidden)
     }
+}
+
+fn symlink_id(repo: &Repo, link: &Path) -> Result<String> {
+    let target = link.read_link().or_io("read", link)?;
+    repo.git.call("hash-object --stdin").stdin(target.as_os_str().as_encoded_bytes()).line()
 }
 
 fn submodule_state(git: &Git) -> Result<String> {

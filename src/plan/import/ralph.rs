@@ -37,36 +37,40 @@ pub fn read(json: &str, import: &mut Import) -> serde_json::Result<()> {
     import.draft.title = [prd.project, branch].into_iter().flatten().collect::<Vec<_>>().join(": ");
     import.draft.requirements = indent(&printable(&prd.description.unwrap_or_default()), "> ");
     for story in &prd.user_stories {
-        let criteria = story.acceptance_criteria.iter().map(|criterion| format!("- {criterion}"));
-        let details = story
-            .description
-            .clone()
-            .into_iter()
-            .chain(criteria)
-            .chain(story.notes.clone())
-            .collect::<Vec<_>>()
-            .join("\n");
-        let title = if story.title.trim().is_empty() {
-            "Untitled story".into()
-        } else {
-            markdown_text(&story.title)
-        };
-        let mut step = DraftStep { title, details, ..DraftStep::default() };
-        story.validation.iter().for_each(|command| import.offer(&mut step, command, None));
-        for criterion in &story.acceptance_criteria {
-            match crate::regex!(r"^(?:[^:`]*: *)?`?([^`]+?)`? exits (?:with )?(?:code )?0\.?$")
-                .captures(criterion)
-            {
-                Some(found) => import.offer(&mut step, &found[1], None),
-                None => import.offer_from(
-                    &mut step,
-                    &crate::regex!("`([^`]+)`")
-                        .replace_all(criterion, format!("{OPEN}${{1}}{CLOSE}")),
-                ),
-            }
-        }
+        let step = step_of(story, import);
         import.draft.steps.push(step);
     }
     import.note_ticks(prd.user_stories.iter().filter(|story| story.passes).count());
     Ok(())
+}
+
+fn step_of(story: &Story, import: &mut Import) -> DraftStep {
+    let criteria = story.acceptance_criteria.iter().map(|criterion| format!("- {criterion}"));
+    let details = story
+        .description
+        .clone()
+        .into_iter()
+        .chain(criteria)
+        .chain(story.notes.clone())
+        .collect::<Vec<_>>()
+        .join("\n");
+    let title = if story.title.trim().is_empty() {
+        "Untitled story".into()
+    } else {
+        markdown_text(&story.title)
+    };
+    let mut step = DraftStep { title, details, ..DraftStep::default() };
+    story.validation.iter().for_each(|command| import.offer(&mut step, command, None));
+    for criterion in &story.acceptance_criteria {
+        match crate::regex!(r"^(?:[^:`]*: *)?`?([^`]+?)`? exits (?:with )?(?:code )?0\.?$")
+            .captures(criterion)
+        {
+            Some(found) => import.offer(&mut step, &found[1], None),
+            None => import.offer_from(
+                &mut step,
+                &crate::regex!("`([^`]+)`").replace_all(criterion, format!("{OPEN}${{1}}{CLOSE}")),
+            ),
+        }
+    }
+    step
 }

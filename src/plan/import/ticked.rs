@@ -66,29 +66,7 @@ pub fn read(document: &Document, format: Format, import: &mut Import) {
         let end = (task.node + 1..limit)
             .find(|at| matches!(nodes[*at].kind, Kind::Heading(_)))
             .unwrap_or(limit);
-        let title =
-            display(words(&nodes[task.node])[task.id.len()..].trim_start_matches(['.', ':', ' ']))
-                .replace("[P] ", "");
-        let heading = task
-            .group
-            .filter(|at| nodes[*at].kind != Kind::Heading(1))
-            .map(|at| format!("{}\n", display(&nodes[at].text)));
-        let details = format!(
-            "{}{}",
-            heading.unwrap_or_default(),
-            document.between(task.node + 1, end).trim_end_matches(['\n', '-'])
-        );
-        let mut step = DraftStep {
-            title: if title.is_empty() { format!("Task {}", task.id) } else { title },
-            details,
-            ..DraftStep::default()
-        };
-        for node in
-            nodes[task.node..end].iter().filter(|node| matches!(node.kind, Kind::Item { .. }))
-        {
-            step.files.extend(files_in(&node.text));
-            import.offer_from(&mut step, words(node));
-        }
+        let step = step_of(document, task, end, import);
         import.draft.steps.push(step);
     }
     let order = if format == Format::SpecKit {
@@ -114,6 +92,32 @@ pub fn read(document: &Document, format: Format, import: &mut Import) {
     );
 }
 
+fn step_of(document: &Document, task: &Task, end: usize, import: &mut Import) -> DraftStep {
+    let nodes = &document.nodes;
+    let title =
+        display(words(&nodes[task.node])[task.id.len()..].trim_start_matches(['.', ':', ' ']))
+            .replace("[P] ", "");
+    let heading = task
+        .group
+        .filter(|at| nodes[*at].kind != Kind::Heading(1))
+        .map(|at| format!("{}\n", display(&nodes[at].text)));
+    let details = format!(
+        "{}{}",
+        heading.unwrap_or_default(),
+        document.between(task.node + 1, end).trim_end_matches(['\n', '-'])
+    );
+    let mut step = DraftStep {
+        title: if title.is_empty() { format!("Task {}", task.id) } else { title },
+        details,
+        ..DraftStep::default()
+    };
+    for node in nodes[task.node..end].iter().filter(|node| matches!(node.kind, Kind::Item { .. })) {
+        step.files.extend(files_in(&node.text));
+        import.offer_from(&mut step, words(node));
+    }
+    step
+}
+
 /// For each task, the numbers of the steps before it. Neighbours marked `[P]` share theirs.
 fn parallel_order(document: &Document, tasks: &[Task]) -> Vec<Vec<usize>> {
     let numbers: HashMap<&str, usize> =
@@ -124,14 +128,7 @@ fn parallel_order(document: &Document, tasks: &[Task]) -> Vec<Vec<usize>> {
             .filter_map(|id| numbers.get(id.as_str()).copied())
             .collect()
     };
-    let mut named: Vec<(usize, usize)> = Vec::new();
-    for line in document.text.lines().filter(|line| line.contains('→') || line.contains("->")) {
-        let links: Vec<Vec<usize>> =
-            regex!("→|->").split(line.split(" (").next().unwrap_or_default()).map(ids).collect();
-        named.extend(links.windows(2).flat_map(|pair| {
-            pair[0].iter().flat_map(|first| pair[1].iter().map(move |then| (*then, *first)))
-        }));
-    }
+    let named = arrows(document.text, ids);
     let (mut before, mut together) = (Vec::new(), Vec::new());
     let place = |(index, task): (usize, &Task)| {
         let joins = index > 0
@@ -160,6 +157,19 @@ fn parallel_order(document: &Document, tasks: &[Task]) -> Vec<Vec<usize>> {
             .collect()
     };
     tasks.iter().enumerate().map(place).collect()
+}
+
+/// Each `T1 → T2` in the text, as the later step and the one it follows.
+fn arrows(text: &str, ids: impl Fn(&str) -> Vec<usize>) -> Vec<(usize, usize)> {
+    let mut named: Vec<(usize, usize)> = Vec::new();
+    for line in text.lines().filter(|line| line.contains('→') || line.contains("->")) {
+        let links: Vec<Vec<usize>> =
+            regex!("→|->").split(line.split(" (").next().unwrap_or_default()).map(&ids).collect();
+        named.extend(links.windows(2).flat_map(|pair| {
+            pair[0].iter().flat_map(|first| pair[1].iter().map(move |then| (*then, *first)))
+        }));
+    }
+    named
 }
 
 /// Kiro's dependency graph: a task follows the earlier ones, except those of its own wave.

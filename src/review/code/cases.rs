@@ -37,36 +37,38 @@ impl Source<'_> {
             return Vec::new();
         }
         let (bare, code) = (self.code(false), self.code(true));
-        let read = |function: &&Function| {
-            let node = self.node_at(&function.bytes)?;
-            let (name, bytes) = self.as_case(function, node)?;
-            let body = node.child_by_field_name("body")?.byte_range();
-            let live = live_part(self.language, &bare, body.clone());
-            let head = bare.get(bytes.start..body.start)?;
-            let mut assertions = assertions_in(bare.get(live.clone())?, code.get(live)?);
-            assertions.extend(
-                ["should_panic", "expected ="]
-                    .into_iter()
-                    .filter(|word| head.contains(word))
-                    .map(str::to_owned),
-            );
-            let lines = markers(bare.get(bytes.clone())?)
-                .map(|(at, text)| (self.line_at(bytes.start + at), text));
-            let is_table = regex!(r"parametrize|\.each|Parameterized|#\[(?:test_)?case|for ")
-                .is_match(bare.get(bytes.clone())?);
-            let (file, body) = (self.path.to_owned(), one_line(code.get(body)?));
-            Some(Case {
-                file,
-                name,
-                line: function.line,
-                body,
-                assertions,
-                markers: lines.collect(),
-                is_table,
-                bytes,
-            })
-        };
-        candidates.iter().filter_map(read).collect()
+
+        candidates.iter().filter_map(|function| self.read_case(function, &bare, &code)).collect()
+    }
+
+    fn read_case(&self, function: &Function, bare: &str, code: &str) -> Option<Case> {
+        let node = self.node_at(&function.bytes)?;
+        let (name, bytes) = self.as_case(function, node)?;
+        let body = node.child_by_field_name("body")?.byte_range();
+        let live = live_part(self.language, bare, body.clone());
+        let head = bare.get(bytes.start..body.start)?;
+        let mut assertions = assertions_in(bare.get(live.clone())?, code.get(live)?);
+        assertions.extend(
+            ["should_panic", "expected ="]
+                .into_iter()
+                .filter(|word| head.contains(word))
+                .map(str::to_owned),
+        );
+        let lines = markers(bare.get(bytes.clone())?)
+            .map(|(at, text)| (self.line_at(bytes.start + at), text));
+        let is_table = regex!(r"parametrize|\.each|Parameterized|#\[(?:test_)?case|for ")
+            .is_match(bare.get(bytes.clone())?);
+        let (file, body) = (self.path.to_owned(), one_line(code.get(body)?));
+        Some(Case {
+            file,
+            name,
+            line: function.line,
+            body,
+            assertions,
+            markers: lines.collect(),
+            is_table,
+            bytes,
+        })
     }
 
     /// The name and the bytes of the test that a function is.

@@ -7,7 +7,7 @@ mod scratch;
 pub use report::{Unusable, read};
 
 use self::scratch::Scratch;
-use crate::agent::{Agent, Request, Role};
+use crate::agent::{Agent, Reply, Request, Role};
 use crate::model::{Category, Code, Ctx, Event, Finding, Result, Severity, text};
 use crate::plan::Plan;
 use crate::workspace::{FileDiff, Repo, Snapshot};
@@ -84,12 +84,7 @@ impl Brief<'_> {
             logs,
             env: Vec::new(),
         };
-        let reply = match self.agent.ask(ctx, &request) {
-            Err(error) if error.code == Code::Agent => {
-                crate::agent::Reply { trouble: Some(error.message), ..Default::default() }
-            }
-            other => other?,
-        };
+        let reply = self.reply_to(ctx, &request)?;
         let report = match reply.trouble {
             Some(trouble) => Err(Unusable::Failed(trouble)),
             None if reply.text.contains(prompt::MARK) => Err(Unusable::Echo),
@@ -103,6 +98,16 @@ impl Brief<'_> {
         Ok(report.map(|found| {
             found.into_iter().map(|finding| scratch.localise(finding, self.diffs)).collect()
         }))
+    }
+
+    /// An agent that fails is trouble with the review, and no error of the run.
+    fn reply_to(&self, ctx: &Ctx, request: &Request) -> Result<Reply> {
+        match self.agent.ask(ctx, request) {
+            Err(error) if error.code == Code::Agent => {
+                Ok(Reply { trouble: Some(error.message), ..Default::default() })
+            }
+            other => other,
+        }
     }
 }
 

@@ -59,16 +59,7 @@ fn finding(role: Role, severity: Severity, rule: Option<&str>, issue: &str) -> F
 }
 
 fn json(reply: &str, role: Role) -> Result<Vec<Finding>, Unusable> {
-    if regex!(r#""accept"\s*\|\s*"reject"|accept ?\| ?reject"#).is_match(reply) {
-        return Err(Unusable::Echo);
-    }
-    let reports: Vec<Value> =
-        json_objects(reply).filter(|value| value.get("verdict").is_some()).collect();
-    if reply.matches("\"verdict\":").count() > reports.len()
-        || (reports.is_empty() && reply.contains("{\""))
-    {
-        return Err(Unusable::CutOff);
-    }
+    let reports = json_reports(reply)?;
     let mut findings = Vec::new();
     for report in &reports {
         let listed = report["findings"]
@@ -83,6 +74,20 @@ fn json(reply: &str, role: Role) -> Result<Vec<Finding>, Unusable> {
     } else {
         findings.into_iter().collect()
     }
+}
+
+fn json_reports(reply: &str) -> Result<Vec<Value>, Unusable> {
+    if regex!(r#""accept"\s*\|\s*"reject"|accept ?\| ?reject"#).is_match(reply) {
+        return Err(Unusable::Echo);
+    }
+    let reports: Vec<Value> =
+        json_objects(reply).filter(|value| value.get("verdict").is_some()).collect();
+    if reply.matches("\"verdict\":").count() > reports.len()
+        || (reports.is_empty() && reply.contains("{\""))
+    {
+        return Err(Unusable::CutOff);
+    }
+    Ok(reports)
 }
 
 fn require_grounds(holds: bool) -> Result<(), Unusable> {
@@ -113,15 +118,7 @@ fn json_finding(item: &Value, role: Role) -> Result<Finding, Unusable> {
 }
 
 fn markdown(reply: &str, role: Role) -> Result<Vec<Finding>, Unusable> {
-    let mut in_fence = false;
-    let lines: Vec<&str> = reply
-        .lines()
-        .map(str::trim)
-        .filter(|line| {
-            in_fence ^= line.starts_with("```") && !reply.starts_with("```");
-            !in_fence && !line.starts_with("```") && !line.is_empty()
-        })
-        .collect();
+    let lines = prose_lines(reply);
     let closing =
         lines.last().and_then(|line| line.strip_prefix("## 완료:")).ok_or(Unusable::CutOff)?;
     let verdicts = |line: &&&str| line.starts_with("## 판정");
@@ -131,9 +128,7 @@ fn markdown(reply: &str, role: Role) -> Result<Vec<Finding>, Unusable> {
     if named > 1 || closing.contains("N건") {
         return Err(Unusable::Echo);
     }
-    if !closing.trim_start().starts_with("전체")
-        || lines.iter().any(|line| line.starts_with("## 완료: 부분"))
-    {
+    if is_partial(closing, &lines) {
         return Err(Unusable::Partial);
     }
     let is_scan =
@@ -144,6 +139,23 @@ fn markdown(reply: &str, role: Role) -> Result<Vec<Finding>, Unusable> {
     let findings = markdown_findings(&lines, role);
     require_grounds(findings.iter().any(Finding::blocks) || !claims_to_block(&lines, &verdict))?;
     Ok(findings)
+}
+
+fn prose_lines(reply: &str) -> Vec<&str> {
+    let mut in_fence = false;
+    reply
+        .lines()
+        .map(str::trim)
+        .filter(|line| {
+            in_fence ^= line.starts_with("```") && !reply.starts_with("```");
+            !in_fence && !line.starts_with("```") && !line.is_empty()
+        })
+        .collect()
+}
+
+fn is_partial(closing: &str, lines: &[&str]) -> bool {
+    !closing.trim_start().starts_with("전체")
+        || lines.iter().any(|line| line.starts_with("## 완료: 부분"))
 }
 
 /// The verdict, the state line or the table of counts says that something blocks.

@@ -36,8 +36,7 @@ pub fn judge_green(evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
 
 pub fn judge_refactor(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
     let mut findings = [passing(&evidence), lost(&evidence, cycle)].concat();
-    let (now, passed) =
-        (evidence.metrics.worst, evidence.tests.tally.as_ref().map_or(0, |tally| tally.passed));
+
     let old = evidence
         .subject
         .files
@@ -49,38 +48,9 @@ pub fn judge_refactor(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport
         || limits::Measures::worst(old.map(limits::Measures::of)),
         |green| green.worst,
     );
-    let at_base = || {
-        evidence.subject.files.iter().flat_map(|file| {
-            limits::touched(file)
-                .into_iter()
-                .flat_map(|f| limits::earlier(&evidence.subject.files, file, f))
-        })
-    };
-    let allowed = limits::Measures::worst(at_base().map(limits::Measures::of).chain([before]));
-    // A helper that is extracted may take more parameters than its source did; the limit guards those.
-    for ((rule, was), is) in RULES
-        .iter()
-        .zip(allowed.values())
-        .zip(now.values())
-        .take(3)
-        .filter(|((_, was), is)| is > was && allowed.function_length > 0)
-    {
-        let issue = format!("the worst {} went from {was} to {is}", rule.name);
-        findings.push(
-            Finding::new(Severity::High, Category::Architecture, "metrics-worse", issue)
-                .suggest("a refactoring leaves the code no harder to read"),
-        );
-    }
-    if let Some(green) =
-        cycle.green.as_ref().filter(|green| passed < green.passed && evidence.tests.run.passed())
-    {
-        findings.push(defect(
-            "test-lost",
-            format!("{} tests passed at green, and now {passed} do", green.passed),
-            "bring the missing tests back",
-        ));
-    }
-    evidence.metrics.improvement = Some(Improvement { before, after: now });
+    findings.extend(worsened(&evidence, before));
+    findings.extend(fewer_pass(&evidence, cycle));
+    evidence.metrics.improvement = Some(Improvement { before, after: evidence.metrics.worst });
     let mut report = conclude(evidence, findings);
     report.judge("quality_improved", &["metrics-worse"]);
     report.judge("tests_still_passing", &[&FAILING[..], &LOST].concat());
@@ -90,6 +60,37 @@ pub fn judge_refactor(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport
     );
     report.judge("dry_applied", &["duplicate-logic"]);
     report
+}
+
+fn worsened(evidence: &Evidence, before: limits::Measures) -> Vec<Finding> {
+    let files = &evidence.subject.files;
+    let at_base = files.iter().flat_map(|file| {
+        limits::touched(file).into_iter().flat_map(|f| limits::earlier(files, file, f))
+    });
+    let allowed = limits::Measures::worst(at_base.map(limits::Measures::of).chain([before]));
+    // A helper that is extracted may take more parameters than its source did; the limit guards those.
+    let compared = RULES.iter().zip(allowed.values()).zip(evidence.metrics.worst.values()).take(3);
+    compared
+        .filter(|((_, was), is)| is > was && allowed.function_length > 0)
+        .map(|((rule, was), is)| {
+            let issue = format!("the worst {} went from {was} to {is}", rule.name);
+            Finding::new(Severity::High, Category::Architecture, "metrics-worse", issue)
+                .suggest("a refactoring leaves the code no harder to read")
+        })
+        .collect()
+}
+
+fn fewer_pass(evidence: &Evidence, cycle: &Cycle) -> Option<Finding> {
+    let passed = evidence.tests.tally.as_ref().map_or(0, |tally| tally.passed);
+    let green = cycle
+        .green
+        .as_ref()
+        .filter(|green| passed < green.passed && evidence.tests.run.passed())?;
+    Some(defect(
+        "test-lost",
+        format!("{} tests passed at green, and now {passed} do", green.passed),
+        "bring the missing tests back",
+    ))
 }
 
 fn conclude(evidence: Evidence, mut findings: Vec<Finding>) -> ReviewReport {

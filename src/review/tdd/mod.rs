@@ -53,6 +53,14 @@ impl Stage {
         };
         next[self as usize]
     }
+
+    fn judge(self, evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
+        match self {
+            Stage::Red => red::judge(evidence, cycle),
+            Stage::Green => green::judge_green(evidence, cycle),
+            Stage::Refactor => green::judge_refactor(evidence, cycle),
+        }
+    }
 }
 
 /// What earlier stages of one task saw.
@@ -164,12 +172,7 @@ fn judge(
     let snapshot = Snapshot::take(repo)?;
     let (base, diffs) = stage_change(repo, &snapshot, stage, options, cycle)?;
     let subject = Subject::new(repo, options.plan.as_ref(), &diffs);
-    let mut measured = super::measure(&subject, &snapshot.files, true);
-    measured.extend(request.disagreements(tests, &Metrics::of(&subject)));
-    measured.extend(tests.doubts.iter().map(|doubt| Finding {
-        severity: Severity::Low,
-        ..defect("unusable-report", doubt, "have the test command write it")
-    }));
+    let mut measured = measure(&subject, &snapshot, request, tests);
     let agent = options
         .reviewer
         .as_ref()
@@ -186,24 +189,32 @@ fn judge(
         };
         measured.extend(brief.ask(ctx, Role::Review)?);
     }
-    let metrics = Metrics {
-        test_coverage: tests.coverage.as_ref().map(|coverage| coverage.percent()),
-        ..Metrics::of(&subject)
-    };
+    let test_coverage = tests.coverage.as_ref().map(|coverage| coverage.percent());
+    let metrics = Metrics { test_coverage, ..Metrics::of(&subject) };
     let evidence = Evidence { subject: &subject, tests, request, measured, metrics };
     cycle.base = base;
-    let mut report = match stage {
-        Stage::Red => red::judge(evidence, cycle),
-        Stage::Green => green::judge_green(evidence, cycle),
-        Stage::Refactor => green::judge_refactor(evidence, cycle),
-    };
+    let mut report = stage.judge(evidence, cycle);
     if agent.is_some() && !report.feedback.iter().any(|finding| finding.rule == reviewer::FAULT) {
         report.judge("p4_solid", &["single-responsibility"]);
     }
     Ok(report)
 }
 
-/// A cycle starts at HEAD when there is uncommitted work, and otherwise holds what is committed.
+fn measure(
+    subject: &Subject,
+    snapshot: &Snapshot,
+    request: &Request,
+    tests: &TestRun,
+) -> Vec<Finding> {
+    let mut measured = super::measure(subject, &snapshot.files, true);
+    measured.extend(request.disagreements(tests, &Metrics::of(subject)));
+    measured.extend(tests.doubts.iter().map(|doubt| Finding {
+        severity: Severity::Low,
+        ..defect("unusable-report", doubt, "have the test command write it")
+    }));
+    measured
+}
+
 fn stage_change(
     repo: &Repo,
     snapshot: &Snapshot,
@@ -211,22 +222,30 @@ fn stage_change(
     options: &Options,
     cycle: &Cycle,
 ) -> Result<(Option<String>, Vec<FileDiff>)> {
-    let started =
-        cycle.base.clone().filter(|base| stage != Stage::Red && repo.git.is_ancestor(base, "HEAD"));
-    let base = match started.filter(|_| options.base.is_none()) {
-        Some(base) => Some(base),
-        None if options.base.is_none()
-            && stage == Stage::Red
-            && !snapshot.uncommitted.is_empty() =>
-        {
-            snapshot.head.clone()
-        }
-        None => repo.base(options.base.as_deref(), None)?,
-    };
+    let base = cycle_base(repo, snapshot, stage, options, cycle)?;
     let is_empty =
         options.base.is_none() && base == snapshot.head && snapshot.uncommitted.is_empty();
     let base = if is_empty { repo.git.commit("HEAD^") } else { base };
     Ok((base.clone(), Change::since(repo, base, snapshot, None)?.read(repo)?))
+}
+
+/// A cycle starts at HEAD when there is uncommitted work, and otherwise holds what is committed.
+fn cycle_base(
+    repo: &Repo,
+    snapshot: &Snapshot,
+    stage: Stage,
+    options: &Options,
+    cycle: &Cycle,
+) -> Result<Option<String>> {
+    let started =
+        cycle.base.clone().filter(|base| stage != Stage::Red && repo.git.is_ancestor(base, "HEAD"));
+    match (options.base.as_deref(), started) {
+        (None, Some(base)) => Ok(Some(base)),
+        (None, None) if stage == Stage::Red && !snapshot.uncommitted.is_empty() => {
+            Ok(snapshot.head.clone())
+        }
+        (named, _) => repo.base(named, None),
+    }
 }
 
 impl Evidence<'_> {

@@ -26,20 +26,7 @@ pub fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
     let mut findings =
         [enough(&new, &tally), bad_reasons(&evidence, &tally), older_failures(&new, &tally)]
             .concat();
-    for case in &new {
-        let text = evidence
-            .subject
-            .files
-            .iter()
-            .find(|file| file.path() == case.file)
-            .map_or("", |file| &file.diff.after.text);
-        let found = form(&evidence, case).into_iter().chain([outcome(
-            case,
-            &tally,
-            evidence.tests.run.passed(),
-        )]);
-        findings.extend(found.map(|finding| finding.at(&case.file, case.line).quote(text)));
-    }
+    findings.extend(new.iter().flat_map(|case| judge_case(&evidence, case, &tally)));
     cycle.tests = new
         .iter()
         .map(|case| (case.file.clone(), case.name.clone(), case.assertions.len()))
@@ -53,6 +40,19 @@ pub fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
     findings.retain(|finding| finding.rule != "fails");
     let mut report = evidence.report(findings);
     report.summary += &reasons.concat();
+    fill_checklist(&mut report, &tally);
+    report
+}
+
+fn judge_case(evidence: &Evidence, case: &Case, tally: &Tally) -> Vec<Finding> {
+    let file = evidence.subject.files.iter().find(|file| file.path() == case.file);
+    let text = file.map_or("", |file| &file.diff.after.text);
+    let mut found = form(evidence, case);
+    found.push(outcome(case, tally, evidence.tests.run.passed()));
+    found.into_iter().map(|finding| finding.at(&case.file, case.line).quote(text)).collect()
+}
+
+fn fill_checklist(report: &mut ReviewReport, tally: &Tally) {
     report.judge("test_file_created", &["no-new-tests"]);
     report.judge("all_tests_failed", &["no-new-tests", "test-passes-at-red", "test-did-not-run"]);
     report.judge("failure_reason_clear", &["no-new-tests", "broken-test", "test-did-not-run"]);
@@ -73,7 +73,6 @@ pub fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
         "tests_passing",
         Some(tally.failed == 0 && tally.unloaded.is_empty() && tally.passed > 0),
     );
-    report
 }
 
 fn enough(new: &[&Case], tally: &Tally) -> Vec<Finding> {

@@ -3,7 +3,7 @@
 use super::{failed_run, findings, items, manual};
 use crate::checklist::{self, ChecklistReport, State};
 use crate::model::{Exit, text};
-use crate::review::ReviewReport;
+use crate::review::{Metrics, ReviewReport};
 use crate::trust::{CheckStatus, TrustReport};
 use crate::ui::page::{dim, plain, state, state_of};
 use crate::ui::{Page, Report};
@@ -56,24 +56,7 @@ impl Report for ChecklistReport {
 impl Report for ReviewReport {
     fn write(&self, page: &mut Page) {
         findings(page, &self.feedback, page.verbose);
-        let skipped = &self.metrics.not_measured;
-        if !skipped.is_empty() {
-            let names = skipped.iter().map(|file| {
-                if file.reason.starts_with("no parser") {
-                    file.file.clone()
-                } else {
-                    format!("{} ({})", file.file, file.reason)
-                }
-            });
-            page.line([dim(format!(
-                "not measured: {}",
-                if page.verbose {
-                    names.collect::<Vec<_>>().join(", ")
-                } else {
-                    text::listed(names)
-                }
-            ))]);
-        }
+        not_measured(page, &self.metrics);
         if let Some(improvement) = self.metrics.improvement {
             let names = ["length", "depth", "complexity", "parameters"]
                 .iter()
@@ -105,6 +88,22 @@ impl Report for ReviewReport {
     fn exit(&self) -> Exit {
         ReviewReport::exit(self)
     }
+}
+
+fn not_measured(page: &mut Page, metrics: &Metrics) {
+    if metrics.not_measured.is_empty() {
+        return;
+    }
+    let names = metrics.not_measured.iter().map(|file| {
+        if file.reason.starts_with("no parser") {
+            file.file.clone()
+        } else {
+            format!("{} ({})", file.file, file.reason)
+        }
+    });
+    let names =
+        if page.verbose { names.collect::<Vec<_>>().join(", ") } else { text::listed(names) };
+    page.line([dim(format!("not measured: {names}"))]);
 }
 
 impl Report for TrustReport {

@@ -5,7 +5,7 @@ use crate::dev::Preview;
 use crate::model::{Exit, text};
 use crate::ops::plans::{Checked, PlanList, Shown, Written};
 use crate::ops::status::StatusReport;
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 use crate::ui::page::{bold, dim, plain, state, state_of};
 use crate::ui::{Page, Report};
 
@@ -39,29 +39,9 @@ fn outline(page: &mut Page, plan: &Plan) {
     page.line([dim(&plan.path)]);
     page.say("\nSteps:");
     for (index, step) in plan.steps.iter().enumerate() {
-        page.say(format!(
-            "  {}  {}{}",
-            step.id,
-            if step.manual { "manual: " } else { "" },
-            step.title
-        ));
-        let follows_on = index == 0 && step.after.is_empty() || step.after == [format!("S{index}")];
-        let after = Some(if step.after.is_empty() { "none".into() } else { step.after.join(", ") })
-            .filter(|_| !follows_on);
-        let files = Some(step.files.patterns().join(", ")).filter(|files| !files.is_empty());
-        for (label, value) in [
-            ("files", files),
-            ("after", after),
-            ("verify", step.verify.as_ref().map(|verify| verify.text.clone())),
-        ] {
-            value.into_iter().for_each(|value| {
-                page.line([
-                    dim(format!("      {label}: ")),
-                    plain(value.replace('\n', "\n        ")),
-                ])
-            });
-        }
+        outline_step(page, index, step);
     }
+
     page.say("\nDone when:");
     for condition in &plan.conditions {
         page.line(match &condition.command {
@@ -70,6 +50,23 @@ fn outline(page: &mut Page, plan: &Plan) {
                 dim(format!(" (exit {})", command.expected_exit)),
             ],
             None => [plain(format!("  {}  manual: ", condition.id)), plain(&condition.text)],
+        });
+    }
+}
+
+fn outline_step(page: &mut Page, index: usize, step: &Step) {
+    page.say(format!("  {}  {}{}", step.id, if step.manual { "manual: " } else { "" }, step.title));
+    let follows_on = index == 0 && step.after.is_empty() || step.after == [format!("S{index}")];
+    let after = Some(if step.after.is_empty() { "none".into() } else { step.after.join(", ") })
+        .filter(|_| !follows_on);
+    let files = Some(step.files.patterns().join(", ")).filter(|files| !files.is_empty());
+    for (label, value) in [
+        ("files", files),
+        ("after", after),
+        ("verify", step.verify.as_ref().map(|verify| verify.text.clone())),
+    ] {
+        value.into_iter().for_each(|value| {
+            page.line([dim(format!("      {label}: ")), plain(value.replace('\n', "\n        "))])
         });
     }
 }
