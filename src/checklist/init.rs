@@ -8,6 +8,21 @@ use crate::workspace::{Repo, Snapshot};
 
 pub fn init_from_plan(repo: &Repo, plan: &Plan, force: bool) -> Result<ChecklistReport> {
     let checks = plan.checks(&repo.config);
+    require_provable(plan, &checks)?;
+    let lock = Checklist::lock(repo, &plan.at)?;
+    let earlier = Checklist::load(&plan.at)?.unwrap_or_default();
+    let checklist = derive(&checks, &earlier, force);
+    repin(repo, &plan.at, pin::contract(repo, Some(plan), Some(&checklist)), Origin::Plan, force)?;
+    if checklist.0.is_empty() {
+        crate::sys::files::remove(&plan.at.checklist_file())?;
+    } else if checklist != earlier {
+        checklist.save(&plan.at)?;
+    }
+    drop(lock);
+    ChecklistReport::on(repo, &plan.at, &Snapshot::take(repo)?.fingerprint)
+}
+
+fn require_provable(plan: &Plan, checks: &[plan::Check]) -> Result<()> {
     if checks.is_empty() {
         return Err(Error::new(
             Code::BadPlan,
@@ -15,13 +30,15 @@ pub fn init_from_plan(repo: &Repo, plan: &Plan, force: bool) -> Result<Checklist
         )
         .hint("add one under 'Done when': - `pytest -q` (exit 0)"));
     }
-    if let Some(finding) = plan::always_passing(plan, &checks).first() {
+    if let Some(finding) = plan::always_passing(plan, checks).first() {
         let place = finding.place().unwrap_or_default();
         return Err(Error::new(Code::BadPlan, format!("{place}: {}", finding.issue))
             .hint(&finding.suggestion));
     }
-    let lock = Checklist::lock(repo, &plan.at)?;
-    let earlier = Checklist::load(&plan.at)?.unwrap_or_default();
+    Ok(())
+}
+
+fn derive(checks: &[plan::Check], earlier: &Checklist, force: bool) -> Checklist {
     let mut items = Vec::new();
     for check in checks.iter().filter(|check| !check.is_final) {
         let script = check.command.script();
@@ -34,15 +51,7 @@ pub fn init_from_plan(repo: &Repo, plan: &Plan, force: bool) -> Result<Checklist
     }
     // Items that another tool wrote stay, unless a person says to start over.
     items.extend(earlier.0.iter().filter(|item| !force && !item.is_derived()).cloned());
-    let checklist = Checklist(items);
-    repin(repo, &plan.at, pin::contract(repo, Some(plan), Some(&checklist)), Origin::Plan, force)?;
-    if checklist.0.is_empty() {
-        crate::sys::files::remove(&plan.at.checklist_file())?;
-    } else if checklist != earlier {
-        checklist.save(&plan.at)?;
-    }
-    drop(lock);
-    ChecklistReport::on(repo, &plan.at, &Snapshot::take(repo)?.fingerprint)
+    Checklist(items)
 }
 
 /// Makes the checklist if there is none, and pins what the plan has gained. Anything else that
@@ -67,14 +76,7 @@ pub fn init_from_json(
     json: &str,
     force: bool,
 ) -> Result<ChecklistReport> {
-    let mut checklist = Checklist::parse(json, &["description", "acceptance"])
-        .map_err(|why| Error::new(Code::BadInput, format!("cannot use this checklist: {why}")))?;
-    for item in &mut checklist.0 {
-        item.set_passes(false);
-        if Command::line(item.verify(), 0).cannot_fail() {
-            ctx.warn(format!("{} cannot fail, so it proves nothing: {}", item.id(), item.verify()));
-        }
-    }
+    let checklist = parse_unpassed(ctx, json)?;
     let lock = Checklist::lock(repo, at)?;
     Checklist::load(at)?;
     let plan = Plan::load_if_present(at)?;
@@ -83,6 +85,18 @@ pub fn init_from_json(
     checklist.save(at)?;
     drop(lock);
     ChecklistReport::on(repo, at, &Snapshot::take(repo)?.fingerprint)
+}
+
+fn parse_unpassed(ctx: &Ctx, json: &str) -> Result<Checklist> {
+    let mut checklist = Checklist::parse(json, &["description", "acceptance"])
+        .map_err(|why| Error::new(Code::BadInput, format!("cannot use this checklist: {why}")))?;
+    for item in &mut checklist.0 {
+        item.set_passes(false);
+        if Command::line(item.verify(), 0).cannot_fail() {
+            ctx.warn(format!("{} cannot fail, so it proves nothing: {}", item.id(), item.verify()));
+        }
+    }
+    Ok(checklist)
 }
 
 /// Pins a checklist that came from another clone or another tool, as it stands.
@@ -107,21 +121,7 @@ fn repin(repo: &Repo, at: &PlanRef, contract: Contract, origin: Origin, force: b
     }
     let earlier = pin::current(repo, at)?;
     if let Some(earlier) = earlier.as_ref().filter(|_| !force) {
-        // Whoever hands in items may hand in others; the plan stays guarded.
-        let replaces_own = origin == Origin::Json && !earlier.derived;
-        let has_plan = at.plan_file().exists();
-        let guarded = |kind| !replaces_own || (kind != TermKind::Item && has_plan);
-        let difference = contract.only(guarded).since(&earlier.contract.only(guarded));
-        if difference.weakens() {
-            let message =
-                format!("this would remove or alter what {} is judged by:\n{difference}", at.name);
-            return Err(Error::new(Code::ContractChanged, message).exit(Exit::Usage).hint(
-                format!(
-                    "if that is meant, a person runs: alfred checklist init {} --force",
-                    at.arg()
-                ),
-            ));
-        }
+        refuse_weakening(at, earlier, &contract, origin)?;
     }
     let first = || {
         (
@@ -142,4 +142,26 @@ fn repin(repo: &Repo, at: &PlanRef, contract: Contract, origin: Origin, force: b
             already_done,
         },
     )
+}
+
+fn refuse_weakening(
+    at: &PlanRef,
+    earlier: &Pin,
+    contract: &Contract,
+    origin: Origin,
+) -> Result<()> {
+    // Whoever hands in items may hand in others; the plan stays guarded.
+    let replaces_own = origin == Origin::Json && !earlier.derived;
+    let has_plan = at.plan_file().exists();
+    let guarded = |kind| !replaces_own || (kind != TermKind::Item && has_plan);
+    let difference = contract.only(guarded).since(&earlier.contract.only(guarded));
+    if difference.weakens() {
+        let message =
+            format!("this would remove or alter what {} is judged by:\n{difference}", at.name);
+        return Err(Error::new(Code::ContractChanged, message).exit(Exit::Usage).hint(format!(
+            "if that is meant, a person runs: alfred checklist init {} --force",
+            at.arg()
+        )));
+    }
+    Ok(())
 }

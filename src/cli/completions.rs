@@ -67,20 +67,36 @@ pub fn names(typed: &[String]) -> Exit {
     Exit::Passed
 }
 
+/// Where the words typed so far have led.
+struct Position<'a> {
+    command: &'a clap::Command,
+    /// The positional arguments.
+    given: Vec<&'a str>,
+    /// The option that waits for its value.
+    option: Option<&'a clap::Arg>,
+}
+
+impl<'a> Position<'a> {
+    fn after(root: &'a clap::Command, typed: &'a [String]) -> Self {
+        let (mut command, mut given, mut option) = (root, Vec::new(), None);
+        for word in typed {
+            match command.find_subcommand(word) {
+                _ if option.take().is_some() => {}
+                Some(inner) => command = inner,
+                None if word.starts_with('-') => {
+                    option = command.get_arguments().find(|arg| takes_value(arg, word))
+                }
+                None => given.push(word.as_str()),
+            }
+        }
+        Self { command, given, option }
+    }
+}
+
 fn candidates(repo: &Repo, typed: &[String]) -> Vec<String> {
     let mut root = super::command();
     root.build();
-    let (mut command, mut given, mut option) = (&root, Vec::new(), None);
-    for word in typed {
-        match command.find_subcommand(word) {
-            _ if option.take().is_some() => {}
-            Some(inner) => command = inner,
-            None if word.starts_with('-') => {
-                option = command.get_arguments().find(|arg| takes_value(arg, word))
-            }
-            None => given.push(word.as_str()),
-        }
-    }
+    let Position { command, given, option } = Position::after(&root, typed);
     let has = |id: &str| {
         option.map_or_else(
             || command.get_positionals().any(|arg| arg.get_id() == id),

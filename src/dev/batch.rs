@@ -55,20 +55,8 @@ fn take(
     earlier: &[(String, String)],
 ) -> Result<PlanRun> {
     let repo = session.repo;
-    for at in entry::dependencies(repo, plan)? {
-        let failed = runs.iter().find(|run| {
-            run.plan == at.name && matches!(run.outcome, Outcome::SetAside | Outcome::Failed)
-        });
-        if failed.is_some() || !entry::is_delivered(repo, &at)? {
-            let outcome = if failed.is_some() { Outcome::SetAside } else { Outcome::NotStarted };
-            let todo = Some(format!("it depends on {}, which is not done", at.name));
-            return Ok(PlanRun {
-                outcome,
-                todo,
-                aside: failed.and_then(|run| run.aside.clone()),
-                ..PlanRun::new(plan)
-            });
-        }
+    if let Some(run) = held_by_dependency(repo, plan, runs)? {
+        return Ok(run);
     }
     if session.options.agent.is_none() {
         return Ok(session.take(plan, earlier));
@@ -89,6 +77,26 @@ fn take(
         run.conclude(aside);
     }
     Ok(run)
+}
+
+/// The run of a plan that cannot start, since one that it depends on is not done.
+fn held_by_dependency(repo: &Repo, plan: &Plan, runs: &[PlanRun]) -> Result<Option<PlanRun>> {
+    for at in entry::dependencies(repo, plan)? {
+        let failed = runs.iter().find(|run| {
+            run.plan == at.name && matches!(run.outcome, Outcome::SetAside | Outcome::Failed)
+        });
+        if failed.is_some() || !entry::is_delivered(repo, &at)? {
+            let outcome = if failed.is_some() { Outcome::SetAside } else { Outcome::NotStarted };
+            let todo = Some(format!("it depends on {}, which is not done", at.name));
+            return Ok(Some(PlanRun {
+                outcome,
+                todo,
+                aside: failed.and_then(|run| run.aside.clone()),
+                ..PlanRun::new(plan)
+            }));
+        }
+    }
+    Ok(None)
 }
 
 fn aside_branch(plan: &Plan) -> String {
@@ -134,29 +142,33 @@ fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
     );
     if !repo.git.is_ancestor(&tip, &head) {
         repo.git.call("update-ref").args([&kept, &tip]).run()?;
-        let scratch = Worktree::bare(repo, &head)?;
-        let own = repo
-            .git
-            .call("rev-list --reverse --fixed-strings")
-            .args([format!("--grep=: {}", plan.at.key), format!("{head}..{tip}")])
-            .lines()?;
-        match own.iter().all(|commit| {
-            scratch
-                .apply("cherry-pick --keep-redundant-commits", commit, None)
-                .is_ok_and(|conflicts| conflicts.is_empty())
-        }) {
-            true => scratch
-                .repo
-                .git
-                .head()
-                .and_then(|commit| repo.git.fast_forward(&commit).run_to_the_end())?,
-            false => session.ctx.warn(format!(
+        if !replay(repo, plan, &head, &tip)? {
+            session.ctx.warn(format!(
                 "{aside} no longer applies, so {} starts over; it is saved as {kept}",
                 plan.name
-            )),
+            ));
         }
     }
     repo.git.call("branch -q -D").arg(&aside).run()
+}
+
+/// Puts the plan's own commits up to `tip` on the branch: all of them, or none if one conflicts.
+fn replay(repo: &Repo, plan: &Plan, head: &str, tip: &str) -> Result<bool> {
+    let scratch = Worktree::bare(repo, head)?;
+    let own = repo
+        .git
+        .call("rev-list --reverse --fixed-strings")
+        .args([format!("--grep=: {}", plan.at.key), format!("{head}..{tip}")])
+        .lines()?;
+    let applies = own.iter().all(|commit| {
+        scratch
+            .apply("cherry-pick --keep-redundant-commits", commit, None)
+            .is_ok_and(|conflicts| conflicts.is_empty())
+    });
+    if applies {
+        repo.git.fast_forward(&scratch.repo.git.head()?).run_to_the_end()?;
+    }
+    Ok(applies)
 }
 
 /// A later plan has changed the tree, and `merge` wants every plan validated on the last one.

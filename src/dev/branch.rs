@@ -24,17 +24,22 @@ pub fn prepare(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
             .hint("git config user.name NAME; git config user.email ADDRESS")
     })?;
     if branch == repo.base_branch()? {
-        let own = worktree::branch_for(&plan.at.key);
-        let has_work =
-            repo.git.branch_tip(&own).is_some_and(|tip| !repo.git.is_ancestor(&tip, "HEAD"));
-        let pinned = pin::current(repo, &plan.at)?;
-        repo.git
-            .call(if has_work { "switch -q --no-overwrite-ignore" } else { "switch -q -C" })
-            .arg(&own)
-            .run_to_the_end()?;
-        pinned.map_or(Ok(()), |pinned| pin::set(repo, &plan.at, &own, pinned))?;
-        ctx.note(format!("switched to {own}"));
+        switch_to_own(repo, ctx, plan)?;
     }
+    Ok(())
+}
+
+/// Leaves the base branch for the plan's own, and takes the pin along.
+fn switch_to_own(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
+    let own = worktree::branch_for(&plan.at.key);
+    let has_work = repo.git.branch_tip(&own).is_some_and(|tip| !repo.git.is_ancestor(&tip, "HEAD"));
+    let pinned = pin::current(repo, &plan.at)?;
+    repo.git
+        .call(if has_work { "switch -q --no-overwrite-ignore" } else { "switch -q -C" })
+        .arg(&own)
+        .run_to_the_end()?;
+    pinned.map_or(Ok(()), |pinned| pin::set(repo, &plan.at, &own, pinned))?;
+    ctx.note(format!("switched to {own}"));
     Ok(())
 }
 

@@ -10,17 +10,7 @@ use crate::workspace::{Repo, Snapshot, Worktree, worktree};
 
 /// The work as uncommitted edits on `start`, without what no worker may change.
 pub fn collect(slot: &Worktree, ctx: &Ctx, start: &str) -> Result<Snapshot> {
-    let mut now = Snapshot::take(&slot.repo)?;
-    if now.head.as_deref() != Some(start)
-        || now.branch.is_some()
-        || now.has_staged
-        || !now.hidden.is_empty()
-    {
-        slot.unmask(&now)?;
-        slot.repo.git.call("update-ref --no-deref HEAD").arg(start).run()?;
-        slot.repo.git.call("reset -q").run()?;
-        now = Snapshot::take(&slot.repo)?;
-    }
+    let now = as_edits_on(slot, start)?;
     let protected: Vec<&BString> = now
         .paperwork
         .iter()
@@ -39,6 +29,22 @@ pub fn collect(slot: &Worktree, ctx: &Ctx, start: &str) -> Result<Snapshot> {
         let _ = slot.repo.git.call("checkout-index -f --").arg(path_of(path)).run();
     }
     Snapshot::take(&slot.repo)
+}
+
+/// Undoes whatever the agent committed, staged or hid, and keeps the files as they are.
+fn as_edits_on(slot: &Worktree, start: &str) -> Result<Snapshot> {
+    let mut now = Snapshot::take(&slot.repo)?;
+    if now.head.as_deref() != Some(start)
+        || now.branch.is_some()
+        || now.has_staged
+        || !now.hidden.is_empty()
+    {
+        slot.unmask(&now)?;
+        slot.repo.git.call("update-ref --no-deref HEAD").arg(start).run()?;
+        slot.repo.git.call("reset -q").run()?;
+        now = Snapshot::take(&slot.repo)?;
+    }
+    Ok(now)
 }
 
 /// Commits the work through the user's hooks, and returns the commit.

@@ -16,27 +16,8 @@ pub fn guide(
 ) -> Result<()> {
     let snapshot = Snapshot::take(repo)?;
     let report = try_open_items(repo, ctx, plan, &snapshot)?;
-    let changed: Vec<String> =
-        Change::since(repo, progress::base_of(repo, &plan.at)?, &snapshot, Some(&plan.at.key))?
-            .paths()
-            .collect();
-    let is_left = |(step, finished): &(&Step, bool)| match &step.verify {
-        Some(verify) => {
-            changed.is_empty() || report.open_items().any(|item| item.verify == verify.script())
-        }
-        None if *finished || step.manual => false,
-        None => {
-            changed.is_empty()
-                || (!step.files.is_empty() && !changed.iter().any(|path| step.files.matches(path)))
-        }
-    };
-    let step = plan
-        .steps
-        .iter()
-        .zip(finished_steps(repo, plan)?)
-        .find(is_left)
-        .map(|(step, _)| describe(step));
-    run.todo = step.or_else(|| {
+    let step = first_step_left(repo, plan, &snapshot, &report)?;
+    run.todo = step.map(describe).or_else(|| {
         report.open_items().next().map(|item| format!("make {} pass: {}", item.id, item.verify))
     });
     run.items = report.items;
@@ -47,6 +28,35 @@ pub fn guide(
     (run.outcome, run.verdict.runs, run.verdict.next) =
         (Outcome::WorkLeft, report.runs, Some(format!("alfred dev {}", plan.at.arg())));
     Ok(())
+}
+
+fn first_step_left<'a>(
+    repo: &Repo,
+    plan: &'a Plan,
+    snapshot: &Snapshot,
+    report: &ChecklistReport,
+) -> Result<Option<&'a Step>> {
+    let changed: Vec<String> =
+        Change::since(repo, progress::base_of(repo, &plan.at)?, snapshot, Some(&plan.at.key))?
+            .paths()
+            .collect();
+    let mut steps = plan.steps.iter().zip(finished_steps(repo, plan)?);
+    Ok(steps
+        .find(|(step, finished)| is_left(step, *finished, &changed, report))
+        .map(|(step, _)| step))
+}
+
+fn is_left(step: &Step, finished: bool, changed: &[String], report: &ChecklistReport) -> bool {
+    match &step.verify {
+        Some(verify) => {
+            changed.is_empty() || report.open_items().any(|item| item.verify == verify.script())
+        }
+        None if finished || step.manual => false,
+        None => {
+            changed.is_empty()
+                || (!step.files.is_empty() && !changed.iter().any(|path| step.files.matches(path)))
+        }
+    }
 }
 
 fn try_open_items(

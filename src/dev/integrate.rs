@@ -26,20 +26,11 @@ impl Landing<'_> {
     pub fn integrate(&self, side: Option<Side>) -> Result<Integrated> {
         let Worker { repo, plan, .. } = self.worker;
         let head = repo.git.head()?;
-        let conflicts = if head == self.product.start && side.is_none() {
-            Vec::new()
-        } else {
-            self.replay(&head, side)?
-        };
+        let conflicts = self.replay(&head, side)?;
         if !conflicts.is_empty() {
             return Ok(Integrated::Conflict(conflicts));
         }
-        let mut now = Snapshot::take(&self.slot.repo)?;
-        let commit = now.head.clone().unwrap_or_default();
-        // A commit hook may have left the files other than the commit has them.
-        if !now.uncommitted.is_empty() {
-            now = self.slot.reset(&commit)?;
-        }
+        let (commit, now) = self.committed()?;
         let proof = self.prove(now)?;
         if let Some(run) = proof.as_ref().filter(|run| !run.passed()) {
             return Ok(Integrated::Broken(format!(
@@ -56,6 +47,9 @@ impl Landing<'_> {
     /// Leaves the worktree at the product's commits on top of `head`, or returns the conflicts.
     fn replay(&self, head: &str, side: Option<Side>) -> Result<Vec<String>> {
         let Product { start, commit, .. } = self.product;
+        if head == start && side.is_none() {
+            return Ok(Vec::new());
+        }
         // From here on the worktree is no longer the one place that holds the work.
         self.slot.keep(commit)?;
         self.slot.check_out(head)?;
@@ -76,6 +70,17 @@ impl Landing<'_> {
             .arg(self.worker.message(self.task, None))
             .run()?;
         Ok(Vec::new())
+    }
+
+    /// The worktree's commit, and its files as that commit has them.
+    fn committed(&self) -> Result<(String, Snapshot)> {
+        let mut now = Snapshot::take(&self.slot.repo)?;
+        let commit = now.head.clone().unwrap_or_default();
+        // A commit hook may have left the files other than the commit has them.
+        if !now.uncommitted.is_empty() {
+            now = self.slot.reset(&commit)?;
+        }
+        Ok((commit, now))
     }
 
     /// The worker's own run counts only if it was on this very tree.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use super::Progress;
 use super::worker::Task;
 use crate::model::{Result, secret::redact, text};
-use crate::plan::Plan;
+use crate::plan::{Plan, Step};
 use crate::review::tdd::Stage;
 use crate::workspace::Repo;
 
@@ -16,6 +16,30 @@ const RULES: &str = "\
 - Edits to the plan, its checklist or alfred.toml are thrown away.
 - If the step needs approval, or a decision on data, security, payments or core logic, do not guess.
   Stop, and end your output with one line that starts with `ALFRED-QUESTION:` and holds the question.";
+
+const REPAIR: &str =
+    "Every step of the plan below is implemented, but its validation failed. Mend what it found.\n";
+
+fn step_task(step: &Step) -> String {
+    let mut task = format!(
+        "Implement step {} of the plan below, and no other step.\n\n# The step\n\n{}\n",
+        step.id, step.source
+    );
+    let files = Some(step.files.patterns().join(", ")).filter(|files| !files.is_empty());
+    let _ = writeln!(task, "\nIts files: {}", files.as_deref().unwrap_or("not named"));
+    let _ = match &step.verify {
+        Some(verify) => write!(
+            task,
+            "It is finished when this exits 0:\n\n{}",
+            text::fenced("sh", &verify.script())
+        ),
+        None => writeln!(
+            task,
+            "It has no verify of its own. It must change something; the done conditions will prove it."
+        ),
+    };
+    task
+}
 
 fn stage_task(stage: Stage) -> &'static str {
     match stage {
@@ -41,25 +65,7 @@ pub fn write(
     stage: Option<Stage>,
     failure: Option<&str>,
 ) -> Result<String> {
-    let mut prompt = match &task.step {
-        Some(step) => format!("Implement step {} of the plan below, and no other step.\n\n# The step\n\n{}\n", step.id, step.source),
-        None => "Every step of the plan below is implemented, but its validation failed. Mend what it found.\n".to_owned(),
-    };
-    if let Some(step) = &task.step {
-        let files = Some(step.files.patterns().join(", ")).filter(|files| !files.is_empty());
-        let _ = writeln!(prompt, "\nIts files: {}", files.as_deref().unwrap_or("not named"));
-        let _ = match &step.verify {
-            Some(verify) => write!(
-                prompt,
-                "It is finished when this exits 0:\n\n{}",
-                text::fenced("sh", &verify.script())
-            ),
-            None => writeln!(
-                prompt,
-                "It has no verify of its own. It must change something; the done conditions will prove it."
-            ),
-        };
-    }
+    let mut prompt = task.step.as_ref().map_or_else(|| REPAIR.to_owned(), step_task);
     stage.into_iter().for_each(|stage| _ = writeln!(prompt, "\n{}", stage_task(stage)));
     let _ = writeln!(prompt, "\n# Rules\n\n{RULES}");
     let answers = repo.store.read::<Progress>(&plan.at.key)?.answers;

@@ -39,6 +39,23 @@ pub fn content(repo: &Repo, plan: &Plan) -> Result<String> {
 pub fn write(repo: &Repo, plan: &Plan, content: &str) -> Result<String> {
     let mut briefing =
         format!("{MARK} {}: {}\ncontent {content}\n", one_line(&plan.name), plan.header.title);
+    for (heading, lines) in parts(repo, plan)?.iter().filter(|(_, lines)| !lines.is_empty()) {
+        let _ = write!(
+            briefing,
+            "\n{heading}\n{}",
+            lines
+                .iter()
+                .map(|line| format!("• {}\n", text::printable(line).replace('\n', " ")))
+                .collect::<String>()
+        );
+    }
+    Ok(redact(&format!(
+        "{briefing}\nAnswer [APPROVED] to let work start, or [CANCEL] to stop it at any stage."
+    )))
+}
+
+/// The briefing's headings, each with its lines.
+fn parts(repo: &Repo, plan: &Plan) -> Result<[(&'static str, Vec<String>); 5]> {
     let steps = plan.steps.iter().map(|step| match step.files.patterns() {
         [] => format!("{} {}", step.id, step.title),
         files => format!("{} {} (files: {})", step.id, step.title, files.join(", ")),
@@ -52,7 +69,7 @@ pub fn write(repo: &Repo, plan: &Plan, content: &str) -> Result<String> {
         .waive
         .iter()
         .map(|(rule, paths)| format!("{rule}: {}", paths.patterns().join(", ")));
-    let parts: [(&str, Vec<String>); 5] = [
+    Ok([
         (
             "Requirements",
             plan.section_text(Section::Requirements).lines().map(str::to_owned).collect(),
@@ -70,20 +87,7 @@ pub fn write(repo: &Repo, plan: &Plan, content: &str) -> Result<String> {
                 .collect(),
         ),
         ("Waived review rules", waivers.collect()),
-    ];
-    for (heading, lines) in parts.iter().filter(|(_, lines)| !lines.is_empty()) {
-        let _ = write!(
-            briefing,
-            "\n{heading}\n{}",
-            lines
-                .iter()
-                .map(|line| format!("• {}\n", text::printable(line).replace('\n', " ")))
-                .collect::<String>()
-        );
-    }
-    Ok(redact(&format!(
-        "{briefing}\nAnswer [APPROVED] to let work start, or [CANCEL] to stop it at any stage."
-    )))
+    ])
 }
 
 /// The digest that a briefing of alfred's names.

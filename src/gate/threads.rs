@@ -43,18 +43,19 @@ pub fn discover(repo: &Repo, ctx: &Ctx) -> Result<()> {
     let mut messages = slack.history(after.as_deref())?;
     messages.retain(|message| after.as_ref().is_none_or(|after| order(&message.ts) > order(after)));
     messages.sort_by_key(|message| order(&message.ts));
-    let is_briefing = |message: &&Message| {
-        message
-            .text
-            .trim_start_matches(|c: char| c != '[' && c != '&' && c != '>' && c != '\n')
-            .starts_with(MARK)
-            && message.thread_ts.as_ref().is_none_or(|parent| *parent == message.ts)
-    };
-    for message in messages.iter().filter(is_briefing) {
+    for message in messages.iter().filter(|message| is_briefing(message)) {
         named_plan(repo, &message.text).map_or(Ok(()), |plan| pick_up(repo, &plan, message))?;
     }
     let latest = messages.pop().map(|message| message.ts).or(after);
     repo.store.update(&slack.settings.channel, |Seen(seen)| *seen = latest)
+}
+
+fn is_briefing(message: &Message) -> bool {
+    message
+        .text
+        .trim_start_matches(|c: char| c != '[' && c != '&' && c != '>' && c != '\n')
+        .starts_with(MARK)
+        && message.thread_ts.as_ref().is_none_or(|parent| *parent == message.ts)
 }
 
 /// The plan that a briefing names first, as a whole word.

@@ -89,6 +89,10 @@ fn reviewer(repo: &Repo) -> Option<Agent> {
 }
 
 pub fn all() -> Vec<Tool> {
+    [planning_tools(), proving_tools(), ledger_tools()].into_iter().flatten().collect()
+}
+
+fn planning_tools() -> Vec<Tool> {
     vec![
         tool(
             "parse_mode",
@@ -114,6 +118,11 @@ pub fn all() -> Vec<Tool> {
                 })
             },
         ),
+    ]
+}
+
+fn proving_tools() -> Vec<Tool> {
+    vec![
         tool(
             "checklist_init",
             "Derive the checklist from a plan, and pin what the work is judged by.",
@@ -143,6 +152,11 @@ pub fn all() -> Vec<Tool> {
             run_validate,
         ),
         tool("review", "Review the change against its base, or one TDD stage.", run_review),
+    ]
+}
+
+fn ledger_tools() -> Vec<Tool> {
+    vec![
         tool("ledger_list", "The defects that keep coming back.", |_, Nothing {}| {
             ledger::list(&repo()?)
         }),

@@ -35,15 +35,11 @@ impl Candidate {
         if is_committed && work.branch != work.base && git.is_ancestor(&head, base_tip) {
             return Ok(None);
         }
-        let draft = |tree: &str, parents: &[&str]| {
-            git.call("commit-tree --no-gpg-sign -m")
-                .args([&work.title(), tree])
-                .args(parents.iter().flat_map(|parent| ["-p", parent]))
-                .line()
+        let (commit, paths) = match is_committed {
+            true => (head.clone(), Vec::new()),
+            false => (draft(work, &own_tree, &[&head])?, paths),
         };
-        let commit = if is_committed { head.clone() } else { draft(&own_tree, &[&head])? };
-        let (paths, base_moved) =
-            (if is_committed { Vec::new() } else { paths }, !git.is_ancestor(base_tip, &head));
+        let base_moved = !git.is_ancestor(base_tip, &head);
         let mut candidate = Self {
             head,
             paths,
@@ -56,12 +52,17 @@ impl Candidate {
         };
         if base_moved {
             candidate.merge_base_in(work)?;
-            candidate.commit = draft(&candidate.tree, &[base_tip, &candidate.commit])?;
         }
         Ok(Some(candidate))
     }
 
     fn merge_base_in(&mut self, work: &Work) -> Result<()> {
+        self.merge_trees(work)?;
+        self.commit = draft(work, &self.tree, &[&self.base_tip, &self.commit])?;
+        Ok(())
+    }
+
+    fn merge_trees(&mut self, work: &Work) -> Result<()> {
         let files = match work.repo.git.merge_tree(&self.commit, &self.base_tip)? {
             Merged::Tree(tree) => {
                 self.tree = tree;
@@ -113,6 +114,16 @@ impl Candidate {
         }
         git.head()
     }
+}
+
+/// A commit that is only there to be proved.
+fn draft(work: &Work, tree: &str, parents: &[&str]) -> Result<String> {
+    work.repo
+        .git
+        .call("commit-tree --no-gpg-sign -m")
+        .args([&work.title(), tree])
+        .args(parents.iter().flat_map(|parent| ["-p", parent]))
+        .line()
 }
 
 /// The work, these plans' own files, and the ledger. Other plans and hidden edits stay out.

@@ -127,37 +127,42 @@ pub fn pull_request(work: &Work, report: &mut MergeReport) -> Result<()> {
     let (branch, commit) = (&report.branch, commit_to_push(work, &candidate)?);
     let intent =
         |action| Intent { action, branch: branch.clone(), before: candidate.base_tip.clone() };
-    gate::act(
-        work.repo,
-        &work.plans,
-        &intent(Action::Push { remote: remote.clone(), commit: commit.clone() }),
-        |lock| {
-            let push = work
-                .repo
-                .git
-                .call("push -q --no-follow-tags --end-of-options")
-                .args([&remote, &format!("{commit}:refs/heads/{branch}")]);
-            push.holding(lock.share()?).run().map(|()| String::new())
-        },
-    )?;
-    let _ =
-        work.repo.git.call("branch -q").arg(format!("--set-upstream-to={remote}/{branch}")).run();
+    let pushing = intent(Action::Push { remote: remote.clone(), commit: commit.clone() });
+    push(work, &pushing, &remote, &commit)?;
+    report.pull_request = Some(open_pull_request(work, &gh, &intent(Action::PullRequest))?);
+    report.commit = Some(commit);
+    Ok(())
+}
+
+fn push(work: &Work, intent: &Intent, remote: &str, commit: &str) -> Result<()> {
+    let (git, branch) = (&work.repo.git, &intent.branch);
+    gate::act(work.repo, &work.plans, intent, |lock| {
+        let push = git
+            .call("push -q --no-follow-tags --end-of-options")
+            .args([remote, &format!("{commit}:refs/heads/{branch}")]);
+        push.holding(lock.share()?).run().map(|()| String::new())
+    })?;
+    let _ = git.call("branch -q").arg(format!("--set-upstream-to={remote}/{branch}")).run();
+    Ok(())
+}
+
+/// The URL of the branch's pull request, which may have been open already.
+fn open_pull_request(work: &Work, gh: &Gh, intent: &Intent) -> Result<String> {
+    let branch = &intent.branch;
     let new = NewPullRequest {
         head: branch,
         base: &work.base,
         title: &text::clip(&work.title(), 200),
         body: &body(work),
     };
-    let url = gate::act(work.repo, &work.plans, &intent(Action::PullRequest), |lock| {
+    let url = gate::act(work.repo, &work.plans, intent, |lock| {
         gh.view(branch)?
             .filter(|pull| pull.state == PullState::Open)
             .map_or_else(|| gh.create(&new, lock), |open| Ok(open.url))
     });
-    report.pull_request = Some(url.map_err(|error| {
+    url.map_err(|error| {
         error.hint(format!("{branch} is pushed; the same command opens the pull request"))
-    })?);
-    report.commit = Some(commit);
-    Ok(())
+    })
 }
 
 fn fetch_base(work: &Work, remote: &str) -> Result<String> {

@@ -101,20 +101,9 @@ pub fn merge(
         review: None,
     };
     if way == Way::Review {
-        report.review = Some(work.review()?);
-        let offer = report.review.as_ref().filter(|review| review.exit() == Exit::Passed);
-        offer
-            .iter()
-            .flat_map(|review| &review.feedback)
-            .for_each(|finding| ctx.note(finding.to_string()));
-        report.way = offer
-            .and_then(|review| {
-                ctx.choose(
-                    &format!("Reviewed {}. What now?", review.summary),
-                    &[WAYS[0], WAYS[1], WAYS[3]],
-                )
-            })
-            .unwrap_or(way);
+        let review = work.review()?;
+        report.way = way_after(ctx, &review).unwrap_or(way);
+        report.review = Some(review);
     }
     match report.way {
         Way::Local => land::local(&work, &mut report)?,
@@ -124,8 +113,35 @@ pub fn merge(
     Ok(report)
 }
 
+/// Only a review that passed leads on to another way.
+fn way_after(ctx: &Ctx, review: &ReviewReport) -> Option<Way> {
+    if review.exit() != Exit::Passed {
+        return None;
+    }
+    review.feedback.iter().for_each(|finding| ctx.note(finding.to_string()));
+    ctx.choose(&format!("Reviewed {}. What now?", review.summary), &[WAYS[0], WAYS[1], WAYS[3]])
+}
+
+/// Whatever is named, every plan with work on the branch lands, so every one must hold.
+fn plans_to_land(
+    repo: &Repo,
+    ctx: &Ctx,
+    typed: Option<&str>,
+    is_on_base: bool,
+) -> Result<Vec<Plan>> {
+    let mut meant = validate::plans_meant(repo, ctx, typed)?;
+    if typed.is_some() && !is_on_base {
+        meant.extend(
+            checklist::worked_on(repo)?
+                .into_iter()
+                .filter(|at| !meant.contains(at))
+                .collect::<Vec<_>>(),
+        );
+    }
+    meant.iter().map(Plan::load).collect()
+}
+
 impl<'a> Work<'a> {
-    /// Whatever is named, every plan with work on the branch lands, so every one must hold.
     fn gather(
         repo: &'a Repo,
         ctx: &'a Ctx,
@@ -134,16 +150,7 @@ impl<'a> Work<'a> {
     ) -> Result<Self> {
         let (branch, base, snapshot) =
             (repo.require_branch()?, repo.base_branch()?, Snapshot::take(repo)?);
-        let mut meant = validate::plans_meant(repo, ctx, typed)?;
-        if typed.is_some() && branch != base {
-            meant.extend(
-                checklist::worked_on(repo)?
-                    .into_iter()
-                    .filter(|at| !meant.contains(at))
-                    .collect::<Vec<_>>(),
-            );
-        }
-        let plans = meant.iter().map(Plan::load).collect::<Result<Vec<_>>>()?;
+        let plans = plans_to_land(repo, ctx, typed, branch == base)?;
         let mut work =
             Self { repo, ctx, options, plans, validations: Vec::new(), snapshot, branch, base };
         if options.way != Some(Way::Keep) {

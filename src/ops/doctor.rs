@@ -81,18 +81,7 @@ pub fn doctor(dir: &Path) -> DoctorReport {
         "git init",
     );
     let Ok(plain) = repo else { return report };
-    let repo = plain.configured();
-    let read = if plain.root.join(crate::config::FILE).exists() {
-        "alfred.toml is valid"
-    } else {
-        "no alfred.toml, so the defaults hold"
-    };
-    report.check(
-        "config",
-        repo.clone().map(|_| read.into()),
-        "mend that line; `alfred schema config` lists the keys",
-    );
-    let repo = repo.unwrap_or(plain);
+    let repo = config(&mut report, plain);
     report.check(
         "identity",
         repo.git.call("var GIT_COMMITTER_IDENT").run().map(|()| repo.git.user()),
@@ -118,6 +107,22 @@ fn git_version(dir: &Path) -> Result<String> {
     let numbers: Vec<u32> =
         version.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
     if numbers >= vec![2, 38] { Ok(version) } else { Err(fault(format!("{version} is too old"))) }
+}
+
+/// The repository with its settings, or with the defaults if they cannot be read.
+fn config(report: &mut DoctorReport, plain: Repo) -> Repo {
+    let repo = plain.configured();
+    let read = if plain.root.join(crate::config::FILE).exists() {
+        "alfred.toml is valid"
+    } else {
+        "no alfred.toml, so the defaults hold"
+    };
+    report.check(
+        "config",
+        repo.clone().map(|_| read.into()),
+        "mend that line; `alfred schema config` lists the keys",
+    );
+    repo.unwrap_or(plain)
 }
 
 fn agents(report: &mut DoctorReport, repo: &Repo) {

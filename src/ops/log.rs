@@ -50,20 +50,7 @@ pub fn log(repo: &Repo, plan: Option<&str>, step: Option<&str>) -> Result<Logs> 
     let paths =
         lists.max_by_key(|paths| paths.last().map(|path| files::name_of(path))).unwrap_or_default();
     if paths.is_empty() {
-        let known: Vec<String> = dirs
-            .iter()
-            .flat_map(|dir| files::entries(dir))
-            .filter_map(|path| Some(step_and_kind(&path)?.0))
-            .collect();
-        let error = Error::new(
-            Code::Usage,
-            format!(
-                "there is no log{}",
-                step.map(|step| format!(" of '{step}'")).unwrap_or_default()
-            ),
-        )
-        .exit(Exit::Nothing);
-        return Err(error.suggest(step.unwrap_or_default(), known.iter().map(String::as_str)));
+        return Err(no_log(&dirs, step));
     }
     let read = |path: PathBuf| {
         let ((own, kind), content) = (step_and_kind(&path)?, std::fs::read_to_string(&path).ok()?);
@@ -75,4 +62,18 @@ pub fn log(repo: &Repo, plan: Option<&str>, step: Option<&str>) -> Result<Logs> 
         })
     };
     Ok(Logs { logs: paths.into_iter().filter_map(read).collect(), whole: step.is_some() })
+}
+
+fn no_log(dirs: &[PathBuf], step: Option<&str>) -> Error {
+    let known: Vec<String> = dirs
+        .iter()
+        .flat_map(|dir| files::entries(dir))
+        .filter_map(|path| Some(step_and_kind(&path)?.0))
+        .collect();
+    let error = Error::new(
+        Code::Usage,
+        format!("there is no log{}", step.map(|step| format!(" of '{step}'")).unwrap_or_default()),
+    )
+    .exit(Exit::Nothing);
+    error.suggest(step.unwrap_or_default(), known.iter().map(String::as_str))
 }

@@ -150,43 +150,10 @@ pub fn new(repo: &Repo, ctx: &Ctx, draft: &Draft) -> Result<Written> {
 /// Has an agent write the plan, and holds it to `plan check`.
 pub fn draft_with(repo: &Repo, ctx: &Ctx, agent: &Agent, wanted: &Draft) -> Result<Written> {
     agent.require_installed(&repo.root)?;
-    let (copy, mut feedback, mut last) =
-        (Worktree::bare(repo, &repo.git.head()?)?, String::new(), None);
+    let copy = Worktree::bare(repo, &repo.git.head()?)?;
     let place = repo.plans.places_for(&wanted.title).next().unwrap_or_default();
-    for attempt in 1..=DRAFT_ATTEMPTS {
-        let prompt = format!(
-            "{}\n# The request\n\n{}\n\n# The form\n\n{}{feedback}",
-            include_str!("draft-prompt.txt"),
-            wanted.title,
-            text::fenced("markdown", &wanted.render())
-        );
-        let request = Request {
-            role: Role::Plan,
-            plan: "drafts",
-            step: "plan",
-            attempt,
-            prompt: &prompt,
-            dir: &copy.repo.root,
-            logs: Some(&repo.store),
-            env: Vec::new(),
-        };
-        let drafted = Plan::parse(&place, unfenced(&agent.ask(ctx, &request)?.text))
-            .and_then(|plan| plan.with_status(&Status::Planning));
-        let problems = match drafted.and_then(|plan| check(repo, ctx, plan, false)) {
-            Ok(checked) => last
-                .insert(checked)
-                .findings
-                .iter()
-                .filter(|finding| finding.blocks())
-                .map(|finding| format!("{finding}\n"))
-                .collect(),
-            Err(error) => error.message,
-        };
-        if problems.is_empty() {
-            break;
-        }
-        feedback = format!("\n# What was wrong with your last draft\n\n{problems}");
-    }
+    let drafter = Drafter { repo, ctx, agent, wanted, dir: &copy.repo.root, place: &place };
+    let last = drafter.last_draft()?;
     let Checked { plan, exit, .. } =
         last.filter(|last| !last.plan.steps.is_empty()).ok_or_else(|| {
             Error::new(
@@ -199,6 +166,63 @@ pub fn draft_with(repo: &Repo, ctx: &Ctx, agent: &Agent, wanted: &Draft) -> Resu
     let mut written = write(repo, ctx, &repo.plans.claim(title)?, plan.text.clone())?;
     written.checked.exit = exit;
     Ok(written)
+}
+
+struct Drafter<'a> {
+    repo: &'a Repo,
+    ctx: &'a Ctx,
+    agent: &'a Agent,
+    wanted: &'a Draft,
+    /// A copy of the project, for the agent to look around in.
+    dir: &'a Path,
+    /// Where a draft is checked as if it stood.
+    place: &'a PlanRef,
+}
+
+impl Drafter<'_> {
+    /// Asks until a draft passes or the attempts run out, and gives the last that could be checked.
+    fn last_draft(&self) -> Result<Option<Checked>> {
+        let (mut feedback, mut last) = (String::new(), None);
+        for attempt in 1..=DRAFT_ATTEMPTS {
+            let drafted = Plan::parse(self.place, self.ask(attempt, &feedback)?)
+                .and_then(|plan| plan.with_status(&Status::Planning));
+            let problems = match drafted.and_then(|plan| check(self.repo, self.ctx, plan, false)) {
+                Ok(checked) => last
+                    .insert(checked)
+                    .findings
+                    .iter()
+                    .filter(|finding| finding.blocks())
+                    .map(|finding| format!("{finding}\n"))
+                    .collect(),
+                Err(error) => error.message,
+            };
+            if problems.is_empty() {
+                break;
+            }
+            feedback = format!("\n# What was wrong with your last draft\n\n{problems}");
+        }
+        Ok(last)
+    }
+
+    fn ask(&self, attempt: u32, feedback: &str) -> Result<String> {
+        let prompt = format!(
+            "{}\n# The request\n\n{}\n\n# The form\n\n{}{feedback}",
+            include_str!("draft-prompt.txt"),
+            self.wanted.title,
+            text::fenced("markdown", &self.wanted.render())
+        );
+        let request = Request {
+            role: Role::Plan,
+            plan: "drafts",
+            step: "plan",
+            attempt,
+            prompt: &prompt,
+            dir: self.dir,
+            logs: Some(&self.repo.store),
+            env: Vec::new(),
+        };
+        Ok(unfenced(&self.agent.ask(self.ctx, &request)?.text))
+    }
 }
 
 /// The plan in a reply that may have words or a fence around it.
@@ -224,16 +248,7 @@ pub struct ImportOptions<'a> {
 
 pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written> {
     let source = files::read_input(options.file, plan::SIZE_LIMIT)?;
-    let format = options
-        .format
-        .or_else(|| import::detect(&files::resolve(options.file), &source))
-        .ok_or_else(|| {
-            Error::new(
-                Code::BadInput,
-                format!("{} holds no tasks in a format that alfred knows", options.file.display()),
-            )
-            .hint("--from names one: superpowers, spec-kit, openspec, ralphex, kiro, ralph")
-        })?;
+    let format = format_of(options, &source)?;
     let import::Import { mut draft, left_out } = import::import(options.file, &source, format)?;
     draft.commands.extend(options.done.iter().cloned());
     let at = if options.dry_run {
@@ -241,11 +256,7 @@ pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written
     } else {
         repo.plans.claim(&draft.title)?
     };
-    let mut checked = check(repo, ctx, Plan::parse(&at, draft.render())?, false)?;
-    if checked.exit == Exit::Passed {
-        (checked.plan, checked.next) =
-            (checked.plan.with_status(&Status::InProgress)?, format!("alfred dev {}", at.arg()));
-    }
+    let checked = check_imported(repo, ctx, &at, &draft)?;
     if draft.commands.is_empty() {
         ctx.warn("the source names no command that must pass, so the plan stays in planning: add one under 'Done when', or import with --done CMD");
     }
@@ -258,4 +269,26 @@ pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written
         format: Some(format),
         left_out,
     })
+}
+
+fn format_of(options: &ImportOptions, source: &str) -> Result<Format> {
+    options.format.or_else(|| import::detect(&files::resolve(options.file), source)).ok_or_else(
+        || {
+            Error::new(
+                Code::BadInput,
+                format!("{} holds no tasks in a format that alfred knows", options.file.display()),
+            )
+            .hint("--from names one: superpowers, spec-kit, openspec, ralphex, kiro, ralph")
+        },
+    )
+}
+
+/// An imported plan that passes the check is ready for work at once.
+fn check_imported(repo: &Repo, ctx: &Ctx, at: &PlanRef, draft: &Draft) -> Result<Checked> {
+    let mut checked = check(repo, ctx, Plan::parse(at, draft.render())?, false)?;
+    if checked.exit == Exit::Passed {
+        (checked.plan, checked.next) =
+            (checked.plan.with_status(&Status::InProgress)?, format!("alfred dev {}", at.arg()));
+    }
+    Ok(checked)
 }

@@ -130,19 +130,18 @@ fn by_proof(
     report: &ChecklistReport,
     fingerprint: &str,
 ) -> Result<Place> {
-    let command = |words: &str| format!("alfred {words} {}", plan.at.arg());
     if let Some(difference) = &report.contract_changed {
         let force = if difference.weakens() { " --force" } else { "" };
         return Ok((
             Phase::Broken,
             Some(format!("the contract has changed since it was pinned:\n{difference}")),
-            command("checklist init") + force,
+            command(plan, "checklist init") + force,
         ));
     }
     let held: Validations = repo.store.read(&plan.at.key)?;
     if !held.0.is_empty() && held.find(&pin::contract_of(repo, plan)?.hash(), fingerprint).is_some()
     {
-        return Ok((Phase::Validated, None, command("merge")));
+        return Ok((Phase::Validated, None, command(plan, "merge")));
     }
     if plan.header.status == Status::Done {
         let why = if checklist::is_active(repo, &plan.at, &Status::Done) {
@@ -150,8 +149,13 @@ fn by_proof(
         } else {
             "this tree is not the one that was validated"
         };
-        return Ok((Phase::Unvalidated, Some(why.into()), command("validate")));
+        return Ok((Phase::Unvalidated, Some(why.into()), command(plan, "validate")));
     }
+    by_items(repo, plan, report)
+}
+
+/// For a plan that is neither validated nor said to be done.
+fn by_items(repo: &Repo, plan: &Plan, report: &ChecklistReport) -> Result<Place> {
     if report.items.is_empty() || report.open_items().next().is_some() {
         let stopped = repo.store.read::<Progress>(&plan.at.key)?.stopped;
         return Ok((
@@ -159,15 +163,19 @@ fn by_proof(
             stopped.map(|why| {
                 format!("the last run stopped: {}", why.lines().next().unwrap_or_default())
             }),
-            command("dev"),
+            command(plan, "dev"),
         ));
     }
     Ok(match report.manual.iter().find(|item| item.attestation.is_none()) {
         Some(item) => (
             Phase::Waiting,
             Some(format!("{} needs a person's word: {}", item.id, text::clip(&item.text, 200))),
-            format!("{} {} --note TEXT", command("checklist attest"), item.id),
+            format!("{} {} --note TEXT", command(plan, "checklist attest"), item.id),
         ),
-        None => (Phase::Unvalidated, None, command("validate")),
+        None => (Phase::Unvalidated, None, command(plan, "validate")),
     })
+}
+
+fn command(plan: &Plan, words: &str) -> String {
+    format!("alfred {words} {}", plan.at.arg())
 }

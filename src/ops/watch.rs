@@ -42,7 +42,7 @@ pub fn watch(
         let mut watched = Watched::default();
         for at in repo.store.keys::<GateRecord>().iter().map(|key| repo.plans.by_key(key)) {
             let Some((gate, record)) = tend(repo, ctx, &at)? else { continue };
-            let is_due = heard.is_ok() && gate.state == State::Approved && record.awaits_start();
+            let is_due = heard.is_ok() && may_start(&gate, &record);
             if let Some(options) =
                 run.filter(|_| is_due && tried.insert((at.key.clone(), record.history.len())))
             {
@@ -61,6 +61,10 @@ pub fn watch(
         heard.unwrap_or_else(|error| ctx.warn(error.message));
         ctx.sleep(gate::poll_interval(repo))?;
     }
+}
+
+fn may_start(gate: &Gate, record: &GateRecord) -> bool {
+    gate.state == State::Approved && record.awaits_start()
 }
 
 /// `None` for a gate that no longer needs watching.

@@ -17,7 +17,7 @@ const BLOCKS_IN_A_ROW: u8 = 2;
 
 pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let repo = hook.repo.configured()?;
-    if repo.config.hooks.stop == StopPolicy::Off || !repo.plans.dir.is_dir() {
+    if !is_guarded(&repo) {
         return Ok(());
     }
     let (turn, report): (Turn, _) =
@@ -26,11 +26,7 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let reason =
         marked_done(&repo, &turn, &report).or_else(|| unfinished(&repo, &turn, &report, changed));
     let blocks = reason.is_some() && turn.blocks < BLOCKS_IN_A_ROW;
-    hook.update_turn(|turn| match blocks {
-        true => turn.blocks += 1,
-        // An AUTO that was let go is over, and the next prompt starts a new turn in any case.
-        false => *turn = Turn::begin(None, Some(report.snapshot.fingerprint.clone())),
-    })?;
+    count_stop(hook, &report, blocks)?;
     match reason {
         Some(reason) if blocks => {
             reply.verdict = Some(Verdict::Block(format!("{OPENING} {reason}")))
@@ -39,19 +35,26 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
             "alfred: the agent has stopped with work that no check has proved; see `alfred status`"
                 .into(),
         ),
-        None => {
-            let waiting =
-                report.plans.iter().find(|plan| plan.phase == Phase::Waiting).filter(|_| changed);
-            reply.for_user.extend(waiting.map(|plan| {
-                format!(
-                    "alfred: {} waits for you: {}",
-                    defused(&plan.name, 80),
-                    defused(&plan.next, 200)
-                )
-            }));
-        }
+        None => reply.for_user.extend(waiting_note(&report).filter(|_| changed)),
     }
     Ok(())
+}
+
+fn is_guarded(repo: &Repo) -> bool {
+    repo.config.hooks.stop != StopPolicy::Off && repo.plans.dir.is_dir()
+}
+
+fn count_stop(hook: &Hook, report: &StatusReport, blocks: bool) -> Result<()> {
+    hook.update_turn(|turn| match blocks {
+        true => turn.blocks += 1,
+        // An AUTO that was let go is over, and the next prompt starts a new turn in any case.
+        false => *turn = Turn::begin(None, Some(report.snapshot.fingerprint.clone())),
+    })
+}
+
+fn waiting_note(report: &StatusReport) -> Option<String> {
+    let plan = report.plans.iter().find(|plan| plan.phase == Phase::Waiting)?;
+    Some(format!("alfred: {} waits for you: {}", defused(&plan.name, 80), defused(&plan.next, 200)))
 }
 
 /// A plan that says done since this turn, and was never validated here.
@@ -82,29 +85,35 @@ fn marked_done(repo: &Repo, turn: &Turn, report: &StatusReport) -> Option<String
 
 fn unfinished(repo: &Repo, turn: &Turn, report: &StatusReport, changed: bool) -> Option<String> {
     let phases = |wanted: &[Phase]| report.plans.iter().rfind(|plan| wanted.contains(&plan.phase));
-    if phases(&[Phase::Validated, Phase::Running]).is_some() {
+    if phases(&[Phase::Validated, Phase::Running]).is_some() || waits_for_person(report) {
         return None;
     }
-    // A person's turn to act is nothing that the agent can mend.
-    let waits = report
-        .plans
-        .iter()
-        .any(|plan| plan.phase == Phase::Waiting && (plan.passed() > 0 || report.plans.len() == 1));
     let open = report.plans.iter().filter(|plan| {
         matches!(plan.phase, Phase::InProgress | Phase::Unvalidated | Phase::Broken)
     });
-    let open = open.max_by_key(|plan| !plan.items.is_empty()).filter(|_| !waits);
+    let open = open.max_by_key(|plan| !plan.items.is_empty());
     if turn.mode == Some(Mode::Auto) {
         let has_worked = changed || turn.called_alfred || turn.blocks > 0;
-        let plan = open.or(phases(&[Phase::Planning])).filter(|_| has_worked && !waits)?;
+        let plan = open.or(phases(&[Phase::Planning])).filter(|_| has_worked)?;
         return Some(account("AUTO goes on until the plan is validated.", plan));
     }
-    let is_strict = repo.config.hooks.stop == StopPolicy::Strict
-        && open.is_some_and(|plan| !plan.items.is_empty());
-    let is_on_plan = turn.mode == Some(Mode::Act) || turn.called_alfred || is_strict;
     let is_proved = report.plans.iter().any(|plan| plan.passed() > 0);
-    open.filter(|_| changed && is_on_plan && !is_proved)
+    open.filter(|plan| changed && is_on_plan(repo, turn, plan) && !is_proved)
         .map(|plan| account("The tree has changed, and no check has passed on it.", plan))
+}
+
+/// A person's turn to act is nothing that the agent can mend.
+fn waits_for_person(report: &StatusReport) -> bool {
+    report
+        .plans
+        .iter()
+        .any(|plan| plan.phase == Phase::Waiting && (plan.passed() > 0 || report.plans.len() == 1))
+}
+
+/// Whether the turn counts as work on this plan.
+fn is_on_plan(repo: &Repo, turn: &Turn, plan: &Standing) -> bool {
+    let is_strict = repo.config.hooks.stop == StopPolicy::Strict && !plan.items.is_empty();
+    turn.mode == Some(Mode::Act) || turn.called_alfred || is_strict
 }
 
 fn account(why: &str, plan: &Standing) -> String {

@@ -88,14 +88,7 @@ pub fn install(root: Option<&Path>, options: &Options) -> Result<Installed> {
         let places = Places::of(*host, root)?;
         edits.edit(&places.hooks, |json| settings::hooks(json, *host, options.remove))?;
         edits.edit(&places.servers, |text| settings::server(text, *host, options.remove))?;
-        // Codex and Gemini read the same skill.
-        let is_shared = |path: &Path| {
-            HOSTS.iter().any(|other| {
-                !hosts.contains(other)
-                    && Places::of(*other, root)
-                        .is_ok_and(|theirs| theirs.skill == path && theirs.has_hooks())
-            })
-        };
+        let is_shared = |path: &Path| is_used_by_others(path, &hosts, root);
         for (path, content) in
             places.own_files().into_iter().filter(|(path, _)| !(options.remove && is_shared(path)))
         {
@@ -104,6 +97,13 @@ pub fn install(root: Option<&Path>, options: &Options) -> Result<Installed> {
     }
     let notes = if options.remove { Vec::new() } else { notes(&hosts) };
     Ok(Installed { changes: edits.apply(options.dry_run)?, hosts, dry_run: options.dry_run, notes })
+}
+
+/// Codex and Gemini read the same skill.
+fn is_used_by_others(path: &Path, hosts: &[Host], root: Option<&Path>) -> bool {
+    HOSTS.iter().filter(|other| !hosts.contains(other)).any(|other| {
+        Places::of(*other, root).is_ok_and(|theirs| theirs.skill == path && theirs.has_hooks())
+    })
 }
 
 /// Those that were named; else those that are in use here; else Claude Code.

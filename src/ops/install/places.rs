@@ -23,6 +23,29 @@ fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+/// A host's directory, and its files for hooks and for servers, to be joined to that directory.
+fn layout(host: Host, top: &Path, for_user: bool) -> (PathBuf, &'static str, PathBuf) {
+    let moved = |name| variable(name).filter(|_| for_user);
+    match host {
+        Host::Claude => {
+            let servers = if for_user {
+                moved("CLAUDE_CONFIG_DIR").unwrap_or(top.to_owned()).join(".claude.json")
+            } else {
+                top.join(".mcp.json")
+            };
+            (moved("CLAUDE_CONFIG_DIR").unwrap_or(top.join(".claude")), "settings.json", servers)
+        }
+        Host::Codex => {
+            (moved("CODEX_HOME").unwrap_or(top.join(".codex")), "hooks.json", "config.toml".into())
+        }
+        Host::Gemini => (
+            moved("GEMINI_CLI_HOME").unwrap_or(top.to_owned()).join(".gemini"),
+            "settings.json",
+            "settings.json".into(),
+        ),
+    }
+}
+
 impl Places {
     /// `root` is the project; `None` means the user's own settings.
     pub fn of(host: Host, root: Option<&Path>) -> Result<Self> {
@@ -30,31 +53,7 @@ impl Places {
             .map(Path::to_owned)
             .or_else(|| variable("HOME"))
             .ok_or_else(|| Error::new(Code::Usage, "HOME is not set"))?;
-        let moved = |name| variable(name).filter(|_| root.is_none());
-        let (dir, hooks, servers) = match host {
-            Host::Claude => {
-                let servers = if root.is_some() {
-                    top.join(".mcp.json")
-                } else {
-                    moved("CLAUDE_CONFIG_DIR").unwrap_or(top.clone()).join(".claude.json")
-                };
-                (
-                    moved("CLAUDE_CONFIG_DIR").unwrap_or(top.join(".claude")),
-                    "settings.json",
-                    servers,
-                )
-            }
-            Host::Codex => (
-                moved("CODEX_HOME").unwrap_or(top.join(".codex")),
-                "hooks.json",
-                "config.toml".into(),
-            ),
-            Host::Gemini => (
-                moved("GEMINI_CLI_HOME").unwrap_or(top.clone()).join(".gemini"),
-                "settings.json",
-                "settings.json".into(),
-            ),
-        };
+        let (dir, hooks, servers) = layout(host, &top, root.is_none());
         let skill = if host == Host::Claude { dir.clone() } else { top.join(".agents") }
             .join("skills/alfred/SKILL.md");
         Ok(Self {
