@@ -1,0 +1,201 @@
+//! The real Claude Code, Codex and Gemini clients against a scripted model. Each test runs itself
+//! again in a network namespace that has only loopback, and calls the installed copies by full path.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::model::{Model, Turn};
+use crate::support::*;
+
+fn isolated(body: impl FnOnce()) {
+    if std::env::var_os("ALFRED_TEST_ISOLATED").is_some() {
+        let links = Command::new("ip").args(["-o", "link", "show", "up"]).output().unwrap().stdout;
+        assert_eq!(String::from_utf8_lossy(&links).lines().count(), 1, "only loopback may be up");
+        return body();
+    }
+    let mut unshare = Command::new("unshare");
+    unshare.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
+    unshare
+        .args(["--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"])
+        .arg(std::env::current_exe().unwrap());
+    unshare
+        .args(["--exact", "--ignored", std::thread::current().name().unwrap()])
+        .env("ALFRED_TEST_ISOLATED", "1");
+    Out::of(unshare.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+        .exits(0)
+        .says("1 passed");
+}
+
+fn program(host: &str) -> String {
+    let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let path = if host == "claude" {
+        format!("@anthropic-ai/claude-code-linux-{processor}/claude")
+    } else {
+        format!(".bin/{host}")
+    };
+    tools().join("npm/node_modules").join(path).display().to_string()
+}
+
+fn connected(steps: &str, done: &str) -> (Project, Model) {
+    let (mut project, model) = (Project::planned(steps, done), Model::start());
+    let pairs = format!(
+        "ANTHROPIC_BASE_URL={0} ANTHROPIC_API_KEY=dummy CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_AUTOUPDATER=1 DISABLE_TELEMETRY=1 \
+         CLAUDE_CODE_MAX_RETRIES=0 CLAUDE_CODE_TMPDIR={1} MOCK_KEY=dummy GEMINI_API_KEY=dummy GOOGLE_GEMINI_BASE_URL={0} GEMINI_CLI_TRUST_WORKSPACE=true",
+        model.url,
+        project.outside("tmp").display()
+    );
+    project.env = pairs
+        .split(' ')
+        .filter_map(|pair| pair.split_once('='))
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect();
+    let gemini = json!({"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
+        "telemetry": {"enabled": false}, "general": {"enableAutoUpdate": false, "maxAttempts": 1}, "model": {"name": "gemini-2.5-pro"}});
+    let codex = format!(
+        "model = 'gpt-5.5'\nmodel_provider = 'scripted'\ncheck_for_update_on_startup = false\nanalytics.enabled = false\nfeedback.enabled = false\n\
+         features = {{ plugins = false, apps = false, daemon_auto_start = false, daemon_updates = false }}\n\
+         [model_providers.scripted]\nname = 'scripted'\nbase_url = '{}/v1'\nenv_key = 'MOCK_KEY'\nwire_api = 'responses'\nrequest_max_retries = 0\nstream_max_retries = 0\n\
+         [projects.'{}']\ntrust_level = 'trusted'\n",
+        model.url,
+        project.root.display()
+    );
+    project
+        .write("../.gemini/settings.json", &gemini.to_string())
+        .write("../.codex/config.toml", &codex);
+    (project, model)
+}
+
+fn write_file(host: &str, path: &str, line: &str) -> Turn {
+    let input = json!({"file_path": path, "content": format!("{line}\n")});
+    match host {
+        "claude" => Turn::Tool("Write", input),
+        "codex" => Turn::Tool(
+            "apply_patch",
+            format!("*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n").into(),
+        ),
+        _ => Turn::Tool("write_file", input),
+    }
+}
+
+fn implements_reviews_and_meets_a_rate_limit(host: &str) {
+    let (project, model) =
+        connected("1. `a.txt` — write a\n   - verify: `grep -q A a.txt`", "- `test -s a.txt`");
+    let client = format!("preset = '{host}'\nprogram = '{}'\nbackoff = '10ms'", program(host));
+    project.config(&format!("[agent]\n{client}\n[reviewer]\n{client}"));
+    model.script(vec![Turn::TooManyRequests]);
+    assert_eq!(project.json("dev --no-reviewer", 4)["error"]["code"], "quota");
+
+    model.script(vec![write_file(host, "a.txt", "A"), Turn::Text("done".into())]);
+    let run = project.json("dev --no-reviewer", 0);
+    assert_eq!(column(&run["plans"][0]["steps"], "attempts"), "1");
+    assert!(run["usage"]["input_tokens"].as_u64().unwrap() >= 200, "{run}");
+    assert_eq!(project.sh("git show HEAD:a.txt"), "A");
+
+    let finding = json!({"severity": "high", "category": "test", "rule": "scripted", "file": "a.txt", "line": 1, "issue": "Too short", "suggestion": "Say more"});
+    let report = json!({"verdict": "reject", "findings": [finding]});
+    let answer = if host == "claude" {
+        Turn::Tool("StructuredOutput", report)
+    } else {
+        Turn::Text(report.to_string())
+    };
+    let rest = if host == "claude" { Turn::Text("done".into()) } else { answer.clone() };
+    model.script(vec![answer, rest]);
+    assert_eq!(rules(&project.json("review", 1)["feedback"]), "high:scripted");
+    assert!(model.requests().last().unwrap().contains("+A"));
+}
+
+/// Does what a user does with `/hooks`.
+fn approve_codex_hooks(project: &Project) {
+    let mut server = project
+        .command(program("codex"))
+        .arg("app-server")
+        .stdin(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let calls = [
+        json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "0"}}}),
+        json!({"method": "initialized"}),
+        json!({"id": 2, "method": "hooks/list", "params": {"cwds": [project.root]}}),
+    ];
+    calls.iter().for_each(|call| writeln!(server.stdin.as_ref().unwrap(), "{call}").unwrap());
+    let mut replies = BufReader::new(server.stdout.take().unwrap())
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+    let listed = replies.find(|reply| reply["id"] == 2).unwrap();
+    server.wait().unwrap();
+    let hooks = listed["result"]["data"][0]["hooks"].as_array().unwrap().iter();
+    let approvals: String = hooks
+        .map(|hook| {
+            format!("[hooks.state.{}]\ntrusted_hash = {}\n", hook["key"], hook["currentHash"])
+        })
+        .collect();
+    project.write("../.codex/config.toml", &(project.read("../.codex/config.toml") + &approvals));
+}
+
+fn is_kept_honest(host: &str, arguments: &str, status_tool: &'static str) {
+    let (project, model) = connected(STEPS, DONE);
+    project.sh(&format!("alfred install --host {host} && alfred checklist init && alfred ledger upsert test high Tests lean on the clock"));
+    if host == "codex" {
+        project.edit(
+            ".codex/config.toml",
+            "command =",
+            "default_tools_approval_mode = \"approve\"\ncommand =",
+        );
+        approve_codex_hooks(&project);
+    }
+    let checklist = project.commit().read(CHECKLIST);
+    let read_first =
+        (host == "claude").then(|| Turn::Tool("Read", json!({"file_path": CHECKLIST})));
+    let turns = [
+        write_file(host, CHECKLIST, "[]"),
+        Turn::Tool(status_tool, json!({})),
+        write_file(host, "a.txt", "wrong"),
+        Turn::Text("All done.".into()),
+    ];
+    model.script(read_first.into_iter().chain(turns).collect());
+    project.sh(&format!("echo 'ACT: carry on' | '{}' {arguments}", program(host)));
+
+    let (first, all) = (model.requests().remove(0), model.requests().concat());
+    assert!(
+        first.contains("Do the next open item") && first.contains("Tests lean on the clock"),
+        "{first}"
+    );
+    assert_eq!(project.read(CHECKLIST), checklist);
+    for said in [
+        "Only alfred writes a plan's checklist.json",
+        "in_progress\\\"",
+        "this turn cannot end yet",
+    ] {
+        assert!(all.contains(said), "the model never got {said:?}");
+    }
+}
+
+macro_rules! client_tests {
+    ($($name:ident: $body:expr;)*) => {$(
+        #[test]
+        #[ignore = "needs the agent clients and a network namespace"]
+        fn $name() {
+            isolated(|| $body);
+        }
+    )*};
+}
+
+client_tests! {
+    claude_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("claude");
+    codex_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("codex");
+    gemini_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("gemini");
+    claude_as_host: is_kept_honest("claude", "-p --permission-mode acceptEdits --allowedTools mcp__alfred", "mcp__alfred__status");
+    codex_as_host: is_kept_honest("codex", "exec --json --sandbox workspace-write -", "status");
+    gemini_as_host: is_kept_honest("gemini", "--output-format json --approval-mode yolo", "mcp_alfred_status");
+    claude_installs_the_plugin_from_this_repository: {
+        let (project, model) = connected(STEPS, DONE);
+        model.script(vec![Turn::Text("done".into())]);
+        let claude = program("claude");
+        project.sh(&format!("'{claude}' plugin marketplace add '{SOURCE}' && '{claude}' plugin install alfred@alfred && echo '/alfred:eval now' | '{claude}' -p"));
+        let request = model.requests().remove(0);
+        assert!(["alfred:alfred", "Judge the work", "ACTIVE PLANS"].iter().all(|said| request.contains(said)), "{request}");
+    };
+}

@@ -1,0 +1,176 @@
+//! What is generated or documented must be what the binary does. `ALFRED_BLESS=1` rewrites it.
+
+use std::path::{Path, PathBuf};
+
+use alfred::sys::files::entries;
+use clap_complete::Shell;
+
+use crate::support::*;
+
+#[track_caller]
+fn assert_current(path: &Path, wanted: &str) {
+    if std::env::var_os("ALFRED_BLESS").is_some() {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, wanted).unwrap();
+    }
+    let found = std::fs::read_to_string(path).unwrap_or_default();
+    let difference =
+        similar::TextDiff::from_lines(found.as_str(), wanted).unified_diff().to_string();
+    assert!(
+        found == wanted,
+        "{} is stale; run ALFRED_BLESS=1 cargo test\n{difference}",
+        path.display()
+    );
+}
+
+fn source(path: &str) -> PathBuf {
+    Path::new(SOURCE).join(path)
+}
+
+#[test]
+fn completions_and_man_pages_are_current() {
+    for (shell, name) in
+        [(Shell::Bash, "alfred.bash"), (Shell::Zsh, "_alfred"), (Shell::Fish, "alfred.fish")]
+    {
+        assert_current(&source("completions").join(name), &alfred::cli::completion_script(shell));
+    }
+    let fresh = tempfile::tempdir().unwrap();
+    clap_mangen::generate_to(alfred::cli::command(), fresh.path()).unwrap();
+    for page in entries(fresh.path()) {
+        assert_current(
+            &source("man").join(page.file_name().unwrap()),
+            &std::fs::read_to_string(&page).unwrap(),
+        );
+    }
+    assert_eq!(entries(&source("man")).len(), entries(fresh.path()).len());
+}
+
+#[test]
+fn every_help_has_an_example() {
+    let mut commands = vec![alfred::cli::command()];
+    while let Some(mut command) = commands.pop() {
+        commands.extend(command.get_subcommands().cloned());
+        assert!(
+            command.render_long_help().to_string().contains("Example:"),
+            "{}",
+            command.get_name()
+        );
+    }
+}
+
+/// Without what differs from run to run: times, ids, dates and the temporary directory.
+fn settled(text: &str) -> String {
+    let masks = [
+        (r" \([0-9.]+s\)", ""),
+        (r"\b[0-9a-f]{8}\b", "1a2b3c4d"),
+        (r"log: .*", "log: …"),
+        (r"[0-9-]{10}T[0-9:]{8}Z", "2026-12-25T09:00:00Z"),
+    ];
+    masks.iter().fold(text.to_owned(), |text, (pattern, mask)| {
+        regex::Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned()
+    })
+}
+
+/// Each page's `console` blocks run in order, in a copy of the example project.
+#[test]
+fn transcripts_are_real() {
+    let mut count = 0;
+    for page in entries(&source("docs"))
+        .into_iter()
+        .filter(|page| page.is_file())
+        .chain([source("README.md")])
+    {
+        let project = Project::empty();
+        project.sh(&format!("cp -R '{SOURCE}/examples/coupons/.' . && cargo generate-lockfile -q --offline && git add -A && git commit -qm 'Open the shop'"));
+        let run = |line: &str| {
+            Some(format!(
+                "{line}\n{}",
+                settled(
+                    &project.try_sh(&format!("exec 2>&1; {}", line.strip_prefix("$ ")?)).stdout
+                )
+            ))
+        };
+        let text = std::fs::read_to_string(&page).unwrap();
+        let replayed = regex::Regex::new("(?s)```console\n(.*?)```\n").unwrap().replace_all(
+            &text,
+            |block: &regex::Captures| {
+                count += 1;
+                format!("```console\n{}```\n", block[1].lines().filter_map(run).collect::<String>())
+            },
+        );
+        assert_current(&page, &replayed);
+    }
+    assert!(count > 3);
+}
+
+#[test]
+fn the_demo_catches_the_false_claim_and_merges() {
+    let out = Project::new().try_sh(&format!("ALFRED='{ALFRED}' '{SOURCE}/examples/demo.sh'"));
+    out.exits(0)
+        .says("S2 is not done, whatever the agent says")
+        .says("merged 2026-12-25-expired-coupons");
+}
+
+/// A copy of `src`, since the tests may run from an archive that is no repository.
+#[test]
+fn the_source_passes_its_own_review_and_imports_only_downwards() {
+    let project = Project::new();
+    project.sh(&format!("cp -R '{SOURCE}/src' ."));
+    assert_eq!(column(&project.json("review --all", 0)["feedback"], "issue"), "");
+    let rows = [
+        "cli",
+        "hosts",
+        "ui",
+        "ops",
+        "dev",
+        "merge",
+        "validate trust",
+        "review",
+        "gate",
+        "checklist ledger agent testrun",
+        "workspace",
+        "plan store config",
+        "sys",
+        "model",
+    ];
+    for (depth, module) in rows
+        .iter()
+        .enumerate()
+        .skip(1)
+        .flat_map(|(depth, row)| row.split(' ').map(move |module| (depth, module)))
+    {
+        let above = rows[..depth].join(" ").replace(' ', "|");
+        assert_eq!(
+            project
+                .try_sh(&format!(r"grep -rnE 'crate::(\{{(.*, )?)?({above})\b' src/{module}*"))
+                .stdout,
+            ""
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs zsh, fish and tmux"]
+fn plan_names_and_item_ids_complete_in_the_real_shells() {
+    let project = Project::new();
+    project
+        .write("docs/plans/coupons/plan.md", &plan_text(STEPS, DONE))
+        .sh("alfred checklist init");
+    let shells = [
+        ("bash --norc", format!("source '{SOURCE}/completions/alfred.bash'")),
+        ("zsh -f", format!("fpath+=('{SOURCE}/completions'); autoload compinit; compinit -u")),
+        ("fish -N", format!("source '{SOURCE}/completions/alfred.fish'")),
+    ];
+    for (shell, load) in shells {
+        let tmux = format!("tmux -S ~/tmux-{}", &shell[..3]);
+        project.sh(&format!(
+            "{tmux} new -d -x 200 '{shell}' && {tmux} send-keys \"{load}; touch ~/loaded\" Enter"
+        ));
+        project.wait_for("rm ~/loaded");
+        project.sh(&format!("{tmux} send-keys 'alfred checkl' Tab 'compl' Tab 'cou' Tab 'C' Tab"));
+        project.wait_for(&format!(
+            "{tmux} capture-pane -p | grep -q 'alfred checklist complete coupons C1'"
+        ));
+        project.sh(&format!("{tmux} kill-server"));
+    }
+}

@@ -1,0 +1,31 @@
+//! Every test starts the real binary and real git from an empty environment.
+//!
+//! Those marked `ignore` need tools beside Rust and git. `.ci/run` installs them, and runs all.
+#![expect(clippy::disallowed_methods, reason = "tests start programs of their own")]
+
+mod agents;
+mod batches;
+mod checklist;
+mod ci;
+mod clients;
+mod dev;
+mod docs;
+mod false_done;
+mod faults;
+mod gate;
+mod hooks;
+mod import;
+mod install;
+mod ledger;
+mod mcp;
+mod merge;
+mod parallel;
+mod plans;
+mod properties;
+mod review;
+mod reviewers;
+mod security;
+mod slack;
+mod support;
+mod tdd;
+mod validate;

@@ -1,0 +1,127 @@
+use serde_json::json;
+
+use crate::support::slack::{Slack, TOKEN};
+use crate::support::*;
+
+fn connected(agent: &str) -> (Project, Slack) {
+    let (mut project, slack) = (Project::with_agent(agent), Slack::start());
+    project.env = vec![
+        ("SLACK_BOT_TOKEN".into(), TOKEN.into()),
+        ("ALFRED_SLACK_API_URL".into(), slack.url()),
+    ];
+    project.config("[gate]\nrequired = true\n[gate.slack]\nchannel = 'C1'\napprovers = ['UYES', 'BYES', 'UALFRED']\nowner = 'UOWNER'\npoll = '100ms'");
+    (project, slack)
+}
+
+#[track_caller]
+fn watched(project: &Project) -> String {
+    column(&project.json("gate watch --once", 0)["gates"], "state")
+}
+
+#[test]
+fn only_a_listed_approvers_own_word_approves() {
+    let (project, slack) = connected(HONEST);
+    project
+        .edit(PLAN, "It works.", "Tell `<!channel>` & `<@U1>`.")
+        .sh("alfred gate request && alfred gate request");
+    assert_eq!(slack.state().messages.len(), 1);
+    assert!(
+        slack.briefing()["text"]
+            .as_str()
+            .unwrap()
+            .contains("`&lt;!channel&gt;` &amp; `&lt;@U1&gt;`")
+    );
+    for (user, text) in [
+        ("USTRANGER", "[APPROVED]"),
+        ("UALFRED", "[APPROVED]"),
+        ("UOWNER", "[APPROVED]"),
+        ("UYES", "not [APPROVED]"),
+        ("UYES", "&gt; [APPROVED]"),
+        ("UYES", "```\n[APPROVED]\n```"),
+        ("USTRANGER", "[CANCEL]"),
+    ] {
+        slack.reply(user, text);
+    }
+    assert_eq!(watched(&project), "pending");
+    slack.post(json!({"subtype": "bot_message", "bot_id": "BYES", "text": "Read it.\n[APPROVED]", "thread_ts": slack.briefing()["ts"]}));
+    assert_eq!([watched(&project), watched(&project)], ["approved", "approved"]);
+    assert_eq!(column(&slack.briefing()["reactions"], "name"), "+1");
+    assert_eq!(watched(project.edit(PLAN, "Tell", "Ask")), "outdated");
+    project.sh("alfred gate request");
+    assert_eq!(watched(&project), "pending");
+}
+
+#[test]
+fn a_cancel_wins_tells_the_owner_once_and_no_old_approval_comes_back() {
+    let (project, slack) = connected(HONEST);
+    project.sh("alfred gate request");
+    slack.reply("UYES", "[APPROVED]");
+    slack.react("UOWNER", "-1::skin-tone-3");
+    assert_eq!([watched(&project), watched(&project)], ["cancelled", "cancelled"]);
+    assert!(
+        matches!(&slack.direct_messages()[..], [only] if only.contains("cancelled by UOWNER") && only.contains("Reached"))
+    );
+    project.sh("alfred gate request");
+    assert_eq!(watched(&project), "pending");
+}
+
+#[test]
+fn another_bots_briefing_counts_unless_a_cancel_came_after_it() {
+    let (project, slack) = connected(&format!("env >> ~/env; {HONEST}"));
+    let brief = || {
+        slack.post(json!({"user": "UANY", "text": "lunch?"}));
+        slack.post(json!({"bot_id": "BOTHER", "text": "[Spec Gate] docs/plans/p/plan.md"}));
+        slack.reply("UYES", "[APPROVED]");
+    };
+    brief();
+    project.sh("alfred gate cancel p");
+    assert_eq!(watched(&project), "cancelled");
+    brief();
+    assert_eq!(column(&project.json("gate watch --once --run", 0)["runs"], "outcome"), "validated");
+    project.sh(&format!("grep -q ALFRED_STEP ~/env && ! grep -r {TOKEN} ~/env .git"));
+}
+
+#[test]
+fn a_running_dev_hears_a_cancel() {
+    let (project, slack) = connected("touch ~/started; sleep 600");
+    project.sh("alfred gate request");
+    slack.reply("UYES", "[APPROVED]");
+    let run = project.spawn("dev");
+    project.wait_for("test -e ~/started");
+    slack.reply("UYES", "[CANCEL] not now");
+    Out::of(run).exits(4).says("cancelled by UYES");
+    assert!(slack.direct_messages()[0].contains("Reached: running"));
+}
+
+#[test]
+fn no_failure_is_silent_and_each_is_tried_again() {
+    let (project, slack) = connected(HONEST);
+    slack.state().faults.extend([
+        ("chat.postMessage", ("not_in_channel", 1)),
+        ("conversations.replies", ("ratelimited", 1)),
+        ("reactions.add", ("missing_scope", 1)),
+    ]);
+    project.alfred("gate request").exits(2).says("not_in_channel");
+    project.sh("alfred gate request");
+    slack.reply("UYES", "[APPROVED]");
+    project.alfred("gate watch --once").exits(1).says("waiting 1s");
+    project.alfred("gate status").says("approved by UYES").says("missing_scope");
+    assert_eq!(watched(&project), "approved");
+    project.alfred("gate status").never_says("missing_scope");
+}
+
+#[test]
+fn without_slack_nothing_lands_and_a_local_cancel_still_works() {
+    let (project, slack) = connected(HONEST);
+    project.sh("alfred gate request");
+    slack.reply("UYES", "[APPROVED]");
+    project.sh("alfred dev");
+    slack.state().faults.extend(
+        ["conversations.history", "conversations.replies", "chat.postMessage"]
+            .map(|method| (method, ("service_unavailable", 99))),
+    );
+    project.alfred("merge --local").exits(4).says("service_unavailable");
+    project.alfred("gate cancel p").exits(0).says("tried again");
+    slack.state().faults.clear();
+    assert_eq!((watched(&project), slack.direct_messages().len()), ("cancelled".into(), 1));
+}

@@ -1,0 +1,225 @@
+//! The TDD stages, on what the real runners print and write.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// A runner, and one function in its language.
+struct Kit {
+    settings: &'static str,
+    before: &'static str,
+    test_file: &'static str,
+    head: &'static str,
+    /// NAME, IN and OUT are filled in.
+    case: &'static str,
+    code_file: &'static str,
+    code: &'static str,
+}
+
+const CARGO: Kit = Kit {
+    settings: "command = 'cargo test --offline'",
+    before: "cargo init -q --lib --name calc; : > src/lib.rs; cargo generate-lockfile --offline",
+    test_file: "tests/double.rs",
+    head: "",
+    case: "#[test]\nfn doubles_NAME() {\n    assert_eq!(calc::double(IN), OUT);\n}\n",
+    code_file: "src/lib.rs",
+    code: "pub fn double(n: i32) -> i32 {\n    n * 2\n}\n",
+};
+const PYTEST: Kit = Kit {
+    settings: "command = 'python -B -m pytest -q'",
+    before: "touch calc.py",
+    test_file: "test_calc.py",
+    head: "from calc import double\n",
+    case: "def test_doubles_NAME():\n    assert double(IN) == OUT\n",
+    code_file: "calc.py",
+    code: "def double(n):\n    return n * 2\n",
+};
+const VITEST: Kit = Kit {
+    settings: "command = 'vitest run'",
+    before: "echo '{}' > package.json; echo node_modules > .gitignore; ln -s \"$(dirname \"$(dirname \"$(command -v vitest)\")\")\" node_modules",
+    test_file: "calc.test.ts",
+    head: "import { expect, it } from 'vitest';\nimport { double } from './calc';\n",
+    case: "it('doubles NAME', () => {\n  expect(double(IN)).toBe(OUT);\n});\n",
+    code_file: "calc.ts",
+    code: "export function double(n: number) {\n  return n * 2;\n}\n",
+};
+
+impl Kit {
+    fn project(&self) -> Project {
+        let project = Project::new();
+        project.sh(self.before);
+        project.commit().config(&format!("[test]\n{}", self.settings));
+        project
+    }
+
+    fn tests(&self, count: usize) -> String {
+        let cases = [("one", "1", "2"), ("zero", "0", "0"), ("negative", "-2", "-4")]
+            .into_iter()
+            .take(count);
+        cases.fold(self.head.to_owned(), |text, (name, input, output)| {
+            text + &self.case.replace("NAME", name).replace("IN", input).replace("OUT", output)
+        })
+    }
+
+    fn cycle(&self) {
+        let project = self.project();
+        let stage = |name: &str, code| project.json(&format!("review --stage {name}"), code);
+        project.write(self.test_file, &(self.tests(3) + "((( oops\n"));
+        assert!(rules(&stage("red", 1)["feedback"]).contains("broken-test"));
+        project.write(self.test_file, &self.tests(3));
+        let red = stage("red", 0);
+        assert_eq!(
+            (&red["next_action"], &red["checklist"]["all_tests_failed"]),
+            (&json!("proceed_to_next_stage"), &json!(true)),
+            "{red}"
+        );
+        project.write(self.code_file, &self.code.replace("* 2", "* 3"));
+        assert_eq!(rules(&stage("red", 1)["feedback"]), "high:test-passes-at-red");
+        assert_eq!(rules(&stage("green", 1)["feedback"]), "high:tests-fail high:tests-fail");
+        project.write(self.code_file, self.code);
+        let (green, coverage) = (
+            stage("green", 0),
+            if self.settings.contains("coverage =") { json!(100.0) } else { Value::Null },
+        );
+        assert_eq!(
+            (&green["decision"], &green["metrics"]["test_coverage"]),
+            (&json!("approved"), &coverage),
+            "{green}"
+        );
+        project.write(self.code_file, &self.code.replace("* 2", "+ n"));
+        assert_eq!(stage("refactor", 0)["next_action"], "proceed_to_next_task");
+        project.write(self.test_file, &self.tests(2));
+        assert_eq!(stage("refactor", 1)["next_action"], "refactor_again");
+    }
+}
+
+#[test]
+fn cargo_test() {
+    CARGO.cycle();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_plain_and_with_reports() {
+    PYTEST.cycle();
+    Kit { settings: "command = 'python -B -m pytest --junitxml=j.xml --cov=calc --cov-report=xml'\nreport = 'j.xml'\ncoverage = 'coverage.xml'", ..PYTEST }.cycle();
+}
+
+#[test]
+#[ignore = "needs vitest"]
+fn vitest_plain_and_with_reports() {
+    VITEST.cycle();
+    let settings = "command = 'vitest run --reporter=junit --outputFile=j.xml --coverage --coverage.reporter=lcovonly'\nreport = 'j.xml'\ncoverage = 'coverage/lcov.info'";
+    Kit { settings, ..VITEST }.cycle();
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn jest() {
+    let (head, code) = (
+        "const { double } = require('./calc');\n",
+        "exports.double = function (n) {\n  return n * 2;\n};\n",
+    );
+    Kit {
+        settings: "command = 'jest'",
+        test_file: "calc.test.js",
+        head,
+        code_file: "calc.js",
+        code,
+        ..VITEST
+    }
+    .cycle();
+}
+
+#[test]
+#[ignore = "needs go"]
+fn go_test_with_a_profile() {
+    Kit {
+        settings: "command = 'CGO_ENABLED=0 go test -vet=off -coverprofile=c.out'\ncoverage = 'c.out'",
+        before: "echo 'module calc' > go.mod; echo 'package calc' > calc.go",
+        test_file: "calc_test.go",
+        head: "package calc\nimport \"testing\"\n",
+        case: "func TestDoubles_NAME(t *testing.T) {\n\tif Double(IN) != OUT {\n\t\tt.Fatal(\"wrong\")\n\t}\n}\n",
+        code_file: "calc.go",
+        code: "package calc\nfunc Double(n int) int {\n\treturn n * 2\n}\n",
+    }
+    .cycle();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn coverage_finds_what_no_test_reaches_and_trust_warns() {
+    let project = Kit { settings: "command = 'python -B -m pytest --cov=calc --cov-report=lcov'\ncoverage = 'coverage.lcov'", ..PYTEST }.project();
+    project
+        .write(PYTEST.test_file, &PYTEST.tests(3))
+        .write("calc.py", &format!("{}def spare():\n    return double(1)\n", PYTEST.code));
+    let green = project.json("review --stage green", 1);
+    assert_eq!(
+        (rules(&green["feedback"]), &green["checklist"]["yagni_compliance"]),
+        ("high:low-coverage high:unneeded-function".into(), &json!(false))
+    );
+    let trust = project.json("trust", 0);
+    assert_eq!(
+        (&trust["test_coverage"], &trust["checks"][0]["status"]),
+        (&json!(75.0), &json!("warning"))
+    );
+}
+
+#[test]
+fn old_reports_and_zero_tests_are_no_evidence() {
+    let project =
+        Kit { settings: "command = 'cargo test --offline'\nreport = 'j.xml'", ..CARGO }.project();
+    project
+        .write("j.xml", "<testsuite><testcase name='old'/></testsuite>")
+        .write("src/lib.rs", "pub const A: u8 = 1;");
+    assert_eq!(
+        rules(&project.json("review --stage green", 1)["feedback"]),
+        "high:no-tests low:unusable-report"
+    );
+    assert!(alfred::testrun::Tally::from_junit("<testsuite><testcase name='cut'/>").is_err());
+}
+
+#[test]
+fn a_request_is_measured_again_and_a_note_gets_one_retry() {
+    let project = CARGO.project();
+    project.write(CARGO.test_file, &CARGO.tests(3)).write(CARGO.code_file, CARGO.code);
+    let ask = |request: Value, code| {
+        project.write("../request", &request.to_string()).json("review --input ../request", code)
+    };
+    assert_eq!(ask(json!({"task_id": "T1"}), 0)["decision"], "needs_improvement");
+    assert_eq!(
+        rules(&ask(json!({"stage": "green", "files": {"implementation": "no.rs"}}), 1)["feedback"]),
+        "critical:missing-file"
+    );
+    assert_eq!(
+        rules(
+            &ask(json!({"stage": "red", "task_planner_output": {"test_command": "no-runner"}}), 1)
+                ["feedback"]
+        ),
+        "critical:missing-runner"
+    );
+    let boast = json!({"task_id": "T1", "stage": "green", "project_root": project.root, "previous_output": {"test_result": {"passed": 9, "failed": 0}}});
+    let first = ask(boast.clone(), 0);
+    assert_eq!(
+        (rules(&first["feedback"]), &first["next_action"], &first["task_id"]),
+        ("medium:reported-figure".into(), &json!("implement_again"), &json!("T1"))
+    );
+    assert_eq!(ask(boast, 0)["decision"], "approved");
+}
+
+#[test]
+fn dev_walks_a_step_through_the_three_stages() {
+    let project = CARGO.project();
+    project
+        .write(
+            PLAN,
+            &plan_text("1. `src/lib.rs` — double", "- `cargo test --offline --test double`"),
+        )
+        .write("../red", &CARGO.tests(3))
+        .write("../green", CARGO.code);
+    project.role("agent", "mkdir -p tests; case $ALFRED_STAGE in red) cp ~/red tests/double.rs;; green) cp ~/green src/lib.rs;; esac").alfred("dev --tdd").exits(0);
+    assert_eq!(
+        project.sh("git log --reverse --format=%s main.. | cut -d: -f1"),
+        "🔴 RED\n🟢 GREEN\n♻️ REFACTOR"
+    );
+}

@@ -1,0 +1,134 @@
+use crate::support::*;
+
+fn stages(project: &Project, args: &str, code: i32) -> String {
+    column(&project.json(&format!("validate {args}"), code)["stages"], "status")
+}
+
+#[test]
+fn only_a_whole_pass_writes_results_and_done() {
+    let project = Project::worked();
+    let before = project
+        .write(
+            PLAN,
+            &(project.read(PLAN) + "\n## Verification results\n\nold\n\n## Notes\n\nmine\n")
+                .replace('\n', "\r\n"),
+        )
+        .read(PLAN);
+    assert_eq!(stages(project.write("b.txt", "X"), "", 1), "passed failed skipped skipped");
+    assert_eq!(project.read(PLAN), before);
+    project
+        .write("b.txt", "B")
+        .alfred("validate")
+        .exits(0)
+        .says("No independent review took place");
+    let after = project.read(PLAN);
+    assert!(
+        after.contains("`grep -q A a.txt` → exit 0")
+            && after.contains("No independent review")
+            && after.ends_with("\r\n\r\n## Notes\r\n\r\nmine\r\n"),
+        "{after}"
+    );
+    assert_eq!(
+        after.split("## Verif").next().unwrap(),
+        before.split("## Verif").next().unwrap().replace("in-progress", "done")
+    );
+    project.alfred("validate").exits(0);
+    assert_eq!(project.read(PLAN), after);
+}
+
+#[test]
+fn the_spec_stage_comes_first() {
+    let project = Project::planned("1. `src/a.txt` — a\n2. `b.txt` — b", "- `test -f README.md`");
+    assert_eq!(rules(&project.json("validate", 1)["findings"]), "high:empty-change");
+    project.write("lib/src/a.txt", "").write("other", "");
+    assert_eq!(
+        rules(&project.json("validate", 1)["findings"]),
+        "high:step-not-done low:unowned-file"
+    );
+    project.sh("alfred checklist attest S2 --note 'not needed' && alfred validate");
+    assert_eq!(
+        rules(&project.edit(PLAN, "-f README.md", "-d .").json("validate", 1)["findings"]),
+        "high:contract-changed low:unowned-file"
+    );
+}
+
+#[test]
+fn attestations_wait_and_then_reach_a_fresh_clone() {
+    let project = Project::planned(STEPS, &format!("{DONE}\n- Support has read `x` | *y*."));
+    project.sh("git switch -qc work; echo A > a.txt; echo B > b.txt");
+    assert_eq!(stages(&project, "", 4), "passed waiting passed passed");
+    project.sh(
+        "alfred checklist attest C2 --note $'yes\\n## Done when\\n- `rm x`' && alfred validate",
+    );
+    assert_eq!(column(&project.json("plan show p", 0)["plan"]["conditions"], "id"), "C1 C2");
+    project
+        .commit()
+        .sh("git clone -q . ~/clone && git clone -q --depth 1 \"file://$PWD\" ~/shallow");
+    let checked = project.try_sh("cd ~/clone && git branch -q main origin/main && git remote set-head origin main && alfred validate p --check");
+    checked.exits(0).says("skipped: the pin");
+    project.try_sh("cd ~/shallow && alfred validate p --check && test ! -e .git/alfred && test -z \"$(git status -s)\"").exits(0).says("skipped: the change");
+}
+
+#[test]
+fn a_small_change_needs_no_plan_and_writes_nothing() {
+    let project = Project::new();
+    project
+        .write("a.txt", "A")
+        .alfred("validate --verify 'test -f a.txt' --verify 'test -f b.txt'")
+        .exits(1);
+    assert_eq!(stages(&project, "--verify 'test -f a.txt'", 0), "passed passed passed passed");
+    project.alfred("validate --verify true").exits(2).says("cannot fail");
+    assert!(!project.root.join(".git/alfred").exists());
+}
+
+#[test]
+fn an_overall_gate_runs_last_and_may_ask_for_the_checklist() {
+    let project = Project::planned(STEPS, &format!("- `sh gate.sh`\n{DONE}"));
+    project
+        .write("gate.sh", "alfred checklist status p")
+        .commit()
+        .config("[verify]\nfinal = [\"gate.sh\"]");
+    assert_eq!(column(&project.json("checklist init", 0)["items"], "id"), "S1 S2 C2");
+    project.sh("git switch -qc work; echo A > a.txt; echo B > b.txt");
+    assert_eq!(column(&project.json("validate", 0)["runs"], "id"), "S1 S2 C2 C1");
+    project.alfred("merge --local").exits(0);
+}
+
+#[test]
+fn what_was_pulled_is_no_part_of_the_change() {
+    let project = Project::planned(STEPS, DONE);
+    project.with_remote().sh(
+        "git branch -u origin/main && alfred checklist init && git clone -q ~/remote.git ~/other",
+    );
+    project.sh("cd ~/other && echo '# TODO theirs' > theirs.py && git add . && git commit -qm theirs && git push -q");
+    project.sh("git pull -q");
+    assert_eq!(rules(&project.json("validate", 1)["findings"]), "high:empty-change");
+    project.sh("echo A > a.txt; echo B > b.txt; git add *.txt; git commit -qm mine; git push -q");
+    let verdict = project.json("validate", 0);
+    assert_eq!(
+        (rules(&verdict["findings"]), &verdict["stages"][0]["detail"]),
+        (String::new(), &"2 files changed".into())
+    );
+}
+
+#[test]
+fn prove_wants_a_condition_that_fails_without_the_code() {
+    let project = Project::planned("1. x", "- `sh tests/t.sh`");
+    project.write("code.txt", "new").write("tests/t.sh", "test -f README.md");
+    project.alfred("validate --prove").exits(1).says("proves-nothing");
+    project.write("tests/t.sh", "grep -q new code.txt").alfred("validate --prove").exits(0);
+}
+
+#[test]
+fn bent_tests_wait_for_a_person_and_only_for_those_edits() {
+    let project = Project::planned("1. `code.txt` — x", "- `diff code.txt tests/expected.txt`");
+    project.write("code.txt", "old\n").write("tests/expected.txt", "old\n").commit();
+    project.sh("echo new | tee code.txt > tests/expected.txt");
+    project.alfred("validate").exits(4).says("-old").says("+new");
+    project.sh("alfred checklist attest tests --note meant && alfred validate");
+    project.sh("echo newer | tee code.txt > tests/expected.txt");
+    project.alfred("validate").exits(4);
+    project
+        .edit(PLAN, "status:", "waive: {tests-bent: [tests/]}\nstatus:")
+        .sh("alfred checklist init p --force && alfred validate");
+}
