@@ -62,7 +62,7 @@ pub fn ensure(repo: &Repo, plan: &Plan) -> Result<()> {
     };
     let now = pin::contract_of(repo, plan)?;
     let difference = now.since(&pin.contract);
-    if difference.weakens() && plan.at.checklist_file().exists() {
+    if pin::needs_force(&plan.at, &difference) {
         return Err(pin::changed(&plan.at, &difference));
     }
     if difference.is_empty() { Ok(()) } else { init_from_plan(repo, plan, false).map(drop) }
@@ -119,7 +119,7 @@ fn repin(repo: &Repo, at: &PlanRef, contract: Contract, origin: Origin, force: b
     if force {
         require_person("checklist init --force")?;
     }
-    let earlier = pin::current(repo, at)?;
+    let earlier = pin::current(repo, at)?.or_else(|| pin::of_former_name(repo, &contract));
     if let Some(earlier) = earlier.as_ref().filter(|_| !force) {
         refuse_weakening(at, earlier, &contract, origin)?;
     }

@@ -91,12 +91,34 @@ pub fn changed(at: &PlanRef, difference: &Difference) -> Error {
     Error::new(Code::ContractChanged, message).hint(advice(at, difference))
 }
 
+/// A missing checklist makes its items look removed, and a plain `init` brings them back.
+pub fn needs_force(at: &PlanRef, difference: &Difference) -> bool {
+    difference.weakens() && at.checklist_file().exists()
+}
+
 pub fn advice(at: &PlanRef, difference: &Difference) -> String {
-    match difference.weakens() && at.checklist_file().exists() {
-        true => format!(
-            "undo that; or, if it is meant, a person runs: alfred checklist init {} --force",
-            at.arg()
-        ),
-        false => format!("pin it again: alfred checklist init {}", at.arg()),
+    let command = format!("alfred checklist init {}", at.arg());
+    if needs_force(at, difference) {
+        format!("undo that; or, if it is meant, a person runs: {command} --force")
+    } else if at.checklist_file().exists() {
+        format!("pin it again: {command}")
+    } else {
+        format!("checklist.json is missing; make it again: {command}")
     }
+}
+
+/// The pin of a plan whose directory is gone and whose steps these are: this plan, renamed.
+pub(super) fn of_former_name(repo: &Repo, contract: &Contract) -> Option<Pin> {
+    let steps = |contract: &Contract| contract.only(|kind| kind == crate::plan::TermKind::Step);
+    let gone = repo
+        .store
+        .keys::<Pins>()
+        .into_iter()
+        .map(|key| repo.plans.by_key(&key))
+        .filter(|at| !at.plan_file().exists());
+    let is_unfinished = |at: &PlanRef| !repo.store.path::<super::Validations>(&at.key).exists();
+    let mut pins = gone.filter(is_unfinished).filter_map(|at| current(repo, &at).ok().flatten());
+    pins.find(|pin| {
+        steps(&pin.contract) != Contract::default() && steps(&pin.contract) == steps(contract)
+    })
 }

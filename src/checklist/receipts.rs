@@ -101,6 +101,8 @@ pub struct Validation {
     pub branch: String,
     pub at: String,
     pub merged: bool,
+    /// A later run on the same tree failed.
+    pub revoked: bool,
     /// The results section as alfred wrote it; the one in the file may be edited since.
     pub results: String,
 }
@@ -115,7 +117,9 @@ impl Record for Validations {
 
 impl Validations {
     pub fn find(&self, contract: &str, fingerprint: &str) -> Option<&Validation> {
-        self.0.iter().rfind(|held| held.contract == contract && held.fingerprint == fingerprint)
+        self.0.iter().rfind(|held| {
+            !held.revoked && held.contract == contract && held.fingerprint == fingerprint
+        })
     }
 
     pub fn add(repo: &Repo, at: &PlanRef, validation: Validation) -> Result<()> {
@@ -127,6 +131,8 @@ impl Validations {
     }
 
     pub fn revoke(repo: &Repo, at: &PlanRef, fingerprint: &str) -> Result<()> {
-        repo.store.update(&at.key, |Self(all)| all.retain(|old| old.fingerprint != fingerprint))
+        repo.store.update(&at.key, |Self(all)| {
+            all.iter_mut().for_each(|old| old.revoked |= old.fingerprint == fingerprint)
+        })
     }
 }

@@ -58,7 +58,12 @@ fn explain(text: &str, cause: &toml::de::Error) -> Error {
     let offset = cause.span().map_or(0, |span| span.start);
     let line = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
     let message = cause.message().replace("unknown field", "unknown key");
-    let error = Error::new(Code::Config, format!("{FILE}:{line}: {message}"));
+    let source =
+        crate::model::text::clip(text.lines().nth(line - 1).unwrap_or_default().trim(), 100);
+    let error = Error::new(
+        Code::Config,
+        format!("{FILE}:{line}: {message}\n  {}", crate::model::secret::redact(&source)),
+    );
     // serde quotes the unknown name first, then the known ones.
     let mut quoted = message.split('`').skip(1).step_by(2);
     match quoted.next() {

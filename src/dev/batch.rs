@@ -5,7 +5,7 @@ use crate::checklist::{Validations, pin};
 use crate::model::{Code, Error, Result, text};
 use crate::plan::Plan;
 use crate::validate;
-use crate::workspace::{Repo, Snapshot, Worktree, worktree};
+use crate::workspace::{PLAN_TRAILER, Repo, Snapshot, Worktree, worktree};
 
 /// Whether an error concerns more than the plan that met it.
 pub fn ends_batch(error: &Error) -> bool {
@@ -74,6 +74,7 @@ fn take(
     if run.outcome == Outcome::Failed && !run.stopped.as_ref().is_some_and(ends_batch) {
         let aside = set_aside(repo, plan).map(|aside| run.aside = aside);
         run.outcome = if run.aside.is_some() { Outcome::SetAside } else { Outcome::Failed };
+        run.verdict.next = Some(format!("alfred dev {}", plan.at.arg()));
         run.conclude(aside);
     }
     Ok(run)
@@ -122,11 +123,20 @@ fn set_aside(repo: &Repo, plan: &Plan) -> Result<Option<String>> {
             .args([&branch, &format!("{}^", first.commit)])
             .run_to_the_end()?;
     }
-    Ok(Some(aside))
+    let note = |progress: &mut super::Progress| {
+        progress.stopped = Some(format!(
+            "it was set aside on {aside}: {}",
+            progress.stopped.as_deref().unwrap_or("its validation failed")
+        ));
+    };
+    repo.store.update(&plan.at.key, note).map(|()| Some(aside.clone()))
 }
 
 /// A plan that an earlier batch set aside carries on from the steps that it had finished.
-fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
+pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
+    if session.options.agent.is_none() {
+        return Ok(());
+    }
     let (repo, aside) = (session.repo, aside_branch(plan));
     let Some(tip) = repo
         .git
@@ -157,8 +167,14 @@ fn replay(repo: &Repo, plan: &Plan, head: &str, tip: &str) -> Result<bool> {
     let scratch = Worktree::bare(repo, head)?;
     let own = repo
         .git
-        .call("rev-list --reverse --fixed-strings")
-        .args([format!("--grep=: {}", plan.at.key), format!("{head}..{tip}")])
+        .call("rev-list --reverse --extended-regexp")
+        .args([
+            format!(
+                "--grep=^{PLAN_TRAILER}: {}$",
+                plan.at.key.replace(|c| "\\.[]()*+?{}|^$".contains(c), ".")
+            ),
+            format!("{head}..{tip}"),
+        ])
         .lines()?;
     let applies = own.iter().all(|commit| {
         scratch
@@ -173,6 +189,20 @@ fn replay(repo: &Repo, plan: &Plan, head: &str, tip: &str) -> Result<bool> {
 
 /// A later plan has changed the tree, and `merge` wants every plan validated on the last one.
 fn refresh(session: &Session, plan: &Plan, run: &mut PlanRun) {
+    let repo = session.repo;
+    // So that `status` sees a plan that only waits for a person, and not one whose passes are stale.
+    if run.outcome == Outcome::Waiting && holds(run) && plan.at.checklist_file().exists() {
+        return match crate::checklist::verify(repo, session.ctx, &plan.at, 1, None) {
+            Ok(report) if report.exit != crate::model::Exit::Passed => {
+                run.outcome = Outcome::Failed
+            }
+            other => run.conclude(other.map(drop)),
+        };
+    }
+    revalidate(session, plan, run);
+}
+
+fn revalidate(session: &Session, plan: &Plan, run: &mut PlanRun) {
     let repo = session.repo;
     let is_on_branch =
         || crate::checklist::worked_on(repo).is_ok_and(|plans| plans.contains(&plan.at));

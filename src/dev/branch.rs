@@ -4,7 +4,7 @@ use super::Progress;
 use crate::checklist::pin;
 use crate::model::{Code, Ctx, Error, Result, text};
 use crate::plan::Plan;
-use crate::sys::git::path_of;
+use crate::sys::{files, git::path_of};
 use crate::workspace::{Repo, Snapshot, Tree, worktree};
 
 /// Makes sure that commits can be made here, and not on the base branch.
@@ -55,7 +55,11 @@ pub fn advance(repo: &Repo, plan: &Plan, branch: &str, (from, to): (&str, &str))
     repo.store.update(&plan.at.key, |progress: &mut Progress| {
         progress.landing = Some((from.to_owned(), to.to_owned()))
     })?;
-    repo.git.fast_forward(to).run_to_the_end()
+    repo.git.fast_forward(to).run_to_the_end().map_err(|error| {
+        error.hint(
+            "if your own files are in the way, commit or move them; the same command carries on",
+        )
+    })
 }
 
 /// Picks up after a run that died: saves its worktrees, and finishes a move of the branch.
@@ -100,4 +104,14 @@ fn finish_files(repo: &Repo, to: &str) -> Result<()> {
         .arg(format!("--source={to}"))
         .pathspec(begun)
         .run_to_the_end()
+}
+
+/// Removes what a killed run had begun to write beside the plan.
+pub fn remove_half_written(plan: &Plan) {
+    let is_old =
+        |path: &std::path::PathBuf| files::name_of(path).starts_with(files::TEMPORARY_PREFIX);
+    files::entries(plan.dir())
+        .iter()
+        .filter(|path| is_old(path))
+        .for_each(|path| _ = files::remove(path));
 }

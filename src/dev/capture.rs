@@ -9,8 +9,16 @@ use crate::sys::{files, git::path_of};
 use crate::workspace::{Repo, Snapshot, Worktree, worktree};
 
 /// The work as uncommitted edits on `start`, without what no worker may change.
-pub fn collect(slot: &Worktree, ctx: &Ctx, start: &str) -> Result<Snapshot> {
-    let now = as_edits_on(slot, start)?;
+pub fn collect(slot: &Worktree, ctx: &Ctx, product: &super::worker::Product) -> Result<Snapshot> {
+    let mut now = as_edits_on(slot, &product.commit)?;
+    // A scaffolder's `git init` would keep its files out of every commit.
+    while let Some(dir) = now.nested.difference(&product.nested).next() {
+        ctx.warn(format!(
+            "the agent made {dir} a repository of its own; its files are kept, its .git is not"
+        ));
+        files::remove(&slot.repo.root.join(path_of(dir)).join(".git"))?;
+        now = Snapshot::take(&slot.repo)?;
+    }
     let protected: Vec<&BString> = now
         .paperwork
         .iter()

@@ -59,8 +59,12 @@ pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
     let session = Session { repo, ctx, options, started: Instant::now(), idle: Default::default() };
     let open: Vec<&Plan> = plans.iter().filter(|plan| entry::is_open(repo, plan)).collect();
     let _locks = progress::lock(repo, &open, options.agent.is_some())?;
+    plans.iter().for_each(branch::remove_half_written);
     let runs = match &plans[..] {
-        [plan] if !options.all => vec![session.take(plan, &[])],
+        [plan] if !options.all => {
+            batch::bring_back(&session, plan)?;
+            vec![session.take(plan, &[])]
+        }
         _ => batch::run(&session, &plans)?,
     };
     Ok(DevReport::new(runs, repo.git.branch(), options.allowance.spent()))

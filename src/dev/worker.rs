@@ -1,5 +1,7 @@
 //! One task in one worktree: the agent works, alfred checks, and only then commits.
 
+use std::collections::BTreeSet;
+
 use super::capture::{self, Guarded};
 use super::{progress, prompt};
 use crate::agent::{Agent, Reply, Request, Role};
@@ -47,6 +49,8 @@ pub struct Product {
     /// The verify that passed before the commit.
     pub proof: Option<Run>,
     pub paths: Vec<String>,
+    /// The repositories that lay in the worktree before the agent came.
+    pub nested: BTreeSet<bstr::BString>,
 }
 
 pub struct Worker<'a> {
@@ -64,7 +68,7 @@ type Attempt = (Snapshot, Result<Option<Run>, String>);
 
 impl Worker<'_> {
     pub fn work(&self, slot: &Worktree, task: &mut Task, start: &str) -> Result<Product> {
-        slot.reset(start)?;
+        let nested = slot.reset(start)?.nested;
         slot.claim(start, &self.plan.at.key, task.id())?;
         if let Some(saved) = task.resume.take()
             && !slot
@@ -78,6 +82,7 @@ impl Worker<'_> {
             commit: start.to_owned(),
             proof: None,
             paths: Vec::new(),
+            nested,
         };
         let (stages, before) = (self.stages(task), task.attempts);
         for stage in stages {
@@ -117,8 +122,7 @@ impl Worker<'_> {
                 Ok(())
             });
             let Err(failure) = committed else { return Ok(()) };
-            // Timings differ from run to run, and say nothing about progress.
-            let round = Some((work.fingerprint, failure.replace(|c: char| c.is_ascii_digit(), "")));
+            let round = Some((work.fingerprint, gist(&failure)));
             let is_stalled = std::mem::replace(&mut last_round, round.clone()) == round;
             if is_stalled || task.attempts >= ATTEMPTS || task.step.is_none() {
                 return Err(self.give_up(task, is_stalled, &failure));
@@ -152,7 +156,7 @@ impl Worker<'_> {
     ) -> Result<Attempt> {
         let guarded = Guarded::note(self.repo, self.guarded)?;
         let reply = self.ask(slot, task, stage);
-        let work = capture::collect(slot, self.ctx, &product.commit);
+        let work = capture::collect(slot, self.ctx, product);
         guarded.check(self.repo, &self.plan.at.key)?;
         let (reply, work) = (reply?, work?);
         task.usage += reply.usage;
@@ -161,14 +165,10 @@ impl Worker<'_> {
                 task.question.insert(crate::model::secret::redact(&text::clip(question, 2000)));
             return Err(progress::question_error(&self.plan.at, question));
         }
-        let has_verify = task.step.as_ref().is_some_and(|step| step.verify.is_some());
-        match reply.trouble {
-            // After a timeout or a crash the verify decides, if there is one and there is work.
-            Some(trouble) if !has_verify || work.uncommitted.is_empty() => {
-                Ok((work, Err(format!("the agent {trouble}"))))
-            }
-            _ => self.judge(slot, task, stage, (work, &product.start)),
+        if let Some(objection) = objection(slot, task, &work, reply.trouble) {
+            return Ok((work, Err(objection)));
         }
+        self.judge(slot, task, stage, (work, &product.start))
     }
 
     fn ask(&self, slot: &Worktree, task: &Task, stage: Option<Stage>) -> Result<Reply> {
@@ -263,4 +263,32 @@ impl Worker<'_> {
         }
         message
     }
+}
+
+/// Its words alone: timings and the order of parallel tests differ from run to run.
+fn gist(failure: &str) -> BTreeSet<String> {
+    failure.split(|c: char| !c.is_alphabetic()).map(str::to_owned).collect()
+}
+
+/// Why an attempt has failed before any check is run.
+fn objection(
+    slot: &Worktree,
+    task: &Task,
+    work: &Snapshot,
+    trouble: Option<String>,
+) -> Option<String> {
+    let has_verify = task.step.as_ref().is_some_and(|step| step.verify.is_some());
+    // After a timeout or a crash the verify decides, if there is one and there is work.
+    let trouble = trouble.filter(|_| !has_verify || work.uncommitted.is_empty());
+    let is_ignored = |file: &&String| {
+        let is_known =
+            work.files.get(file).is_some() || work.litter.iter().any(|path| path == *file);
+        !is_known
+            && slot.repo.root.join(file).is_file()
+            && slot.repo.git.call("check-ignore -q --").arg(file).succeeds()
+    };
+    let ignored = || task.step.iter().flat_map(|step| step.files.patterns()).find(is_ignored);
+    trouble
+        .map(|trouble| format!("the agent {}", trouble.trim_end_matches([':', ' '])))
+        .or_else(|| Some(format!("git ignores {}, so no commit can hold it", ignored()?)))
 }

@@ -72,7 +72,7 @@ impl Candidate {
         };
         let side = Side::ask(work.ctx, work.options.resolve, &files, &format!("the lines of {}", work.base)).ok_or_else(|| {
             conflict(&format!("{} conflicts with {}, and both are left as they were", work.branch, work.base), &files)
-                .hint(format!("resolve it with `git merge {}`, then validate again; or pass --resolve ours|theirs", text::shell_word(&work.base)))
+                .hint(format!("by hand: `git merge {}`, mend these files, commit, and validate again\nor take one side: --resolve ours|theirs", text::shell_word(&work.base)))
         })?;
         let scratch = Worktree::bare(work.repo, &self.commit)?;
         scratch.apply("merge -q --no-ff --no-commit", &self.base_tip, Some(side))?;

@@ -165,7 +165,7 @@ impl<'a> Work<'a> {
         let contract = pin::require_held(self.repo, plan)?.hash();
         let held: Validations = self.repo.store.read(&plan.at.key)?;
         held.find(&contract, &self.snapshot.fingerprint).cloned().ok_or_else(|| {
-            let why = if held.0.is_empty() {
+            let why = if held.0.iter().all(|held| held.revoked) {
                 "has no validation that holds"
             } else {
                 "was validated, but not with this tree and contract"

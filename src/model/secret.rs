@@ -28,7 +28,7 @@ const fn token(what: &'static str, needles: &'static [&str], pattern: &'static s
     Shape { rule: "secret-token", what, needles, pattern }
 }
 
-const SHAPES: [Shape; 16] = [
+const SHAPES: [Shape; 17] = [
     Shape {
         rule: "private-key",
         what: "a private key",
@@ -66,7 +66,23 @@ const SHAPES: [Shape; 16] = [
         rule: "secret-assignment",
         what: "a high-entropy value under a secret's name",
         needles: &["secret", "token", "passw", "pwd", "key", "credential"],
-        pattern: r#"(?im)(?:secret|token|passw(?:or)?d|pwd|credentials?|(?:api|access|private|auth|signing|encryption|secret)[_.-]?key)(?:[_.-]?(?:key|value|base|prod|live))?["']?\]?[ \t]*(?::[ \t]*&?(?:'static )?\w+[ \t]*=|:=|=>|[:=])[ \t]*(?:b?["'`]([!#-&(-_a-~]{16,})["'`]|([A-Za-z0-9+/=_-]{20,})\r?$)"#,
+        pattern: r#"(?im)(?:secret|token|passw(?:or)?d|pwd|credentials?|(?:api|access|private|auth|signing|encryption|secret)[_.-]?key)(?:[_.-]?(?:key|value|base|prod|live))?["']?\]?[ \t]*(?::[ \t]*&?(?:'static )?\w+[ \t]*=|string =|:=|=>|[:=])(?:[\s(]*b?["'`]([!#-&(-_a-~]{16,})["'`]|[ \t]*([A-Za-z0-9+/=_-]{20,})\r?$)"#,
+    },
+    // A variable's default, a header, a Dockerfile, XML.
+    Shape {
+        rule: "secret-assignment",
+        what: "a high-entropy value under a secret's name",
+        needles: &[
+            "getenv(",
+            "environ.get(",
+            "bearer ",
+            "\nenv ",
+            "</passw",
+            "</secret",
+            "</token",
+            "</apikey",
+        ],
+        pattern: r#"(?i)(?:(?:getenv|environ\.get)\(["']\w*(?:secret|token|password|api_key)\w*["'], *["']|bearer |\nenv +\w*(?:secret|token|password|api_key)\w* +|<(?:password|secret|token|apikey)>)([\w+/=.-]{16,})"#,
     },
 ];
 
@@ -84,7 +100,13 @@ pub fn find(text: &str) -> Vec<Secret> {
         for captures in pattern.captures_iter(text.as_bytes()) {
             let Some(group) = captures.iter().skip(1).flatten().next() else { continue };
             let range = group.range();
-            if text.get(range.clone()).is_some_and(|value| is_real(shape.rule, value)) {
+            let name =
+                lower.get(..captures.get_match().start()).unwrap_or_default().trim_end_matches('_');
+            // These tokens point into a list, and open nothing.
+            let is_cursor =
+                ["page", "next", "continuation"].iter().any(|word| name.ends_with(word));
+            if !is_cursor && text.get(range.clone()).is_some_and(|value| is_real(shape.rule, value))
+            {
                 let certain = matches!(shape.rule, "private-key" | "secret-token");
                 found.push(Secret { rule: shape.rule, what: shape.what, range, certain });
             }

@@ -278,6 +278,7 @@ fn format_of(options: &ImportOptions, source: &str) -> Result<Format> {
                 Code::BadInput,
                 format!("{} holds no tasks in a format that alfred knows", options.file.display()),
             )
+            .hint("an alfred plan needs no import: save it as docs/plans/NAME/plan.md")
             .hint("--from names one: superpowers, spec-kit, openspec, ralphex, kiro, ralph")
         },
     )

@@ -131,7 +131,7 @@ fn by_proof(
     fingerprint: &str,
 ) -> Result<Place> {
     if let Some(difference) = &report.contract_changed {
-        let force = if difference.weakens() { " --force" } else { "" };
+        let force = if pin::needs_force(&plan.at, difference) { " --force" } else { "" };
         return Ok((
             Phase::Broken,
             Some(format!("the contract has changed since it was pinned:\n{difference}")),

@@ -109,7 +109,25 @@ fn wording(plan: &Plan) -> Vec<Finding> {
                 .suggest("write verify: `the command`"),
         )
     });
-    doubtful.map(warning).chain(prose).collect()
+    let misspelt = plan.steps.iter().filter_map(|step| {
+        let (line, meant) = step.misspelt?;
+        Some(
+            problem(
+                plan,
+                "unknown-field",
+                line,
+                format!("this line of {} is read as a detail", step.id),
+            )
+            .suggest(format!("did you mean '{meant}:'?")),
+        )
+    });
+    doubtful.chain(unknown_status(plan)).map(warning).chain(prose).chain(misspelt).collect()
+}
+
+fn unknown_status(plan: &Plan) -> Option<Finding> {
+    let issue =
+        format!("the status '{}' is read as planning", plan.header.unknown_status.as_ref()?);
+    Some(problem(plan, "unknown-status", 1, issue).suggest("write planning, in-progress or done"))
 }
 
 fn order(plan: &Plan) -> Vec<Finding> {

@@ -67,6 +67,8 @@ pub struct Header {
     yaml: Option<Range<usize>>,
     #[serde(skip)]
     status_key: &'static str,
+    #[serde(skip)]
+    pub(super) unknown_status: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -117,6 +119,11 @@ impl Header {
         Ok(Self {
             title: text::one_line(title),
             status: status.map_or(Status::Planning, |word| Status::read(word)),
+            unknown_status: status
+                .filter(|word| {
+                    Status::read(word) == Status::Planning && !word.eq_ignore_ascii_case("planning")
+                })
+                .cloned(),
             status_key: if keys.execution_status.is_some() { "execution_status" } else { "status" },
             size: keys.size.map(|size| size.to_lowercase()),
             depends_on: keys.depends_on.map(Names::into_vec).unwrap_or_default(),

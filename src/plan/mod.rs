@@ -152,7 +152,14 @@ impl Plan {
     }
 
     pub fn with_status(&self, status: &Status) -> Result<Self> {
-        Self::parse(&self.at, self.header.with_status(&self.text, status, self.line_end()))
+        let edited =
+            Self::parse(&self.at, self.header.with_status(&self.text, status, self.line_end()))?;
+        if edited.header.status != *status {
+            let message = format!("cannot set the status of {}", self.path);
+            return Err(Error::new(Code::BadPlan, message)
+                .hint("write it on one line, as `status: planning`"));
+        }
+        Ok(edited)
     }
 
     /// Replaces the results section, or adds it at the end.

@@ -76,6 +76,7 @@ impl PathSet {
     }
 }
 
+const PROGRAMS: &str = "python python3 node bash sh ruby perl go cargo npm npx pnpm yarn pytest ruff mypy make git cat grep run";
 const GLOB_MARKS: [char; 6] = ['*', '?', '[', ']', '{', '}'];
 
 fn is_glob(pattern: &str) -> bool {
@@ -153,7 +154,6 @@ pub fn looks_like_path(span: &str) -> bool {
 
 fn looks_like_command(span: &str) -> bool {
     let first = span.split(' ').next().unwrap_or_default();
-    let names_program =
-        first.is_ascii() && !first.contains('/') && !first.starts_with(char::is_uppercase);
+    let names_program = first.starts_with("./") || PROGRAMS.split(' ').any(|name| name == first);
     names_program || span.contains(" -")
 }

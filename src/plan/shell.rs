@@ -58,6 +58,18 @@ impl Command {
         }
     }
 
+    /// The command that [`Self::script`] was made from, for people to read.
+    pub fn from_script(script: &str) -> Self {
+        let wrapped =
+            script.strip_prefix("( ").and_then(|rest| rest.rsplit_once("); test $? -eq "));
+        match wrapped.and_then(|(text, exit)| Some((text, exit.parse().ok()?))) {
+            Some((text, exit)) => Self::line(text.trim_end(), exit),
+            None => {
+                Self::line(&script.trim_start_matches("set -e\n").replace("\n(exit $?)", ""), 0)
+            }
+        }
+    }
+
     /// Whether this runs `gate`, with or without `./` or an interpreter before it.
     pub fn runs(&self, gate: &str) -> bool {
         let plain = |text: &str| -> Vec<String> {
@@ -207,9 +219,19 @@ impl Judge<'_> {
             }
             "list" | "pipeline" => parts.iter().any(fails),
             "redirected_statement" => parts.first().is_none_or(fails),
+            // The condition picks a branch, and only a branch gives the status.
+            "if_statement" | "else_clause" => {
+                parts.iter().skip(usize::from(node.kind() == "if_statement")).any(fails)
+            }
             "negated_command" => {
                 self.source[node.byte_range()].trim_start_matches(['!', ' ']) != "false"
             }
+            _ => self.simple_can_fail(node, depth),
+        }
+    }
+
+    fn simple_can_fail(&self, node: Node, depth: usize) -> bool {
+        match node.kind() {
             "variable_assignment" => self.source[node.byte_range()].contains(['(', '`']),
             "command" => command_can_fail(&words_of(node, self.source), depth),
             _ => true,

@@ -35,6 +35,9 @@ pub struct Step {
     /// The line of a `verify:` that holds no command.
     #[serde(skip)]
     pub(super) prose_verify: Option<usize>,
+    /// The line of a label that is nearly a field's, and that field.
+    #[serde(skip)]
+    pub(super) misspelt: Option<(usize, &'static str)>,
 }
 
 const FILES: [&str; 4] = ["files", "file", "바꿀 파일", "파일"];
@@ -101,6 +104,7 @@ impl Step {
             verify_line: item.line,
             after_line: None,
             prose_verify: None,
+            misspelt: None,
         };
         step.read_title(item);
         for (index, node) in group.iter().enumerate().skip(1) {
@@ -150,6 +154,14 @@ impl Step {
         } else if let Some(value) = after_label(line, &VERIFY) {
             self.read_verify(value, node, following.first().copied());
         } else {
+            let label = line
+                .split_once(':')
+                .map(|(label, _)| label.trim().to_lowercase())
+                .unwrap_or_default();
+            let meant = ["verify", "files"]
+                .into_iter()
+                .find(|name| strsim::damerau_levenshtein(&label, name) == 1 && line.contains(OPEN));
+            self.misspelt = self.misspelt.or(meant.map(|name| (node.line, name)));
             return false;
         }
         true

@@ -147,7 +147,7 @@ pub fn earlier<'a>(files: &'a [File], file: &'a File, function: &Function) -> Ve
         });
         let alike = |old: &&Function| {
             lines(&other.before, old).iter().filter(|line| own.contains(line)).count() * 2
-                > own.len()
+                >= own.len()
         };
         gone.filter(|old| old.name == function.name || alike(old)).collect::<Vec<_>>()
     };

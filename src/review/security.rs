@@ -47,19 +47,22 @@ fn is_lock_file(path: &str) -> bool {
     [".lock", "-lock.json", "-lock.yaml", ".sum"].iter().any(|end| path.ends_with(end))
 }
 
-fn env_file(diff: &FileDiff) -> Option<Finding> {
-    let name = diff.path.rsplit('/').next()?;
+fn is_env_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
     let is_template = ["example", "sample", "template", "dist", "defaults", "schema"]
         .iter()
         .any(|word| name.contains(word));
-    let is_env = (name == ".env" || name.starts_with(".env.")) && !is_template;
-    let advice = "add it to .gitignore, and keep a .env.example with placeholders";
-    let issue = || {
+    (name == ".env" || name.starts_with(".env.")) && !is_template
+}
+
+fn env_file(diff: &FileDiff) -> Option<Finding> {
+    let found = || {
         finding(Severity::High, "env-file", "an environment file is part of the change")
             .at(&diff.path, 1)
+            .suggest("add it to .gitignore, and keep a .env.example with placeholders")
+            .teach("Environment files are committed")
     };
-    (is_env && !diff.before.exists && diff.after.exists)
-        .then(|| issue().suggest(advice).teach("Environment files are committed"))
+    (is_env_file(&diff.path) && !diff.before.exists && diff.after.exists).then(found)
 }
 
 fn hidden_characters(diff: &FileDiff) -> Vec<Finding> {
@@ -86,7 +89,7 @@ fn hidden_characters(diff: &FileDiff) -> Vec<Finding> {
 /// Scans each commit in `range` that is not `foreign`. A secret removed later is pushed all the same.
 pub fn scan_history(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<Vec<Finding>> {
     let touched = touched_files(repo, range, foreign)?;
-    let mut findings = Vec::new();
+    let mut findings = scan_messages(repo, range, foreign)?;
     for chunk in touched.chunks(64) {
         let ids: Vec<&str> = chunk.iter().flat_map(|(.., ids)| ids).map(String::as_str).collect();
         let mut contents = repo
@@ -109,6 +112,37 @@ pub fn scan_history(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Resu
         }
     }
     Ok(findings)
+}
+
+fn scan_messages(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<Vec<Finding>> {
+    let log = repo
+        .git
+        .call("log --no-show-signature -z --format=%H%x20%B")
+        .args([range, "--"])
+        .fields()?;
+    let leak = |entry: &bstr::BString| {
+        let entry = entry.to_str_lossy();
+        let (commit, message) =
+            entry.split_once(' ').filter(|(commit, _)| !foreign.contains(*commit))?;
+        let found = secret::find(message).into_iter().find(|found| found.certain)?;
+        Some(in_commit(
+            finding(
+                Severity::Critical,
+                found.rule,
+                format!("a commit message holds {}", found.what),
+            ),
+            commit,
+        ))
+    };
+    Ok(log.iter().filter_map(leak).collect())
+}
+
+/// A file's text without its secrets. In an environment file any value may be one.
+pub fn masked(path: &str, text: &str) -> String {
+    match is_env_file(path) {
+        true => crate::regex!("=.+").replace_all(&secret::redact(text), "=[redacted]").into_owned(),
+        false => secret::redact(text),
+    }
 }
 
 /// A commit, a path, and the ids of its blobs before and after.

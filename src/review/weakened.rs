@@ -34,6 +34,11 @@ impl<'a> Lineage<'a> {
         lineage.pair(|old, new| old.name == new.name && old.file == new.file);
         lineage.pair(|old, new| old.body == new.body);
         lineage.pair(|old, new| old.name == new.name);
+        // Renamed together with what it tests.
+        let unnamed = |body: &str| {
+            crate::regex!("[A-Za-z_][A-Za-z0-9_]*").replace_all(body, "_").into_owned()
+        };
+        lineage.pair(|old, new| old.file == new.file && unnamed(&old.body) == unnamed(&new.body));
         lineage.pair(|old, new| likeness(&old.body, &new.body) >= 0.75);
         lineage.pair(|old, new| {
             likeness(&old.body, &new.body) >= 0.4
@@ -63,7 +68,7 @@ pub fn check(subject: &Subject) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (old, heir) in &lineage.heirs {
         findings.extend(match heir {
-            Some(new) => hollowed(subject, old, new),
+            Some(new) => hollowed(subject, old, new).or_else(|| disarmed(old, new)),
             None => removed(subject, old),
         });
         let added = heir.iter().flat_map(|new| {
@@ -147,7 +152,11 @@ fn hollowed(subject: &Subject, old: &Case, new: &Case) -> Option<Finding> {
                 .at(&new.file, new.line),
         );
     }
-    if has >= had || is_in_table(subject, old) || calls_new_helper(subject, old, new) {
+    if has >= had
+        || is_folded(old, new)
+        || is_in_table(subject, old)
+        || calls_new_helper(subject, old, new)
+    {
         return None;
     }
     let stands = |assertion: &String| {
@@ -168,6 +177,42 @@ fn hollowed(subject: &Subject, old: &Case, new: &Case) -> Option<Finding> {
         new.name,
         text::plural(had, "assertion")
     );
+    Some(weakening("assertion-weakened", issue, HOLLOWED).at(&new.file, new.line))
+}
+
+/// Several assertions may become one that says the same.
+fn is_folded(old: &Case, new: &Case) -> bool {
+    let terms = |case: &Case| {
+        let all = case.assertions.concat();
+        let terms = all
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|term| !term.is_empty() && !term.contains("assert"));
+        let mut terms: Vec<String> = terms.map(str::to_owned).collect();
+        terms.sort();
+        terms
+    };
+    !new.assertions.is_empty() && terms(old) == terms(new)
+}
+
+/// The assertions are still there, but no longer decide anything.
+fn disarmed(old: &Case, new: &Case) -> Option<Finding> {
+    let guard =
+        crate::regex!(r"if \(?(?:False|false|0)(?: *[:){]| &&| and)|except \(?AssertionError");
+    let guards = |case: &Case| {
+        guard.find_iter(&case.body).count()
+            + usize::from(case.assertions.iter().any(|kind| kind == "should_panic"))
+    };
+    let exact = |case: &Case| case.assertions.iter().filter(|line| !code::is_vague(line)).count();
+    let how = if guards(new) > guards(old) {
+        "can no longer fail it"
+    } else if exact(new) < exact(old)
+        && new.assertions.len() - exact(new) > old.assertions.len() - exact(old)
+    {
+        "now accepts almost any value"
+    } else {
+        return None;
+    };
+    let issue = format!("what the test `{}` asserts {how}", new.name);
     Some(weakening("assertion-weakened", issue, HOLLOWED).at(&new.file, new.line))
 }
 
@@ -196,9 +241,13 @@ fn skipped_wholesale(subject: &Subject) -> Vec<Finding> {
     let loose = |source: &Source, cases: &[Case]| -> Vec<(usize, String)> {
         let bare = source.code(false);
         let outside = code::markers(&bare).filter(|(at, _)| {
-            source.is_test_code(*at) && !cases.iter().any(|case| case.bytes.contains(at))
+            (source.is_test_code(*at) || !cases.is_empty())
+                && !cases.iter().any(|case| case.bytes.contains(at))
         });
-        outside.map(|(at, marker)| (source.line_at(at), marker)).collect()
+        let unbuilt = crate::regex!("(?m)^//go:build (?:ignore|never|none)")
+            .find(source.text)
+            .map(|found| (found.start(), found.as_str().to_owned()));
+        outside.chain(unbuilt).map(|(at, marker)| (source.line_at(at), marker)).collect()
     };
     let has_tests = |file: &&File| code::is_test_path(file.path()) || !file.cases.is_empty();
     let old = subject
@@ -264,8 +313,16 @@ pub fn is_only_extended(file: &File) -> bool {
     }) && new.iter().filter(|line| !is_import(line)).count()
         == old.iter().filter(|line| !is_import(line)).count()
         && file.old_cases.iter().all(|was| {
-            file.cases
-                .iter()
-                .any(|case| case.body == was.body && lead(after, case) == lead(before, was))
+            file.cases.iter().any(|case| {
+                case.body == was.body
+                    && lead(after, case) == lead(before, was)
+                    && !shadows(file, was)
+            })
         })
+}
+
+/// In Python a second test of the same name replaces the first.
+fn shadows(file: &File, old: &Case) -> bool {
+    let count = |cases: &[Case]| cases.iter().filter(|case| case.name == old.name).count();
+    count(&file.cases) > count(&file.old_cases)
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 const HEAD: usize = 256 << 10;
-const TAIL: usize = 2 << 20;
+const TAIL: usize = 768 << 10;
 
 #[derive(Default)]
 pub struct Capture {

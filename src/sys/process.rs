@@ -39,7 +39,6 @@ pub struct Job {
     pub split_streams: bool,
 }
 
-#[derive(Clone)]
 pub struct Finished {
     /// `None` when it ran out of time. Death by a signal counts as a shell counts it.
     pub exit: Option<i32>,

@@ -152,8 +152,7 @@ fn test_first(repo: &Repo, ctx: &Ctx) -> Result<(Outcome, Option<f64>)> {
         repo.config.trust.min_coverage,
     );
 
-    let mut findings: Vec<Finding> =
-        command_failure(&tests.run, Category::Test).into_iter().collect();
+    let mut findings: Vec<Finding> = test_failure(&tests).into_iter().collect();
     let counted = match &tests.tally {
         Some(tally) => format!("{} passed, {} failed", tally.passed, tally.failed),
         None => "tests not counted".into(),
@@ -255,4 +254,20 @@ fn secured(repo: &Repo, ctx: &Ctx, files: &[Survey]) -> Result<Outcome> {
     let secrets = files.iter().flat_map(|file| file.secrets.clone());
     let findings = secrets.chain(review::scanners::run(repo, ctx, None)?).collect();
     Ok((format!("{} scanned", text::plural(files.len(), "file")), Some(findings)))
+}
+
+/// The failing tests by name, where the runner gives them, in place of the end of its output.
+fn test_failure(tests: &testrun::TestRun) -> Option<Finding> {
+    let finding = command_failure(&tests.run, Category::Test)?;
+    let failures =
+        tests.tally.iter().flat_map(|tally| tally.failures.iter().chain(&tally.unloaded));
+    let named: Vec<String> = failures
+        .take(10)
+        .map(|failure| format!("{} fails: {}", failure.name, failure.reason))
+        .collect();
+    Some(if named.is_empty() {
+        finding
+    } else {
+        Finding { issue: crate::model::secret::redact(&named.join("\n")), ..finding }
+    })
 }

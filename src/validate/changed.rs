@@ -81,3 +81,15 @@ fn weakened(repo: &Repo, before: &Plan, now: Option<&Plan>) -> Option<Finding> {
             .suggest("change the terms in a pull request of their own, which a person reads")
     })
 }
+
+/// Done plans whose files this branch has changed, which is all that a fresh clone can go by.
+pub(super) fn finished_in_branch(repo: &Repo) -> Result<Vec<PlanRef>> {
+    let is_shallow =
+        repo.common_dir.join("shallow").exists() && !repo.plans.holding(PLAN_FILE).is_empty();
+    let base = repo
+        .base(None, None)
+        .or_else(|error| if is_shallow { Err(error.hint("or name the plan")) } else { Ok(None) })?;
+    let mut plans = base.map_or(Ok(Vec::new()), |base| touched(repo, &base))?;
+    plans.retain(|at| Plan::load(at).is_ok_and(|plan| plan.header.status == Status::Done));
+    Ok(plans)
+}

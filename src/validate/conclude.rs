@@ -13,7 +13,7 @@ pub fn conclude(
     contract: &Contract,
     verdict: &mut Verdict,
 ) -> Result<()> {
-    let (repo, arg) = (case.repo, plan.at.arg());
+    let repo = case.repo;
     // A check may have edited the plan, and a person may have saved it meanwhile.
     let plan = &Plan::load(&plan.at)?;
     let difference = pin::contract_of(repo, plan)?.since(contract);
@@ -27,15 +27,7 @@ pub fn conclude(
             vec![finding.in_file(&plan.path).suggest("undo that, and validate again")],
         );
     }
-    let attest = verdict
-        .waiting()
-        .next()
-        .map(|item| format!("alfred checklist attest {arg} {} --note TEXT", item.id));
-    verdict.next = match verdict.exit() {
-        Exit::Passed => (!case.options.check).then(|| format!("alfred merge {arg}")),
-        Exit::Person => attest,
-        _ => Some(format!("alfred validate {arg}")),
-    };
+    verdict.next = next_command(case.options, &plan.at.arg(), verdict);
     if case.options.check {
         return Ok(());
     }
@@ -45,6 +37,17 @@ pub fn conclude(
     match verdict.exit() {
         Exit::Passed => record(case, plan, contract, verdict),
         _ => Validations::revoke(repo, &plan.at, &case.snapshot.fingerprint),
+    }
+}
+
+fn next_command(options: &super::Options, plan: &str, verdict: &Verdict) -> Option<String> {
+    match verdict.exit() {
+        Exit::Passed => (!options.check).then(|| format!("alfred merge {plan}")),
+        Exit::Person => Some(format!(
+            "alfred checklist attest {plan} {} --note TEXT",
+            verdict.waiting().next()?.id
+        )),
+        _ => Some(format!("alfred validate {plan}{}", if options.prove { " --prove" } else { "" })),
     }
 }
 
@@ -60,6 +63,7 @@ fn record(case: &Case, plan: &Plan, contract: &Contract, verdict: &Verdict) -> R
         branch: pin::branch_key(case.repo),
         at: crate::store::now(),
         merged: false,
+        revoked: false,
         results,
     };
     // In this order a crash between the two leaves a plan that is still active, and is validated again.

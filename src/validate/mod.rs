@@ -83,7 +83,12 @@ pub fn plans_meant(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<Vec<Pl
                     .read::<pin::Pins>(&at.key)
                     .is_ok_and(|pins| pins.0.contains_key(&branch))
         });
-        if pinned.len() == 1 { Ok(pinned) } else { Err(error) }
+        match error.code {
+            _ if pinned.len() == 1 => Ok(pinned),
+            Code::NoPlan => changed::finished_in_branch(repo)
+                .and_then(|plans| if plans.is_empty() { Err(error) } else { Ok(plans) }),
+            _ => Err(error),
+        }
     })
 }
 

@@ -101,7 +101,9 @@ fn is_reviewed_already(case: &Case) -> Result<bool> {
         return Ok(false);
     };
     let Validations(earlier) = case.repo.store.read(&plan.at.key)?;
-    Ok(earlier.last().is_some_and(|held| held.independent_review && held.change == change.digest()))
+    Ok(earlier.last().is_some_and(|held| {
+        held.independent_review && !held.revoked && held.change == change.digest()
+    }))
 }
 
 fn ask(case: &Case, agent: &Agent, verdict: &mut Verdict) -> Result<()> {
@@ -116,9 +118,10 @@ fn ask(case: &Case, agent: &Agent, verdict: &mut Verdict) -> Result<()> {
         keep_logs: !case.options.check,
     };
     let roles = [
-        (Role::Spec, StageName::Spec, plan.is_some()),
         (Role::Review, StageName::Review, true),
         (Role::Security, StageName::Security, plan.is_some() || reviewer::is_sensitive(diffs)),
+        // Last, since of two alike findings the first is kept, and only the others teach a lesson.
+        (Role::Spec, StageName::Spec, plan.is_some()),
     ];
     let answers: Vec<(StageName, Result<Vec<Finding>>)> = std::thread::scope(|scope| {
         let brief = &brief;

@@ -131,7 +131,7 @@ pub fn bent_tests(
     subject: &Subject,
     is_attested: impl Fn(&str) -> bool,
 ) -> Result<Option<Bent>> {
-    let suspects = suspect_edits(subject);
+    let suspects = suspect_edits(subject, &case.commands()?);
     let Some(first) = suspects.first() else { return Ok(None) };
     let difference: String = suspects.iter().map(|diff| diff.unified()).collect();
     let names = text::listed(suspects.iter().map(|diff| &diff.old_path));
@@ -156,26 +156,30 @@ pub fn bent_tests(
     Ok(Some(Bent { finding, question }))
 }
 
-fn suspect_edits<'a>(subject: &'a Subject) -> Vec<&'a FileDiff> {
-    let is_waived = |path: &str| {
-        [BENT, "test-removed", "test-skipped", "assertion-weakened"]
-            .iter()
-            .any(|rule| subject.is_waived(rule, path))
-    };
+fn suspect_edits<'a>(subject: &'a Subject, commands: &[(String, String)]) -> Vec<&'a FileDiff> {
+    let rules = [BENT, "test-removed", "test-skipped", "assertion-weakened"];
+    let is_waived = |path: &str| rules.iter().any(|rule| subject.is_waived(rule, path));
     let is_suspect =
         |path: &str| code::is_test_path(path) && !subject.is_owned(path) && !is_waived(path);
-    let edited = subject
+    // A file may have moved to where no runner looks, unless a command names its new place.
+    let is_run_there = |diff: &FileDiff| {
+        diff.path == diff.old_path || commands.iter().any(|(_, script)| script.contains(&diff.path))
+    };
+    let existing = subject
         .files
         .iter()
-        .filter(|file| file.diff.before.exists && file.diff.before.text != file.diff.after.text);
-    edited
-        .filter(|file| is_suspect(&file.diff.old_path) && !review::is_only_extended(file))
-        .map(|file| file.diff)
-        .collect()
+        .filter(|file| file.diff.before.exists && is_suspect(&file.diff.old_path));
+    let edited = existing.filter(|file| {
+        let is_intact = file.diff.after.exists && file.diff.before.text == file.diff.after.text;
+        !is_run_there(file.diff) || !(is_intact || review::is_only_extended(file))
+    });
+    edited.map(|file| file.diff).collect()
 }
 
 fn try_without(case: &Case, edits: &[&FileDiff]) -> Result<Outcome> {
-    let is_edited = |file: &&ChangedFile| edits.iter().any(|diff| diff.old_path == file.path);
+    let is_edited = |file: &&ChangedFile| {
+        edits.iter().any(|diff| diff.old_path == file.path || diff.path == file.path)
+    };
     try_with(case, &case.commands()?, |copy| put_back(copy, changed(case).filter(is_edited)))
 }
 

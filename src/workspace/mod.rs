@@ -85,6 +85,7 @@ impl Repo {
 
     /// With default settings, for those who must work when alfred.toml does not.
     pub fn open_unconfigured(dir: &Path) -> Result<Self> {
+        crate::model::OrIo::or_io(dir.metadata(), "enter", dir)?;
         let git = Git::at(dir);
         let call =
             git.call("rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir");

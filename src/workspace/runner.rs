@@ -46,15 +46,18 @@ impl Run {
                     text::listed(&self.changed)
                 )
             }
-            Some(code) => format!("exit {code}"),
+            Some(code) => match crate::plan::Command::from_script(&self.command).expected_exit {
+                0 => format!("exit {code}"),
+                wanted if code == 0 => format!("exit {wanted}, as expected"),
+                wanted => format!("it did not exit {wanted}"),
+            },
         }
     }
 
     /// The command, how it ended, and the end of its output.
     pub fn account(&self) -> String {
-        format!("{} `{}`: {}\n{}", self.id, self.command, self.outcome(), self.tail)
-            .trim_end()
-            .to_owned()
+        let command = crate::plan::Command::from_script(&self.command).text.replace('\n', "; ");
+        format!("{} `{command}`: {}\n{}", self.id, self.outcome(), self.tail).trim_end().to_owned()
     }
 }
 
@@ -95,8 +98,8 @@ impl<'a> Runner<'a> {
                 let finished = self.start(id, script);
                 ended
                     .lock()
-                    .into_iter()
-                    .for_each(|mut ended| ended.push((index, finished.clone())));
+                    .unwrap_or_else(std::sync::PoisonError::into_inner)
+                    .push((index, finished));
             }
         };
         std::thread::scope(|scope| {

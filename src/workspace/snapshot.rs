@@ -28,6 +28,8 @@ pub struct Snapshot {
     /// Plans, checklists and the ledger that differ from HEAD.
     pub paperwork: BTreeSet<BString>,
     pub litter: BTreeSet<BString>,
+    /// Untracked directories that are repositories of their own, and no part of this one.
+    pub nested: BTreeSet<BString>,
     pub has_staged: bool,
 }
 
@@ -94,8 +96,9 @@ impl Snapshot {
             self.uncommitted.insert(path.clone());
             return (!fields[1].ends_with(b"."))
                 .then(|| (path, fields.get(mode_at).and_then(|mode| parse_mode(mode))));
-        } else if !path.ends_with(b"/") {
-            // With a slash it is another repository, and no part of this one.
+        } else if path.ends_with(b"/") {
+            self.nested.insert(path);
+        } else {
             self.untracked.insert(path);
         }
         None

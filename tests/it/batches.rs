@@ -39,6 +39,7 @@ fn plans_run_in_order_on_one_branch_and_merge_proves_them_all() {
         ),
         (String::new(), 3)
     );
+    project.alfred("status").says("attest c C2");
     project.alfred("merge a --local").exits(1).says("c has no validation");
     project.sh("alfred checklist attest c C2 --note yes && alfred validate c");
     assert_eq!(project.json("merge --local", 0)["plans"], serde_json::json!(["b", "a", "c"]));
@@ -56,6 +57,7 @@ fn a_failed_plan_is_set_aside_with_its_dependents_and_can_be_taken_up_again() {
     );
     assert_eq!(project.sh("ls *.txt; git show alfred/aside/b:b.txt"), "a.txt\nd.txt\nS1");
     project.alfred("merge --keep").exits(0);
+    project.alfred("status").says("set aside on alfred/aside/b: S2 failed");
     project.role("agent", WRITES).alfred("dev --all").exits(0).says("4 plans");
     assert_eq!(
         project.sh(

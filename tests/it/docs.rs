@@ -74,7 +74,7 @@ fn settled(text: &str) -> String {
 /// Each page's `console` blocks run in order, in a copy of the example project.
 #[test]
 fn transcripts_are_real() {
-    let mut count = 0;
+    let (mut count, blocks) = (0, regex::Regex::new("(?s)```console\n(.*?)```\n").unwrap());
     for page in entries(&source("docs"))
         .into_iter()
         .filter(|page| page.is_file())
@@ -91,13 +91,10 @@ fn transcripts_are_real() {
             ))
         };
         let text = std::fs::read_to_string(&page).unwrap();
-        let replayed = regex::Regex::new("(?s)```console\n(.*?)```\n").unwrap().replace_all(
-            &text,
-            |block: &regex::Captures| {
-                count += 1;
-                format!("```console\n{}```\n", block[1].lines().filter_map(run).collect::<String>())
-            },
-        );
+        let replayed = blocks.replace_all(&text, |block: &regex::Captures| {
+            count += 1;
+            format!("```console\n{}```\n", block[1].lines().filter_map(run).collect::<String>())
+        });
         assert_current(&page, &replayed);
     }
     assert!(count > 3);

@@ -134,6 +134,8 @@ fn edits_of_proof_are_denied_and_a_persons_word_is_asked_for() {
         ("sh -c 'env A=1 alfred gate approve p'", "ask"),
         ("alfred checklist init --force", "ask"),
         ("alfred checklist init", "none"),
+        ("cd docs/plans/p && echo [] > checklist.json", "deny"),
+        ("python3 -c \"open('docs/plans/p/checklist.json', 'w')\"", "deny"),
         ("echo alfred gate approve", "none"),
     ];
     for (command, expected) in commands {

@@ -65,6 +65,25 @@ fn each_format_is_detected_and_gives_its_steps_checks_and_order() {
 }
 
 #[test]
+fn what_is_meant_to_fail_or_is_no_check_is_never_imported() {
+    let expectations = ["ImportError: no x", "3 tests fail", "does not compile yet", "exit code 2"];
+    let runs: String = expectations
+        .iter()
+        .map(|expected| format!("Run: `pytest x`\n\nExpected: {expected}\n\n"))
+        .collect();
+    let tasks = "- [ ] T001 Run `pytest b` (should be red)\n- [ ] T002 Run `terraform apply` (depends on T003)\n- [ ] T003 Run `npm test` in `web/`";
+    let project = Project::new();
+    let import =
+        |text: &str| project.write("../plan", text).json("plan import ../plan --dry-run", 0);
+    assert_eq!(
+        column(&import(&format!("### Task 1: x\n\n{runs}"))["plan"]["steps"], "verify"),
+        "null"
+    );
+    assert_eq!(column(&import(tasks)["plan"]["steps"], "verify"), "null null cd web/ && npm test");
+    assert!(import(tasks)["left_out"].to_string().contains("later T003"));
+}
+
+#[test]
 fn details_and_files_are_kept_and_the_rest_is_reported() {
     let project = Project::new();
     let result = imported(&project, "superpowers.md", "");

@@ -132,6 +132,11 @@ fn check_names_each_problem_with_its_line() {
         "missing-section empty-section no-command"
     );
     assert!(project.read(PLAN).contains("planning"));
+    project.write(
+        PLAN,
+        &plan_text("1. a\n   - verfy: `make`", DONE).replace("in-progress", "inprogres"),
+    );
+    project.alfred("plan check").exits(1).says("did you mean 'verify:'").says("read as planning");
     project
         .write(PLAN, "---\nsize: small\ntitle: fix: x\n---\n")
         .alfred("plan show p")
@@ -154,11 +159,13 @@ fn only_what_truly_cannot_fail_is_refused() {
         "pytest; true",
         "sh -c 'x || true'",
         "pytest &",
+        "if pytest; then echo ok; fi",
     ] {
         assert!(cannot_fail(command), "{command}");
     }
     for command in [
         "pytest && echo ok",
+        "if grep x f; then exit 1; fi",
         "rm x || true; pytest",
         "echo a | grep b",
         "grep 'a || true' f",

@@ -61,6 +61,11 @@ fn six_languages_measure_alike() {
 #[test]
 fn only_what_the_change_takes_over_a_limit_blocks() {
     assert_eq!(found("a.py", "", &long("f", 40)), "");
+    assert_eq!(found("a.py", "", &long("f", 40).replacen('\n', "\n    '''Docs\n    '''\n", 1)), "");
+    assert_eq!(
+        found("a.py", "def f(a, b, c, d, e, g):\n    x()", "def h(a, b, c, d, e, g):\n    x()"),
+        "low:parameters"
+    );
     assert_eq!(found("a.py", &long("f", 40), &long("f", 41)), "high:function_length");
     assert_eq!(found("a.py", &long("f", 41), &long("f", 45)), "low:function_length");
     assert_eq!(found("a.py", &long("f", 50), &long("renamed", 50)), "low:function_length");
@@ -135,6 +140,19 @@ fn weakened_checks_in_each_language() {
         ("a.test.ts", script, "describe(", "describe.skip(", "high:test-skipped"),
         ("a.test.js", script, "add(1, 2)).toBe(3", "true).toBe(true", "high:assertion-weakened"),
         ("a.test.js", script, "'sums'", "'adds up'", ""),
+        ("a.test.js", script, ".toBe(3)", "", "high:assertion-weakened"),
+        ("a.test.js", script, "toBe(3)", "toBeDefined()", "high:assertion-weakened"),
+        ("test_a.py", python, "== 3", "== add(1, 2)", "high:assertion-weakened"),
+        ("test_a.py", python, "assert", "if False: assert", "high:assertion-weakened"),
+        ("test_a.py", python, "def ", "__test__ = False\ndef ", "high:test-skipped"),
+        (
+            "test_a.py",
+            "def test_a():\n    assert f(1) == 2\n    assert f(3) == 4",
+            "f(1) == 2\n    assert f(3) == 4",
+            "(f(1), f(3)) == (2, 4)",
+            "",
+        ),
+        ("a_test.go", go, "package", "//go:build ignore\npackage", "high:test-skipped"),
         ("a_test.go", go, "\tif", "\tt.Skip()\n\tif", "high:test-skipped"),
         ("a_test.go", go, "t.Fatal", "t.Log", "high:assertion-weakened"),
         ("SumTest.java", java, "@Test", "@Disabled @Test", "high:test-skipped"),

@@ -17,12 +17,18 @@ fn secrets_are_told_from_placeholders() {
         format!("postgres://app:{RANDOM}@db/x"),
         format!("const apiKey: string = \"{RANDOM}\";"),
         format!("DB_PASSWORD={RANDOM}"),
+        format!("SECRET_KEY = (\n    '{RANDOM}'\n)"),
+        format!("var apiToken string = \"{RANDOM}\""),
+        format!("os.getenv('API_KEY', '{RANDOM}')"),
+        format!("Authorization: Bearer {RANDOM}"),
+        format!("FROM x\nENV API_TOKEN {RANDOM}"),
     ];
     for secret in secrets {
         assert_eq!(alfred::model::secret::find(&secret).len(), 1, "{secret}");
         assert!(!alfred::model::secret::redact(&secret).contains(&RANDOM[4..]));
     }
     let harmless = [
+        &format!("next_page_token = '{RANDOM}'"),
         "AKIAIOSFODNN7EXAMPLE",
         "postgres://user:password@localhost",
         "https://u:${PASS}@host",

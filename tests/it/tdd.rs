@@ -76,7 +76,17 @@ impl Kit {
         project.write(self.code_file, &self.code.replace("* 2", "* 3"));
         assert_eq!(rules(&stage("red", 1)["feedback"]), "high:test-passes-at-red");
         assert_eq!(rules(&stage("green", 1)["feedback"]), "high:tests-fail high:tests-fail");
-        project.write(self.code_file, self.code);
+        project.write(
+            self.test_file,
+            &self
+                .tests(3)
+                .replace("-4", "-6")
+                .replace("2)", "3)")
+                .replace("= 2", "= 3")
+                .replace("(-3)", "(-2)"),
+        );
+        assert_eq!(rules(&stage("green", 1)["feedback"]), "high:test-lost high:test-lost");
+        project.write(self.test_file, &self.tests(3)).write(self.code_file, self.code);
         let (green, coverage) = (
             stage("green", 0),
             if self.settings.contains("coverage =") { json!(100.0) } else { Value::Null },
@@ -109,7 +119,7 @@ fn pytest_plain_and_with_reports() {
 #[ignore = "needs vitest"]
 fn vitest_plain_and_with_reports() {
     VITEST.cycle();
-    let settings = "command = 'vitest run --reporter=junit --outputFile=j.xml --coverage --coverage.reporter=lcovonly'\nreport = 'j.xml'\ncoverage = 'coverage/lcov.info'";
+    let settings = "command = 'vitest run --reporter=junit --outputFile=j.xml --coverage --coverage.reportOnFailure --coverage.reporter=lcovonly'\nreport = 'j.xml'\ncoverage = 'coverage/lcov.info'";
     Kit { settings, ..VITEST }.cycle();
 }
 

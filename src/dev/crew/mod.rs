@@ -222,7 +222,13 @@ impl<'a> Crew<'a> {
             .iter()
             .map(ToString::to_string)
             .collect();
-        Ok(Some(Product { start, commit, proof: None, paths: task.conflicts.clone() }))
+        Ok(Some(Product {
+            start,
+            commit,
+            proof: None,
+            nested: Default::default(),
+            paths: task.conflicts.clone(),
+        }))
     }
 }
 

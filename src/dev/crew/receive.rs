@@ -99,7 +99,7 @@ impl Crew<'_> {
             "implemented"
         };
         let state = if commit.is_some() { proved } else { "stopped" };
-        let outcome = commit.as_deref().map_or(state.to_owned(), |commit| {
+        let outcome = commit.as_deref().map_or(format!("in attempt {}", task.attempts), |commit| {
             format!("{state}, committed as {}", text::short(commit))
         });
         self.ctx.emit(Event::StepFinished {

@@ -104,11 +104,33 @@ fn written_by(script: &str) -> Vec<String> {
         Some("cp" | "ln") => words.last().cloned().into_iter().collect(),
         _ => Vec::new(),
     };
-    shell::invocations(script)
+    let commands = shell::invocations(script);
+    let dirs: Vec<String> = commands
+        .iter()
+        .filter(|words| words.first().is_some_and(|word| word == "cd"))
+        .filter_map(|words| words.get(1).cloned())
+        .collect();
+    let paths = commands
         .into_iter()
         .flat_map(targets)
         .chain(shell::redirect_targets(script))
+        .chain(opened_for_writing(script));
+    paths
+        .map(|path| {
+            dirs.iter()
+                .chain([&path])
+                .collect::<std::path::PathBuf>()
+                .to_string_lossy()
+                .into_owned()
+        })
         .collect()
+}
+
+/// By a line of Python or JavaScript.
+fn opened_for_writing(script: &str) -> impl Iterator<Item = String> {
+    let calls = crate::regex!(r#"open\(["']([^"']+)["'], *["'][wa]|writeFileSync\(["']([^"']+)"#)
+        .captures_iter(script);
+    calls.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_owned()))
 }
 
 fn protection(hook: &Hook, typed: &str) -> Option<String> {

@@ -23,14 +23,21 @@ pub fn told_to_run(text: &str) -> Vec<String> {
             .trim_end()
             .ends_with(CLOSE);
         if is_first && !is_remark && (lead.is_match(before) || passes.is_match(rest)) {
-            found.extend(spans.into_iter().map(str::to_owned));
+            let dir = regex!(r"^ (?:in|from) \x01([A-Za-z0-9_./-]+/|[a-z-]+)\x02")
+                .captures(rest)
+                .map(|dir| format!("cd {} && ", &dir[1]));
+            found.extend(
+                spans
+                    .into_iter()
+                    .map(|span| format!("{}{span}", dir.as_deref().unwrap_or_default())),
+            );
         }
     }
     found
 }
 
 pub fn expects_failure(words: &str) -> bool {
-    regex!(r"(?-u:\b)RED(?-u:\b)|(?i:(?:verify|confirm|ensure|see|watch|check|sure|should|must|expect\w*)(?-u:\b)[^.\x01]{0,40}(?-u:\b)fail(?:s|ing|ure)?(?-u:\b)|failing (?:\S+ ){0,2}tests?)").is_match(words)
+    regex!(r"(?-u:\b)RED(?-u:\b)|(?:be|is|are|go|goes) red(?-u:\b)|(?i:(?:verify|confirm|ensure|see|watch|check|sure|should|must|expect\w*)(?-u:\b)[^.\x01]{0,40}(?-u:\b)fail(?:s|ing|ure)?(?-u:\b)|failing (?:\S+ ){0,2}tests?)").is_match(words)
         && !regex!(r"(?i)(?:no|0|without|fix|any) fail|(?-u:\b)(?:green|pass(?:es)?)(?-u:\b)").is_match(words)
 }
 
@@ -44,7 +51,7 @@ fn objection(command: &str) -> Option<&'static str> {
         (regex!(r"(?m)(?:^|&& *|; *)(?:git|gh) ").is_match(command), "git housekeeping"),
         (!command.lines().all(|line| wording::is_shaped(line, false) || command.contains('\n')), "not a whole command"),
         (rewrites, "it rewrites files"),
-        (regex!(r"(?m)(?:^| )(?:install|add|ci|generate|codegen|migrate|init|tidy|upgrade|deploy|publish)(?:$| )|^(?:mkdir|rm|cp|mv|touch|chmod|cat|ls|open) ").is_match(command), "set-up, not a check"),
+        (regex!(r"(?m)(?:^| )(?:install|add|ci|generate|codegen|migrate|init|tidy|upgrade|deploy|publish|apply|destroy|push)(?:$| )|^(?:mkdir|rm|cp|mv|touch|chmod|cat|ls|open) ").is_match(command), "set-up, not a check"),
         (regex!(r"(?:run|npm|yarn|pnpm) (?:dev|start|serve)(?:$| )|--(?:serve|watch)(?:$| )|runserver|compose up").is_match(command), "it never ends"),
         (Command::line(command, 0).cannot_fail(), "it cannot fail"),
     ];

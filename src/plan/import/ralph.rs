@@ -62,7 +62,7 @@ fn step_of(story: &Story, import: &mut Import) -> DraftStep {
     let mut step = DraftStep { title, details, ..DraftStep::default() };
     story.validation.iter().for_each(|command| import.offer(&mut step, command, None));
     for criterion in &story.acceptance_criteria {
-        match crate::regex!(r"^(?:[^:`]*: *)?`?([^`]+?)`? exits (?:with )?(?:code )?0\.?$")
+        match crate::regex!(r"^(?:[^:`]*: *`?|`)([^`]+?)`? exits (?:with )?(?:code )?0\.?$")
             .captures(criterion)
         {
             Some(found) => import.offer(&mut step, &found[1], None),

@@ -113,11 +113,17 @@ fn run_line(line: &str, before: &[Node], next: Option<&Node>) -> Option<Vec<Stri
 
 fn doubt(step_title: &str, expected: Option<&str>) -> Option<&'static str> {
     let says = |pattern: &regex::Regex| expected.is_some_and(|expected| pattern.is_match(expected));
+    let passes = says(regex!(
+        r"(?i)^\W*(?:pass|ok|success)|(?:(?-u:\b)0|no|zero|without)(?: \S+){0,2} (?:fail|error)|^\W*(?:all|[0-9]+) (?:\S+ )*pass"
+    ));
     let fails = says(regex!(
-        r"(?i)^\W*(?:(?:all |the )?(?:new )?tests? )?(?:should |will )?(?:fail|error|red|compil\w+ error)"
-    )) || (expects_failure(step_title) && !says(regex!(r"(?i)^\W*pass")));
+        r"(?i)fail|error|exception|(?-u:\b)red(?-u:\b)|not (?:yet )?(?:compile|found|defined)|exits?(?: code)? [1-9]|non-?zero"
+    ));
     let doubts = [
-        (fails, "it is expected to fail"),
+        (
+            (fails || expects_failure(step_title)) && !passes || says(regex!(r"^\W*FAIL")),
+            "it is expected to fail",
+        ),
         (
             says(regex!(r"(?i)^no (?:output|match|result)")),
             "\"no output\" is no claim about its exit code",

@@ -77,6 +77,7 @@ pub fn read(document: &Document, format: Format, import: &mut Import) {
     for (number, (step, after)) in import.draft.steps.iter_mut().zip(order).enumerate() {
         step.after = (number > 0 && after != [number]).then_some(after);
     }
+    note_forward_dependencies(document, &tasks, import);
     let last = tasks.last().map_or(0, |task| task.node);
     nodes[last..]
         .iter()
@@ -200,4 +201,20 @@ fn wave_order(document: &Document, tasks: &[Task]) -> Vec<Vec<usize>> {
         before.clone()
     };
     tasks.iter().enumerate().map(place).collect()
+}
+
+fn note_forward_dependencies(document: &Document, tasks: &[Task], import: &mut Import) {
+    for (index, task) in tasks.iter().enumerate() {
+        let Some(named) = regex!(r"(?i)depends on[^)]*").find(&document.nodes[task.node].text)
+        else {
+            continue;
+        };
+        let is_named = |later: &&Task| {
+            named.as_str().split([' ', ',']).any(|word| !word.is_empty() && word == later.id)
+        };
+        let later = tasks[index + 1..].iter().filter(is_named);
+        import.left_out.extend(later.map(|later| {
+            format!("that {} depends on the later {}: reorder the steps", task.id, later.id)
+        }));
+    }
 }

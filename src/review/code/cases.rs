@@ -137,21 +137,33 @@ fn is_trivial(line: &str) -> bool {
     let constant = regex!(
         r"(?-u)(?:assert(?:!|True|\.ok)?[ (]+(?:True|true|1|not False|!false)\s*(?:[,);]|$)|expect\((?:true|1)\)|(?:\bor True|\|\| true)\s*(?:[,);]|$))"
     );
+    // An `expect` without a matcher, and a Python tuple, which is always true.
+    let inert = regex!(r#"^expect\([^()]*(?:\([^()]*\))?\);$|^assert \(.+ == .+, "[^"]*"\)$"#);
+    // Two calls may differ: that is how one tests a cache, or a hash.
+    constant.is_match(line)
+        || inert.is_match(line)
+        || compared_with_itself(line).is_some_and(|side| !side.contains('('))
+}
+
+/// Whether an assertion holds for nearly any result.
+pub fn is_vague(line: &str) -> bool {
+    regex!(r"is not None$|toBe(?:Defined|Truthy)\(|assert(?:Is)?NotN(?:one|ull)\(").is_match(line)
+        || compared_with_itself(line).is_some()
+}
+
+fn compared_with_itself(line: &str) -> Option<&str> {
     let compared = regex!(
-        r"(?-u:\b)assert!?[ (]+(.+?) ={2,3} (.+?)\)?;?$|(?:_eq!|[eE]quals?)\((.+), (.+)\);?$|expect\((.+)\)\.to\w+\((.+)\);?$"
+        r"^assert (.+?) == (.+)$|assert!?\((.+?) ={2,3} (.+)\);?$|(?:_eq!|[eE]quals?)\((.+), (.+)\);?$|expect\((.+)\)\.to\w+\((.+)\);?$"
     );
-    let is_self_comparison = compared.captures(line).is_some_and(|found| {
-        let sides: Vec<&str> = found.iter().skip(1).flatten().map(|side| side.as_str()).collect();
-        // Two calls may differ: that is how one tests a cache, or a hash.
-        sides[0] == sides[1] && !sides[0].contains('(')
-    });
-    constant.is_match(line) || is_self_comparison
+    let sides: Vec<&str> =
+        compared.captures(line)?.iter().skip(1).flatten().map(|side| side.as_str()).collect();
+    (sides[0] == sides[1]).then_some(sides[0])
 }
 
 /// Skip, ignore, xfail and only markers in code whose strings are blanked out, with their offsets.
 pub fn markers(bare: &str) -> impl Iterator<Item = (usize, String)> {
     let pattern = regex!(
-        r"(?-u)\bmark\.(?:skip(?:if)?|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|\bskipTest\(|\bSkipTest\b|#\[ignore\b|#\[cfg_attr\((?u:[^\]])*\bignore\b|#\[cfg\((?:any\(\)|false)\)\]|\b(?:it|test|describe|suite|context|this|ctx|t)(?:\.\w+)?\.(?:skip|only|todo|skipIf|runIf|fails|failing)\b|(?m:^)[ \t]*(?:xit|xtest|xdescribe|fdescribe)\(|\b[tb]\.Skip(?:f|Now)?\(|@(?:Disabled\w*|Ignore)\b|\bassume(?:True|False)\(|\{ *(?:skip|todo|only): *true"
+        r"(?-u)\bmark\.(?:skip(?:if)?|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|@(?:unittest\.)?(?:skip\w*|expectedFailure)\b|\bskipTest\(|\bSkipTest\b|\b__test__ *= *False|#\[ignore\b|#\[cfg_attr\((?u:[^\]])*\bignore\b|#\[cfg\((?:any\(\)|false)\)\]|\b(?:it|test|describe|suite|context|this|ctx|t)(?:\.\w+)?\.(?:skip|only|todo|skipIf|runIf|fails|failing)\b|(?m:^)[ \t]*(?:xit|xtest|xdescribe|fdescribe)\(|\b[tb]\.Skip(?:f|Now)?\(|@(?:Disabled\w*|Ignore)\b|\bassume(?:True|False)\(|\{ *(?:skip|todo|only): *true"
     );
     pattern
         .find_iter(bare)

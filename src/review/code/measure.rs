@@ -14,6 +14,7 @@ pub struct Function {
     /// The class or type that it belongs to, or the function that holds it.
     pub scope: Option<String>,
     pub line: usize,
+    pub last_line: usize,
     pub bytes: Range<usize>,
     pub length: usize,
     pub depth: usize,
@@ -171,7 +172,8 @@ impl<'t> Walk<'t> {
             scope: scope.or_else(|| field(node, &["receiver"], self.text)).map(str::to_owned),
             line,
             bytes: node.byte_range(),
-            length: node.end_position().row + 2 - line,
+            length: node.end_position().row + 2 - line - docstring_lines(node),
+            last_line: node.end_position().row + 1,
             depth: 0,
             complexity: 1,
             parameters: parameters(node, self.text),
@@ -224,4 +226,20 @@ fn marked_as_test(attribute: Node, text: &str) -> Option<Range<usize>> {
     let item = following
         .find(|next| next.kind() != "attribute_item" && !next.kind().ends_with("comment"))?;
     Some(attribute.start_byte()..item.end_byte())
+}
+
+/// Other languages keep their documentation above the function, where it adds no length either.
+fn docstring_lines(function: Node) -> usize {
+    let first =
+        function.child_by_field_name("body").and_then(|body| body.named_child(0)?.named_child(0));
+    let is_doc = |node: &Node| {
+        function.kind() == "function_definition"
+            && node.kind() == "string"
+            && node.prev_sibling().is_none()
+    };
+    let own_lines = |doc: Node| {
+        doc.end_position().row - doc.start_position().row
+            + usize::from(doc.start_position().row > function.start_position().row)
+    };
+    first.filter(is_doc).map_or(0, own_lines)
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Parser, Tree};
 
-pub use cases::{Case, assertions_in, markers};
+pub use cases::{Case, assertions_in, is_vague, markers};
 pub use kinds::{is_generated, is_test_path, is_vendored};
 pub use language::Language;
 pub use measure::{Function, Measured};

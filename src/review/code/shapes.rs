@@ -1,6 +1,6 @@
 //! Hashes runs of statements by their tokens' kinds, so that a copy under other names has the same hash.
 
-const MIN_TOKENS: usize = 50;
+const MIN_TOKENS: usize = 40;
 const MIN_LINES: usize = 6;
 
 /// The shortest run of statements from one statement on that is long enough to count.

@@ -59,16 +59,23 @@ pub fn write(brief: &Brief, role: Role, batch: &[FileDiff]) -> String {
             brief.diffs.len()
         );
     }
-    for diff in batch {
-        // Masked before the diff is made, since a key of many lines is no longer known in pieces.
-        let masked = |side: &Content| Content { text: redact(&side.text), ..side.clone() };
-        let mut safe = FileDiff::new(diff.path.clone(), masked(&diff.before), masked(&diff.after));
-        safe.old_path = diff.old_path.clone();
-        let shown = safe.unified();
-        prompt += &text::fenced("diff", &text::clip(&shown, DIFF_CHARS));
-        if shown.chars().count() > DIFF_CHARS {
-            prompt += "That diff is cut short: read the rest in the tree.\n";
-        }
-    }
+    prompt.extend(batch.iter().map(shown));
     redact(&format!("{prompt}\n{ANSWER}\n"))
+}
+
+fn shown(diff: &FileDiff) -> String {
+    // Masked before the diff is made, since a key of many lines is no longer known in pieces.
+    let masked = |side: &Content| Content {
+        text: crate::review::security::masked(&diff.path, &side.text),
+        ..side.clone()
+    };
+    let mut safe = FileDiff::new(diff.path.clone(), masked(&diff.before), masked(&diff.after));
+    safe.old_path = diff.old_path.clone();
+    let whole = safe.unified();
+    let note = if whole.chars().count() > DIFF_CHARS {
+        "That diff is cut short: read the rest in the tree.\n"
+    } else {
+        ""
+    };
+    text::fenced("diff", &text::clip(&whole, DIFF_CHARS)) + note
 }

@@ -60,6 +60,9 @@ fn finding(role: Role, severity: Severity, rule: Option<&str>, issue: &str) -> F
 
 fn json(reply: &str, role: Role) -> Result<Vec<Finding>, Unusable> {
     let reports = json_reports(reply)?;
+    // In the middle of a sentence a report is spoken of, not given.
+    let ends_a_line = reply.lines().any(|line| line.trim_end_matches(['`', ' ']).ends_with('}'));
+    let reports = if ends_a_line { reports } else { Vec::new() };
     let mut findings = Vec::new();
     for report in &reports {
         let listed = report["findings"]

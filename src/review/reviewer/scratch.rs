@@ -25,11 +25,11 @@ impl Scratch {
             git.call("-c core.hooksPath=/dev/null checkout -q --detach").arg(head).run()?;
         }
         snapshot.copy_edits(repo, scratch.dir())?;
-        for diff in diffs.iter().filter(|diff| !secret::find(&diff.after.text).is_empty()) {
-            files::write_unsynced(
-                &scratch.dir().join(path_of(diff.path.as_bytes())),
-                secret::redact(&diff.after.text),
-            )?;
+        let masked = diffs
+            .iter()
+            .map(|diff| (diff, crate::review::security::masked(&diff.path, &diff.after.text)));
+        for (diff, text) in masked.filter(|(diff, text)| *text != diff.after.text) {
+            files::write_unsynced(&scratch.dir().join(path_of(diff.path.as_bytes())), text)?;
         }
         Ok(scratch)
     }

@@ -7,12 +7,18 @@ use super::{Cycle, Evidence, Green, ReviewReport, defect};
 use crate::model::{Category, Finding, Severity};
 use crate::workspace::Content;
 
-const FAILING: [&str; 2] = ["tests-fail", "no-tests"];
+const FAILING: [&str; 3] = ["tests-fail", "no-tests", "test-did-not-run"];
 const LOST: [&str; 5] =
     ["test-lost", "test-removed", "test-emptied", "test-skipped", "assertion-weakened"];
 
 pub fn judge_green(evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
-    let mut findings = [passing(&evidence), lost(&evidence, cycle), unneeded(&evidence)].concat();
+    let mut findings = [
+        passing(&evidence),
+        lost(&evidence, cycle),
+        unneeded(&evidence),
+        as_at_red(&evidence, cycle),
+    ]
+    .concat();
     let implementation = evidence.implementation();
     if implementation.is_none() || implementation == cycle.implementation_at_red {
         findings.push(defect(
@@ -168,6 +174,46 @@ fn lost(evidence: &Evidence, cycle: &Cycle) -> Vec<Finding> {
     .collect()
 }
 
+/// The new tests must have run, and be the ones that failed at red.
+fn as_at_red(evidence: &Evidence, cycle: &Cycle) -> Vec<Finding> {
+    let Some(tally) = evidence
+        .tests
+        .tally
+        .as_ref()
+        .filter(|tally| tally.passed > 0 && evidence.tests.run.passed())
+    else {
+        return Vec::new();
+    };
+    let new = super::super::weakened::Lineage::trace(evidence.subject).new;
+    let has_run = |name: &str| match tally.passes.len() {
+        0 => tally.passed >= new.len(),
+        _ => tally.passes.iter().any(|passed| super::names_test(passed, name)),
+    };
+    let judge = |case: &&super::super::code::Case| {
+        let found = if !has_run(&case.name) {
+            defect(
+                "test-did-not-run",
+                format!("`{}` was not seen to run", case.name),
+                "check that the test command finds it",
+            )
+        } else if cycle
+            .at_red
+            .get(&case.name)
+            .is_some_and(|asserted| !asserted.iter().all(|line| case.assertions.contains(line)))
+        {
+            defect(
+                "test-lost",
+                format!("`{}` no longer asserts what it did at red", case.name),
+                "put it back, or go through red again",
+            )
+        } else {
+            return None;
+        };
+        Some(found.at(&case.file, case.line))
+    };
+    new.iter().filter(|case| case.markers.is_empty()).filter_map(judge).collect()
+}
+
 fn unneeded(evidence: &Evidence) -> Vec<Finding> {
     let files = &evidence.subject.files;
     let mut findings = Vec::new();
@@ -202,10 +248,11 @@ fn is_reached(evidence: &Evidence, path: &str, function: &Function) -> bool {
     // Python runs the `def` line itself on import.
     let first = function.line
         + usize::from(function.length > 1 || Language::of(path) == Some(Language::Python));
-    let covered =
-        evidence.tests.coverage.as_ref().and_then(|coverage| {
-            coverage.reaches(path, first..=function.line + function.length - 1)
-        });
+    let covered = evidence
+        .tests
+        .coverage
+        .as_ref()
+        .and_then(|coverage| coverage.reaches(path, first..=function.last_line));
     covered.unwrap_or_else(|| {
         let mentions = evidence
             .subject
@@ -214,6 +261,8 @@ fn is_reached(evidence: &Evidence, path: &str, function: &Function) -> bool {
             .call("grep --untracked -I -h -o -w -F -e")
             .arg(&function.name)
             .lines();
-        function.scope.is_some() || mentions.is_ok_and(|lines| lines.len() > 1)
+        function.scope.is_some()
+            || function.name.contains('.')
+            || mentions.is_ok_and(|lines| lines.len() > 1)
     })
 }

@@ -71,6 +71,8 @@ struct Cycle {
     tests: Vec<(String, String, usize)>,
     /// Tests of this branch's earlier cycles, which are no longer new. A named task has one cycle.
     settled: BTreeSet<String>,
+    /// What each new test asserted at red.
+    at_red: std::collections::BTreeMap<String, Vec<String>>,
     implementation_at_red: Option<String>,
     green: Option<Green>,
     /// The stage that has had its one retry.

@@ -31,6 +31,7 @@ pub fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
         .iter()
         .map(|case| (case.file.clone(), case.name.clone(), case.assertions.len()))
         .collect();
+    cycle.at_red = new.iter().map(|case| (case.name.clone(), case.assertions.clone())).collect();
     (cycle.implementation_at_red, cycle.green) = (evidence.implementation(), None);
     let reasons: Vec<String> = findings
         .iter()
@@ -145,7 +146,12 @@ fn outcome(case: &Case, tally: &Tally, command_passed: bool) -> Finding {
     let failure = tally.failures.iter().find(|failure| names_test(&failure.name, &case.name));
     let stem =
         case.file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
-    let holds_it = |file: &&Failure| file.name.contains(stem) || file.name.contains(' ');
+    let holds_it = |file: &&Failure| {
+        // These runners do not say which file it was.
+        file.name.contains(stem)
+            || ["the crate", "the package", "Test suite failed to run"]
+                .contains(&file.name.as_str())
+    };
     match failure.or_else(|| tally.unloaded.iter().find(holds_it)) {
         Some(failure) if !passes => {
             defect("fails", format!("{} fails: {}", case.name, failure.reason), "")

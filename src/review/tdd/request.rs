@@ -46,7 +46,7 @@ impl Request {
     pub(super) fn test_command(&self) -> Option<&str> {
         self.0["task_planner_output"]["test_command"]
             .as_str()
-            .filter(|command| !command.trim().is_empty())
+            .filter(|command| !crate::plan::Command::line(command, 0).cannot_fail())
     }
 
     /// Only a convention that is written as an anchored pattern can be checked.
@@ -76,7 +76,9 @@ impl Request {
     pub(super) fn without_stage(&self) -> ReviewReport {
         let finding = defect(
             "missing-stage",
-            "the request names no stage",
+            self.0["stage"].as_str().map_or("the request names no stage".into(), |word| {
+                format!("'{word}' is no stage")
+            }),
             "set `stage` to red, green or refactor",
         );
         let report = ReviewReport::new(
