@@ -1,0 +1,184 @@
+#!/usr/bin/env python3
+"""Builds its inputs, and prints each ratio of alfred to what it is measured against.
+
+Usage: benches/run.py [GROUP...]    groups: hook status complete review dev plans
+
+Both sides of a ratio run in turns within one run, and medians are compared.
+With ALFRED set to a binary, that one is measured and nothing is built.
+"""
+
+import csv
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from inputs import TOOLS, Repo, plan_text, real_sources
+
+ROOT = Path(__file__).resolve().parent.parent
+Action = Callable[[], object]
+PYTHON = "Debian's `python3 -c pass`"
+LANGUAGES = {".py": "Python", ".rs": "Rust", ".go": "Go", ".js": "JavaScript"}
+
+
+def seconds(action: Action) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def row(what: str, against: str, ours: float, theirs: float, must: float) -> None:
+    ratio = ours / theirs
+    verdict = "met" if ratio <= must else "MISSED"
+    times = f"{ours * 1000:.1f} / {theirs * 1000:.1f}"
+    print(f"| {what} | {against} | {times} | {ratio:.2f} | {must:g}, {verdict} |", flush=True)
+
+
+def race(ours: Action, theirs: Action, rounds: int) -> tuple[float, float]:
+    ours()
+    theirs()
+    pairs = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
+    return statistics.median(p[0] for p in pairs), statistics.median(p[1] for p in pairs)
+
+
+def hook(scratch: Path) -> None:
+    repo = Repo.with_files(scratch / "hook", 10_000)
+
+    def event(name: str, **fields: object) -> Action:
+        text = json.dumps({"hook_event_name": name, "session_id": "s", **fields})
+        return lambda: repo.run("alfred hook", text)
+
+    write = {"tool_name": "Write", "tool_input": {"file_path": "src/new.py"}}
+    shell = {"tool_name": "Bash", "tool_input": {"command": "alfred status"}}
+    python, status = repo.action("/usr/bin/python3 -c pass"), repo.action("git status")
+    for what, action, must in [
+        ("ordinary prompt", event("UserPromptSubmit", prompt="hello"), 0.3),
+        ("before a file tool", event("PreToolUse", **write), 0.3),
+        ("after a file tool", event("PostToolUse", **write), 0.3),
+        ("before a shell tool", event("PreToolUse", **shell), 0.6),
+        ("after a shell tool", event("PostToolUse", **shell), 0.6),
+    ]:
+        row(f"hook: {what}", PYTHON, *race(action, python, 100), must)
+    for what, action in [
+        ("session start", event("SessionStart")),
+        ("mode prompt", event("UserPromptSubmit", prompt="ACT: go")),
+        ("stop", event("Stop")),
+    ]:
+        row(f"hook: {what}, 10,000 files", "`git status`", *race(action, status, 30), 3)
+
+
+def status(scratch: Path) -> None:
+    for count in (10_000, 100_000):
+        repo = Repo.with_files(scratch / f"status-{count}", count)
+        ours, git = repo.action("alfred checklist status --allow-stale"), repo.action("git status")
+        what = f"`checklist status`, {count:,} files"
+        row(f"{what}, clean", "`git status`", *race(ours, git, 15), 2)
+        repo.change(20)
+        row(f"{what}, 20 changed", "`git status`", *race(ours, git, 15), 3)
+        if count == 10_000:
+            times = race(repo.action("alfred review"), git, 15)
+            row("`review`, 20 of 10,000 files changed", "`git status`", *times, 6)
+
+
+def complete(scratch: Path) -> None:
+    repo = Repo.with_files(scratch / "complete", 20)
+    entry = {"id": "t", "name": "t", "entry": "test -d .", "language": "system"}
+    hooks = [{**entry, "always_run": True, "pass_filenames": False}]
+    repo.write(
+        ".pre-commit-config.yaml", json.dumps({"repos": [{"repo": "local", "hooks": hooks}]})
+    )
+    repo.commit()
+    times = race(repo.action("alfred checklist complete C1"), repo.action("prek run"), 50)
+    row("`checklist complete`, trivial command", "`prek run`, one hook", *times, 1.5)
+
+
+def review(scratch: Path) -> None:
+    repo = Repo(scratch / "review")
+    for number, source in enumerate(real_sources(500)):
+        shutil.copy(source, repo.root / f"f{number}{source.suffix}")
+    repo.commit()
+    report = json.loads(repo.run("alfred review --all --json", ok=(0, 1)))
+    for skipped in report["metrics"]["not_measured"]:
+        (repo.root / skipped["file"]).unlink()
+    repo.commit()
+    outputs: list[str] = []
+    times = race(
+        lambda: repo.run("alfred review --all", ok=(0, 1)),
+        lambda: outputs.append(repo.run("lizard -t 2 --csv .", ok=(0, 1))),
+        1,
+    )
+    count = len(list(repo.root.glob("f*")))
+    row(f"`review --all`, {count:,} real files", "`lizard -t 2`", *times, 0.2)
+    agreement(report["metrics"]["functions"], outputs[0], repo)
+
+
+def agreement(functions: list[dict[str, str]], table: str, repo: Repo) -> None:
+    """Of the functions that either tool finds, those that both find with the same complexity."""
+    ours = {(f["file"], int(f["line"])): int(f["cyclomatic_complexity"]) for f in functions}
+    theirs = {
+        (r[6].removeprefix("./"), int(r[9])): int(r[1]) for r in csv.reader(table.splitlines())
+    }
+    for suffix, language in [*LANGUAGES.items(), ("", "all")]:
+        places = {p for p in ours.keys() | theirs.keys() if p[0].endswith(suffix)}
+        same = sum(ours.get(place) == theirs.get(place) for place in places)
+        print(f"    {language}: {same / len(places):.1%} of {len(places):,} functions agree")
+    if target := os.environ.get("ALFRED_DISAGREEMENTS"):
+        odd = sorted(p for p in ours.keys() | theirs.keys() if ours.get(p) != theirs.get(p))
+        lines = (f"{p[0]}:{p[1]} {ours.get(p)} {theirs.get(p)}\n" for p in odd)
+        shutil.copytree(repo.root, target)
+        Path(target, "disagreements").write_text("".join(lines))
+
+
+def dev(scratch: Path) -> None:
+    def once(steps: int, agent: str, jobs: int) -> float:
+        repo = Repo(Path(tempfile.mkdtemp(dir=scratch)) / "dev")
+        repo.write("docs/plans/p/plan.md", plan_text(steps))
+        repo.write("alfred.toml", f"[agent]\ncommand = '{agent}touch $ALFRED_STEP.txt'\n")
+        repo.commit()
+        return seconds(repo.action(f"alfred dev --jobs {jobs}"))
+
+    pairs = [(once(8, "sleep 2; ", 8), once(1, "sleep 2; ", 1)) for _ in range(3)]
+    medians = [statistics.median(side) for side in zip(*pairs, strict=True)]
+    row("`dev --jobs 8`, 8 two-second steps", "one step", medians[0], medians[1], 1.5)
+    row(
+        "`dev`, cost a step at 200 steps",
+        "at 20 steps",
+        once(200, "", 1) / 200,
+        once(20, "", 1) / 20,
+        1.5,
+    )
+
+
+def plans(scratch: Path) -> None:
+    many, few = Repo(scratch / "many"), Repo(scratch / "few")
+    for repo, count in ((many, 1000), (few, 100)):
+        for number in range(count):
+            repo.write(f"docs/plans/p{number}/plan.md", plan_text(3))
+        repo.commit()
+    for command in ("plan list", "status"):
+        times = race(many.action(f"alfred {command}"), few.action(f"alfred {command}"), 20)
+        row(f"`{command}`, 1,000 plans", "100 plans", *times, 10)
+
+
+def main(names: Iterable[str]) -> None:
+    groups = {group.__name__: group for group in (hook, status, complete, review, dev, plans)}
+    binary = Path(os.environ.get("ALFRED") or ROOT / "target/release/alfred").resolve()
+    if "ALFRED" not in os.environ:
+        subprocess.run([ROOT / ".ci/tools"], check=True)
+        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+    print("| What | Against | ms | Ratio | At most |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "alfred").symlink_to(binary)
+        Repo.path = f"{scratch}:{TOOLS / 'py/bin'}:{os.environ['PATH']}"
+        for name in names or groups:
+            groups[name](Path(scratch))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
