@@ -1,5 +1,6 @@
 """The repositories that the benchmarks run in."""
 
+import functools
 import json
 import os
 import random
@@ -30,6 +31,11 @@ def plan_text(steps: int) -> str:
     listed = "".join(step.format(number) for number in range(1, steps + 1))
     head = "---\ntitle: Work\nstatus: in-progress\n---\n## Requirements\nIt works.\n"
     return f"{head}## Steps\n{listed}## Done when\n- `test -d .`\n"
+
+
+@functools.cache
+def locate(program: str, path: str) -> str:
+    return shutil.which(program, path=path) or program
 
 
 class Repo:
@@ -73,7 +79,7 @@ class Repo:
     def run(self, command: str, stdin: str = "", ok: tuple[int, ...] = (0,)) -> str:
         name, *arguments = command.split()
         env = {"PATH": self.path, "HOME": str(self.root.parent), "LANG": "C.UTF-8"}
-        argv = [shutil.which(name, path=self.path) or name, *arguments]
+        argv = [locate(name, self.path), *arguments]
         done = subprocess.run(
             argv, cwd=self.root, env=env, input=stdin, capture_output=True, text=True, check=False
         )
@@ -86,7 +92,7 @@ class Repo:
 
 
 def crates() -> list[Path]:
-    command = ["cargo", "metadata", "--locked", "--format-version", "1"]
+    command = ["cargo", "metadata", "-q", "--locked", "--format-version", "1"]
     packages = json.loads(subprocess.check_output(command, cwd=ROOT))["packages"]
     return [
         Path(package["manifest_path"]).parent / "src" for package in packages if package["source"]
@@ -105,17 +111,13 @@ def real_sources(each: int) -> Iterator[Path]:
         "js": [TOOLS / "npm/node_modules"],
     }
     for extension, roots in trees.items():
-        files = sorted(
-            file for root in roots for file in root.rglob(f"*.{extension}") if file.is_file()
-        )
-        files = [
-            file
-            for file in files
-            if "test" not in "/".join(file.parts[-4:]) and 2000 < file.stat().st_size < 100_000
-        ]
-        files = [
-            file
-            for file in files
-            if not any(mark in file.read_bytes() for mark in (b"#[test]", b"cfg(test"))
-        ]
+        files = sorted(file for root in roots for file in root.rglob(f"*.{extension}"))
+        files = list(filter(is_sample, files))
         yield from random.Random(1).sample(files, min(each, len(files)))
+
+
+def is_sample(file: Path) -> bool:
+    if "test" in "/".join(file.parts[-4:]) or not file.is_file():
+        return False
+    text = file.read_bytes()
+    return 2000 < len(text) < 100_000 and b"#[test]" not in text and b"cfg(test" not in text

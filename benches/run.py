@@ -100,7 +100,7 @@ def complete(scratch: Path) -> None:
 
 def review(scratch: Path) -> None:
     repo = Repo(scratch / "review")
-    for number, source in enumerate(real_sources(500)):
+    for number, source in enumerate(real_sources(555)):
         shutil.copy(source, repo.root / f"f{number}{source.suffix}")
     repo.commit()
     report = json.loads(repo.run("alfred review --all --json", ok=(0, 1)))
@@ -115,10 +115,10 @@ def review(scratch: Path) -> None:
     )
     count = len(list(repo.root.glob("f*")))
     row(f"`review --all`, {count:,} real files", "`lizard -t 2`", *times, 0.2)
-    agreement(report["metrics"]["functions"], outputs[0], repo)
+    agreement(report["metrics"]["functions"], outputs[0])
 
 
-def agreement(functions: list[dict[str, str]], table: str, repo: Repo) -> None:
+def agreement(functions: list[dict[str, str]], table: str) -> None:
     """Of the functions that either tool finds, those that both find with the same complexity."""
     ours = {(f["file"], int(f["line"])): int(f["cyclomatic_complexity"]) for f in functions}
     theirs = {
@@ -127,12 +127,9 @@ def agreement(functions: list[dict[str, str]], table: str, repo: Repo) -> None:
     for suffix, language in [*LANGUAGES.items(), ("", "all")]:
         places = {p for p in ours.keys() | theirs.keys() if p[0].endswith(suffix)}
         same = sum(ours.get(place) == theirs.get(place) for place in places)
-        print(f"    {language}: {same / len(places):.1%} of {len(places):,} functions agree")
-    if target := os.environ.get("ALFRED_DISAGREEMENTS"):
-        odd = sorted(p for p in ours.keys() | theirs.keys() if ours.get(p) != theirs.get(p))
-        lines = (f"{p[0]}:{p[1]} {ours.get(p)} {theirs.get(p)}\n" for p in odd)
-        shutil.copytree(repo.root, target)
-        Path(target, "disagreements").write_text("".join(lines))
+        both = len(places & ours.keys() & theirs.keys())
+        shares = f"{same / len(places):.1%} of {len(places):,}; {same / both:.1%} of {both:,}"
+        print(f"    {language} agrees, of the functions that either and both find: {shares}")
 
 
 def dev(scratch: Path) -> None:

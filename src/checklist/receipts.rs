@@ -107,7 +107,7 @@ pub struct Validation {
     pub results: String,
 }
 
-/// Latest last. The record itself, even when empty, says that the plan was validated once.
+/// Latest last.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Validations(pub Vec<Validation>);
 
@@ -128,6 +128,12 @@ impl Validations {
             all.drain(..all.len().saturating_sub(KEPT_PER_COMMAND));
             all.push(validation);
         })
+    }
+
+    /// After a failed validation, whatever its tree.
+    pub fn revoke_unmerged(repo: &Repo, at: &PlanRef) -> Result<()> {
+        repo.store
+            .update(&at.key, |Self(all)| all.iter_mut().for_each(|old| old.revoked |= !old.merged))
     }
 
     pub fn revoke(repo: &Repo, at: &PlanRef, fingerprint: &str) -> Result<()> {

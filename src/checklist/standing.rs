@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Validations, pin::Pins};
+use super::{Validation, Validations, pin::Pins};
 use crate::model::{Code, Ctx, Error, Result};
 use crate::plan::{self, CHECKLIST_FILE, Header, PLAN_FILE, PlanRef, Status};
 use crate::workspace::Repo;
@@ -20,7 +20,8 @@ pub struct Listed {
     pub at: PlanRef,
 }
 
-/// A `done` on a plan that this clone pinned and never validated is a hand edit.
+/// A `done` on a plan that this clone pinned and never validated is a hand edit. One whose
+/// validation was revoked before it was merged no longer holds either.
 pub fn is_active(repo: &Repo, at: &PlanRef, status: &Status) -> bool {
     match status {
         Status::Planning | Status::InProgress => true,
@@ -31,7 +32,8 @@ pub fn is_active(repo: &Repo, at: &PlanRef, status: &Status) -> bool {
                     .read::<Pins>(&at.key)
                     .is_ok_and(|pins| pins.0.values().any(|pin| !pin.already_done))
             };
-            pinned_before_done() && !repo.store.path::<Validations>(&at.key).exists()
+            let held = repo.store.read::<Validations>(&at.key).unwrap_or_default();
+            held.0.last().map_or_else(pinned_before_done, |last| last.revoked && !last.merged)
         }
     }
 }
@@ -91,9 +93,22 @@ pub fn worked_on(repo: &Repo) -> Result<Vec<PlanRef>> {
     let branch = super::pin::branch_key(repo);
     for key in repo.store.keys::<Validations>() {
         let Validations(all) = repo.store.read(&key)?;
-        keys.extend(all.last().filter(|last| last.branch == branch && !last.merged).map(|_| key));
+        let is_open = |last: &&Validation| {
+            last.branch == branch && !last.merged && !is_history(repo, &key, last)
+        };
+        keys.extend(all.last().filter(is_open).map(|_| key.clone()));
     }
     let mut seen = std::collections::HashSet::new();
     keys.retain(|key| seen.insert(key.clone()));
     Ok(keys.iter().map(|key| repo.plans.by_key(key)).filter(|at| at.plan_file().exists()).collect())
+}
+
+/// On the base branch people commit by hand and never merge, so the next plan ends the one before.
+fn is_history(repo: &Repo, plan: &str, last: &Validation) -> bool {
+    let began_later = |key: &String| {
+        let pins = repo.store.read::<Pins>(key).unwrap_or_default();
+        key != plan && pins.0.get(&last.branch).is_some_and(|pin| pin.at > last.at)
+    };
+    repo.base_branch().is_ok_and(|base| base == last.branch)
+        && repo.store.keys::<Pins>().iter().any(began_later)
 }

@@ -66,14 +66,17 @@ pub enum Command {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (repo, ctx) = (&self.repo(app)?, &app.ctx);
-        let place = |typed: Option<String>| match &validate::plans_meant(
-            repo,
-            ctx,
-            typed.as_deref(),
-        )?[..]
-        {
-            [only] => Ok(only.clone()),
-            several => Err(crate::plan::ambiguous("this branch holds several plans", several)),
+        let place = |typed: Option<String>| {
+            let mut plans = validate::plans_meant(repo, ctx, typed.as_deref())?;
+            // The brake must never take one plan for another.
+            let active = crate::checklist::active_plans(repo, ctx)
+                .into_iter()
+                .filter(|at| typed.is_none() && !plans.contains(at));
+            plans.extend(active.collect::<Vec<_>>());
+            match &plans[..] {
+                [only] => Ok(only.clone()),
+                several => Err(crate::plan::ambiguous("several plans are open", several)),
+            }
         };
         let load = |typed: Option<String>| {
             crate::checklist::select(repo, ctx, typed.as_deref()).and_then(|at| Plan::load(&at))

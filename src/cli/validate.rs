@@ -54,7 +54,7 @@ impl Args {
             validate::validate_all(
                 repo,
                 ctx,
-                &validate::plans_meant(repo, ctx, self.plan.as_deref())?,
+                &validate::plans_to_validate(repo, ctx, self.plan.as_deref())?,
                 &options,
             )
         }?;

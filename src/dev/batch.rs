@@ -5,7 +5,7 @@ use crate::checklist::{Validations, pin};
 use crate::model::{Code, Error, Result, text};
 use crate::plan::Plan;
 use crate::validate;
-use crate::workspace::{PLAN_TRAILER, Repo, Snapshot, Worktree, worktree};
+use crate::workspace::{Repo, Snapshot, Worktree, worktree};
 
 /// Whether an error concerns more than the plan that met it.
 pub fn ends_batch(error: &Error) -> bool {
@@ -100,13 +100,9 @@ fn held_by_dependency(repo: &Repo, plan: &Plan, runs: &[PlanRun]) -> Result<Opti
     Ok(None)
 }
 
-fn aside_branch(plan: &Plan) -> String {
-    format!("{}aside/{}", worktree::BRANCH_PREFIX, worktree::ref_name(&plan.at.key))
-}
-
 /// Moves the plan's commits, which are the last on the branch, to a branch of their own.
 fn set_aside(repo: &Repo, plan: &Plan) -> Result<Option<String>> {
-    let (branch, aside) = (repo.require_branch()?, aside_branch(plan));
+    let (branch, aside) = (repo.require_branch()?, worktree::aside_branch(&plan.at.key));
     let Some(base) = progress::base_of(repo, &plan.at)?
         .filter(|_| repo.base_branch().ok().as_ref() != Some(&branch))
     else {
@@ -137,7 +133,7 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
     if session.options.agent.is_none() {
         return Ok(());
     }
-    let (repo, aside) = (session.repo, aside_branch(plan));
+    let (repo, aside) = (session.repo, worktree::aside_branch(&plan.at.key));
     let Some(tip) = repo
         .git
         .branch_tip(&aside)
@@ -145,7 +141,8 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
     else {
         return Ok(());
     };
-    super::branch::prepare(repo, session.ctx, plan)?;
+    crate::gate::require(repo, plan)
+        .and_then(|()| super::branch::prepare(repo, session.ctx, plan))?;
     let (head, kept) = (
         repo.git.head()?,
         format!("{}/aside-{}", worktree::saved_dir(&plan.at.key), text::short(&tip)),
@@ -164,21 +161,14 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
 
 /// Puts the plan's own commits up to `tip` on the branch: all of them, or none if one conflicts.
 fn replay(repo: &Repo, plan: &Plan, head: &str, tip: &str) -> Result<bool> {
-    let scratch = Worktree::bare(repo, head)?;
-    let own = repo
-        .git
-        .call("rev-list --reverse --extended-regexp")
-        .args([
-            format!(
-                "--grep=^{PLAN_TRAILER}: {}$",
-                plan.at.key.replace(|c| "\\.[]()*+?{}|^$".contains(c), ".")
-            ),
-            format!("{head}..{tip}"),
-        ])
-        .lines()?;
-    let applies = own.iter().all(|commit| {
+    let scratch = Worktree::bare(repo, tip)?;
+    // A commit without a trailer is the user's own mending.
+    let mut own = scratch.repo.stamps(head)?;
+    own.retain(|stamp| stamp.plan.as_ref().is_none_or(|name| *name == plan.at.key));
+    scratch.check_out(head)?;
+    let applies = own.iter().all(|stamp| {
         scratch
-            .apply("cherry-pick --keep-redundant-commits", commit, None)
+            .apply("cherry-pick --keep-redundant-commits", &stamp.commit, None)
             .is_ok_and(|conflicts| conflicts.is_empty())
     });
     if applies {

@@ -56,7 +56,7 @@ fn as_edits_on(slot: &Worktree, start: &str) -> Result<Snapshot> {
 }
 
 /// Commits the work through the user's hooks, and returns the commit.
-pub fn commit(slot: &Worktree, work: &Snapshot, message: &str) -> Result<String> {
+pub fn commit(slot: &Worktree, ctx: &Ctx, work: &Snapshot, message: &str) -> Result<String> {
     let git = &slot.repo.git;
     git.call("update-index -z --add --remove --replace --stdin")
         .stdin_paths(&work.uncommitted)
@@ -65,7 +65,7 @@ pub fn commit(slot: &Worktree, work: &Snapshot, message: &str) -> Result<String>
         "-c gc.auto=0 -c maintenance.auto=false commit -q --allow-empty --cleanup=whitespace -m",
     )
     .arg(message)
-    .run()?;
+    .run_unless_stopped(ctx)?;
     git.head()
 }
 

@@ -102,12 +102,16 @@ pub fn dependencies(repo: &Repo, plan: &Plan) -> Result<Vec<PlanRef>> {
     plan.header.depends_on.iter().map(find).collect()
 }
 
-/// Whether a plan's work is in this branch: it is done, or has no step left.
+/// Whether a plan's work is in this branch: it is done, or has no step left but a person's.
 pub fn is_delivered(repo: &Repo, at: &PlanRef) -> Result<bool> {
     let plan = Plan::load(at)?;
     Ok(!is_open(repo, &plan)
         || (!plan.steps.is_empty()
-            && super::finished_steps(repo, &plan)?.iter().all(|finished| *finished)))
+            && plan
+                .steps
+                .iter()
+                .zip(super::finished_steps(repo, &plan)?)
+                .all(|(step, finished)| finished || step.manual)))
 }
 
 fn require_dependencies(repo: &Repo, plan: &Plan, batch: &[Plan]) -> Result<()> {

@@ -90,7 +90,7 @@ impl Session<'_> {
             })
         });
         run.conclude(result);
-        if !run.steps.is_empty() || self.repo.store.path::<Progress>(&plan.at.key).exists() {
+        if self.options.agent.is_some() || self.repo.store.path::<Progress>(&plan.at.key).exists() {
             // Best effort: on a full disk the error that matters is the run's own.
             let _ = self
                 .repo

@@ -27,6 +27,9 @@ pub struct Progress {
     pub conflicts: BTreeMap<String, String>,
     /// Why the last run ended early.
     pub stopped: Option<String>,
+    /// That had nothing to do with the plan, so the same run is worth starting again.
+    #[serde(default)]
+    pub may_retry: bool,
 }
 
 impl Record for Progress {
@@ -41,6 +44,15 @@ impl Progress {
 
     pub(super) fn end(&mut self, error: Option<&Error>) {
         self.running.clear();
+        let passing = [
+            Code::DirtyTree,
+            Code::Agent,
+            Code::Quota,
+            Code::Login,
+            Code::Setup,
+            Code::Interrupted,
+        ];
+        self.may_retry = error.is_some_and(|error| passing.contains(&error.code));
         // Only a failure of git or the disk leaves a move of the branch unfinished.
         self.landing
             .take_if(|_| error.is_none_or(|error| error.exit <= crate::model::Exit::Failed));

@@ -95,6 +95,7 @@ impl PlanRun {
     pub fn exit(&self) -> Exit {
         match (&self.stopped, self.outcome) {
             (Some(error), _) => error.exit,
+            (_, Outcome::NotStarted) if self.todo.is_some() => Exit::Person,
             (_, Outcome::Validated | Outcome::Done | Outcome::NotStarted) => Exit::Passed,
             (_, Outcome::Waiting) => Exit::Person,
             _ => Exit::Failed,

@@ -115,13 +115,14 @@ impl Worker<'_> {
             task.attempts += 1;
             let (work, result) = self.attempt(slot, task, stage, product)?;
             let committed = result.and_then(|proof| {
-                let commit = capture::commit(slot, &work, &self.message(task, stage))
+                let commit = capture::commit(slot, self.ctx, &work, &self.message(task, stage))
                     .map_err(|error| format!("the commit was refused: {error}"))?;
                 (product.commit, product.proof, task.failure) = (commit, proof, None);
                 product.paths.extend(work.uncommitted.iter().map(ToString::to_string));
                 Ok(())
             });
             let Err(failure) = committed else { return Ok(()) };
+            self.ctx.check()?;
             let round = Some((work.fingerprint, gist(&failure)));
             let is_stalled = std::mem::replace(&mut last_round, round.clone()) == round;
             if is_stalled || task.attempts >= ATTEMPTS || task.step.is_none() {

@@ -76,8 +76,12 @@ fn named_plan(repo: &Repo, briefing: &str) -> Option<Plan> {
 
 fn pick_up(repo: &Repo, plan: &Plan, message: &Message) -> Result<()> {
     let now = briefing::content(repo, plan)?;
-    let mut thread =
-        Thread::new(message.ts.clone(), briefing::stated_content(&message.text).unwrap_or(&now));
+    let mut thread = Thread::new(
+        message.ts.clone(),
+        briefing::stated_content(&message.text).unwrap_or(
+            if has_changed_since(repo, plan, order(&message.ts).0) { "unknown" } else { &now },
+        ),
+    );
     repo.store.update(&plan.at.key, |record: &mut GateRecord| {
         if record.threads.iter().any(|known| known.ts == thread.ts) {
             return;
@@ -92,6 +96,33 @@ fn pick_up(repo: &Repo, plan: &Plan, message: &Message) -> Result<()> {
         }
         record.track(thread);
     })
+}
+
+/// Whether the plan was there at this second, and has been edited since. A briefing from then
+/// is of content that alfred never saw, so its thread can cancel and cannot approve.
+fn has_changed_since(repo: &Repo, plan: &Plan, second: i64) -> bool {
+    let log = repo
+        .git
+        .call("--literal-pathspecs log --no-show-signature --format=%ct --")
+        .arg(&plan.path)
+        .lines();
+    let mut times: Vec<i64> = log.iter().flatten().filter_map(|time| time.parse().ok()).collect();
+    if times.is_empty()
+        || !repo.git.call("--literal-pathspecs diff --quiet HEAD --").arg(&plan.path).succeeds()
+    {
+        let on_disk = [
+            plan.dir().metadata().and_then(|dir| dir.created()),
+            plan.file().metadata().and_then(|file| file.modified()),
+        ];
+        times.extend(
+            on_disk
+                .into_iter()
+                .flatten()
+                .filter_map(|time| jiff::Timestamp::try_from(time).ok())
+                .map(|time| time.as_second()),
+        );
+    }
+    times.iter().any(|time| *time <= second) && times.iter().any(|time| *time > second)
 }
 
 /// Applies what was said in a plan's threads. A cancel that it finds is noted, not carried through.

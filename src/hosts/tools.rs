@@ -185,7 +185,7 @@ fn run_validate(
     validate::validate_all(
         &repo,
         ctx,
-        &validate::plans_meant(&repo, ctx, plan.as_deref())?,
+        &validate::plans_to_validate(&repo, ctx, plan.as_deref())?,
         &options,
     )
 }

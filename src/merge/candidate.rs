@@ -95,24 +95,27 @@ impl Candidate {
         if self.paths.is_empty() {
             return Ok(self.head.clone());
         }
-        let new = self.paths.iter().filter(|path| {
-            work.repo.root.join(crate::sys::git::path_of(path)).symlink_metadata().is_ok()
-        });
-        git.call("update-index -z --add --replace --stdin").stdin_paths(new).run()?;
+        self.commit_own_tree(work)?;
+        git.call("reset -q").pathspec(&self.paths).run_to_the_end()?;
+        git.head()
+    }
+
+    /// From an index of its own, so that nothing else that is staged or on disk comes along.
+    fn commit_own_tree(&self, work: &Work) -> Result<()> {
+        let (git, scratch) = (&work.repo.git, crate::sys::files::temp_dir()?);
+        let call =
+            |words: &str| git.call(words).env("GIT_INDEX_FILE", scratch.path().join("index"));
         let refused = |why: String| {
             Error::new(Code::CommitRefused, why)
                 .hint("nothing has landed, and the work is still in your tree")
         };
-        git.call("commit -q --only -m")
-            .arg(message(work))
-            .pathspec(&self.paths)
-            .run()
-            .map_err(|error| refused(error.message))?;
+        call("read-tree").arg(&self.own_tree).run()?;
+        call("commit -q -m").arg(message(work)).run().map_err(|error| refused(error.message))?;
         if git.object("HEAD^{tree}").as_ref() != Some(&self.own_tree) {
             git.call("reset -q --soft").arg(&self.head).run()?;
             return Err(refused("a commit hook changed the files, so the commit was not what had been proved, and was taken back".into()));
         }
-        git.head()
+        Ok(())
     }
 }
 

@@ -164,15 +164,28 @@ impl<'a> Work<'a> {
     fn validation_of(&self, plan: &Plan) -> Result<Validation> {
         let contract = pin::require_held(self.repo, plan)?.hash();
         let held: Validations = self.repo.store.read(&plan.at.key)?;
-        held.find(&contract, &self.snapshot.fingerprint).cloned().ok_or_else(|| {
-            let why = if held.0.iter().all(|held| held.revoked) {
-                "has no validation that holds"
-            } else {
-                "was validated, but not with this tree and contract"
-            };
-            Error::new(Code::NotValidated, format!("{} {why}", plan.name))
-                .hint(format!("alfred validate {}", plan.at.arg()))
-        })
+        held.find(&contract, &self.snapshot.fingerprint)
+            .filter(|held| self.is_all_seen_by(held))
+            .cloned()
+            .ok_or_else(|| {
+                let why = if held.0.iter().all(|held| held.revoked) {
+                    "has no validation that holds"
+                } else {
+                    "was validated, but not with this tree, contract and base"
+                };
+                Error::new(Code::NotValidated, format!("{} {why}", plan.name))
+                    .hint(format!("alfred validate {}", plan.at.arg()))
+            })
+    }
+
+    /// A validation from a later `--base` has reviewed only the end of what would land.
+    fn is_all_seen_by(&self, validation: &Validation) -> bool {
+        let fork = self.repo.fork_point(&self.base).ok().filter(|_| self.branch != self.base);
+        validation
+            .base
+            .as_ref()
+            .zip(fork)
+            .is_none_or(|(base, fork)| self.repo.git.is_ancestor(base, &fork))
     }
 
     /// Hears Slack out first: a cancel may be waiting there.

@@ -33,10 +33,7 @@ pub fn scan_for_secrets(work: &Work, candidate: &Candidate) -> Result<()> {
 
 pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<Run>> {
     if !work.options.in_place {
-        work.ctx.note(format!(
-            "proving {} merged with {}, in a clean worktree",
-            work.branch, work.base
-        ));
+        work.ctx.note(format!("proving what would land on {}, in a clean worktree", work.base));
         let clean = Worktree::prepared(work.repo, work.ctx, &candidate.commit)?;
         return run_all(work, &clean.repo, candidate);
     }

@@ -91,7 +91,11 @@ pub fn find(text: &str) -> Vec<Secret> {
     let lower = text.to_ascii_lowercase();
     let mut found: Vec<Secret> = Vec::new();
     for (shape, pattern) in SHAPES.iter().zip(&PATTERNS) {
-        if !shape.needles.iter().any(|needle| lower.contains(needle)) {
+        if !shape
+            .needles
+            .iter()
+            .any(|needle| bstr::ByteSlice::contains_str(lower.as_bytes(), needle))
+        {
             continue;
         }
         let pattern = pattern.get_or_init(|| {

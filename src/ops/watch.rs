@@ -41,17 +41,17 @@ pub fn watch(
         let heard = gate::discover(repo, ctx);
         let mut watched = Watched::default();
         for at in repo.store.keys::<GateRecord>().iter().map(|key| repo.plans.by_key(key)) {
-            let Some((gate, record)) = tend(repo, ctx, &at)? else { continue };
-            let is_due = heard.is_ok() && may_start(&gate, &record);
+            let Some((mut gate, record)) = tend(repo, ctx, &at)? else { continue };
+            let is_due = heard.is_ok() && may_start(repo, &at, &gate, &record);
             if let Some(options) =
                 run.filter(|_| is_due && tried.insert((at.key.clone(), record.history.len())))
             {
-                watched.runs.extend(
-                    start(repo, ctx, &at, &options(&at))
-                        .inspect_err(|error| ctx.warn(&error.message))
-                        .into_iter()
-                        .flatten(),
-                );
+                let refused = |error: crate::model::Error| {
+                    ctx.warn(&error.message);
+                    gate.failures.push(format!("dev did not start: {error}"));
+                    Vec::new()
+                };
+                watched.runs.extend(start(repo, ctx, &at, &options(&at)).unwrap_or_else(refused));
             }
             watched.gates.push(gate);
         }
@@ -63,8 +63,10 @@ pub fn watch(
     }
 }
 
-fn may_start(gate: &Gate, record: &GateRecord) -> bool {
-    gate.state == State::Approved && record.awaits_start()
+fn may_start(repo: &Repo, at: &PlanRef, gate: &Gate, record: &GateRecord) -> bool {
+    let was_cut_short =
+        || repo.store.read::<dev::Progress>(&at.key).is_ok_and(|progress| progress.may_retry);
+    gate.state == State::Approved && (record.awaits_start() || was_cut_short())
 }
 
 /// `None` for a gate that no longer needs watching.

@@ -52,8 +52,11 @@ pub fn read(text: &str, start: usize) -> Vec<Node> {
         reader.take(event, start + range.start..start + range.end);
     }
     let newlines = |part: &[u8]| part.iter().filter(|byte| **byte == b'\n').count();
-    let (mut line, mut counted) =
-        (1 + text[..start].replace("\r\n", "\n").matches(['\r', '\n']).count(), 0);
+    let (mut line, mut counted) = (
+        1 + text[..start].replace("\r\n", "\n").matches(['\r', '\n']).count()
+            - usize::from(text[..start].ends_with('\r') && text[start..].starts_with('\n')),
+        0,
+    );
     for node in &mut reader.nodes {
         let offset = (node.range.start - start).max(counted);
         line += newlines(&body.as_bytes()[counted..offset]);

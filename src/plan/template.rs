@@ -6,6 +6,8 @@ use super::{Catalog, Lang, PlanRef, Section};
 use crate::model::text::{self, code_span, fenced, one_line};
 use crate::model::{OrIo, Result};
 
+const SLUG_CHARS: usize = 48;
+
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Size {
@@ -142,7 +144,11 @@ impl Catalog {
     pub fn places_for(&self, title: &str) -> impl Iterator<Item = PlanRef> {
         let folded = text::fold(title);
         let words = folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let slug: String = words.collect::<Vec<_>>().join("-").chars().take(50).collect();
+        let mut slug: String =
+            words.collect::<Vec<_>>().join("-").chars().take(SLUG_CHARS + 1).collect();
+        if slug.chars().count() > SLUG_CHARS {
+            slug.truncate(slug.rfind('-').unwrap_or(slug.len()));
+        }
         let slug =
             Some(slug.trim_end_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("plan");
         let name = format!("{}-{slug}", crate::store::today());

@@ -56,8 +56,10 @@ fn leaves_tests_out(file: &File, tree: &Tree) -> Vec<Finding> {
         return vec![found(1, "the module of tests is no longer declared, so they are not built")];
     }
     let Some(pattern) = exclusions(file.path()) else { return Vec::new() };
-    // A new crate's own settings leave out nothing that ran before.
-    if !file.diff.before.exists && file.path().ends_with("Cargo.toml") {
+    // A new crate's own settings leave out nothing that ran before, nor does a full list.
+    if file.path().ends_with("Cargo.toml")
+        && (!file.diff.before.exists || lists_every_test(file, tree))
+    {
         return Vec::new();
     }
     let is_new = |line: &str| {
@@ -147,4 +149,21 @@ fn script_issue(subject: &Subject, file: &File, id: &str) -> Option<String> {
     } else {
         None
     }
+}
+
+/// Whether a Cargo.toml that turns discovery off names each file in `tests` instead.
+fn lists_every_test(file: &File, tree: &Tree) -> bool {
+    let (manifest, dir) = (&file.diff.after.text, file.path().replace("Cargo.toml", "tests/"));
+    let names = tree
+        .0
+        .keys()
+        .filter_map(|path| std::str::from_utf8(path).ok()?.strip_prefix(&dir)?.strip_suffix(".rs"));
+    let is_listed = |name: &str| {
+        name.contains('/')
+            || manifest.contains(&format!("\"{name}\""))
+            || manifest.contains(&format!("tests/{name}.rs"))
+    };
+    let turns_one_off =
+        file.diff.added_lines().any(|(_, line)| regex!(r"^\s*test *= *false").is_match(line));
+    manifest.contains("[[test]]") && !turns_one_off && names.into_iter().all(is_listed)
 }

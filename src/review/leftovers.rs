@@ -7,6 +7,14 @@ use crate::regex;
 
 pub fn check(file: &File) -> Vec<Finding> {
     let Some(source) = &file.after else { return Vec::new() };
+    // Most files hold none of these words, and then need no closer look.
+    if !regex!(
+        r"(?i-u)todo|fixme|implemented|allow\(|suppress|noqa|ignore|disable|nocheck|nolint|nosec"
+    )
+    .is_match(source.text)
+    {
+        return Vec::new();
+    }
     let bare = source.code(false);
 
     let stub = Finding::new(

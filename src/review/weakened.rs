@@ -152,11 +152,7 @@ fn hollowed(subject: &Subject, old: &Case, new: &Case) -> Option<Finding> {
                 .at(&new.file, new.line),
         );
     }
-    if has >= had
-        || is_folded(old, new)
-        || is_in_table(subject, old)
-        || calls_new_helper(subject, old, new)
-    {
+    if has >= had || is_reshaped(subject, old, new) {
         return None;
     }
     let stands = |assertion: &String| {
@@ -180,10 +176,24 @@ fn hollowed(subject: &Subject, old: &Case, new: &Case) -> Option<Finding> {
     Some(weakening("assertion-weakened", issue, HOLLOWED).at(&new.file, new.line))
 }
 
+/// Whether the test says the same in another form.
+fn is_reshaped(subject: &Subject, old: &Case, new: &Case) -> bool {
+    is_spread(subject, old)
+        || is_folded(old, new)
+        || is_in_table(subject, old)
+        || calls_new_helper(subject, old, new)
+}
+
+/// A test that was split over several files keeps its name in each.
+fn is_spread(subject: &Subject, old: &Case) -> bool {
+    let count = |case: &Case| if case.name == old.name { case.assertions.len() } else { 0 };
+    subject.cases().map(count).sum::<usize>() >= subject.old_cases().map(count).sum()
+}
+
 /// Several assertions may become one that says the same.
 fn is_folded(old: &Case, new: &Case) -> bool {
     let terms = |case: &Case| {
-        let all = case.assertions.concat();
+        let all = case.assertions.join(" ");
         let terms = all
             .split(|c: char| !c.is_alphanumeric())
             .filter(|term| !term.is_empty() && !term.contains("assert"));
@@ -196,14 +206,8 @@ fn is_folded(old: &Case, new: &Case) -> bool {
 
 /// The assertions are still there, but no longer decide anything.
 fn disarmed(old: &Case, new: &Case) -> Option<Finding> {
-    let guard =
-        crate::regex!(r"if \(?(?:False|false|0)(?: *[:){]| &&| and)|except \(?AssertionError");
-    let guards = |case: &Case| {
-        guard.find_iter(&case.body).count()
-            + usize::from(case.assertions.iter().any(|kind| kind == "should_panic"))
-    };
     let exact = |case: &Case| case.assertions.iter().filter(|line| !code::is_vague(line)).count();
-    let how = if guards(new) > guards(old) {
+    let how = if new.guards > old.guards {
         "can no longer fail it"
     } else if exact(new) < exact(old)
         && new.assertions.len() - exact(new) > old.assertions.len() - exact(old)

@@ -44,7 +44,7 @@ pub fn survey(
         .map(|(path, _)| path)
         .collect::<Vec<_>>()
         .par_iter()
-        .with_max_len(8)
+        .with_max_len(1)
         .map(look)
         .collect())
 }
@@ -56,7 +56,7 @@ impl Survey {
             File::new(if code::is_test_path(&diff.path) { &unread } else { diff }, excluded, false);
         Self {
             path: diff.path.clone(),
-            lines: file.after.as_ref().map(|source| source.text.lines().count()),
+            lines: file.after.as_ref().map(|source| code::line_count(source.text)),
             functions: file
                 .after
                 .iter()

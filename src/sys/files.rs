@@ -8,6 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use crate::model::{Code, Error, OrIo, Result};
 
 pub const MIB: u64 = 1 << 20;
+/// A file's time comes from a clock that lags the system's by up to this.
+pub const CLOCK_LAG: std::time::Duration = std::time::Duration::from_millis(4);
 pub const BOM: char = '\u{feff}';
 
 /// The text of a file exactly as it stands, or `None` when there is no such file.
@@ -124,6 +126,11 @@ pub fn entries(dir: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = listing.map(|entry| entry.path()).collect();
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
+}
+
+/// Sets a file's time, and makes the file if need be.
+pub fn touch(path: &Path, time: std::time::SystemTime) -> Result<()> {
+    Lock::open(path)?.set_modified(time).or_io("write", path)
 }
 
 pub fn name_of(path: &Path) -> String {

@@ -220,17 +220,39 @@ impl Call<'_> {
         Self { stdin: Input::File(lock), ..self }
     }
 
-    pub fn output(&self) -> Result<std::process::Output> {
+    fn command(&self) -> Result<duct::Expression> {
         let mut command = duct::cmd("git", &self.args).dir(&self.git.dir);
         for (name, value) in &self.env {
             command = command.env(name, value);
         }
         command = isolated(command).env("LC_MESSAGES", "C").env("LANGUAGE", "C");
-        command = match &self.stdin {
+        Ok(match &self.stdin {
             Input::None => command.stdin_null(),
             Input::Bytes(bytes) => command.stdin_bytes(bytes.clone()),
             Input::File(file) => command.stdin_file(file.try_clone().or_io("run", "git")?),
-        };
+        })
+    }
+
+    /// For a command whose hooks may take long. It stays in the foreground, where it can prompt.
+    pub fn run_unless_stopped(self, ctx: &crate::model::Ctx) -> Result<()> {
+        let child = self
+            .command()?
+            .stdout_capture()
+            .stderr_capture()
+            .unchecked()
+            .start()
+            .or_io("run", "git")?;
+        loop {
+            match child.wait_timeout(Duration::from_millis(50)).or_io("run", "git")? {
+                Some(output) if output.status.success() => return Ok(()),
+                Some(output) => return Err(self.failure(output)),
+                None => ctx.check().inspect_err(|_| _ = child.kill())?,
+            }
+        }
+    }
+
+    pub fn output(&self) -> Result<std::process::Output> {
+        let command = self.command()?;
         if self.uninterrupted {
             // A file, because a pipe would break with alfred's death and take git along.
             let said = tempfile::NamedTempFile::new().or_io("write in", std::env::temp_dir())?;

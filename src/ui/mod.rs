@@ -78,7 +78,11 @@ impl Ui {
         } else if !self.style.quiet || report.exit() != Exit::Passed {
             let mut page = Page::new(self.style.verbose);
             report.write(&mut page);
-            print(&page.finish());
+            let text = page.finish();
+            if !text.is_empty() {
+                self.terminal.end_progress();
+            }
+            print(&text);
         }
         report.error().iter().for_each(|error| self.terminal.error(error));
         report.exit()

@@ -52,7 +52,7 @@ impl Page {
     }
 
     pub fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
-        for Span(style, text) in spans {
+        for Span(style, text) in spans.into_iter().filter(|span| !span.1.is_empty()) {
             let _ = write!(self.text, "{}", style.style(defused(&printable(&text))));
         }
         self.text.truncate(self.text.trim_end_matches(' ').len());

@@ -23,6 +23,7 @@ pub struct Terminal {
     bars: Mutex<HashMap<String, ProgressBar>>,
     events: OnceLock<File>,
     hides_checks: AtomicBool,
+    has_spoken: AtomicBool,
 }
 
 impl Terminal {
@@ -38,6 +39,7 @@ impl Terminal {
             bars: Mutex::default(),
             events: OnceLock::new(),
             hides_checks: false.into(),
+            has_spoken: false.into(),
         }
     }
 
@@ -56,6 +58,13 @@ impl Terminal {
             .lock()
             .into_iter()
             .for_each(|mut bars| bars.drain().for_each(|(_, bar)| bar.finish_and_clear()));
+    }
+
+    /// A blank line between the progress and the result, if there was any progress.
+    pub fn end_progress(&self) {
+        if self.has_spoken.load(Ordering::Relaxed) {
+            eprint("\n");
+        }
     }
 
     pub fn error(&self, error: &Error) {
@@ -79,6 +88,7 @@ impl Terminal {
     fn show(&self, page: Page) {
         let text = page.finish();
         if !text.is_empty() {
+            self.has_spoken.store(true, Ordering::Relaxed);
             self.aside(|| eprint(&text));
         }
     }
@@ -195,7 +205,7 @@ impl Frontend for Terminal {
         let options: Vec<String> = options.iter().map(|option| one_line(option)).collect();
         self.prompt(|| {
             dialoguer::Select::new()
-                .with_prompt(one_line(question))
+                .with_prompt(one_line(question.trim_end_matches('?')))
                 .items(&options)
                 .default(0)
                 .interact_opt()

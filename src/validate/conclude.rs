@@ -36,7 +36,8 @@ pub fn conclude(
     }
     match verdict.exit() {
         Exit::Passed => record(case, plan, contract, verdict),
-        _ => Validations::revoke(repo, &plan.at, &case.snapshot.fingerprint),
+        Exit::Failed => Validations::revoke_unmerged(repo, &plan.at),
+        _ => Validations::revoke(repo, &plan.at, &verdict.fingerprint),
     }
 }
 
@@ -57,7 +58,7 @@ fn record(case: &Case, plan: &Plan, contract: &Contract, verdict: &Verdict) -> R
     let validation = Validation {
         contract: contract.hash(),
         base: case.change.as_ref().and_then(|change| change.base.clone()),
-        fingerprint: case.snapshot.fingerprint.clone(),
+        fingerprint: verdict.fingerprint.clone(),
         change: case.change.as_ref().map(|change| change.digest()).unwrap_or_default(),
         independent_review: verdict.independent_review,
         branch: pin::branch_key(case.repo),
@@ -88,7 +89,7 @@ fn render_results(case: &Case, plan: &Plan, verdict: &Verdict) -> String {
             })
         });
     let results = Results {
-        fingerprint: &case.snapshot.fingerprint,
+        fingerprint: &verdict.fingerprint,
         commands: commands.collect(),
         stages: verdict
             .stages

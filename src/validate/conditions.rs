@@ -3,12 +3,14 @@
 use super::{Case, StageName, StageStatus, Verdict, blocker, trial};
 use crate::checklist;
 use crate::model::{Category, Finding, Result, text};
-use crate::workspace::{Run, Runner};
+use crate::workspace::{Run, Runner, Snapshot};
 
 pub const FAILED: &str = "condition-failed";
 
-pub fn run(case: &Case, verdict: &mut Verdict) -> Result<()> {
-    let commands = run_commands(case, verdict)?;
+/// Returns the tree as the commands left it.
+pub fn run(case: &Case, verdict: &mut Verdict) -> Result<Snapshot> {
+    let commands = case.commands()?;
+    let checked = run_commands(case, &commands, verdict)?;
     let failures: Vec<Finding> =
         verdict.runs.iter().filter(|run| !run.passed()).map(|run| failure(case, run)).collect();
     verdict.describe(
@@ -31,11 +33,14 @@ pub fn run(case: &Case, verdict: &mut Verdict) -> Result<()> {
     if verdict.waiting().next().is_some() {
         verdict.mark(StageName::Conditions, StageStatus::Waiting);
     }
-    Ok(())
+    Ok(checked)
 }
 
-/// Adds each run to the verdict, and returns the ids and scripts.
-fn run_commands(case: &Case, verdict: &mut Verdict) -> Result<Vec<(String, String)>> {
+fn run_commands(
+    case: &Case,
+    commands: &[(String, String)],
+    verdict: &mut Verdict,
+) -> Result<Snapshot> {
     let keeps = case.plan.filter(|_| !case.options.check);
     let mut runner = Runner::on(
         case.snapshot.clone(),
@@ -43,8 +48,7 @@ fn run_commands(case: &Case, verdict: &mut Verdict) -> Result<Vec<(String, Strin
         case.ctx,
         keeps.map(|plan| plan.at.key.as_str()),
     );
-    let commands = case.commands()?;
-    for (id, script) in &commands {
+    for (id, script) in commands {
         // The same command on the same tree is run once.
         let same = verdict
             .runs
@@ -57,7 +61,7 @@ fn run_commands(case: &Case, verdict: &mut Verdict) -> Result<Vec<(String, Strin
         })?;
         verdict.runs.push(run);
     }
-    Ok(commands)
+    Ok(runner.snapshot)
 }
 
 fn failure(case: &Case, run: &Run) -> Finding {

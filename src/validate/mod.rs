@@ -92,6 +92,24 @@ pub fn plans_meant(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<Vec<Pl
     })
 }
 
+/// As [`plans_meant`], with the plans that are pinned here and have no commit of their own yet.
+pub fn plans_to_validate(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<Vec<PlanRef>> {
+    let (mut plans, branch) = (plans_meant(repo, ctx, typed)?, pin::branch_key(repo));
+    if typed.is_none() {
+        let is_here = |at: &PlanRef| {
+            repo.store.read::<pin::Pins>(&at.key).is_ok_and(|pins| pins.0.contains_key(&branch))
+        };
+        let is_aside = |at: &PlanRef| {
+            repo.git.branch_tip(&crate::workspace::worktree::aside_branch(&at.key)).is_some()
+        };
+        let begun = checklist::active_plans(repo, ctx)
+            .into_iter()
+            .filter(|at| is_here(at) && !plans.contains(at) && !is_aside(at));
+        plans.extend(begun.collect::<Vec<_>>());
+    }
+    Ok(plans)
+}
+
 pub fn validate_all(
     repo: &Repo,
     ctx: &Ctx,
@@ -270,26 +288,29 @@ impl<'a> Case<'a> {
     /// Each stage runs only if those before it have not failed.
     fn judge(&self, verdict: &mut Verdict) -> Result<()> {
         spec::of_change(self, verdict);
-        if !verdict.has_failed() {
-            conditions::run(self, verdict)?;
+        if verdict.has_failed() {
+            return Ok(());
         }
+        let checked = conditions::run(self, verdict)?;
         if !verdict.has_failed() && self.change.is_some() {
             reviews::run(self, verdict)?;
         }
-        if !verdict.has_failed()
-            && Snapshot::take(self.repo)?
-                .files
-                .differences(&self.snapshot.files)
-                .into_iter()
-                .any(|path| self.snapshot.files.get(path).is_some() || !self.options.check)
-        {
+        if !verdict.has_failed() && self.has_changed_since(&checked)? {
             let finding = blocker("tree-changed", "the tree changed while it was being validated");
             verdict.add(
                 StageName::Conditions,
                 vec![finding.suggest("stop whatever is editing it, and validate again")],
             );
         }
+        verdict.fingerprint = checked.fingerprint;
         Ok(())
+    }
+
+    /// Under `--check` litter is not remembered, so there a new file means nothing.
+    fn has_changed_since(&self, checked: &Snapshot) -> Result<bool> {
+        let now = Snapshot::take(self.repo)?;
+        let mut paths = now.files.differences(&checked.files).into_iter();
+        Ok(paths.any(|path| checked.files.get(path).is_some() || !self.options.check))
     }
 
     /// Every id with its script: the plan's, then the checklist's own, then the overall gates.

@@ -45,6 +45,9 @@ pub struct Verdict {
     pub skipped: Vec<String>,
     /// The command to run next.
     pub next: Option<String>,
+    /// Of the tree that the conditions ran on.
+    #[serde(skip)]
+    pub fingerprint: String,
 }
 
 impl Default for Verdict {
@@ -61,6 +64,7 @@ impl Default for Verdict {
             manual: Vec::new(),
             skipped: Vec::new(),
             next: None,
+            fingerprint: String::new(),
         }
     }
 }

@@ -28,7 +28,7 @@ impl Content {
         if bytes[..bytes.len().min(8000)].contains(&0) {
             return flawed("binary");
         }
-        let text = String::from_utf8_lossy(&bytes);
+        let text = bstr::ByteSlice::to_str_lossy(bytes.as_slice());
         let flaw = matches!(text, std::borrow::Cow::Owned(_)).then_some("not UTF-8");
         Self { exists: true, text: text.trim_start_matches(BOM).replace("\r\n", "\n"), flaw }
     }
@@ -75,7 +75,7 @@ impl FileDiff {
     }
 
     pub fn is_added(&self, line: usize) -> bool {
-        self.added().binary_search(&line).is_ok()
+        self.before.text.is_empty() || self.added().binary_search(&line).is_ok()
     }
 
     pub fn added_lines(&self) -> impl Iterator<Item = (usize, &str)> {

@@ -69,11 +69,16 @@ impl Litter {
     ) -> Result<BTreeSet<BString>> {
         let sort_out = |known: &mut Self| {
             let mut litter = known.still_litter(repo, untracked);
-            // Former litter that the check wrote anew is litter again.
+            // Former litter or a report that the check wrote anew is litter too.
             let rewritten = |path: &BString| {
-                known.0.contains_key(&path.to_string())
-                    && repo.git.call("hash-object --").arg(path_of(path)).line().ok().as_ref()
-                        != before.files.get(path).map(|blob| &blob.id)
+                (known.0.contains_key(&path.to_string()) || looks_like_output(path))
+                    && repo
+                        .root
+                        .join(path_of(path))
+                        .symlink_metadata()
+                        .and_then(|file| file.modified())
+                        .ok()
+                        > before.taken
             };
             let fresh = untracked.iter().filter(|path| !litter.contains(*path));
             let fresh: Vec<BString> = fresh
@@ -104,6 +109,14 @@ fn is_always_litter(repo: &Repo, path: &BString) -> bool {
     };
     path.split_str("/").any(is_cache)
         || reports.any(|report| report.trim_start_matches("./") == path)
+}
+
+fn looks_like_output(path: &BString) -> bool {
+    const DIRS: [&str; 6] = ["build", "dist", "target", "coverage", "htmlcov", "reports"];
+    const ENDINGS: [&str; 9] =
+        [".xml", ".json", ".log", ".lcov", ".info", ".out", ".html", ".db", ".tsbuildinfo"];
+    path.split_str("/").any(|name| DIRS.iter().any(|dir| dir.as_bytes() == name))
+        || ENDINGS.iter().any(|end| path.ends_with_str(end))
 }
 
 fn stamp(repo: &Repo, path: &BString) -> String {

@@ -31,6 +31,7 @@ pub struct Snapshot {
     /// Untracked directories that are repositories of their own, and no part of this one.
     pub nested: BTreeSet<BString>,
     pub has_staged: bool,
+    pub(super) taken: Option<std::time::SystemTime>,
 }
 
 /// A path whose content must be read from disk, with its mode where git has said.
@@ -61,7 +62,11 @@ impl Snapshot {
             || repo.git.call(STATUS).fields(),
         );
         let (files, masked) = index?;
-        let mut snapshot = Self { files, ..Self::default() };
+        let mut snapshot = Self {
+            files,
+            taken: Some(std::time::SystemTime::now() - files::CLOCK_LAG),
+            ..Self::default()
+        };
         let mut unread: Vec<Unread> = Vec::new();
         for line in status? {
             unread.extend(snapshot.note(&line, &paperwork));
@@ -184,7 +189,12 @@ impl Snapshot {
         let call =
             |words: &str| repo.git.call(words).env("GIT_INDEX_FILE", scratch.path().join("index"));
         call("read-tree").arg(self.head.as_deref().unwrap_or("--empty")).run()?;
-        call("update-index -z --add --remove --replace --stdin").stdin_paths(paths).run()?;
+        // A file that was untracked and ignored is still on disk, and is no part of the tree.
+        let (kept, gone): (Vec<_>, Vec<_>) = paths
+            .into_iter()
+            .partition(|path| self.files.get(path).is_some() || self.paperwork.contains(*path));
+        call("update-index -z --force-remove --stdin").stdin_paths(gone).run()?;
+        call("update-index -z --add --remove --replace --stdin").stdin_paths(kept).run()?;
         call("write-tree").line()
     }
 

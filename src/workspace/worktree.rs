@@ -264,6 +264,11 @@ pub fn branch_for(plan: &str) -> String {
     format!("{BRANCH_PREFIX}{}", ref_name(plan))
 }
 
+/// Where a batch puts a plan that failed.
+pub fn aside_branch(plan: &str) -> String {
+    format!("{BRANCH_PREFIX}aside/{}", ref_name(plan))
+}
+
 /// The refs under which a plan's unfinished work is kept.
 pub fn saved_dir(plan: &str) -> String {
     format!("{SAVED_REFS}/{}", ref_name(plan))

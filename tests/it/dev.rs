@@ -200,3 +200,24 @@ fn killed_at_random_moments_it_always_reaches_the_same_tree() {
         assert_eq!(outcome, "line\nline\nline\nline\n4\n1", "round {round}");
     }
 }
+
+#[test]
+fn a_persons_step_with_a_verify_waits_and_a_discarded_commit_stays_discarded() {
+    let project = Project::planned(
+        "1. `a.txt` — a\n2. manual: add the key\n   - verify: `test -f key`",
+        "- `test -f a.txt`",
+    );
+    project.role("agent", HONEST).alfred("dev").exits(4).says("complete p S2");
+    project.sh("git reset -q --hard HEAD^; ! alfred dev");
+    assert_eq!(project.calls(), ["implement S1 1", "implement S1 1"]);
+}
+
+#[test]
+fn a_slow_commit_hook_does_not_outlast_max_time() {
+    let project = Project::with_agent(HONEST);
+    project
+        .write(".git/hooks/pre-commit", "until [ ! -d ~/tmp -o -e ~/go ]; do sleep 0.1; done")
+        .sh("chmod +x .git/hooks/pre-commit");
+    project.alfred("dev --max-time 2s").exits(1).says("--max-time").says("saved as");
+    project.sh("touch ~/go; alfred dev");
+}

@@ -29,15 +29,17 @@ fn a_timeout_or_ctrl_c_leaves_no_child_and_waits_on_no_pipe() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_gibibyte_of_output_costs_under_32_mebibytes() {
+    // The peak before and after, since an unoptimised binary's own pages count too.
+    let peak = "- run: `awk '/VmHWM/ { print $2 }' /proc/$PPID/status >> ~/peaks; test -d .`";
     let project = Project::planned(
         "1. x",
-        "- run: `head -c 1G /dev/zero; echo; echo the end; false`\n- run: `grep VmHWM /proc/$PPID/status > ~/peak`",
+        &format!("{peak}\n- run: `head -c 1G /dev/zero; echo; echo the end; false`\n{peak}"),
     );
     project.sh("alfred checklist init");
     project.alfred("checklist verify").exits(1).says("the end");
-    let kibibytes: usize =
-        project.read("../peak").split_whitespace().nth(1).unwrap().parse().unwrap();
-    assert!(kibibytes < 32 << 10, "{kibibytes} KiB");
+    let kibibytes: Vec<usize> =
+        project.read("../peaks").lines().map(|line| line.parse().unwrap()).collect();
+    assert!(kibibytes[1] - kibibytes[0] < 16 << 10, "{kibibytes:?} KiB");
 }
 
 #[test]

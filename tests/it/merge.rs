@@ -118,3 +118,19 @@ fn pr_branches_first_pushes_and_opens_one_pull_request() {
     assert_eq!(project.sh("grep -c 'pr create' ~/gh-calls; git -C ~/remote.git show alfred/p:a.txt; git diff --stat main origin/main"), "1\nA");
     assert!(project.read("../pr-body").contains("`grep -q A a.txt` → exit 0"));
 }
+
+#[test]
+fn a_file_that_was_untracked_on_purpose_stays_out() {
+    let project = Project::planned("1. x", "- `test -f .gitignore`");
+    project.write("local", "old").commit().sh(
+        "git switch -qc work; git rm -q --cached local; echo local > .gitignore; echo mine > local",
+    );
+    assert_eq!(project.sh("alfred -q validate && alfred -q merge --local && ! git cat-file -e main:local && cat local && git status -s"), "mine");
+}
+
+#[test]
+fn a_validation_of_only_the_last_commits_lands_nothing() {
+    let project = Project::worked();
+    project.commit().write("c.txt", "").sh("alfred validate --base HEAD");
+    project.alfred("merge --local").exits(1).says("base");
+}

@@ -19,6 +19,7 @@ fn new_plans_read_back_as_typed_and_never_clash() {
     assert_eq!(column(&first["plan"]["conditions"], "command"), "Make `it` null");
     assert!(project.read(first["plan"]["path"].as_str().unwrap()).contains("## 완료 조건"));
     assert_eq!(column(&project.json("plan list", 0)["plans"], "status"), "planning planning");
+    project.alfred(&format!("plan new '{}'", "seven77 ".repeat(9))).says("-seven77/plan.md");
     project.alfred("plan show 쿠폰").exits(2).says("several plans");
 }
 

@@ -179,6 +179,28 @@ fn weakened_checks_in_each_language() {
 }
 
 #[test]
+fn replayed_history_raises_no_false_alarm() {
+    let test = |body: &str| format!("#[test]\nfn holds() {{\n{body}}}\n");
+    let project = Project::new();
+    project
+        .write("Cargo.toml", "[package]\n")
+        .write("tests/a.rs", &test("assert!(a());\nassert!(b());\n"))
+        .commit();
+    project
+        .write("tests/a.rs", &test("assert!(a(\"if False: x\"));\n"))
+        .write("tests/b.rs", &test("assert!(b::b());\n"));
+    project.write(
+        "Cargo.toml",
+        "[package]\nautotests = false\n[[test]]\nname = \"a\"\n[[test]]\nname = \"b\"\n",
+    );
+    assert_eq!(rules(&project.json("review", 0)["feedback"]), "");
+    assert_eq!(
+        rules(&project.edit("Cargo.toml", "\"a\"", "\"c\"").json("review", 1)["feedback"]),
+        "high:test-config-weakened"
+    );
+}
+
+#[test]
 fn awkward_files_are_skipped_with_a_reason() {
     let project = Project::new();
     project

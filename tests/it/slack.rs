@@ -125,3 +125,24 @@ fn without_slack_nothing_lands_and_a_local_cancel_still_works() {
     slack.state().faults.clear();
     assert_eq!((watched(&project), slack.direct_messages().len()), ("cancelled".into(), 1));
 }
+
+#[test]
+fn an_approval_from_before_an_edit_that_nobody_watched_approves_nothing() {
+    let (project, slack) = connected(HONEST);
+    // The stand-in's messages are from 2023.
+    project
+        .edit(PLAN, "It works.", "As briefed.")
+        .sh("GIT_COMMITTER_DATE=2020-01-01T00:00Z git commit -qam briefed");
+    slack.post(json!({"bot_id": "BOTHER", "text": "[Spec Gate] p"}));
+    slack.reply("UYES", "[APPROVED]");
+    project.edit(PLAN, "As briefed.", "Something else.").alfred("dev").exits(4);
+}
+
+#[test]
+fn watch_starts_a_plan_again_whose_run_could_not_begin() {
+    let (project, slack) = connected(HONEST);
+    project.write("dirty", "").sh("alfred gate request");
+    slack.reply("UYES", "[APPROVED]");
+    project.alfred("gate watch --once --run").exits(2).says("clean tree");
+    project.sh("rm dirty; alfred gate watch --once --run && test -f b.txt");
+}

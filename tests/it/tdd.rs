@@ -78,12 +78,7 @@ impl Kit {
         assert_eq!(rules(&stage("green", 1)["feedback"]), "high:tests-fail high:tests-fail");
         project.write(
             self.test_file,
-            &self
-                .tests(3)
-                .replace("-4", "-6")
-                .replace("2)", "3)")
-                .replace("= 2", "= 3")
-                .replace("(-3)", "(-2)"),
+            &self.tests(3).replace("-4", "-6").replace(" 2", " 3").replace("(2)", "(3)"),
         );
         assert_eq!(rules(&stage("green", 1)["feedback"]), "high:test-lost high:test-lost");
         project.write(self.test_file, &self.tests(3)).write(self.code_file, self.code);

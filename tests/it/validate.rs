@@ -132,3 +132,27 @@ fn bent_tests_wait_for_a_person_and_only_for_those_edits() {
         .edit(PLAN, "status:", "waive: {tests-bent: [tests/]}\nstatus:")
         .sh("alfred checklist init p --force && alfred validate");
 }
+
+#[test]
+fn an_old_plan_never_stands_in_for_the_one_at_hand_and_a_failure_reopens_it() {
+    for branch in ["main", "work"] {
+        let project = Project::planned(STEPS, DONE);
+        project.sh(&format!(
+            "git switch -qC {branch}; echo A > a.txt; echo B > b.txt; alfred validate"
+        ));
+        project
+            .commit()
+            .write("docs/plans/q/plan.md", &plan_text("1. c", "- `test -f c.txt`"))
+            .sh("alfred checklist init q");
+        project.alfred("validate").exits(1).says("failed q");
+        project.write("a.txt", "broken").alfred("validate p").exits(1);
+        project.alfred("dev p").exits(1).says("todo: S1");
+    }
+}
+
+#[test]
+fn a_report_from_a_run_by_hand_is_no_false_alarm() {
+    let project = Project::planned("1. x", "- `date +%N > report.xml && test -f a`");
+    project.sh("touch a; date > report.xml; alfred validate --verify 'date +%N > report.xml && test -f a' && alfred validate");
+    project.sh("date > report.xml; alfred validate && alfred merge --local && ! git cat-file -e main:report.xml");
+}

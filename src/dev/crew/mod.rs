@@ -85,7 +85,7 @@ impl<'a> Crew<'a> {
             schedule = self.schedule()?;
             self.dispatch(&mut schedule, run)?;
         }
-        if schedule.open().all(|at| steps[at].manual) {
+        if schedule.open().all(|at| steps[at].manual && steps[at].verify.is_none()) {
             return Ok(true);
         }
         let due = schedule

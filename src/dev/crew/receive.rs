@@ -31,7 +31,11 @@ impl Crew<'_> {
             Ok((None, _)) => saved.map(|_| Some(task)),
             Ok((commit, paths)) => {
                 run.steps.push(self.announce(&task, commit, &paths));
-                self.update(|progress| progress.forget(task.key())).map(|()| None)
+                self.update(|progress| {
+                    progress.forget(task.key());
+                    progress.landing = None;
+                })
+                .map(|()| None)
             }
             Err(error) => {
                 run.steps.push(self.announce(&task, None, &[]));

@@ -145,7 +145,7 @@ impl Hook {
             return Ok(());
         }
         let Some((mode, _)) = Mode::read(prompt) else {
-            return self.update_turn(|turn| *turn = Turn::begin(None, turn.fingerprint.take()));
+            return Turn::note_prompt(&self.repo, self.field("session_id"));
         };
         let report = self.repo.configured().and_then(|repo| status::status(&repo, &self.ctx));
         let state = report.as_ref().map_or_else(
@@ -168,7 +168,11 @@ impl Hook {
     }
 
     fn update_turn<T>(&self, change: impl FnOnce(&mut Turn) -> T) -> Result<T> {
-        self.repo.store.update(self.field("session_id"), change)
+        let conversation = self.field("session_id");
+        self.repo.store.update(conversation, |turn: &mut Turn| {
+            turn.catch_up(&self.repo, conversation);
+            change(turn)
+        })
     }
 
     fn render(&self, reply: Reply) -> Option<Value> {

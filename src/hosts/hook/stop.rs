@@ -21,7 +21,7 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return Ok(());
     }
     let (turn, report): (Turn, _) =
-        (repo.store.read(hook.field("session_id"))?, status::status(&repo, &hook.ctx)?);
+        (hook.update_turn(|turn| turn.clone())?, status::status(&repo, &hook.ctx)?);
     let changed = turn.changed(&repo, &report.snapshot);
     let reason =
         marked_done(&repo, &turn, &report).or_else(|| unfinished(&repo, &turn, &report, changed));

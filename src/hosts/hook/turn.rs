@@ -5,14 +5,13 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Result;
 use crate::ops::modes::Mode;
 use crate::store::Record;
-use crate::sys::{files, git::path_of};
+use crate::sys::{files, files::CLOCK_LAG, git::path_of};
 use crate::workspace::{Repo, Snapshot};
 
 const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
-/// A file's time comes from a clock that lags the system's by up to this.
-const CLOCK_LAG: Duration = Duration::from_millis(4);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Turn {
@@ -35,6 +34,21 @@ impl Record for Turn {
 impl Turn {
     pub fn begin(mode: Option<Mode>, fingerprint: Option<String>) -> Self {
         Self { began: Some(SystemTime::now() - CLOCK_LAG), mode, fingerprint, ..Self::default() }
+    }
+
+    /// An ordinary prompt. Replacing the record would take longer than the rest of the hook, so this
+    /// only sets a file's time, and [`Self::catch_up`] does the rest.
+    pub fn note_prompt(repo: &Repo, conversation: &str) -> Result<()> {
+        let path = prompt_mark(repo, conversation);
+        files::touch(&path, SystemTime::now() - CLOCK_LAG)
+    }
+
+    pub fn catch_up(&mut self, repo: &Repo, conversation: &str) {
+        let began =
+            prompt_mark(repo, conversation).metadata().and_then(|mark| mark.modified()).ok();
+        if began > self.began {
+            *self = Self { began, fingerprint: self.fingerprint.take(), ..Self::default() };
+        }
     }
 
     /// For a file that is gone, its directory tells.
@@ -60,15 +74,22 @@ impl Turn {
     }
 }
 
+fn prompt_mark(repo: &Repo, conversation: &str) -> std::path::PathBuf {
+    repo.store.path::<Turn>(conversation).with_extension("prompt")
+}
+
 pub fn forget_old(repo: &Repo) {
-    for key in repo.store.keys::<Turn>() {
-        let path = repo.store.path::<Turn>(&key);
-        if path
-            .metadata()
+    let is_old = |path: &Path| {
+        path.metadata()
             .and_then(|file| file.modified())
             .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT))
-        {
-            let _ = [path, repo.store.lock_path(Turn::KIND, &key)].map(|path| files::remove(&path));
-        }
+    };
+    for key in repo.store.keys::<Turn>().iter().filter(|key| is_old(&repo.store.path::<Turn>(key)))
+    {
+        let _ = files::remove(&repo.store.lock_path(Turn::KIND, key));
     }
+    files::entries(&repo.store.dir.join(Turn::KIND))
+        .iter()
+        .filter(|path| is_old(path))
+        .for_each(|path| _ = files::remove(path));
 }

@@ -23,6 +23,8 @@ pub struct Case {
     pub markers: Vec<(usize, String)>,
     /// It runs once for each of several inputs.
     pub is_table: bool,
+    /// Constructs that keep a failure from failing it, such as `if False:`.
+    pub guards: usize,
 }
 
 impl Source<'_> {
@@ -54,10 +56,15 @@ impl Source<'_> {
                 .filter(|word| head.contains(word))
                 .map(str::to_owned),
         );
-        let lines = markers(bare.get(bytes.clone())?)
-            .map(|(at, text)| (self.line_at(bytes.start + at), text));
-        let is_table = regex!(r"parametrize|\.each|Parameterized|#\[(?:test_)?case|for ")
-            .is_match(bare.get(bytes.clone())?);
+        let whole = bare.get(bytes.clone())?;
+        let lines = markers(whole).map(|(at, text)| (self.line_at(bytes.start + at), text));
+        let is_table =
+            regex!(r"parametrize|\.each|Parameterized|#\[(?:test_)?case|for ").is_match(whole);
+        let guards = regex!(
+            r"if \(?(?:False|false|0)(?: *[:){]| &&| and)|except \(?AssertionError|should_panic"
+        )
+        .find_iter(whole)
+        .count();
         let (file, body) = (self.path.to_owned(), one_line(code.get(body)?));
         Some(Case {
             file,
@@ -67,6 +74,7 @@ impl Source<'_> {
             assertions,
             markers: lines.collect(),
             is_table,
+            guards,
             bytes,
         })
     }

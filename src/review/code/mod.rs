@@ -40,7 +40,7 @@ impl<'a> Source<'a> {
         if text.len() > SIZE_LIMIT {
             return Err("larger than 1 MiB");
         }
-        if text.len() > 2000 && text.len() / text.lines().count() > 500 {
+        if text.len() > 2000 && text.len() / line_count(text) > 500 {
             return Err("minified");
         }
         thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
@@ -84,7 +84,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn line_at(&self, offset: usize) -> usize {
-        self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+        newlines(&self.text.as_bytes()[..offset.min(self.text.len())]) + 1
     }
 
     /// Functions that are not test code.
@@ -104,4 +104,12 @@ impl<'a> Source<'a> {
 
 fn text_of<'a>(node: Node, text: &'a str) -> &'a str {
     text.get(node.byte_range()).unwrap_or_default()
+}
+
+fn newlines(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| **byte == b'\n').count()
+}
+
+pub fn line_count(text: &str) -> usize {
+    newlines(text.as_bytes()) + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }

@@ -12,6 +12,8 @@ use crate::model::{Finding, text};
 use crate::workspace::Run;
 
 const FINDINGS_SHOWN: usize = 50;
+/// More low findings than this would bury the ones that matter.
+const BRIEF_SHOWN: usize = 5;
 
 /// As a compiler shows them. Low ones take a line each, unless `whole`.
 fn findings(page: &mut Page, findings: &[Finding], whole: bool) {
@@ -20,7 +22,7 @@ fn findings(page: &mut Page, findings: &[Finding], whole: bool) {
     let (brief, full): (Vec<&Finding>, Vec<&Finding>) =
         findings.iter().take(shown).partition(is_brief);
     full.into_iter().for_each(|one| finding(page, one));
-    for low in brief {
+    for low in brief.iter().take(BRIEF_SHOWN) {
         let place = low.place().map(|place| format!("{place}: ")).unwrap_or_default();
         page.line([
             state("low", 0),
@@ -28,8 +30,9 @@ fn findings(page: &mut Page, findings: &[Finding], whole: bool) {
             plain(format!(": {place}{}", low.issue)),
         ]);
     }
-    if findings.len() > shown {
-        page.say(format!("and {} more; -v shows them all", findings.len() - shown));
+    let hidden = findings.len().saturating_sub(shown) + brief.len().saturating_sub(BRIEF_SHOWN);
+    if hidden > 0 {
+        page.say(format!("and {hidden} more; -v shows them all"));
     }
     page.gap();
 }

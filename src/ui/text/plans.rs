@@ -87,7 +87,8 @@ fn counts(plan: &Plan) -> String {
         (plan.conditions.len() - manual, "command"),
         (manual, "manual condition"),
     ];
-    counts.map(|(count, noun)| text::plural(count, noun)).join(", ")
+    counts.map(|(count, noun)| text::plural(count, noun))[..if manual == 0 { 2 } else { 3 }]
+        .join(", ")
 }
 
 impl Report for Checked {
