@@ -111,7 +111,7 @@ def review(scratch: Path) -> None:
     times = race(
         lambda: repo.run("alfred review --all", ok=(0, 1)),
         lambda: outputs.append(repo.run("lizard -t 2 --csv .", ok=(0, 1))),
-        1,
+        3,
     )
     count = len(list(repo.root.glob("f*")))
     row(f"`review --all`, {count:,} real files", "`lizard -t 2`", *times, 0.2)

@@ -47,7 +47,14 @@ pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
     }
     ctx.check()?;
     if created {
-        files::write(&path, render(options.test.or_else(|| detect_tests(repo)).as_deref(), agent))?;
+        files::write(
+            &path,
+            render(
+                options.test.or_else(|| detect_tests(repo)).as_deref(),
+                detect_setup(repo),
+                agent,
+            ),
+        )?;
     } else if options.agent.is_some() || options.test.is_some() {
         ctx.warn("alfred.toml is there already and was left alone: set the agent and the test command in it");
     }
@@ -100,7 +107,18 @@ fn detect_tests(repo: &Repo) -> Option<String> {
         .map(str::to_owned)
 }
 
-fn render(test: Option<&str>, agent: Option<Preset>) -> String {
+/// A new worktree has no installed dependencies, so without this the first merge would fail.
+fn detect_setup(repo: &Repo) -> Option<&'static str> {
+    const SIGNS: [(&str, &str); 4] = [
+        ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
+        ("yarn.lock", "yarn install --frozen-lockfile"),
+        ("package-lock.json", "npm ci"),
+        ("package.json", "npm install --no-package-lock"),
+    ];
+    SIGNS.iter().find(|(file, _)| repo.root.join(file).exists()).map(|(_, command)| *command)
+}
+
+fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> String {
     let set = |key: &str, value: Option<&str>, example: &str| match value {
         Some(value) => format!("{key} = {}", toml_edit::Value::from(value)),
         None => format!("# {key} = \"{example}\""),
@@ -111,8 +129,9 @@ fn render(test: Option<&str>, agent: Option<Preset>) -> String {
          [test]\n# For `alfred trust` and the TDD stages.\n{}\n\n\
          [agent]\n# Who implements: claude, codex or gemini. With none, `alfred dev` guides you.\n{}\n\n\
          [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\
-         [dev]\n# Runs once in each new worktree, which has no ignored files.\n# setup = \"npm ci\"\n",
+         [dev]\n# Runs once in each new worktree, which has no ignored files.\n{}\n",
         set("command", test, "make test"),
         set("preset", agent.as_deref(), "claude"),
+        set("setup", setup, "npm ci"),
     )
 }

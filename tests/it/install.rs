@@ -53,10 +53,14 @@ fn user_settings_go_home_and_a_lone_entry_adds_the_rest() {
 fn init_detects_the_tests_and_doctor_says_how_to_mend() {
     let project = Project::new();
     assert_eq!(
-        project.write("go.mod", "").json("init --agent codex --host gemini", 0)["test_command"],
+        project
+            .write("go.mod", "")
+            .write("package-lock.json", "")
+            .json("init --agent codex --host gemini", 0)["test_command"],
         "go test ./..."
     );
     let written: serde_json::Value = toml::from_str(&project.read("alfred.toml")).unwrap();
+    assert_eq!(written["dev"]["setup"], "npm ci");
     jsonschema::validate(&alfred::ui::schema::named(&["config".into()]).unwrap(), &written)
         .unwrap();
     project
