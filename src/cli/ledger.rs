@@ -1,5 +1,7 @@
 //! `alfred ledger`.
 
+use std::ffi::OsString;
+
 use super::App;
 use crate::ledger;
 use crate::model::{Category, Exit, Result, Severity};
@@ -17,7 +19,7 @@ pub enum Command {
         /// How bad it is
         #[arg(ignore_case = true)]
         severity: Severity,
-        /// What goes wrong, in words that fit any file; after `--` they may start with a dash
+        /// What goes wrong, in words that fit any file
         #[arg(required = true)]
         words: Vec<String>,
     },
@@ -52,4 +54,14 @@ impl Command {
             Self::Remove { entry } => app.show(ledger::remove(repo, &entry)),
         }
     }
+}
+
+/// A lesson may name a flag, as in `upsert lint low avoid --force`. When that does not parse, the
+/// words are tried again as plain text.
+pub(super) fn as_plain_words(args: &[OsString]) -> Option<Vec<OsString>> {
+    let first_word = args.windows(2).position(|pair| pair == ["ledger", "upsert"])? + 4;
+    let (head, words) = args.split_at_checked(first_word)?;
+    let is_ours = |word: &OsString| ["--help", "-h", "--json"].iter().any(|flag| word == flag);
+    let (flags, words): (Vec<OsString>, Vec<OsString>) = words.iter().cloned().partition(is_ours);
+    Some([head, &flags, &["--".into()], &words].concat())
 }

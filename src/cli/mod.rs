@@ -183,7 +183,13 @@ pub fn main() -> ExitCode {
             Exit::Passed
         }
         Some((first, typed)) if first == completions::NAMES => completions::names(typed),
-        _ => Cli::try_parse_from(args).map_or_else(|error| usage(&error, &words), run),
+        _ => Cli::try_parse_from(&args)
+            .or_else(|error| {
+                ledger::as_plain_words(&args)
+                    .and_then(|args| Cli::try_parse_from(args).ok())
+                    .ok_or(error)
+            })
+            .map_or_else(|error| usage(&error, &words), run),
     };
     ExitCode::from(exit.code())
 }

@@ -61,6 +61,9 @@ pub fn read(text: &str, start: usize) -> Vec<Node> {
         let offset = (node.range.start - start).max(counted);
         line += newlines(&body.as_bytes()[counted..offset]);
         (node.line, counted) = (line, offset);
+        // One character of `text` may have become several.
+        node.range =
+            text.floor_char_boundary(node.range.start)..text.floor_char_boundary(node.range.end);
     }
     reader.nodes
 }

@@ -80,6 +80,7 @@ fn what_is_meant_to_fail_or_is_no_check_is_never_imported() {
         "null"
     );
     assert_eq!(column(&import(tasks)["plan"]["steps"], "verify"), "null null cd web/ && npm test");
+    assert_eq!(column(&import("- [x] 1 a\n \u{a0} - [ ] 2 b\n")["plan"]["steps"], "title"), "a b");
     assert!(import(tasks)["left_out"].to_string().contains("later T003"));
 }
 

@@ -12,6 +12,10 @@ fn repeats_meet_and_the_digest_ranks_them() {
     project.json("ledger remove f-001", 0);
     assert_eq!(column(&project.json("ledger list", 0)["entries"], "id"), "F-002");
     project.alfred("ledger upsert style low x").exits(2);
+    project
+        .alfred("ledger upsert lint low avoid --force --json")
+        .exits(0)
+        .says("\"pattern\":\"avoid --force\"");
 }
 
 #[test]
