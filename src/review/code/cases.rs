@@ -137,8 +137,23 @@ pub fn assertions_in(bare: &str, code: &str) -> Vec<String> {
     let pattern = regex!(
         r"(?-u)(?:^|(?u:[^A-Za-z0-9_.]))(?:expect(?:\.\w+)?|fail|verify) ?\(|\b\w*[aA]ssert\w*\b|\.should\b|\b(?:raises|warns)\(|\bt\.(?:Error|Fatal|Fail|is|deepEqual|throws)\w*\(|\brequire\.[A-Z]|\bpanic!|\.unwrap_err\("
     );
-    let pairs = bare.lines().zip(code.lines()).filter(|(_, line)| !is_trivial(line.trim()));
-    pairs.flat_map(|(bare, line)| pattern.find_iter(bare).map(|_| one_line(line))).collect()
+    let lines = || bare.lines().zip(code.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let above = std::iter::once("").chain(lines().map(|(_, line)| line));
+    lines()
+        .zip(above)
+        .filter(|((_, line), _)| !is_trivial(line.trim()))
+        .flat_map(|((bare, line), above)| pattern.find_iter(bare).map(|_| claim(above, line)))
+        .collect()
+}
+
+/// A call that always fails, as `t.Fatal` does, leaves the claim to the `if` above it.
+fn claim(above: &str, line: &str) -> String {
+    let always_fails = regex!(r"^(?:t\.(?:Error|Fatal|Fail)\w*\(|panic!|(?:\w+\.)?fail\()");
+    if always_fails.is_match(line.trim()) && regex!(r"^(?:\} else |el)?if ").is_match(above.trim())
+    {
+        return one_line(&format!("{above} {line}"));
+    }
+    one_line(line)
 }
 
 fn is_trivial(line: &str) -> bool {
