@@ -76,13 +76,7 @@ pub fn plans_meant(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<Vec<Pl
     checklist::select(repo, ctx, typed).map(|at| vec![at]).or_else(|error| {
         let branch = pin::branch_key(repo);
         let mut pinned = checklist::active_plans(repo, ctx);
-        pinned.retain(|at| {
-            typed.is_none()
-                && repo
-                    .store
-                    .read::<pin::Pins>(&at.key)
-                    .is_ok_and(|pins| pins.0.contains_key(&branch))
-        });
+        pinned.retain(|at| typed.is_none() && is_pinned_on(repo, at, &branch));
         match error.code {
             _ if pinned.len() == 1 => Ok(pinned),
             Code::NoPlan => changed::finished_in_branch(repo)
@@ -96,18 +90,19 @@ pub fn plans_meant(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<Vec<Pl
 pub fn plans_to_validate(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<Vec<PlanRef>> {
     let (mut plans, branch) = (plans_meant(repo, ctx, typed)?, pin::branch_key(repo));
     if typed.is_none() {
-        let is_here = |at: &PlanRef| {
-            repo.store.read::<pin::Pins>(&at.key).is_ok_and(|pins| pins.0.contains_key(&branch))
-        };
         let is_aside = |at: &PlanRef| {
             repo.git.branch_tip(&crate::workspace::worktree::aside_branch(&at.key)).is_some()
         };
         let begun = checklist::active_plans(repo, ctx)
             .into_iter()
-            .filter(|at| is_here(at) && !plans.contains(at) && !is_aside(at));
+            .filter(|at| is_pinned_on(repo, at, &branch) && !plans.contains(at) && !is_aside(at));
         plans.extend(begun.collect::<Vec<_>>());
     }
     Ok(plans)
+}
+
+fn is_pinned_on(repo: &Repo, at: &PlanRef, branch: &str) -> bool {
+    repo.store.read::<pin::Pins>(&at.key).is_ok_and(|pins| pins.0.contains_key(branch))
 }
 
 pub fn validate_all(

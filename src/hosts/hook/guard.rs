@@ -14,17 +14,21 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     reply.verdict = denial
         .map(Verdict::Deny)
         .or_else(|| calls.iter().find_map(|words| persons_word(words)).map(ask).map(Verdict::Ask));
-    note_call(hook)
+    note_calls(hook, &calls)
 }
 
 /// Remembers that this turn works with alfred. A check without a plan is no work on one.
 pub fn note_call(hook: &Hook) -> Result<()> {
+    note_calls(hook, &alfred_calls(shell_command(hook), 0))
+}
+
+fn note_calls(hook: &Hook, calls: &[Vec<String>]) -> Result<()> {
     let is_tool =
         hook.field("tool_name").starts_with("mcp") && hook.field("tool_name").contains("alfred");
     let is_for_plan = |words: &Vec<String>| {
         !words.iter().any(|word| word.starts_with("--verify") || word == "--help")
     };
-    match is_tool || alfred_calls(shell_command(hook), 0).iter().any(is_for_plan) {
+    match is_tool || calls.iter().any(is_for_plan) {
         true => hook.update_turn(|turn| turn.called_alfred = true),
         false => Ok(()),
     }

@@ -63,6 +63,10 @@ impl<'a> Document<'a> {
         found.filter(|_| matches!(node.kind, Kind::Item { .. }))?[1].chars().next()
     }
 
+    fn ticks(&self) -> usize {
+        self.nodes.iter().filter(|node| matches!(self.checkbox(node), Some('x' | 'X'))).count()
+    }
+
     fn title(&self) -> Option<String> {
         let heading =
             markdown::display(&self.nodes.iter().find(|node| node.kind == Kind::Heading(1))?.text);

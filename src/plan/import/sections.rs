@@ -51,9 +51,7 @@ pub fn read(document: &Document, import: &mut Import) {
         }
     }
     import.draft.title = document.title().unwrap_or_default();
-    import.note_ticks(
-        nodes.iter().filter(|node| matches!(document.checkbox(node), Some('x' | 'X'))).count(),
-    );
+    import.note_ticks(document.ticks());
 }
 
 fn read_task(body: &[Node], step: &mut DraftStep, import: &mut Import) {

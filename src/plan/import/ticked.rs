@@ -88,9 +88,7 @@ pub fn read(document: &Document, format: Format, import: &mut Import) {
         .first()
         .map(|first| document.preamble(first.group.unwrap_or(first.node)))
         .unwrap_or_default();
-    import.note_ticks(
-        nodes.iter().filter(|node| matches!(document.checkbox(node), Some('x' | 'X'))).count(),
-    );
+    import.note_ticks(document.ticks());
 }
 
 fn step_of(document: &Document, task: &Task, end: usize, import: &mut Import) -> DraftStep {

@@ -191,11 +191,7 @@ fn as_at_red(evidence: &Evidence, cycle: &Cycle) -> Vec<Finding> {
     };
     let judge = |case: &&super::super::code::Case| {
         let found = if !has_run(&case.name) {
-            defect(
-                "test-did-not-run",
-                format!("`{}` was not seen to run", case.name),
-                "check that the test command finds it",
-            )
+            super::did_not_run(&case.name)
         } else if cycle
             .at_red
             .get(&case.name)

@@ -103,6 +103,11 @@ fn defect(rule: &str, issue: impl AsRef<str>, advice: &str) -> Finding {
     Finding::new(Severity::High, Category::Test, rule, issue).suggest(advice)
 }
 
+fn did_not_run(test: &str) -> Finding {
+    let issue = format!("`{test}` was not seen to run");
+    defect("test-did-not-run", issue, "check that the test command finds it")
+}
+
 const JUDGEMENT: &str = "Also judge design. Report a function or type with more than one responsibility as a medium \
     finding with the rule single-responsibility, and an abstraction that nothing needs yet as a high one with the rule needless-abstraction.";
 
@@ -174,7 +179,9 @@ fn judge(
     let snapshot = Snapshot::take(repo)?;
     let (base, diffs) = stage_change(repo, &snapshot, stage, options, cycle)?;
     let subject = Subject::new(repo, options.plan.as_ref(), &diffs);
-    let mut measured = measure(&subject, &snapshot, request, tests);
+    let test_coverage = tests.coverage.as_ref().map(|coverage| coverage.percent());
+    let metrics = Metrics { test_coverage, ..Metrics::of(&subject) };
+    let mut measured = measure(&subject, &snapshot, request, tests, &metrics);
     let agent = options
         .reviewer
         .as_ref()
@@ -191,8 +198,6 @@ fn judge(
         };
         measured.extend(brief.ask(ctx, Role::Review)?);
     }
-    let test_coverage = tests.coverage.as_ref().map(|coverage| coverage.percent());
-    let metrics = Metrics { test_coverage, ..Metrics::of(&subject) };
     let evidence = Evidence { subject: &subject, tests, request, measured, metrics };
     cycle.base = base;
     let mut report = stage.judge(evidence, cycle);
@@ -207,9 +212,10 @@ fn measure(
     snapshot: &Snapshot,
     request: &Request,
     tests: &TestRun,
+    metrics: &Metrics,
 ) -> Vec<Finding> {
     let mut measured = super::measure(subject, &snapshot.files, true);
-    measured.extend(request.disagreements(tests, &Metrics::of(subject)));
+    measured.extend(request.disagreements(tests, metrics));
     measured.extend(tests.doubts.iter().map(|doubt| Finding {
         severity: Severity::Low,
         ..defect("unusable-report", doubt, "have the test command write it")

@@ -156,11 +156,7 @@ fn outcome(case: &Case, tally: &Tally, command_passed: bool) -> Finding {
         Some(failure) if !passes => {
             defect("fails", format!("{} fails: {}", case.name, failure.reason), "")
         }
-        None if tally.passed == 0 => defect(
-            "test-did-not-run",
-            format!("`{}` was not seen to run", case.name),
-            "check that the test command finds it",
-        ),
+        None if tally.passed == 0 => super::did_not_run(&case.name),
         _ => defect(
             "test-passes-at-red",
             format!("`{}` does not fail, so it proves nothing about the work to come", case.name),
