@@ -262,3 +262,38 @@ fn trust_follows_tag_chains_and_strict_fails_on_warnings() {
         .exits(1)
         .says("CART-001 → PAY-002 → CART-001");
 }
+
+#[test]
+fn functions_inside_rust_macros_are_measured() {
+    let project = Project::new();
+    project.write(
+        "a.rs",
+        "fn outer() {\n    cfg_if! { if #[cfg(unix)] {\n        pub(crate) fn inner(a: u8, b: u8) {\n            if a > b && b > 1 { for _ in 0..a {} }\n        }\n    } }\n}\nmacro_rules! getters {\n    ($($name:ident)*) => { $(\n        fn $name(&self, pick: fn(u8) -> u8) -> u8 { if self.0 { pick(1) } else { 0 } }\n    )* };\n}\ndeclare! { fn bodiless(a: u8); struct S { a: u8 } }\nproptest! {\n    #[test]\n    fn exempt(a in 0..9) { prop_assert!(a < 9); }\n}\n",
+    );
+    let functions = project.json("review --all", 0)["metrics"]["functions"].take();
+    for (measure, values) in [
+        ("name", "outer inner $name"),
+        ("line", "1 3 10"),
+        ("condition_depth", "0 2 1"),
+        ("cyclomatic_complexity", "2 4 2"),
+        ("parameters", "0 2 1"),
+    ] {
+        assert_eq!(column(&functions, measure), values, "{measure}");
+    }
+    let wide = "hide! { fn f(a: X, b: X, c: X, d: X, e: X, g: X) {} }";
+    assert_eq!(found("a.rs", "", wide), "high:parameters");
+}
+
+#[test]
+fn tests_inside_rust_macros_are_guarded() {
+    let before = "proptest! {\n    /// Adding is symmetric.\n    #[test]\n    fn swaps(a in 0..9u8, ref b in any::<u8>()) {\n        prop_assert_eq!(add(a, b), add(b, a));\n    }\n}\n";
+    for (from, to, expected) in [
+        ("#[test]", "#[test]\n    #[ignore]", "high:test-skipped"),
+        ("#[test]", "", "high:test-removed"),
+        ("prop_assert_eq!(add(a, b), add(b, a));", "", "high:test-emptied"),
+        ("swaps", "is_symmetric", ""),
+        ("0..9u8", "0..99u8", ""),
+    ] {
+        assert_eq!(found("src/a.rs", before, &before.replace(from, to)), expected, "{to}");
+    }
+}

@@ -95,6 +95,8 @@ impl Source<'_> {
             Language::Go => {
                 regex!("^(?:Test|Fuzz)").is_match(&function.name) && function.name != "TestMain"
             }
+            // A macro's template has no name that a runner would report.
+            Language::Rust if function.name.starts_with('$') => false,
             _ => {
                 regex!(r"#\[[\w:]*test(?:_case)?[\](]|@\w*Test(?:Factory)?(?-u:\b)").is_match(head)
             }

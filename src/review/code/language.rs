@@ -17,6 +17,8 @@ pub enum Language {
 pub enum Role {
     Other,
     Function,
+    /// Rust's `fn`: in a macro, nothing else shows that a function begins.
+    FunctionKeyword,
     /// A class or the like, whose name goes before its functions' names.
     Scope,
     /// A condition or a loop: one level deeper.
@@ -39,6 +41,7 @@ type Table = &'static [(Role, &'static str)];
 
 const RUST: Table = &[
     (Role::Function, "function_item"),
+    (Role::FunctionKeyword, "'fn"),
     (Role::Scope, "impl_item trait_item"),
     (Role::Nest, "if_expression for_expression while_expression loop_expression match_expression"),
     (Role::Branch, "'if 'for 'while 'loop '&& '|| '?"),

@@ -6,7 +6,7 @@ use tree_sitter::{Node, Tree};
 
 use super::language::{Language, Role};
 use super::shapes::{Shape, Shapes};
-use super::{NESTING_LIMIT, text_of};
+use super::{NESTING_LIMIT, macros, text_of};
 
 #[derive(Clone, Debug)]
 pub struct Function {
@@ -30,6 +30,8 @@ pub struct Measured {
     pub strings: Vec<Range<usize>>,
     /// Rust items under `#[test]` or `#[cfg(test)]`.
     pub inline_tests: Vec<Range<usize>>,
+    /// Rust functions inside macros, which need a parse of their own.
+    pub in_macros: Vec<tree_sitter::Range>,
 }
 
 /// A node that the walk is inside of.
@@ -101,11 +103,17 @@ impl<'t> Walk<'t> {
     fn note(&mut self, frame: &mut Frame<'t>) {
         let node = frame.node;
         match frame.role {
-            Role::Function => self.open_function(frame),
-            Role::Nest => self.nest(frame),
-            Role::Block => self.shapes.open_block(),
             Role::Comment => self.found.comments.push(node.byte_range()),
             Role::Text => self.found.strings.push(node.byte_range()),
+            _ if self.is_in_macro_function(node) => {}
+            Role::Function => self.open_function(frame),
+            Role::FunctionKeyword => self.found.in_macros.extend(
+                self.frames
+                    .last()
+                    .and_then(|outer| macros::function_at(node, outer.node, self.text)),
+            ),
+            Role::Nest => self.nest(frame),
+            Role::Block => self.shapes.open_block(),
             Role::Attribute => self.found.inline_tests.extend(marked_as_test(node, self.text)),
             _ if self.branches(frame) => {
                 self.shapes.branch();
@@ -116,6 +124,10 @@ impl<'t> Walk<'t> {
             }
             _ => {}
         }
+    }
+
+    fn is_in_macro_function(&self, node: Node) -> bool {
+        self.found.in_macros.last().is_some_and(|function| node.start_byte() < function.end_byte)
     }
 
     fn branches(&mut self, frame: &Frame) -> bool {

@@ -3,6 +3,7 @@
 mod cases;
 mod kinds;
 mod language;
+mod macros;
 mod measure;
 mod shapes;
 
@@ -29,6 +30,7 @@ pub struct Source<'a> {
     pub text: &'a str,
     pub measured: Measured,
     tree: Tree,
+    macro_trees: Vec<Tree>,
 }
 
 impl<'a> Source<'a> {
@@ -43,15 +45,17 @@ impl<'a> Source<'a> {
         if text.len() > 2000 && text.len() / line_count(text) > 500 {
             return Err("minified");
         }
-        thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
-        let tree = PARSER.with_borrow_mut(|parser| {
-            parser.set_language(&language.grammar()).ok()?;
-            parser.parse(text, None)
-        });
-        let tree = tree.ok_or("could not be parsed")?;
-        let measured =
-            measure::walk(language, &tree, text).ok_or("nested more than 500 levels deep")?;
-        Ok(Self { language, path, text, measured, tree })
+        let (tree, mut measured) = measure_part(language, text, &[])?;
+        let mut macro_trees = Vec::new();
+        // One by one, so that a macro's own syntax spoils no function but the one it stands in.
+        for range in std::mem::take(&mut measured.in_macros) {
+            let (tree, inner) = measure_part(language, text, &[range])?;
+            measured.functions.extend(inner.functions);
+            measured.inline_tests.extend(inner.inline_tests);
+            macro_trees.push(tree);
+        }
+        measured.functions.sort_by_key(|function| function.bytes.start);
+        Ok(Self { language, path, text, measured, tree, macro_trees })
     }
 
     pub fn has_syntax_error(&self) -> bool {
@@ -98,8 +102,28 @@ impl<'a> Source<'a> {
     }
 
     fn node_at(&self, bytes: &Range<usize>) -> Option<Node<'_>> {
-        self.tree.root_node().named_descendant_for_byte_range(bytes.start, bytes.end)
+        let holds = |tree: &&Tree| tree.root_node().byte_range().contains(&bytes.start);
+        let tree = self.macro_trees.iter().find(holds).unwrap_or(&self.tree);
+        tree.root_node().named_descendant_for_byte_range(bytes.start, bytes.end)
     }
+}
+
+/// Parses and measures the given ranges of a text, or all of it when there are none.
+fn measure_part(
+    language: Language,
+    text: &str,
+    ranges: &[tree_sitter::Range],
+) -> Result<(Tree, Measured), &'static str> {
+    thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
+    let tree = PARSER.with_borrow_mut(|parser| {
+        parser.set_language(&language.grammar()).ok()?;
+        parser.set_included_ranges(ranges).ok()?;
+        parser.parse(text, None)
+    });
+    let tree = tree.ok_or("could not be parsed")?;
+    let measured =
+        measure::walk(language, &tree, text).ok_or("nested more than 500 levels deep")?;
+    Ok((tree, measured))
 }
 
 fn text_of<'a>(node: Node, text: &'a str) -> &'a str {
