@@ -1,14 +1,11 @@
 """The repositories that the benchmarks run in."""
 
 import functools
-import json
 import os
-import random
 import shutil
 import subprocess
-import sysconfig
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -89,35 +86,3 @@ class Repo:
 
     def action(self, command: str) -> Callable[[], str]:
         return lambda: self.run(command)
-
-
-def crates() -> list[Path]:
-    command = ["cargo", "metadata", "-q", "--locked", "--format-version", "1"]
-    packages = json.loads(subprocess.check_output(command, cwd=ROOT))["packages"]
-    return [
-        Path(package["manifest_path"]).parent / "src" for package in packages if package["source"]
-    ]
-
-
-def real_sources(each: int) -> Iterator[Path]:
-    """So many files each of Python's library, this project's crates, Go's library and npm packages.
-
-    Test code is left out, since alfred does not measure it and lizard does.
-    """
-    trees = {
-        "py": [Path(sysconfig.get_path("stdlib"))],
-        "rs": crates(),
-        "go": [TOOLS / "conda/go/src"],
-        "js": [TOOLS / "npm/node_modules"],
-    }
-    for extension, roots in trees.items():
-        files = sorted(file for root in roots for file in root.rglob(f"*.{extension}"))
-        files = list(filter(is_sample, files))
-        yield from random.Random(1).sample(files, min(each, len(files)))
-
-
-def is_sample(file: Path) -> bool:
-    if "test" in "/".join(file.parts[-4:]) or not file.is_file():
-        return False
-    text = file.read_bytes()
-    return 2000 < len(text) < 100_000 and b"#[test]" not in text and b"cfg(test" not in text

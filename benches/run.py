@@ -19,12 +19,19 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from inputs import TOOLS, Repo, plan_text, real_sources
+from inputs import ROOT, TOOLS, Repo, plan_text
+from sources import real_sources
 
-ROOT = Path(__file__).resolve().parent.parent
 Action = Callable[[], object]
 PYTHON = "Debian's `python3 -c pass`"
-LANGUAGES = {".py": "Python", ".rs": "Rust", ".go": "Go", ".js": "JavaScript"}
+LANGUAGES = {
+    ".py": "Python",
+    ".rs": "Rust",
+    ".go": "Go",
+    ".js": "JavaScript",
+    ".ts": "TypeScript",
+    ".java": "Java",
+}
 
 
 def seconds(action: Action) -> float:
@@ -100,7 +107,7 @@ def complete(scratch: Path) -> None:
 
 def review(scratch: Path) -> None:
     repo = Repo(scratch / "review")
-    for number, source in enumerate(real_sources(555)):
+    for number, source in enumerate(real_sources(400)):
         shutil.copy(source, repo.root / f"f{number}{source.suffix}")
     repo.commit()
     report = json.loads(repo.run("alfred review --all --json", ok=(0, 1)))
