@@ -106,6 +106,13 @@ impl<'t> Walk<'t> {
             Role::Comment => self.found.comments.push(node.byte_range()),
             Role::Text => self.found.strings.push(node.byte_range()),
             _ if self.is_in_macro_function(node) => {}
+            _ => self.note_structure(frame),
+        }
+    }
+
+    fn note_structure(&mut self, frame: &mut Frame<'t>) {
+        let node = frame.node;
+        match frame.role {
             Role::Function => self.open_function(frame),
             Role::FunctionKeyword => self.found.in_macros.extend(
                 self.frames
