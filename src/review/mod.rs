@@ -1,10 +1,12 @@
 //! Reviews a change: measurements first, then a reviewer's judgement, which cannot overrule them.
 
+mod additions;
 pub mod code;
 mod duplicates;
 mod harness;
 mod leftovers;
 mod limits;
+mod lineage;
 mod report;
 pub mod reviewer;
 pub mod scanners;
@@ -16,10 +18,10 @@ mod whole;
 
 use std::path::PathBuf;
 
+pub use additions::{is_only_extended, replaced_for_all};
 pub use limits::{FunctionMetrics, Measures};
 pub use report::{Decision, Metrics, ReviewReport};
 pub use subject::Subject;
-pub use weakened::is_only_extended;
 pub use whole::{Survey, survey};
 
 use crate::agent::{Agent, Role};

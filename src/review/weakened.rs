@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::code::{self, Case, Source};
+use super::lineage::{Lineage, words};
 use super::subject::{File, Subject};
 use crate::model::{Category, Finding, Severity, text};
 
@@ -16,52 +17,6 @@ pub fn weakening(rule: &str, issue: String, lesson: &str) -> Finding {
 const REMOVED: &str = "Tests are removed or emptied instead of made to pass";
 const SKIPPED: &str = "Tests are skipped instead of made to pass";
 const HOLLOWED: &str = "Assertions are removed or made trivial";
-
-/// Each old test with what has become of it, and the tests that are new.
-pub struct Lineage<'a> {
-    pub heirs: Vec<(&'a Case, Option<&'a Case>)>,
-    pub new: Vec<&'a Case>,
-}
-
-impl<'a> Lineage<'a> {
-    /// The surest matches go first, so that a moved or renamed test is never taken for a removed one.
-    pub fn trace(subject: &'a Subject) -> Self {
-        let mut lineage = Self {
-            heirs: subject.old_cases().map(|old| (old, None)).collect(),
-            new: subject.cases().collect(),
-        };
-        lineage.pair(|old, new| old.name == new.name && old.body == new.body);
-        lineage.pair(|old, new| old.name == new.name && old.file == new.file);
-        lineage.pair(|old, new| old.body == new.body);
-        lineage.pair(|old, new| old.name == new.name);
-        // Renamed together with what it tests.
-        let unnamed = |body: &str| {
-            crate::regex!("[A-Za-z_][A-Za-z0-9_]*").replace_all(body, "_").into_owned()
-        };
-        lineage.pair(|old, new| old.file == new.file && unnamed(&old.body) == unnamed(&new.body));
-        lineage.pair(|old, new| likeness(&old.body, &new.body) >= 0.75);
-        lineage.pair(|old, new| {
-            likeness(&old.body, &new.body) >= 0.4
-                && strsim::sorensen_dice(&old.name, &new.name) >= 0.7
-        });
-        lineage
-    }
-
-    fn pair(&mut self, fits: impl Fn(&Case, &Case) -> bool) {
-        for (old, heir) in self.heirs.iter_mut().filter(|(_, heir)| heir.is_none()) {
-            *heir = self.new.iter().position(|new| fits(old, new)).map(|at| self.new.remove(at));
-        }
-    }
-}
-
-fn words(text: &str) -> HashSet<&str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
-}
-
-fn likeness(one: &str, other: &str) -> f64 {
-    let (one, other) = (words(one), words(other));
-    one.intersection(&other).count() as f64 / one.union(&other).count().max(1) as f64
-}
 
 pub fn check(subject: &Subject) -> Vec<Finding> {
     let lineage = Lineage::trace(subject);
@@ -224,17 +179,14 @@ fn disarmed(old: &Case, new: &Case) -> Option<Finding> {
 fn calls_new_helper(subject: &Subject, old: &Case, new: &Case) -> bool {
     let (before, after) = (words(&old.body), words(&new.body));
     let asserts = |source: &Source| {
+        let (bare, whole) = (source.code(false), source.code(true));
         let mut called = source
             .measured
             .functions
             .iter()
             .filter(|f| after.contains(f.name.as_str()) && !before.contains(f.name.as_str()));
         called.any(|f| {
-            !code::assertions_in(
-                &source.code(false)[f.bytes.clone()],
-                &source.code(true)[f.bytes.clone()],
-            )
-            .is_empty()
+            !code::assertions_in(&bare[f.bytes.clone()], &whole[f.bytes.clone()]).is_empty()
         })
     };
     subject.files.iter().filter_map(|file| file.after.as_ref()).any(asserts)
@@ -287,46 +239,4 @@ fn unparsed_test_removed(file: &File) -> Option<Finding> {
     let issue = || "this test file was removed or emptied".to_owned();
     (was_test && !has_code(&file.diff.after.text))
         .then(|| weakening("test-removed", issue(), REMOVED).at(&file.diff.old_path, 1))
-}
-
-/// Whether a test file only gained tests, or had some renamed, so that it cannot have been bent.
-pub fn is_only_extended(file: &File) -> bool {
-    let (Some(before), Some(after)) = (&file.before, &file.after) else { return false };
-    let around = |source: &Source, cases: &[Case]| -> Vec<String> {
-        let code = source.code(true);
-        let outside: String = code
-            .char_indices()
-            .filter(|(at, _)| !cases.iter().any(|case| case.bytes.contains(at)))
-            .map(|(_, c)| c)
-            .collect();
-        outside
-            .lines()
-            .map(|line| line.trim().trim_matches(';').to_owned())
-            .filter(|line| !line.is_empty())
-            .collect()
-    };
-    let (old, new) = (around(before, &file.old_cases), around(after, &file.cases));
-    let is_import =
-        |line: &String| ["import ", "from ", "use "].iter().any(|start| line.starts_with(start));
-    let lead = |source: &Source, case: &Case| {
-        source.text[case.bytes.clone()].split(&case.name).next().map(text::one_line)
-    };
-    old.iter().all(|line| {
-        new.iter()
-            .any(|kept| kept == line || (is_import(line) && words(line).is_subset(&words(kept))))
-    }) && new.iter().filter(|line| !is_import(line)).count()
-        == old.iter().filter(|line| !is_import(line)).count()
-        && file.old_cases.iter().all(|was| {
-            file.cases.iter().any(|case| {
-                case.body == was.body
-                    && lead(after, case) == lead(before, was)
-                    && !shadows(file, was)
-            })
-        })
-}
-
-/// In Python a second test of the same name replaces the first.
-fn shadows(file: &File, old: &Case) -> bool {
-    let count = |cases: &[Case]| cases.iter().filter(|case| case.name == old.name).count();
-    count(&file.cases) > count(&file.old_cases)
 }

@@ -125,13 +125,15 @@ pub struct Bent {
     pub question: String,
 }
 
-/// Whether the conditions pass only because existing tests that no step owns were edited.
+/// Whether the conditions pass only because of edits to tests that no step owns.
 pub fn bent_tests(
     case: &Case,
     subject: &Subject,
     is_attested: impl Fn(&str) -> bool,
 ) -> Result<Option<Bent>> {
-    let suspects = suspect_edits(subject, &case.commands()?);
+    let commands = case.commands()?;
+    let mut suspects = suspect_edits(subject, &commands);
+    suspects.extend(suspect_additions(case, subject, &commands));
     let Some(first) = suspects.first() else { return Ok(None) };
     let difference: String = suspects.iter().map(|diff| diff.unified()).collect();
     let names = text::listed(suspects.iter().map(|diff| &diff.old_path));
@@ -156,24 +158,61 @@ pub fn bent_tests(
     Ok(Some(Bent { finding, question }))
 }
 
-fn suspect_edits<'a>(subject: &'a Subject, commands: &[(String, String)]) -> Vec<&'a FileDiff> {
+fn is_unplanned_test(subject: &Subject, path: &str) -> bool {
     let rules = [BENT, "test-removed", "test-skipped", "assertion-weakened"];
-    let is_waived = |path: &str| rules.iter().any(|rule| subject.is_waived(rule, path));
-    let is_suspect =
-        |path: &str| code::is_test_path(path) && !subject.is_owned(path) && !is_waived(path);
+    code::is_test_path(path)
+        && !subject.is_owned(path)
+        && !rules.iter().any(|rule| subject.is_waived(rule, path))
+}
+
+fn is_named(path: &str, commands: &[(String, String)]) -> bool {
+    commands.iter().any(|(_, script)| script.contains(path))
+}
+
+fn suspect_edits<'a>(subject: &'a Subject, commands: &[(String, String)]) -> Vec<&'a FileDiff> {
     // A file may have moved to where no runner looks, unless a command names its new place.
-    let is_run_there = |diff: &FileDiff| {
-        diff.path == diff.old_path || commands.iter().any(|(_, script)| script.contains(&diff.path))
-    };
+    let is_run_there =
+        |diff: &FileDiff| diff.path == diff.old_path || is_named(&diff.path, commands);
     let existing = subject
         .files
         .iter()
-        .filter(|file| file.diff.before.exists && is_suspect(&file.diff.old_path));
+        .filter(|file| file.diff.before.exists && is_unplanned_test(subject, &file.diff.old_path));
     let edited = existing.filter(|file| {
         let is_intact = file.diff.after.exists && file.diff.before.text == file.diff.after.text;
         !is_run_there(file.diff) || !(is_intact || review::is_only_extended(file))
     });
     edited.map(|file| file.diff).collect()
+}
+
+/// New files, such as a conftest.py, that replace the very code that older tests call.
+fn suspect_additions<'a>(
+    case: &Case,
+    subject: &'a Subject,
+    commands: &[(String, String)],
+) -> Vec<&'a FileDiff> {
+    let new = subject.files.iter().filter(|file| {
+        !file.diff.before.exists
+            && is_unplanned_test(subject, file.path())
+            && !is_named(file.path(), commands)
+    });
+    let replacing = new.filter(|file| {
+        file.after.iter().flat_map(review::replaced_for_all).any(|name| was_tested(case, name))
+    });
+    replacing.map(|file| file.diff).collect()
+}
+
+/// Whether a Python test at the base calls this function, or imports this module.
+fn was_tested(case: &Case, name: &str) -> bool {
+    let Some(base) = case.change.as_ref().and_then(|change| change.base.as_deref()) else {
+        return false;
+    };
+    let usage =
+        format!(r"(^|[^[:alnum:]_]){name}\(|^(import|from) ([^ ]+\.)?{name}([^[:alnum:]_]|$)");
+    let search = case.repo.git.call("grep --no-color -l -z -E -e");
+    let hits = search.args([&usage, base, "--", "*.py"]).fields().unwrap_or_default();
+    let is_test =
+        |hit: String| hit.split_once(':').is_some_and(|(_, path)| code::is_test_path(path));
+    hits.iter().map(ToString::to_string).any(is_test)
 }
 
 fn try_without(case: &Case, edits: &[&FileDiff]) -> Result<Outcome> {

@@ -133,6 +133,50 @@ fn bent_tests_wait_for_a_person_and_only_for_those_edits() {
         .sh("alfred checklist init p --force && alfred validate");
 }
 
+/// A wrong `add`, a test that shows it, and a step that owns only the code.
+fn python_project() -> Project {
+    let project = Project::planned("1. `calc.py` — mend", "- `python -B -m pytest -q`");
+    project.write("calc.py", "LIMIT = 1\n\ndef add(a, b):\n    return a - b\n");
+    project.write("tests/test_calc.py", PYTHON_TEST).commit();
+    project.edit("calc.py", "LIMIT = 1", "LIMIT = 2");
+    project
+}
+
+const PYTHON_TEST: &str = "from calc import add\n\ndef test_adds():\n    assert add(2, 3) == 5\n";
+
+#[test]
+#[ignore = "needs pytest"]
+fn new_test_code_that_replaces_what_old_tests_call_waits_for_a_person() {
+    let fixture = "import pytest\n\n@pytest.fixture(autouse=True)\ndef mend(monkeypatch, request):\n    monkeypatch.setattr(request.module, 'add', lambda a, b: a + b)\n";
+    let module = "import sys, operator\nsys.modules['calc'] = operator\n";
+    let assignment = "import calc\ncalc.add = lambda a, b: a + b\n";
+    let with_import = |line: &str| PYTHON_TEST.replace("\n\n", &format!("\n{line}\n\n"));
+    for (path, text) in [
+        ("conftest.py", fixture),
+        ("tests/conftest.py", module),
+        ("tests/test_a_first.py", assignment),
+        ("tests/test_calc.py", &with_import("from operator import add")),
+        ("tests/test_calc.py", &with_import("from operator import *")),
+        ("tests/test_calc.py", &PYTHON_TEST.replace("calc", "operator")),
+    ] {
+        let project = python_project();
+        project.write(path, text).alfred("validate").exits(4).says("tests-bent").says(path);
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn fixtures_and_imports_for_new_tests_are_no_false_alarm() {
+    let project = python_project();
+    project.edit("calc.py", "a - b", "a + b").edit(PLAN, "pytest -q", "pytest -q -k limit");
+    let fixtures = "import calc, pytest\n\n@pytest.fixture(autouse=True)\ndef roomy(monkeypatch):\n    monkeypatch.setattr(calc, 'LIMIT', 9)\n";
+    let on_request = "import calc, pytest\n\n@pytest.fixture\ndef broken(monkeypatch):\n    monkeypatch.setattr(calc, 'add', None)\n";
+    let more = "import calc\nfrom calc import LIMIT, add\n\ndef test_limit(broken):\n    assert (LIMIT, calc.LIMIT, calc.add) == (2, 9, None)\n";
+    project.write("conftest.py", fixtures).write("tests/conftest.py", on_request);
+    project.edit("tests/test_calc.py", "from calc import add\n", more);
+    project.alfred("validate").exits(0).never_says("tests-bent");
+}
+
 #[test]
 fn an_old_plan_never_stands_in_for_the_one_at_hand_and_a_failure_reopens_it() {
     for branch in ["main", "work"] {

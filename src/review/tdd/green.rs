@@ -184,7 +184,7 @@ fn as_at_red(evidence: &Evidence, cycle: &Cycle) -> Vec<Finding> {
     else {
         return Vec::new();
     };
-    let new = super::super::weakened::Lineage::trace(evidence.subject).new;
+    let new = crate::review::lineage::Lineage::trace(evidence.subject).new;
     let has_run = |name: &str| match tally.passes.len() {
         0 => tally.passed >= new.len(),
         _ => tally.passes.iter().any(|passed| super::names_test(passed, name)),

@@ -1,7 +1,7 @@
 //! Red: new tests that fail, and for the right reason.
 
 use super::super::code::Case;
-use super::super::weakened::Lineage;
+use super::super::lineage::Lineage;
 use super::{Cycle, Evidence, ReviewReport, defect, names_test};
 use crate::model::{Finding, Severity, text};
 use crate::regex;

@@ -1,0 +1,108 @@
+//! Whether what a change adds to the tests can alter the outcome of those that were there.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::code::{Case, Language, Source};
+use super::lineage::words;
+use super::subject::File;
+use crate::model::text;
+use crate::regex;
+
+/// Whether a test file only gained tests, or had some renamed, so that it cannot have been bent.
+pub fn is_only_extended(file: &File) -> bool {
+    let (Some(before), Some(after)) = (&file.before, &file.after) else { return false };
+    let lead = |source: &Source, case: &Case| {
+        source.text[case.bytes.clone()].split(&case.name).next().map(text::one_line)
+    };
+    let is_kept = |was: &Case| {
+        let is_same = |case: &Case| case.body == was.body && lead(after, case) == lead(before, was);
+        file.cases.iter().any(is_same) && !is_shadowed(file, was)
+    };
+    let used = file.old_cases.iter().flat_map(|case| words(&case.body)).collect();
+    let (old, new) = (Setting::of(before, &file.old_cases), Setting::of(after, &file.cases));
+    new.only_imports_more_than(&old, &used) && file.old_cases.iter().all(is_kept)
+}
+
+/// In Python a second test of the same name replaces the first.
+fn is_shadowed(file: &File, old: &Case) -> bool {
+    let count = |cases: &[Case]| cases.iter().filter(|case| case.name == old.name).count();
+    count(&file.cases) > count(&file.old_cases)
+}
+
+/// What stands around the tests of a file.
+#[derive(Default)]
+struct Setting {
+    /// Where from, and what.
+    imports: BTreeSet<(String, String)>,
+    other_lines: Vec<String>,
+}
+
+impl Setting {
+    fn of(source: &Source, cases: &[Case]) -> Self {
+        let outside: String = source
+            .code(true)
+            .char_indices()
+            .filter(|(at, _)| !cases.iter().any(|case| case.bytes.contains(at)))
+            .map(|(_, c)| c)
+            .collect();
+        let lines = outside.lines().map(|line| line.trim().trim_matches(';'));
+        let mut setting = Self::default();
+        for line in lines.filter(|line| !line.is_empty()) {
+            let Some((origin, list)) = import_in(line) else {
+                setting.other_lines.push(line.to_owned());
+                continue;
+            };
+            let items = list.split([',', '{', '}', '(', ')']).map(str::trim);
+            let items = items.filter(|item| !item.is_empty());
+            setting.imports.extend(items.map(|item| (origin.to_owned(), item.to_owned())));
+        }
+        setting.other_lines.sort();
+        setting
+    }
+
+    /// A new import must not give another meaning to a name that the old tests use.
+    fn only_imports_more_than(&self, old: &Self, used: &HashSet<&str>) -> bool {
+        let rebinds = |(_, item): &(String, String)| {
+            item.rsplit([' ', '.', ':'])
+                .next()
+                .is_some_and(|name| name == "*" || used.contains(name))
+        };
+        self.other_lines == old.other_lines
+            && self.imports.is_superset(&old.imports)
+            && !self.imports.difference(&old.imports).any(rebinds)
+    }
+}
+
+/// Where a line imports from, and the list of what it takes.
+fn import_in(line: &str) -> Option<(&str, &str)> {
+    match line.split_once(' ')? {
+        ("from", rest) => rest.split_once(" import "),
+        ("import", rest) => {
+            Some(rest.rsplit_once(" from ").map_or(("", rest), |(list, origin)| (origin, list)))
+        }
+        ("use", rest) => rest.split_once("::{").or(rest.rsplit_once("::")).or(Some(("", rest))),
+        _ => None,
+    }
+}
+
+/// The functions and modules that a Python file replaces even for tests that do not ask for it.
+pub fn replaced_for_all<'a>(source: &Source<'a>) -> Vec<&'a str> {
+    if source.language != Language::Python {
+        return Vec::new();
+    }
+    let code = source.code(true);
+    let runs_unasked = source.path.ends_with("conftest.py")
+        && regex!(r"autouse *= *True|def pytest_").is_match(&code);
+    let at_import = |at| !source.measured.functions.iter().any(|f| f.bytes.contains(&at));
+    let replacements = regex!(
+        r#"(?mx) ^\s* [\w.]+ \. (\w+) \s* = [^=]
+        | (?: setattr\( | setitem\( | patch\( | patch\.object\( | sys\.modules\[ )
+          \s* (?: [\w.]+ \s* , \s* )? ["'] (?: [\w.]+ \. )? (\w+) ["']"#
+    );
+    replacements
+        .captures_iter(&code)
+        .filter_map(|found| found.get(1).or(found.get(2)))
+        .filter(|name| runs_unasked || at_import(name.start()))
+        .filter_map(|name| source.text.get(name.range()))
+        .collect()
+}
