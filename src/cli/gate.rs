@@ -5,7 +5,7 @@ use std::path::Path;
 use super::App;
 use crate::model::{Exit, Result};
 use crate::ops::{cancel, watch};
-use crate::plan::{Plan, PlanRef};
+use crate::plan::PlanRef;
 use crate::workspace::Repo;
 use crate::{gate, validate};
 
@@ -78,9 +78,7 @@ impl Command {
                 several => Err(crate::plan::ambiguous("several plans are open", several)),
             }
         };
-        let load = |typed: Option<String>| {
-            crate::checklist::select(repo, ctx, typed.as_deref()).and_then(|at| Plan::load(&at))
-        };
+        let load = |typed: Option<String>| app.plan(repo, typed.as_deref());
         app.show(match self {
             Self::Request { plan } => load(plan).and_then(|plan| gate::request(repo, ctx, &plan)),
             Self::Approve { plan, by } => {

@@ -23,6 +23,7 @@ pub use completions::script as completion_script;
 
 use crate::agent::{Agent, Allowance};
 use crate::model::{Code, Ctx, Error, Exit, OrIo, Result};
+use crate::plan::Plan;
 use crate::ui::{self, Report, Style, Ui};
 use crate::workspace::Repo;
 
@@ -121,6 +122,11 @@ struct App {
 impl App {
     fn repo(&self) -> Result<Repo> {
         Repo::open(Path::new("."))
+    }
+
+    /// The plan that the user named, or else the only active one.
+    fn plan(&self, repo: &Repo, typed: Option<&str>) -> Result<Plan> {
+        Plan::load(&crate::checklist::select(repo, &self.ctx, typed)?)
     }
 
     /// Writes the reports for CI. With `repo`, they do not count as a change to its tree.

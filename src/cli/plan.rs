@@ -7,9 +7,9 @@ use crate::agent::{Agent, Allowance};
 use crate::checklist;
 use crate::model::{Code, Ctx, Error, Exit, Result};
 use crate::ops::plans::{self, ImportOptions, PlanList, Shown};
+use crate::plan::Lang;
 use crate::plan::import::Format;
 use crate::plan::template::{Draft, DraftStep, Size};
-use crate::plan::{Lang, Plan};
 use crate::ui::graph::{self, Graph};
 use crate::workspace::Repo;
 
@@ -97,9 +97,7 @@ pub struct New {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (repo, ctx) = (&app.repo()?, &app.ctx);
-        let load = |typed: Option<String>| {
-            checklist::select(repo, ctx, typed.as_deref()).and_then(|at| Plan::load(&at))
-        };
+        let load = |typed: Option<String>| app.plan(repo, typed.as_deref());
         match self {
             Self::New(new) => new.run(app, repo),
             Self::Check { plan, baseline } => {

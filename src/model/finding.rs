@@ -71,6 +71,9 @@ pub struct Finding {
     /// The defect in words that fit any place, for the ledger. `None`: not a lesson.
     #[serde(skip)]
     pub lesson: Option<String>,
+    /// It lies in a past commit, where no edit of the tree reaches.
+    #[serde(skip)]
+    pub in_history: bool,
 }
 
 impl Finding {
@@ -86,6 +89,7 @@ impl Finding {
             code_example: None,
             source: None,
             lesson: None,
+            in_history: false,
         }
     }
 

@@ -172,11 +172,9 @@ fn touched_files(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<
     Ok(touched)
 }
 
-pub const IN_HISTORY: &str = "would be pushed with commit";
-
 fn in_commit(found: Finding, commit: &str) -> Finding {
     let commit = text::short(commit);
-    let issue = format!("{}, which {IN_HISTORY} {commit}", found.issue);
-    Finding { issue, ..found }
+    let issue = format!("{}, which would be pushed with commit {commit}", found.issue);
+    Finding { issue, in_history: true, ..found }
         .suggest(format!("revoke it, and take it out of the history: git rebase -i {commit}^"))
 }

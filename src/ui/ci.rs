@@ -14,7 +14,7 @@ use crate::model::{Category, Finding, OrIo, Result, Severity};
 use crate::review::ReviewReport;
 use crate::sys::files;
 use crate::trust::TrustReport;
-use crate::validate::Verdict;
+use crate::validate::{CONDITION_FAILED, CONTRACT_CHANGED, Verdict};
 use crate::workspace::Run;
 
 pub fn on_github() -> bool {
@@ -71,9 +71,8 @@ pub struct Summary {
 
 impl Summary {
     fn new(command: &'static str, cases: impl Iterator<Item = Case>, findings: &[Finding]) -> Self {
-        let blocking = findings
-            .iter()
-            .filter(|finding| finding.blocks() && finding.rule != "condition-failed");
+        let blocking =
+            findings.iter().filter(|finding| finding.blocks() && finding.rule != CONDITION_FAILED);
         let own = blocking.map(|finding| {
             Case::new(
                 format!("{} {}", finding.rule, finding.place().unwrap_or_default()),
@@ -129,9 +128,9 @@ impl Summary {
             .runs
             .iter()
             .filter(|run| !run.passed())
-            .map(|run| finding("condition-failed", run.account()));
+            .map(|run| finding(CONDITION_FAILED, run.account()));
         let changed = report.contract_changed.iter().map(|difference| {
-            finding("contract-changed", format!("the contract has changed:\n{difference}"))
+            finding(CONTRACT_CHANGED, format!("the contract has changed:\n{difference}"))
         });
         Self::new(
             "checklist",

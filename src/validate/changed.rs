@@ -15,7 +15,7 @@ pub fn validate_changed(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Val
     for at in touched(repo, &base)? {
         let now = Plan::load_if_present(&at)?;
         let flags =
-            at_base(repo, &base, &at).and_then(|before| weakened(repo, &before, now.as_ref()));
+            repo.plan_in(&base, &at).and_then(|before| weakened(repo, &before, now.as_ref()));
         let mut verdict = match now.filter(|plan| super::require_ready(plan).is_ok()) {
             Some(plan) => validate(repo, ctx, &plan, options)?,
             None => Verdict {
@@ -45,16 +45,6 @@ fn touched(repo: &Repo, base: &str) -> Result<Vec<PlanRef>> {
         .collect();
     dirs.extend(checklist::worked_on(repo)?.into_iter().map(|at| at.dir));
     Ok(dirs.into_iter().map(|dir| repo.plans.at(dir)).collect())
-}
-
-fn at_base(repo: &Repo, base: &str, at: &PlanRef) -> Option<Plan> {
-    let text = repo
-        .git
-        .call("cat-file blob")
-        .arg(format!("{base}:{}", at.shown(PLAN_FILE)))
-        .bytes()
-        .ok()?;
-    Plan::parse(at, String::from_utf8(text).ok()?).ok()
 }
 
 fn weakened(repo: &Repo, before: &Plan, now: Option<&Plan>) -> Option<Finding> {

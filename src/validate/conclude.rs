@@ -5,7 +5,7 @@ use crate::checklist::{Validation, Validations, pin};
 use crate::model::{Exit, Finding, Result, text};
 use crate::plan::results::{Attestation, Results};
 use crate::plan::{Contract, Plan, Status};
-use crate::review::{reviewer, scanners, security};
+use crate::review::{reviewer, scanners};
 
 pub fn conclude(
     case: &Case,
@@ -128,9 +128,8 @@ impl Verdict {
             "own-gate",
             "no-command",
         ];
-        let is_beyond = |finding: &Finding| {
-            rules.contains(&finding.rule.as_str()) || finding.issue.contains(security::IN_HISTORY)
-        };
+        let is_beyond =
+            |finding: &Finding| rules.contains(&finding.rule.as_str()) || finding.in_history;
         self.has_failed() && !self.findings.iter().any(is_beyond)
     }
 }

@@ -12,6 +12,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use changed::validate_changed;
+pub use conditions::FAILED as CONDITION_FAILED;
+pub use spec::CONTRACT_CHANGED;
 pub use verdict::{Stage, StageName, StageStatus, Verdict};
 
 use crate::agent::Agent;

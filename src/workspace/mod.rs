@@ -27,7 +27,7 @@ pub use worktree::Worktree;
 
 use crate::config::Config;
 use crate::model::{Code, Error, Result};
-use crate::plan::{CHECKLIST_FILE, Catalog, PLAN_FILE, PlanRef};
+use crate::plan::{CHECKLIST_FILE, Catalog, PLAN_FILE, Plan, PlanRef};
 use crate::store::{Record, Store};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
@@ -139,6 +139,12 @@ impl Repo {
     /// What state that belongs to this checkout is stored under.
     pub fn key(&self) -> String {
         crate::model::text::digest(self.root.as_os_str().as_encoded_bytes())
+    }
+
+    /// The plan as a commit holds it.
+    pub fn plan_in(&self, commit: &str, at: &PlanRef) -> Option<Plan> {
+        let blob = self.git.call("cat-file blob").arg(format!("{commit}:{}", at.shown(PLAN_FILE)));
+        Plan::parse(at, String::from_utf8(blob.bytes().ok()?).ok()?).ok()
     }
 
     pub fn ledger_path(&self) -> PathBuf {

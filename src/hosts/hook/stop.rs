@@ -64,11 +64,7 @@ fn marked_done(repo: &Repo, turn: &Turn, report: &StatusReport) -> Option<String
     let edited = edited
         .filter_map(|path| Some(repo.plans.at(repo.root.join(path_of(path)).parent()?.to_owned())));
     let was_done = |at: &PlanRef| {
-        let committed =
-            repo.git.call("cat-file blob").arg(format!("HEAD:{}", at.shown(PLAN_FILE))).line();
-        committed
-            .and_then(|text| Header::parse(at, &text))
-            .is_ok_and(|header| header.status == Status::Done)
+        repo.plan_in("HEAD", at).is_some_and(|plan| plan.header.status == Status::Done)
     };
     let is_by_hand = |at: &PlanRef| {
         turn.touched(&at.plan_file())
