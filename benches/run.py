@@ -150,13 +150,10 @@ def dev(scratch: Path) -> None:
     pairs = [(once(8, "sleep 2; ", 8), once(1, "sleep 2; ", 1)) for _ in range(3)]
     medians = [statistics.median(side) for side in zip(*pairs, strict=True)]
     row("`dev --jobs 8`, 8 two-second steps", "one step", medians[0], medians[1], 1.5)
-    row(
-        "`dev`, cost a step at 200 steps",
-        "at 20 steps",
-        once(200, "", 1) / 200,
-        once(20, "", 1) / 20,
-        1.5,
-    )
+    pairs = [(once(200, "", 1) / 200, once(20, "", 1) / 20) for _ in range(3)]
+    long, short = (statistics.median(side) for side in zip(*pairs, strict=True))
+    row("`dev`, cost a step at 200 steps", "at 20 steps", long, short, 1.5)
+    row("`dev`, cost a step at 20 steps", "150 ms", short, 0.150, 1)
 
 
 def plans(scratch: Path) -> None:
