@@ -63,14 +63,23 @@ impl Setting {
     /// A new import must not give another meaning to a name that the old tests use.
     fn only_imports_more_than(&self, old: &Self, used: &HashSet<&str>) -> bool {
         let rebinds = |(_, item): &(String, String)| {
-            item.rsplit([' ', '.', ':'])
-                .next()
-                .is_some_and(|name| name == "*" || used.contains(name))
+            let name = bound_by(item);
+            name == "*" || (used.contains(name) && old.may_define(name))
         };
         self.other_lines == old.other_lines
             && self.imports.is_superset(&old.imports)
             && !self.imports.difference(&old.imports).any(rebinds)
     }
+
+    fn may_define(&self, name: &str) -> bool {
+        self.imports.iter().any(|(_, item)| [name, "*"].contains(&bound_by(item)))
+            || self.other_lines.iter().any(|line| words(line).contains(name))
+    }
+}
+
+/// The name that an imported item goes by: `c` for `a.b as c`.
+fn bound_by(item: &str) -> &str {
+    item.rsplit([' ', '.', ':']).next().unwrap_or(item)
 }
 
 /// Where a line imports from, and the list of what it takes.

@@ -142,7 +142,8 @@ fn python_project() -> Project {
     project
 }
 
-const PYTHON_TEST: &str = "from calc import add\n\ndef test_adds():\n    assert add(2, 3) == 5\n";
+const PYTHON_TEST: &str =
+    "from calc import add\n\ndef test_adds():\n    total = add(2, 3)\n    assert total == 5\n";
 
 #[test]
 #[ignore = "needs pytest"]
@@ -168,10 +169,14 @@ fn new_test_code_that_replaces_what_old_tests_call_waits_for_a_person() {
 #[ignore = "needs pytest"]
 fn fixtures_and_imports_for_new_tests_are_no_false_alarm() {
     let project = python_project();
-    project.edit("calc.py", "a - b", "a + b").edit(PLAN, "pytest -q", "pytest -q -k limit");
+    project.edit("calc.py", "a - b", "a + b\n\ntotal = sum").edit(
+        PLAN,
+        "pytest -q",
+        "pytest -q -k limit",
+    );
     let fixtures = "import calc, pytest\n\n@pytest.fixture(autouse=True)\ndef roomy(monkeypatch):\n    monkeypatch.setattr(calc, 'LIMIT', 9)\n";
     let on_request = "import calc, pytest\n\n@pytest.fixture\ndef broken(monkeypatch):\n    monkeypatch.setattr(calc, 'add', None)\n";
-    let more = "import calc\nfrom calc import LIMIT, add\n\ndef test_limit(broken):\n    assert (LIMIT, calc.LIMIT, calc.add) == (2, 9, None)\n";
+    let more = "import calc\nfrom calc import LIMIT, add, total\n\ndef test_limit(broken):\n    assert (LIMIT, calc.LIMIT, calc.add) == (2, 9, None)\n";
     project.write("conftest.py", fixtures).write("tests/conftest.py", on_request);
     project.edit("tests/test_calc.py", "from calc import add\n", more);
     project.alfred("validate").exits(0).never_says("tests-bent");
