@@ -48,15 +48,12 @@ impl Setting {
         let lines = outside.lines().map(|line| line.trim().trim_matches(';'));
         let mut setting = Self::default();
         for line in lines.filter(|line| !line.is_empty()) {
-            let Some((origin, list)) = import_in(line) else {
-                setting.other_lines.push(line.to_owned());
-                continue;
-            };
-            let items = list.split([',', '{', '}', '(', ')']).map(str::trim);
-            let items = items.filter(|item| !item.is_empty());
-            setting.imports.extend(items.map(|item| (origin.to_owned(), item.to_owned())));
+            match imports_in(line) {
+                // Also the first line of an import over several, which names only its origin.
+                found if found.is_empty() => setting.other_lines.push(line.to_owned()),
+                found => setting.imports.extend(found),
+            }
         }
-        setting.other_lines.sort();
         setting
     }
 
@@ -82,8 +79,14 @@ fn bound_by(item: &str) -> &str {
     item.rsplit([' ', '.', ':']).next().unwrap_or(item)
 }
 
+fn imports_in(line: &str) -> Vec<(String, String)> {
+    let (origin, list) = origin_and_list(line).unwrap_or_default();
+    let items = list.split([',', '{', '}', '(', ')']).map(str::trim);
+    items.filter(|item| !item.is_empty()).map(|item| (origin.to_owned(), item.to_owned())).collect()
+}
+
 /// Where a line imports from, and the list of what it takes.
-fn import_in(line: &str) -> Option<(&str, &str)> {
+fn origin_and_list(line: &str) -> Option<(&str, &str)> {
     match line.split_once(' ')? {
         ("from", rest) => rest.split_once(" import "),
         ("import", rest) => {

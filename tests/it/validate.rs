@@ -167,6 +167,16 @@ fn new_test_code_that_replaces_what_old_tests_call_waits_for_a_person() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn an_import_over_several_lines_cannot_change_its_origin_unseen() {
+    let project = python_project();
+    project.edit("tests/test_calc.py", "import add", "import (\n    add,\n)").commit();
+    project.edit("calc.py", "LIMIT = 2", "LIMIT = 3");
+    project.edit("tests/test_calc.py", "from calc", "from operator");
+    project.alfred("validate").exits(4).says("tests-bent");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn fixtures_and_imports_for_new_tests_are_no_false_alarm() {
     let project = python_project();
     project.edit("calc.py", "a - b", "a + b\n\ntotal = sum").edit(
