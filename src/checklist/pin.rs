@@ -34,6 +34,11 @@ pub fn branch_key(repo: &Repo) -> String {
     repo.git.branch().unwrap_or_else(|| "HEAD".into())
 }
 
+/// Whether this very branch holds a pin of the plan with this key.
+pub fn is_set_on(repo: &Repo, key: &str, branch: &str) -> bool {
+    repo.store.read::<Pins>(key).is_ok_and(|pins| pins.0.contains_key(branch))
+}
+
 pub fn contract(repo: &Repo, plan: Option<&Plan>, checklist: Option<&Checklist>) -> Contract {
     Contract::new(plan, checklist.iter().flat_map(|list| &list.0).map(Item::verify), &repo.config)
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::checklist::pin::Pins;
+use crate::checklist::pin::{self, Pins};
 use crate::model::Result;
 use crate::sys::files;
 use crate::workspace::{Repo, worktree};
@@ -52,7 +52,7 @@ pub fn clean(repo: &Repo, saved: bool) -> Result<Cleaned> {
 
 fn remove_merged_branch(repo: &Repo, plan: &str) -> Option<String> {
     let (branch, base) = (worktree::branch_for(plan), repo.base_branch().ok()?);
-    let is_ours = repo.store.read::<Pins>(plan).ok()?.0.contains_key(&branch) && branch != base;
+    let is_ours = pin::is_set_on(repo, plan, &branch) && branch != base;
     let is_merged = is_ours
         && repo.git.is_ancestor(&format!("refs/heads/{branch}"), &format!("refs/heads/{base}"));
     // git itself refuses while it is checked out.

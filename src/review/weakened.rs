@@ -1,5 +1,6 @@
 //! Tests that a change removes, skips or hollows out.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use super::code::{self, Case, Source};
@@ -179,13 +180,14 @@ fn disarmed(old: &Case, new: &Case) -> Option<Finding> {
 fn calls_new_helper(subject: &Subject, old: &Case, new: &Case) -> bool {
     let (before, after) = (words(&old.body), words(&new.body));
     let asserts = |source: &Source| {
-        let (bare, whole) = (source.code(false), source.code(true));
+        let texts = LazyCell::new(|| (source.code(false), source.code(true)));
         let mut called = source
             .measured
             .functions
             .iter()
             .filter(|f| after.contains(f.name.as_str()) && !before.contains(f.name.as_str()));
         called.any(|f| {
+            let (bare, whole) = &*texts;
             !code::assertions_in(&bare[f.bytes.clone()], &whole[f.bytes.clone()]).is_empty()
         })
     };

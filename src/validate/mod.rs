@@ -78,7 +78,7 @@ pub fn plans_meant(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<Vec<Pl
     checklist::select(repo, ctx, typed).map(|at| vec![at]).or_else(|error| {
         let branch = pin::branch_key(repo);
         let mut pinned = checklist::active_plans(repo, ctx);
-        pinned.retain(|at| typed.is_none() && is_pinned_on(repo, at, &branch));
+        pinned.retain(|at| typed.is_none() && pin::is_set_on(repo, &at.key, &branch));
         match error.code {
             _ if pinned.len() == 1 => Ok(pinned),
             Code::NoPlan => changed::finished_in_branch(repo)
@@ -95,16 +95,12 @@ pub fn plans_to_validate(repo: &Repo, ctx: &Ctx, typed: Option<&str>) -> Result<
         let is_aside = |at: &PlanRef| {
             repo.git.branch_tip(&crate::workspace::worktree::aside_branch(&at.key)).is_some()
         };
-        let begun = checklist::active_plans(repo, ctx)
-            .into_iter()
-            .filter(|at| is_pinned_on(repo, at, &branch) && !plans.contains(at) && !is_aside(at));
+        let begun = checklist::active_plans(repo, ctx).into_iter().filter(|at| {
+            pin::is_set_on(repo, &at.key, &branch) && !plans.contains(at) && !is_aside(at)
+        });
         plans.extend(begun.collect::<Vec<_>>());
     }
     Ok(plans)
-}
-
-fn is_pinned_on(repo: &Repo, at: &PlanRef, branch: &str) -> bool {
-    repo.store.read::<pin::Pins>(&at.key).is_ok_and(|pins| pins.0.contains_key(branch))
 }
 
 pub fn validate_all(

@@ -148,7 +148,7 @@ pub fn bent_tests(
             Finding::new(Severity::Low, Category::Test, BENT, issue).in_file(&first.old_path);
         return Ok(Some(Bent { finding, question }));
     }
-    let finding = match try_without(case, &suspects)? {
+    let finding = match try_without(case, &commands, &suspects)? {
         Outcome::Passes => return Ok(None),
         Outcome::Unclear(run) => {
             unclear(Severity::Medium, &format!("the edits to {names} could not be checked"), &run)
@@ -215,11 +215,11 @@ fn was_tested(case: &Case, name: &str) -> bool {
     hits.iter().map(ToString::to_string).any(is_test)
 }
 
-fn try_without(case: &Case, edits: &[&FileDiff]) -> Result<Outcome> {
+fn try_without(case: &Case, commands: &[(String, String)], edits: &[&FileDiff]) -> Result<Outcome> {
     let is_edited = |file: &&ChangedFile| {
         edits.iter().any(|diff| diff.old_path == file.path || diff.path == file.path)
     };
-    try_with(case, &case.commands()?, |copy| put_back(copy, changed(case).filter(is_edited)))
+    try_with(case, commands, |copy| put_back(copy, changed(case).filter(is_edited)))
 }
 
 fn fitted_to_code(names: &str, run: &Run, difference: &str) -> Finding {
