@@ -31,6 +31,9 @@ _alfred() {
             alfred,doctor)
                 cmd="alfred__subcmd__doctor"
                 ;;
+            alfred,explain)
+                cmd="alfred__subcmd__explain"
+                ;;
             alfred,gate)
                 cmd="alfred__subcmd__gate"
                 ;;
@@ -171,6 +174,9 @@ _alfred() {
                 ;;
             alfred__subcmd__help,doctor)
                 cmd="alfred__subcmd__help__subcmd__doctor"
+                ;;
+            alfred__subcmd__help,explain)
+                cmd="alfred__subcmd__help__subcmd__explain"
                 ;;
             alfred__subcmd__help,gate)
                 cmd="alfred__subcmd__help__subcmd__gate"
@@ -359,7 +365,7 @@ _alfred() {
 
     case "${cmd}" in
         alfred)
-            opts="-C -q -v -h -V --json --color --quiet --verbose --help --version plan dev checklist validate review ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
+            opts="-C -q -v -h -V --json --color --quiet --verbose --help --version plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -798,6 +804,28 @@ _alfred() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        alfred__subcmd__explain)
+            opts="-C -q -v -h --json --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         alfred__subcmd__gate)
             opts="-C -q -v -h --json --color --quiet --verbose --help request approve cancel status watch help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -1045,7 +1073,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__help)
-            opts="plan dev checklist validate review ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
+            opts="plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1199,6 +1227,20 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__help__subcmd__doctor)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__help__subcmd__explain)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )

@@ -15,7 +15,7 @@
 //! | [`merge`] | proving and landing |
 //! | [`validate`], [`trust`] | verdicts |
 //! | [`review`] | metrics, security, TDD stages, reviewers' reports |
-//! | [`gate`] | approvals, intents, Slack |
+//! | [`gate`], [`policy`], [`select`] | approvals; what work is judged by; which plan is meant |
 //! | [`checklist`], [`ledger`], [`agent`], [`testrun`] | proof, lessons, agents, test reports |
 //! | [`workspace`] | snapshots, changes, worktrees, running checks |
 //! | [`plan`], [`store`], [`config`] | what is read from disk |
@@ -34,7 +34,9 @@ pub mod merge;
 pub mod model;
 pub mod ops;
 pub mod plan;
+pub mod policy;
 pub mod review;
+pub mod select;
 pub mod store;
 pub mod sys;
 pub mod testrun;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::model::{Code, Error, Result, secret::redact, text};
+use crate::model::{Code, Error, PlanKey, Result, secret::redact, text};
 use crate::sys::files::{self, Lock};
 
 pub const FORMAT: u32 = 1;
@@ -14,6 +14,9 @@ const LOGS_KEPT: usize = 200;
 
 /// A kind of state. Each is kept once per key: a plan, a worktree, a conversation.
 pub trait Record: Serialize + DeserializeOwned + Default {
+    /// What one record is kept for.
+    type Key: AsRef<str> + ?Sized;
+    /// The name of the directory that holds the records of this kind.
     const KIND: &'static str;
     /// Whether it must survive a power cut, which costs a wait for the disk.
     const DURABLE: bool = true;
@@ -35,7 +38,7 @@ impl Store {
         Self { dir: git_common_dir.join("alfred") }
     }
 
-    pub fn read<T: Record>(&self, key: &str) -> Result<T> {
+    pub fn read<T: Record>(&self, key: &T::Key) -> Result<T> {
         let path = self.path::<T>(key);
         let Some(json) = files::read(&path, RECORD_LIMIT)? else { return Ok(T::default()) };
         let damaged = |cause: serde_json::Error| {
@@ -52,17 +55,21 @@ impl Store {
         Ok(serde_json::from_str::<Envelope<T>>(&json).map_err(damaged)?.data)
     }
 
-    pub fn update<T: Record, R>(&self, key: &str, change: impl FnOnce(&mut T) -> R) -> Result<R> {
+    pub fn update<T: Record, R>(
+        &self,
+        key: &T::Key,
+        change: impl FnOnce(&mut T) -> R,
+    ) -> Result<R> {
         self.try_update(key, |record| Ok(change(record)))
     }
 
     /// Nothing is written when `change` fails or changes nothing.
     pub fn try_update<T: Record, R>(
         &self,
-        key: &str,
+        key: &T::Key,
         change: impl FnOnce(&mut T) -> Result<R>,
     ) -> Result<R> {
-        let _lock = Lock::wait(&self.lock_path(T::KIND, key))?;
+        let _lock = Lock::wait(&self.lock_path(T::KIND, key.as_ref()))?;
         let mut data = self.read::<T>(key)?;
         let before = encode(&data)?;
         let result = change(&mut data)?;
@@ -74,16 +81,28 @@ impl Store {
         Ok(result)
     }
 
-    pub fn keys<T: Record>(&self) -> Vec<String> {
+    /// The keys under which a record of this kind is stored.
+    pub fn keys<T: Record>(&self) -> Result<Vec<String>> {
         let key = |path: &PathBuf| {
             let name = files::name_of(path);
             Some(percent_decode_str(name.strip_suffix(".json")?).decode_utf8_lossy().into_owned())
         };
-        files::entries(&self.dir.join(T::KIND)).iter().filter_map(key).collect()
+        Ok(files::list(&self.dir.join(T::KIND))?.iter().filter_map(key).collect())
     }
 
-    pub fn path<T: Record>(&self, key: &str) -> PathBuf {
-        self.dir.join(T::KIND).join(file_name(key) + ".json")
+    /// The plans that have a record of this kind.
+    pub fn plans<T: Record<Key = PlanKey>>(&self) -> Result<Vec<PlanKey>> {
+        Ok(self.keys::<T>()?.into_iter().map(PlanKey::new).collect())
+    }
+
+    /// Whether a record has been stored, readable or not.
+    pub fn has<T: Record>(&self, key: &T::Key) -> Result<bool> {
+        Ok(files::metadata(&self.path::<T>(key))?.is_some())
+    }
+
+    /// The file of one record.
+    pub fn path<T: Record>(&self, key: &T::Key) -> PathBuf {
+        self.dir.join(T::KIND).join(file_name(key.as_ref()) + ".json")
     }
 
     pub fn lock_path(&self, kind: &str, key: &str) -> PathBuf {

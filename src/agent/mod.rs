@@ -1,6 +1,6 @@
 //! Running a coding agent, and learning from exit codes and structured errors how it went.
 
-mod outcome;
+mod ending;
 mod presets;
 
 use std::path::Path;
@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub use presets::Invocation;
 
-use self::outcome::{Fault, Outcome};
+use self::ending::{Ending, Fault};
 use crate::config::{AgentSettings, Preset};
 use crate::model::{Code, Ctx, Error, Event, Result, Usage, text};
 use crate::store::Store;
@@ -44,13 +44,33 @@ pub struct Allowance {
     spent: Mutex<Usage>,
 }
 
+/// What the command line says of an agent, before it is known whose settings apply.
+#[derive(Clone)]
+pub struct Choice {
+    /// A preset or a command, in place of the configured one.
+    pub named: Option<String>,
+    pub allowance: Arc<Allowance>,
+}
+
+impl Choice {
+    /// Whichever agent is configured, with no limit on cost.
+    pub fn configured() -> Self {
+        Self { named: None, allowance: Allowance::new(None, false) }
+    }
+
+    /// The agent under these settings; `None` when none is set up.
+    pub fn agent(&self, settings: &AgentSettings) -> Option<Agent> {
+        Agent::choose(settings, self.named.as_deref(), &self.allowance)
+    }
+}
+
 impl Allowance {
     pub fn new(max_cost: Option<f64>, wait: bool) -> Arc<Self> {
         Arc::new(Self { max_cost, wait, spent: Mutex::default() })
     }
 
     pub fn spent(&self) -> Usage {
-        self.spent.lock().map(|spent| *spent).unwrap_or_default()
+        *self.spent.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     /// The dollars left; an error when there are none.
@@ -167,7 +187,7 @@ impl Agent {
     pub fn ask(&self, ctx: &Ctx, request: &Request) -> Result<Reply> {
         let (mut usage, mut pause) = (Usage::default(), self.settings.backoff.0);
         for round in 0.. {
-            let Outcome { reply, fault } = self.run_once(ctx, request)?;
+            let Ending { reply, fault } = self.run_once(ctx, request)?;
             usage += reply.usage;
             let Some(fault) = fault else { return Ok(Reply { usage, ..reply }) };
             let why = match fault {
@@ -186,7 +206,7 @@ impl Agent {
         unreachable!("the loop ends only by returning")
     }
 
-    fn run_once(&self, ctx: &Ctx, request: &Request) -> Result<Outcome> {
+    fn run_once(&self, ctx: &Ctx, request: &Request) -> Result<Ending> {
         let scratch = files::temp_dir()?;
         let invocation = self.invocation(request.role, scratch.path(), self.allowance.left()?);
         invocation
@@ -201,7 +221,7 @@ impl Agent {
         };
         log("prompt", request.prompt)?;
         let mut on_line = |line: &str| {
-            if let Some(doing) = outcome::activity(self.settings.preset, line) {
+            if let Some(doing) = ending::activity(self.settings.preset, line) {
                 ctx.emit(Event::Activity {
                     plan: request.plan.into(),
                     step: request.step.into(),
@@ -211,7 +231,7 @@ impl Agent {
         };
         let finished: Finished =
             self.job(request, invocation).run_watched(ctx, Some(&mut on_line))?;
-        let outcome = outcome::read(self.settings.preset, &finished);
+        let outcome = ending::read(self.settings.preset, &finished);
         self.allowance.spent.lock().into_iter().for_each(|mut spent| *spent += outcome.reply.usage);
         log("agent", &format!("{}{}", finished.stdout, finished.stderr))?;
         Ok(outcome)

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::ChecklistReport;
-use crate::model::{Code, Error, Result, secret::redact, text};
+use crate::model::{Code, Error, Fingerprint, PlanKey, Result, secret::redact, text};
 use crate::plan::{Plan, results::Attestation};
 use crate::store::Record;
 use crate::workspace::{Repo, Snapshot};
@@ -19,6 +19,7 @@ pub struct Attestations {
 }
 
 impl Record for Attestations {
+    type Key = PlanKey;
     const KIND: &'static str = "attestations";
 }
 
@@ -32,17 +33,17 @@ pub struct Manual {
 }
 
 impl Manual {
-    pub fn new(id: &str, text: &str, given: &[Attestation], fingerprint: &str) -> Self {
-        let attestation = given.iter().rfind(|word| word.text == redact(text)).cloned();
+    pub fn new(id: &str, text: &str, given: &[Attestation], fingerprint: &Fingerprint) -> Self {
+        let attestation = Attestation::about(text, given).cloned();
         let tree_changed = attestation
             .as_ref()
-            .is_some_and(|word| !word.fingerprint.is_empty() && word.fingerprint != fingerprint);
+            .is_some_and(|word| !word.fingerprint.is_empty() && word.fingerprint != *fingerprint);
         Self { id: id.to_owned(), text: text.to_owned(), attestation, tree_changed }
     }
 }
 
 /// The manual steps and conditions of a plan.
-pub fn manual_items(plan: &Plan, given: &[Attestation], fingerprint: &str) -> Vec<Manual> {
+pub fn manual_items(plan: &Plan, given: &[Attestation], fingerprint: &Fingerprint) -> Vec<Manual> {
     let steps = plan
         .steps
         .iter()

@@ -57,6 +57,14 @@ impl Item {
         self.0.get(field).and_then(Value::as_str).unwrap_or_default()
     }
 
+    /// What the item means: the plan's own check where `known` has it, else its script as it stands.
+    pub fn check(&self, known: &[Check]) -> Check {
+        match known.iter().find(|check| check.command.script() == self.verify()) {
+            Some(check) => Check { id: self.id(), ..check.clone() },
+            None => Check::new(self.id(), self.verify()),
+        }
+    }
+
     /// Whether its id is one that `init` gives.
     pub fn is_derived(&self) -> bool {
         self.id().strip_prefix(['S', 'C']).is_some_and(|number| number.parse::<usize>().is_ok())
@@ -68,12 +76,11 @@ impl Item {
 
     pub fn set_passes(&mut self, passes: bool) {
         self.0.insert("passes".into(), json!(passes));
-        match passes {
-            true => {
-                self.0.insert("evidence".into(), json!(format!("verify exit 0: {}", self.verify())))
-            }
-            false => self.0.shift_remove("evidence"),
-        };
+        if passes {
+            self.0.insert("evidence".into(), json!(format!("verify exit 0: {}", self.verify())));
+        } else {
+            self.0.shift_remove("evidence");
+        }
     }
 }
 

@@ -101,7 +101,7 @@ fn parse_unpassed(ctx: &Ctx, json: &str) -> Result<Checklist> {
 
 /// Pins a checklist that came from another clone or another tool, as it stands.
 pub(super) fn adopt(repo: &Repo, at: &PlanRef) -> Result<()> {
-    if repo.store.path::<pin::Pins>(&at.key).exists() {
+    if repo.store.has::<pin::Pins>(&at.key)? {
         return Ok(());
     }
     let contract =
@@ -119,29 +119,23 @@ fn repin(repo: &Repo, at: &PlanRef, contract: Contract, origin: Origin, force: b
     if force {
         require_person("checklist init --force")?;
     }
-    let earlier = pin::current(repo, at)?.or_else(|| pin::of_former_name(repo, &contract));
-    if let Some(earlier) = earlier.as_ref().filter(|_| !force) {
+    let earlier = match pin::current(repo, at)? {
+        Some(pin) => Some(pin),
+        None => pin::of_former_name(repo, &contract)?,
+    };
+    if !force && let Some(earlier) = &earlier {
         refuse_weakening(at, earlier, &contract, origin)?;
     }
-    let first = || {
-        (
-            repo.git.commit("HEAD"),
-            Header::load(at).is_ok_and(|header| header.status == Status::Done),
-        )
+    let (base, already_done) = match earlier {
+        Some(pin) => (pin.base, pin.already_done),
+        None => {
+            let is_done = at.plan_file().exists() && Header::load(at)?.status == Status::Done;
+            (repo.git.commit("HEAD")?, is_done)
+        }
     };
-    let (base, already_done) = earlier.map_or_else(first, |pin| (pin.base, pin.already_done));
-    pin::set(
-        repo,
-        at,
-        &pin::branch_key(repo),
-        Pin {
-            contract,
-            base,
-            at: crate::store::now(),
-            derived: origin == Origin::Plan,
-            already_done,
-        },
-    )
+    let derived = origin == Origin::Plan;
+    let pin = Pin { contract, base, at: crate::store::now(), derived, already_done };
+    pin::set(repo, at, &pin::branch_key(repo)?, pin)
 }
 
 fn refuse_weakening(

@@ -5,7 +5,7 @@ mod file;
 mod init;
 pub mod pin;
 mod receipts;
-mod standing;
+mod validations;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,19 +13,19 @@ use serde::Serialize;
 pub use attest::{Attestations, Manual, attest, manual_items, require_person};
 pub use file::{Checklist, Item};
 pub use init::{ensure, init_from_json, init_from_plan};
-pub use receipts::{Receipts, State, Validation, Validations, keep_receipts, record};
-pub use standing::{Listed, active_plans, is_active, list_plans, select, worked_on};
+pub use receipts::{ItemStatus, Receipts, record};
+pub use validations::{Validation, Validations};
 
-use crate::model::{Code, Ctx, Error, Exit, Result};
-use crate::plan::{Difference, Plan, PlanRef};
-use crate::workspace::{Repo, Run, Runner, Snapshot};
+use crate::model::{Code, Ctx, Error, Exit, Fingerprint, Result};
+use crate::plan::{Check, Difference, Plan, PlanRef};
+use crate::workspace::{CheckResult, Repo, Runner, Snapshot};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ItemState {
     pub id: String,
     pub description: String,
     pub verify: String,
-    pub state: State,
+    pub state: ItemStatus,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -39,7 +39,7 @@ pub struct ChecklistReport {
     /// How the contract differs from its pin; null when it does not.
     pub contract_changed: Option<Difference>,
     /// What this call ran.
-    pub runs: Vec<Run>,
+    pub runs: Vec<CheckResult>,
     #[serde(skip)]
     pub exit: Exit,
     #[serde(skip)]
@@ -48,19 +48,24 @@ pub struct ChecklistReport {
 
 impl ChecklistReport {
     /// Where the items stand on the tree with this fingerprint.
-    pub fn on(repo: &Repo, at: &PlanRef, fingerprint: &str) -> Result<Self> {
+    pub fn on(repo: &Repo, at: &PlanRef, fingerprint: &Fingerprint) -> Result<Self> {
         Self::of(repo, at, Plan::load_if_present(at)?.as_ref(), fingerprint)
     }
 
-    pub fn of(repo: &Repo, at: &PlanRef, plan: Option<&Plan>, fingerprint: &str) -> Result<Self> {
+    pub fn of(
+        repo: &Repo,
+        at: &PlanRef,
+        plan: Option<&Plan>,
+        fingerprint: &Fingerprint,
+    ) -> Result<Self> {
         let checklist = Checklist::load(at)?;
-        let receipts: Receipts = repo.store.read(&at.key)?;
+        let receipts = Receipts::load(repo, at)?;
         let attestations: Attestations = repo.store.read(&at.key)?;
         let state = |item: &Item| ItemState {
             id: item.id(),
             description: item.text("description").to_owned(),
             verify: item.verify().to_owned(),
-            state: receipts.state(item, fingerprint),
+            state: receipts.status(item, fingerprint),
         };
         let finals =
             plan.iter().flat_map(|plan| plan.checks(&repo.config)).filter(|check| check.is_final);
@@ -80,7 +85,7 @@ impl ChecklistReport {
     }
 
     pub fn open_items(&self) -> impl Iterator<Item = &ItemState> {
-        self.items.iter().filter(|item| item.state != State::Passed)
+        self.items.iter().filter(|item| item.state != ItemStatus::Passed)
     }
 }
 
@@ -91,25 +96,25 @@ pub fn show(repo: &Repo, at: &PlanRef) -> Result<ChecklistReport> {
 
 pub fn status(repo: &Repo, at: &PlanRef, allow_stale: bool) -> Result<ChecklistReport> {
     let report = show(repo, at)?;
-    let holds = report.open_items().all(|item| allow_stale && item.state == State::Stale);
+    let holds = report.open_items().all(|item| allow_stale && item.state == ItemStatus::Stale);
     Ok(ChecklistReport {
         exit: Exit::passed_if(holds && report.contract_changed.is_none()),
         ..report
     })
 }
 
+/// Runs one item. When it is a step's verify and passes, that step counts as done by hand.
 pub fn complete(repo: &Repo, ctx: &Ctx, at: &PlanRef, id: &str) -> Result<ChecklistReport> {
     let checklist = Checklist::require(at)?;
     let item = checklist.find(id).ok_or_else(|| unknown_item(at, &checklist, id))?;
     let report = run_items(repo, ctx, at, &[item], 1)?;
-    if report.exit == Exit::Passed {
-        let steps = Plan::load_if_present(at)?.into_iter().flat_map(|plan| plan.steps);
-        let mut done = steps.filter(|step| step.id == item.id()).map(|step| step.key).peekable();
-        if done.peek().is_some() {
-            repo.store.update(&at.key, |receipts: &mut Receipts| {
-                receipts.completed_by_hand.extend(done)
-            })?;
-        }
+    if report.exit == Exit::Passed
+        && let Some(plan) = Plan::load_if_present(at)?
+        && let Some(step) = plan.steps.into_iter().find(|step| step.id == item.id())
+    {
+        repo.store.update(&at.key, |receipts: &mut Receipts| {
+            receipts.completed_by_hand.insert(step.key);
+        })?;
     }
     Ok(report)
 }
@@ -138,6 +143,7 @@ pub fn verify(
     Ok(report)
 }
 
+/// Runs items, `jobs` at a time, and keeps their receipts.
 pub fn run_items(
     repo: &Repo,
     ctx: &Ctx,
@@ -146,24 +152,31 @@ pub fn run_items(
     jobs: usize,
 ) -> Result<ChecklistReport> {
     init::adopt(repo, at)?;
+    let known = match Plan::load_if_present(at)? {
+        Some(plan) => plan.checks(&repo.config),
+        None => Vec::new(),
+    };
+    let checks: Vec<Check> = items.iter().map(|item| item.check(&known)).collect();
+    let keep = |results: &[CheckResult]| record(repo, at, results);
     let mut runner = Runner::new(repo, ctx, Some(&at.key))?;
-    let ids: Vec<String> = items.iter().map(|item| item.id()).collect();
-    let checks: Vec<(&str, &str)> =
-        ids.iter().zip(items).map(|(id, item)| (id.as_str(), item.verify())).collect();
-    let mut runs = Vec::new();
-    for group in checks.chunks(if jobs > 1 { checks.len().max(1) } else { 1 }) {
-        let ended = runner.run_together(group, jobs)?;
-        record(repo, at, &ended)?;
-        runs.extend(ended);
-    }
+    runner.jobs = jobs;
+    runner.runs_repeats = true;
+    runner.on_results = Some(&keep);
+    let runs = runner.run_checks(&checks)?;
     let report = ChecklistReport::on(repo, at, &runner.snapshot.fingerprint)?;
-    Ok(ChecklistReport { exit: Exit::passed_if(runs.iter().all(Run::passed)), runs, ..report })
+    Ok(ChecklistReport {
+        exit: Exit::passed_if(runs.iter().all(CheckResult::passed)),
+        runs,
+        ..report
+    })
 }
 
 fn unknown_item(at: &PlanRef, checklist: &Checklist, id: &str) -> Error {
     let ids: Vec<String> = checklist.0.iter().map(Item::id).collect();
     let error = Error::new(Code::Usage, format!("the checklist of {} has no item '{id}'", at.name));
-    let manual = Plan::load(at).map(|plan| manual_items(&plan, &[], "")).unwrap_or_default();
+    // Only for the hint, so a plan that cannot be read may be passed over.
+    let manual = Plan::load(at).map(|plan| manual_items(&plan, &[], &Fingerprint::default()));
+    let manual = manual.unwrap_or_default();
     match manual.iter().find(|item| item.id.eq_ignore_ascii_case(id)) {
         Some(item) => error.hint(format!(
             "it is manual; a person vouches for it: alfred checklist attest {} {} --note TEXT",

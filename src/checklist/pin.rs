@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Checklist, Item};
-use crate::model::{Code, Error, Result};
-use crate::plan::{Contract, Difference, Plan, PlanRef};
+use crate::model::{Code, CommitId, Error, PlanKey, Result};
+use crate::plan::{Contract, Difference, Plan, PlanRef, TermKind};
 use crate::store::Record;
 use crate::workspace::Repo;
 
@@ -14,7 +14,7 @@ use crate::workspace::Repo;
 pub struct Pin {
     pub contract: Contract,
     /// HEAD when the checklist was first made.
-    pub base: Option<String>,
+    pub base: Option<CommitId>,
     pub at: String,
     /// The items came from the plan, not from JSON.
     pub derived: bool,
@@ -27,16 +27,18 @@ pub struct Pin {
 pub struct Pins(pub BTreeMap<String, Pin>);
 
 impl Record for Pins {
+    type Key = PlanKey;
     const KIND: &'static str = "pins";
 }
 
-pub fn branch_key(repo: &Repo) -> String {
-    repo.git.branch().unwrap_or_else(|| "HEAD".into())
+/// What this checkout's pins are stored under: its branch, or "HEAD".
+pub fn branch_key(repo: &Repo) -> Result<String> {
+    Ok(repo.git.branch()?.unwrap_or_else(|| "HEAD".into()))
 }
 
-/// Whether this very branch holds a pin of the plan with this key.
-pub fn is_set_on(repo: &Repo, key: &str, branch: &str) -> bool {
-    repo.store.read::<Pins>(key).is_ok_and(|pins| pins.0.contains_key(branch))
+/// Whether this very branch holds a pin of the plan.
+pub fn is_set_on(repo: &Repo, plan: &PlanKey, branch: &str) -> Result<bool> {
+    Ok(repo.store.read::<Pins>(plan)?.0.contains_key(branch))
 }
 
 pub fn contract(repo: &Repo, plan: Option<&Plan>, checklist: Option<&Checklist>) -> Contract {
@@ -50,22 +52,30 @@ pub fn contract_of(repo: &Repo, plan: &Plan) -> Result<Contract> {
 
 /// This branch's pin, or that of the branch nearest to it.
 pub fn current(repo: &Repo, at: &PlanRef) -> Result<Option<Pin>> {
+    Ok(nearest(repo, at)?.map(|(_, pin)| pin))
+}
+
+/// As [`current`], with the branch whose pin it is.
+pub fn nearest(repo: &Repo, at: &PlanRef) -> Result<Option<(String, Pin)>> {
     let Pins(mut pins) = repo.store.read(&at.key)?;
-    if pins.len() > 1
-        && let Some(own) = pins.remove(&branch_key(repo))
-    {
+    if pins.len() <= 1 {
+        return Ok(pins.pop_first());
+    }
+    if let Some(own) = pins.remove_entry(&branch_key(repo)?) {
         return Ok(Some(own));
     }
-    let has_choice = pins.len() > 1;
-    let distance = |branch: &str| {
-        let call =
-            repo.git.call("rev-list --count").arg(format!("refs/heads/{branch}...HEAD")).arg("--");
-        has_choice.then(|| call.line().ok()?.parse::<usize>().ok()).flatten().unwrap_or(usize::MAX)
-    };
-    Ok(pins
-        .into_iter()
-        .min_by_key(|(branch, pin)| (distance(branch), std::cmp::Reverse(pin.at.clone())))
-        .map(|(_, pin)| pin))
+    let mut ranked = Vec::new();
+    for (branch, pin) in pins {
+        let rank = (commits_apart(repo, &branch)?, std::cmp::Reverse(pin.at.clone()));
+        ranked.push((rank, (branch, pin)));
+    }
+    Ok(ranked.into_iter().min_by(|a, b| a.0.cmp(&b.0)).map(|(_, nearest)| nearest))
+}
+
+/// A branch that is gone is the farthest of all.
+fn commits_apart(repo: &Repo, branch: &str) -> Result<usize> {
+    let Some(tip) = repo.git.branch_tip(branch)? else { return Ok(usize::MAX) };
+    Ok(repo.git.call("rev-list").args([&format!("{tip}...HEAD"), "--"]).lines()?.len())
 }
 
 pub fn set(repo: &Repo, at: &PlanRef, branch: &str, pin: Pin) -> Result<()> {
@@ -113,17 +123,20 @@ pub fn advice(at: &PlanRef, difference: &Difference) -> String {
 }
 
 /// The pin of a plan whose directory is gone and whose steps these are: this plan, renamed.
-pub(super) fn of_former_name(repo: &Repo, contract: &Contract) -> Option<Pin> {
-    let steps = |contract: &Contract| contract.only(|kind| kind == crate::plan::TermKind::Step);
-    let gone = repo
-        .store
-        .keys::<Pins>()
-        .into_iter()
-        .map(|key| repo.plans.by_key(&key))
-        .filter(|at| !at.plan_file().exists());
-    let is_unfinished = |at: &PlanRef| !repo.store.path::<super::Validations>(&at.key).exists();
-    let mut pins = gone.filter(is_unfinished).filter_map(|at| current(repo, &at).ok().flatten());
-    pins.find(|pin| {
-        steps(&pin.contract) != Contract::default() && steps(&pin.contract) == steps(contract)
-    })
+pub(super) fn of_former_name(repo: &Repo, contract: &Contract) -> Result<Option<Pin>> {
+    let steps = |contract: &Contract| contract.only(|kind| kind == TermKind::Step);
+    if steps(contract) == Contract::default() {
+        return Ok(None);
+    }
+    for key in repo.store.plans::<Pins>()? {
+        let at = repo.plans.by_key(&key);
+        if !at.plan_file().exists()
+            && !repo.store.has::<super::Validations>(&key)?
+            && let Some(pin) = current(repo, &at)?
+            && steps(&pin.contract) == steps(contract)
+        {
+            return Ok(Some(pin));
+        }
+    }
+    Ok(None)
 }

@@ -6,6 +6,7 @@ use super::App;
 use crate::checklist::{self, ChecklistReport, Shard};
 use crate::model::{Code, Error, Exit, Result};
 use crate::plan::{self, Plan, PlanRef};
+use crate::select::{self, Purpose};
 use crate::sys::files;
 use crate::ui::ci::{Outputs, Summary};
 use crate::workspace::Repo;
@@ -102,11 +103,9 @@ impl Command {
         let (repo, ctx) = (&app.repo()?, &app.ctx);
         app.ui.hide_finished_checks();
         // hiway-kit's callers name a directory that may hold nothing, and expect exit 3.
-        let place = |typed: Option<String>| {
-            typed.map_or_else(
-                || checklist::select(repo, ctx, None),
-                |typed| repo.plans.find_or_place(&typed),
-            )
+        let place = |typed: Option<String>| match typed {
+            Some(typed) => repo.plans.find_or_place(&typed),
+            None => select::one(repo, ctx, None, Purpose::Work),
         };
         app.show(match self {
             Self::Init { plan, items, force } => {
@@ -137,12 +136,22 @@ fn init(
     items: Option<String>,
     force: bool,
 ) -> Result<ChecklistReport> {
-    let report = match items.as_deref() {
-        Some("-") => checklist::init_from_json(repo, &app.ctx, at, &files::read_input("-".as_ref(), plan::SIZE_LIMIT)?, force),
-        Some(json) => checklist::init_from_json(repo, &app.ctx, at, json, force),
-        None if !at.plan_file().exists() => Err(Error::new(Code::UnknownPlan, format!("there is no {}", at.shown(plan::PLAN_FILE)))
-            .hint("write a plan with `alfred plan new`; or give the items as JSON, or `-` to read them from stdin")),
-        None => checklist::init_from_plan(repo, &Plan::load(at)?, force),
-    }?;
+    let report = match items {
+        Some(mut json) => {
+            if json == "-" {
+                json = files::read_input("-".as_ref(), plan::SIZE_LIMIT)?;
+            }
+            checklist::init_from_json(repo, &app.ctx, at, &json, force)?
+        }
+        None if at.plan_file().exists() => {
+            checklist::init_from_plan(repo, &Plan::load(at)?, force)?
+        }
+        None => {
+            let message = format!("there is no {}", at.shown(plan::PLAN_FILE));
+            return Err(Error::new(Code::UnknownPlan, message).hint(
+                "write a plan with `alfred plan new`; or give the items as JSON, or `-` to read them from stdin",
+            ));
+        }
+    };
     crate::trust::allow_in_hooks(repo).map(|()| report)
 }

@@ -9,6 +9,7 @@ use super::App;
 use crate::checklist::{self, Checklist};
 use crate::model::{Ctx, Exit, Result, Silent, text};
 use crate::plan::{PLAN_FILE, Plan};
+use crate::select::{self, Purpose};
 use crate::workspace::Repo;
 
 /// The hidden command that the scripts call with the words typed so far.
@@ -61,6 +62,8 @@ pub fn script(shell: Shell) -> String {
     }
 }
 
+/// Prints what may follow the words typed so far. Whatever fails only means fewer names, since a
+/// shell has no place to show an error.
 pub fn names(typed: &[String]) -> Exit {
     let names = Repo::open(Path::new(".")).map(|repo| candidates(&repo, typed)).unwrap_or_default();
     crate::ui::print(&names.iter().map(|name| text::one_line(name) + "\n").collect::<String>());
@@ -104,15 +107,14 @@ fn candidates(repo: &Repo, typed: &[String]) -> Vec<String> {
         )
     };
     let wants_plan = has("plans") || (has("plan") && (given.is_empty() || option.is_some()));
-    let plans = repo.plans.holding(PLAN_FILE).into_iter().filter(|_| wants_plan).map(|at| at.name);
-    plans
-        .chain(
-            (has("id") && given.len() < 2)
-                .then(|| ids(repo, given.first().copied(), command.get_name()))
-                .flatten()
-                .unwrap_or_default(),
-        )
-        .collect()
+    let mut names = Vec::new();
+    if wants_plan {
+        names.extend(repo.plans.holding(PLAN_FILE).into_iter().flatten().map(|at| at.name));
+    }
+    if has("id") && given.len() < 2 {
+        names.extend(ids(repo, given.first().copied(), command.get_name()).into_iter().flatten());
+    }
+    names
 }
 
 fn takes_value(arg: &clap::Arg, word: &str) -> bool {
@@ -124,9 +126,10 @@ fn takes_value(arg: &clap::Arg, word: &str) -> bool {
 }
 
 fn ids(repo: &Repo, plan: Option<&str>, command: &str) -> Option<Vec<String>> {
-    let at = checklist::select(repo, &Ctx::new(Arc::new(Silent), Arc::default()), plan).ok()?;
+    let at =
+        select::one(repo, &Ctx::new(Arc::new(Silent), Arc::default()), plan, Purpose::Work).ok()?;
     Some(match command {
-        "attest" => checklist::manual_items(&Plan::load(&at).ok()?, &[], "")
+        "attest" => checklist::manual_items(&Plan::load(&at).ok()?, &[], &Default::default())
             .into_iter()
             .map(|item| item.id)
             .collect(),

@@ -79,10 +79,13 @@ impl Args {
         dev::Options {
             plans: self.plans.clone(),
             all: self.all,
-            agent: Agent::choose(&repo.config.agent, self.agent.as_deref(), &allowance)
-                .filter(|_| !is_guided),
+            agent: if is_guided {
+                None
+            } else {
+                Agent::choose(&repo.config.agent, self.agent.as_deref(), &allowance)
+            },
             validation: validate::Options {
-                reviewer: self.reviewer.agent(repo, &allowance),
+                reviewer: self.reviewer.choice(allowance.clone()),
                 ..Default::default()
             },
             jobs: self.jobs.unwrap_or(repo.config.dev.jobs).get(),

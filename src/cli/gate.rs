@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use super::App;
+use crate::gate;
 use crate::model::{Exit, Result};
 use crate::ops::{cancel, watch};
 use crate::plan::PlanRef;
+use crate::select::{self, Purpose};
 use crate::workspace::Repo;
-use crate::{gate, validate};
 
 /// Approval before work, and taking it back
 #[derive(clap::Subcommand)]
@@ -66,18 +67,7 @@ pub enum Command {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (repo, ctx) = (&self.repo(app)?, &app.ctx);
-        let place = |typed: Option<String>| {
-            let mut plans = validate::plans_meant(repo, ctx, typed.as_deref())?;
-            // The brake must never take one plan for another.
-            let active = crate::checklist::active_plans(repo, ctx)
-                .into_iter()
-                .filter(|at| typed.is_none() && !plans.contains(at));
-            plans.extend(active.collect::<Vec<_>>());
-            match &plans[..] {
-                [only] => Ok(only.clone()),
-                several => Err(crate::plan::ambiguous("several plans are open", several)),
-            }
-        };
+        let place = |typed: Option<String>| select::one(repo, ctx, typed.as_deref(), Purpose::Stop);
         let load = |typed: Option<String>| app.plan(repo, typed.as_deref());
         app.show(match self {
             Self::Request { plan } => load(plan).and_then(|plan| gate::request(repo, ctx, &plan)),

@@ -1,7 +1,7 @@
 //! `alfred merge`.
 
 use super::{App, Reviewer};
-use crate::agent::Allowance;
+
 use crate::merge::{self, Way};
 use crate::model::{Exit, Result};
 use crate::workspace::Side;
@@ -51,7 +51,7 @@ impl Args {
             in_place: self.in_place,
             message: self.message,
             resolve: self.resolve,
-            reviewer: self.reviewer.agent(repo, &Allowance::new(None, false)),
+            reviewer: self.reviewer.agent(repo),
         };
         let report = merge::merge(repo, &app.ctx, self.plan.as_deref(), &options);
         crate::ops::cancel::follow_up_all(repo, &app.ctx);

@@ -6,11 +6,11 @@ mod dev;
 mod external;
 mod gate;
 mod ledger;
+mod maintenance;
 mod merge;
 mod plan;
 mod review;
 mod setup;
-mod upkeep;
 mod validate;
 
 use std::ffi::OsString;
@@ -21,9 +21,10 @@ use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
 
 pub use completions::script as completion_script;
 
-use crate::agent::{Agent, Allowance};
+use crate::agent::{Agent, Allowance, Choice};
 use crate::model::{Code, Ctx, Error, Exit, OrIo, Result};
 use crate::plan::Plan;
+use crate::select::{self, Purpose};
 use crate::ui::{self, Report, Style, Ui};
 use crate::workspace::Repo;
 
@@ -95,21 +96,22 @@ subcommands! {
     Checklist(checklist::Command),
     Validate(validate::Args),
     Review(review::Args),
+    Explain(review::Explain),
     #[command(subcommand)]
     Ledger(ledger::Command),
     Merge(merge::Args),
     #[command(subcommand)]
     Gate(gate::Command),
     Trust(review::Trust),
-    Status(upkeep::Status),
-    Log(upkeep::Log),
-    Clean(upkeep::Clean),
+    Status(maintenance::Status),
+    Log(maintenance::Log),
+    Clean(maintenance::Clean),
     Init(setup::Init),
     Install(setup::Install),
     Doctor(setup::Doctor),
     Hook(setup::Hook),
     Mcp(setup::Mcp),
-    Schema(upkeep::Schema),
+    Schema(maintenance::Schema),
     Completions(completions::Args),
 }
 
@@ -126,7 +128,7 @@ impl App {
 
     /// The plan that the user named, or else the only active one.
     fn plan(&self, repo: &Repo, typed: Option<&str>) -> Result<Plan> {
-        Plan::load(&crate::checklist::select(repo, &self.ctx, typed)?)
+        Plan::load(&select::one(repo, &self.ctx, typed, Purpose::Work)?)
     }
 
     /// Writes the reports for CI. With `repo`, they do not count as a change to its tree.
@@ -137,11 +139,12 @@ impl App {
         outputs: &ui::ci::Outputs,
     ) -> Result<()> {
         summary.publish(&self.ui, outputs)?;
-        outputs
-            .junit
-            .iter()
-            .chain(&outputs.sarif)
-            .try_for_each(|path| repo.map_or(Ok(()), |repo| repo.leave_out(path)))
+        if let Some(repo) = repo {
+            for path in outputs.junit.iter().chain(&outputs.sarif) {
+                repo.leave_out(path)?;
+            }
+        }
+        Ok(())
     }
 
     /// After a signal no result is believed, since the signal may have cut a child short.
@@ -166,9 +169,14 @@ struct Reviewer {
 }
 
 impl Reviewer {
-    fn agent(&self, repo: &Repo, allowance: &std::sync::Arc<Allowance>) -> Option<Agent> {
-        Agent::choose(&repo.config.reviewer, self.reviewer.as_deref(), allowance)
-            .filter(|_| !self.no_reviewer)
+    /// `None` with --no-reviewer.
+    fn choice(&self, allowance: std::sync::Arc<Allowance>) -> Option<Choice> {
+        (!self.no_reviewer).then(|| Choice { named: self.reviewer.clone(), allowance })
+    }
+
+    /// The reviewer under the checkout's own settings.
+    fn agent(&self, repo: &Repo) -> Option<Agent> {
+        self.choice(Allowance::new(None, false))?.agent(&repo.config.reviewer)
     }
 }
 
@@ -206,11 +214,17 @@ fn run(cli: Cli) -> Exit {
     let entered =
         cli.directory.map_or(Ok(()), |dir| std::env::set_current_dir(&dir).or_io("enter", dir));
     let is_late_json = matches!(&cli.command, Command::External(words) if words.iter().any(|word| word == "--json"));
-    entered.and_then(|()| cli.command.run(&app)).unwrap_or_else(|error| {
-        let error =
-            app.ctx.check().err().filter(|_| error.code != Code::Interrupted).unwrap_or(error);
-        if is_late_json { json_ui().fail(&error) } else { app.ui.fail(&error) }
-    })
+    let mut error = match entered.and_then(|()| cli.command.run(&app)) {
+        Ok(exit) => return exit,
+        Err(error) => error,
+    };
+    // A signal may be what made a child fail, so it is the cause to report.
+    if error.code != Code::Interrupted
+        && let Err(signal) = app.ctx.check()
+    {
+        error = signal;
+    }
+    if is_late_json { json_ui().fail(&error) } else { app.ui.fail(&error) }
 }
 
 fn json_ui() -> Ui {

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use super::App;
 use crate::agent::{Agent, Allowance};
-use crate::checklist;
 use crate::model::{Code, Ctx, Error, Exit, Result};
 use crate::ops::plans::{self, ImportOptions, PlanList, Shown};
 use crate::plan::Lang;
 use crate::plan::import::Format;
 use crate::plan::template::{Draft, DraftStep, Size};
+use crate::select;
 use crate::ui::graph::{self, Graph};
 use crate::workspace::Repo;
 
@@ -104,7 +104,7 @@ impl Command {
                 app.show(plans::check(repo, ctx, load(plan)?, baseline))
             }
             Self::Ready { plan } => app.show(plans::ready(repo, ctx, load(plan)?)),
-            Self::List => app.show(Ok(PlanList { plans: checklist::list_plans(repo, ctx) })),
+            Self::List => app.show(Ok(PlanList { plans: select::list(repo, ctx)? })),
             Self::Show { plan, graph, mermaid } => {
                 let graph = mermaid.then_some(Graph::Mermaid).or(graph);
                 app.show(load(plan).map(|plan| Shown {
@@ -145,20 +145,23 @@ impl New {
             commands: self.done,
             ..Draft::default()
         };
-        app.show(agent.map_or_else(
-            || plans::new(repo, &app.ctx, &draft),
-            |agent| plans::draft_with(repo, &app.ctx, &agent, &draft),
-        ))
+        app.show(match agent {
+            Some(agent) => plans::draft_with(repo, &app.ctx, &agent, &draft),
+            None => plans::new(repo, &app.ctx, &draft),
+        })
     }
 
     fn ask(&mut self, ctx: &Ctx) -> Result<()> {
         let lines = |question: &str| {
-            let answers = (1..).map_while(|number| {
-                ctx.check()
-                    .ok()
-                    .and_then(|()| ctx.input(&format!("{question} {number} (empty to end)")))
-            });
-            answers.take_while(|answer| !answer.is_empty()).collect()
+            let mut answers = Vec::new();
+            while ctx.check().is_ok()
+                && let Some(answer) =
+                    ctx.input(&format!("{question} {} (empty to end)", answers.len() + 1))
+                && !answer.is_empty()
+            {
+                answers.push(answer);
+            }
+            answers
         };
         self.size = self.size.or_else(|| {
             ctx.choose(

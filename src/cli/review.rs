@@ -1,16 +1,16 @@
-//! `alfred review` and `alfred trust`.
+//! `alfred review`, `alfred explain` and `alfred trust`.
 
 use std::path::PathBuf;
 
 use super::{App, Reviewer};
-use crate::agent::Allowance;
-use crate::model::{Exit, Result};
+use crate::config::Config;
+use crate::model::{Code, Exit, Result};
 use crate::plan::Plan;
 use crate::review::tdd::{self, Request, Stage};
 use crate::sys::files;
 use crate::ui::ci::{Outputs, Summary};
 use crate::workspace::Repo;
-use crate::{review, trust};
+use crate::{ops, review, select, trust};
 
 /// Review a change, or one TDD stage
 #[derive(clap::Args)]
@@ -61,22 +61,49 @@ impl Args {
             .as_ref()
             .and_then(Request::project_root)
             .map_or_else(|| app.repo(), |root| Repo::open(&root))?;
-        let named = self.plan.map(|typed| Plan::load(&repo.plans.find(&typed)?)).transpose()?;
-        let reviewer = self.reviewer.agent(repo, &Allowance::new(None, false));
+        let plan = match &self.plan {
+            Some(typed) => Some(Plan::load(&repo.plans.find(typed)?)?),
+            None => select::pinned(repo)?,
+        };
+        let reviewer = self.reviewer.agent(repo);
         let options = review::Options {
             base: self.base,
             staged: self.staged,
             all: self.all,
             paths: self.paths,
-            plan: named.or_else(|| review::plan_at_hand(repo)),
+            plan,
             reviewer,
         };
-        let report = request.map_or_else(
-            || review::review(repo, &app.ctx, &options),
-            |request| tdd::review(repo, &app.ctx, &request, &options),
-        )?;
+        let report = match request {
+            Some(request) => tdd::review(repo, &app.ctx, &request, &options)?,
+            None => review::review(repo, &app.ctx, &options)?,
+        };
         app.publish(Some(repo), &Summary::of_review(&report), &self.outputs)?;
         app.show(Ok(report))
+    }
+}
+
+/// Say what a rule is for, show an example, and how to settle it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  alfred explain test-removed")]
+pub struct Explain {
+    /// The name in a finding's brackets; without it, the rules are listed
+    rule: Option<String>,
+}
+
+impl Explain {
+    pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let config = match app.repo() {
+            Ok(repo) => repo.config,
+            // It must work outside a repository, and for the rule that alfred.toml misspells.
+            Err(error) => {
+                if error.code == Code::Config {
+                    app.ctx.warn(format!("{error}; the levels shown are the defaults"));
+                }
+                Config::default().into()
+            }
+        };
+        app.show(ops::explain::explain(&config, self.rule.as_deref()))
     }
 }
 

@@ -7,7 +7,6 @@ use crate::config::Preset;
 use crate::hosts;
 use crate::model::{Exit, Result};
 use crate::ops::{doctor, init, install};
-use crate::workspace::Repo;
 
 /// Set this repository up, and write a short alfred.toml
 #[derive(clap::Args)]
@@ -60,10 +59,14 @@ impl Install {
             repo.as_ref().map(|repo| repo.root.as_path()),
             &install::Options { hosts: self.host, dry_run: self.dry_run, remove: self.remove },
         )?;
-        let here = repo
-            .or_else(|| Repo::open(Path::new(".")).ok())
-            .filter(|_| !self.dry_run && !self.remove);
-        app.show(here.iter().try_for_each(crate::trust::allow_in_hooks).map(|()| installed))
+        // With --user there need be no repository here.
+        if !self.dry_run
+            && !self.remove
+            && let Ok(here) = app.repo()
+        {
+            crate::trust::allow_in_hooks(&here)?;
+        }
+        app.show(Ok(installed))
     }
 }
 

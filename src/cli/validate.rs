@@ -3,6 +3,7 @@
 use super::{App, Reviewer};
 use crate::agent::Allowance;
 use crate::model::{Exit, Result};
+use crate::select::{self, Purpose};
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate;
 
@@ -38,7 +39,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (repo, ctx) = (&app.repo()?, &app.ctx);
-        let reviewer = self.reviewer.agent(repo, &Allowance::new(None, false));
+        let reviewer = self.reviewer.choice(Allowance::new(None, false));
         let options = validate::Options {
             base: self.base,
             check: self.check,
@@ -47,19 +48,20 @@ impl Args {
             ..Default::default()
         };
         let report = if !self.verify.is_empty() {
-            validate::validate_commands(repo, ctx, &self.verify, options)
+            validate::validate_commands(repo, ctx, &self.verify, &options)
         } else if self.changed {
             validate::validate_changed(repo, ctx, &options)
         } else {
             validate::validate_all(
                 repo,
                 ctx,
-                &validate::plans_to_validate(repo, ctx, self.plan.as_deref())?,
+                &select::plans(repo, ctx, self.plan.as_deref(), Purpose::Validate)?,
                 &options,
             )
         }?;
+        let may_write = !self.check && self.verify.is_empty();
         app.publish(
-            Some(repo).filter(|_| !self.check && self.verify.is_empty()),
+            may_write.then_some(repo),
             &Summary::of_verdict(&report.verdict),
             &self.outputs,
         )?;

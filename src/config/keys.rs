@@ -1,11 +1,13 @@
 //! Every key of `alfred.toml`, with its default. The doc comments become the JSON Schema.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Span;
+use crate::model::Level;
 
 /// Declares a table in which every key is optional and an unknown key is an error.
 macro_rules! table {
@@ -96,6 +98,8 @@ table!(Dev {
 
 table!(Test {
     command: Option<String>,
+    /// More tests and test data, beside the files that alfred knows by their names.
+    paths: Vec<String>,
     /// The JUnit XML that the command writes.
     report: Option<String>,
     /// The LCOV, Cobertura or Go profile that the command writes.
@@ -110,6 +114,8 @@ table!(Review {
     limits: Limits,
     /// More generated or vendored paths, which are not measured.
     exclude: Vec<String>,
+    /// A level for any rule; `alfred explain` lists them.
+    rules: BTreeMap<String, Level>,
 });
 
 table!(

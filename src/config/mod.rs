@@ -2,13 +2,15 @@
 
 mod keys;
 mod span;
+mod stricter;
 
 use std::path::{Component, Path};
 
 pub use keys::*;
 pub use span::Span;
+pub use stricter::Stricter;
 
-use crate::model::{Code, Error, Result};
+use crate::model::{Code, Error, Level, Result, Rule};
 use crate::sys::files;
 
 pub const FILE: &str = "alfred.toml";
@@ -34,7 +36,35 @@ impl Config {
         if let Some(Err(cause)) = config.test.name_pattern.as_deref().map(regex::Regex::new) {
             return Err(invalid(format!("[test] name_pattern: {cause}")));
         }
+        for name in config.review.rules.keys() {
+            if let Some((problem, advice)) = config.objection_to_rule(name) {
+                return Err(invalid(format!("[review.rules]: {problem}")).hint(advice));
+            }
+        }
         Ok(config)
+    }
+
+    /// Why a setting or a waiver cannot name this rule, and what to write instead.
+    pub fn objection_to_rule(&self, name: &str) -> Option<(String, String)> {
+        if let Some(rule) = Rule::named(name) {
+            let problem = format!("'{name}' is part of what \"done\" means, and always holds");
+            return rule.definition().fixed.then(|| (problem, format!("alfred explain {name}")));
+        }
+        let advice = match Rule::closest(name) {
+            Some(meant) if strsim::damerau_levenshtein(name, meant.name()) <= 3 => {
+                format!("did you mean '{meant}'?")
+            }
+            // A scanner has rules of its own, which alfred cannot list.
+            _ if !self.security.scanner.is_empty() => return None,
+            Some(meant) => format!("did you mean '{meant}'?"),
+            None => "`alfred explain` lists the rules".to_owned(),
+        };
+        Some((format!("there is no rule '{name}'"), advice))
+    }
+
+    /// The level that `[review.rules]` gives a rule, if it names it.
+    pub fn level_of(&self, rule: &str) -> Option<Level> {
+        self.review.rules.get(rule).copied()
     }
 }
 
@@ -69,5 +99,28 @@ fn explain(text: &str, cause: &toml::de::Error) -> Error {
     match quoted.next() {
         Some(typed) if message.starts_with("unknown") => error.suggest(typed, quoted),
         _ => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn levels_name_rules_that_can_be_set() {
+        let scanner = "[[security.scanner]]\ncommand = 'scan'\n";
+        for (before, line, error) in [
+            ("", "function_length = 'warn'", None),
+            ("", "test-removed = 'off'", None),
+            ("", "function-length = 'warn'", Some("did you mean 'function_length'?")),
+            ("", "stub = 'blok'", Some("did you mean 'block'?")),
+            ("", "condition-failed = 'off'", Some("alfred explain condition-failed")),
+            ("", "S102 = 'off'", Some("`alfred explain` lists the rules")),
+            (scanner, "S102 = 'off'", None),
+            (scanner, "test-remove = 'off'", Some("did you mean 'test-removed'?")),
+        ] {
+            let parsed = Config::parse(&format!("{before}[review.rules]\n{line}"));
+            assert_eq!(parsed.err().and_then(|error| error.hint).as_deref(), error, "{line}");
+        }
     }
 }

@@ -1,11 +1,11 @@
 //! Several plans on one branch, so that each sees the one before.
 
-use super::{Outcome, PlanRun, Session, entry, progress};
-use crate::checklist::{Validations, pin};
-use crate::model::{Code, Error, Result, text};
-use crate::plan::Plan;
-use crate::validate;
-use crate::workspace::{Repo, Snapshot, Worktree, worktree};
+use super::{PlanOutcome, PlanRun, Session, entry, progress};
+use crate::model::{Code, CommitId, Error, Exit, Result, text};
+use crate::plan::{Check, Plan};
+use crate::policy::Policy;
+use crate::workspace::{Repo, Worktree, worktree};
+use crate::{checklist, select, validate};
 
 /// Whether an error concerns more than the plan that met it.
 pub fn ends_batch(error: &Error) -> bool {
@@ -23,37 +23,32 @@ pub fn run(session: &Session, plans: &[Plan]) -> Result<Vec<PlanRun>> {
     let (mut runs, mut earlier) = (Vec::<PlanRun>::new(), Vec::new());
     for plan in plans {
         let is_stopped = runs.iter().any(|run| {
-            run.outcome == Outcome::WorkLeft || run.stopped.as_ref().is_some_and(ends_batch)
+            run.outcome == PlanOutcome::WorkLeft || run.stopped.as_ref().is_some_and(ends_batch)
         });
         let run =
             if is_stopped { PlanRun::new(plan) } else { take(session, plan, &runs, &earlier)? };
         if holds(&run) {
-            earlier.extend(
-                validate::commands_of(session.repo, plan, &[])?
-                    .into_iter()
-                    .map(|(id, script)| (format!("{}/{id}", plan.name), script)),
-            );
+            let checks = Policy::of_plan(session.repo, plan)?.checks;
+            earlier.extend(checks.into_iter().map(|check| check.borrowed_from(&plan.name)));
         }
         runs.push(run);
     }
     if !runs.iter().filter_map(|run| run.stopped.as_ref()).any(ends_batch) {
-        plans.iter().zip(&mut runs).for_each(|(plan, run)| refresh(session, plan, run));
+        for (plan, run) in plans.iter().zip(&mut runs) {
+            let result = refresh(session, plan, run);
+            run.conclude(result);
+        }
     }
     Ok(runs)
 }
 
 /// Its commands pass on the branch, and must go on doing so.
 fn holds(run: &PlanRun) -> bool {
-    run.outcome == Outcome::Validated
-        || (run.outcome == Outcome::Waiting && !run.verdict.runs.is_empty())
+    run.outcome == PlanOutcome::Validated
+        || (run.outcome == PlanOutcome::Waiting && !run.verdict.runs.is_empty())
 }
 
-fn take(
-    session: &Session,
-    plan: &Plan,
-    runs: &[PlanRun],
-    earlier: &[(String, String)],
-) -> Result<PlanRun> {
+fn take(session: &Session, plan: &Plan, runs: &[PlanRun], earlier: &[Check]) -> Result<PlanRun> {
     let repo = session.repo;
     if let Some(run) = held_by_dependency(repo, plan, runs)? {
         return Ok(run);
@@ -67,13 +62,15 @@ fn take(
         error => run.conclude(error),
     }
     // A cancel that came before the run concerns this plan alone.
-    run.stopped
-        .iter_mut()
-        .filter(|error| error.code == Code::Cancelled && run.steps.is_empty())
-        .for_each(|error| error.code = Code::Approval);
-    if run.outcome == Outcome::Failed && !run.stopped.as_ref().is_some_and(ends_batch) {
+    if let Some(error) = &mut run.stopped
+        && error.code == Code::Cancelled
+        && run.steps.is_empty()
+    {
+        error.code = Code::Approval;
+    }
+    if run.outcome == PlanOutcome::Failed && !run.stopped.as_ref().is_some_and(ends_batch) {
         let aside = set_aside(repo, plan).map(|aside| run.aside = aside);
-        run.outcome = if run.aside.is_some() { Outcome::SetAside } else { Outcome::Failed };
+        run.outcome = if run.aside.is_some() { PlanOutcome::SetAside } else { PlanOutcome::Failed };
         run.verdict.next = Some(format!("alfred dev {}", plan.at.arg()));
         run.conclude(aside);
     }
@@ -84,10 +81,12 @@ fn take(
 fn held_by_dependency(repo: &Repo, plan: &Plan, runs: &[PlanRun]) -> Result<Option<PlanRun>> {
     for at in entry::dependencies(repo, plan)? {
         let failed = runs.iter().find(|run| {
-            run.plan == at.name && matches!(run.outcome, Outcome::SetAside | Outcome::Failed)
+            run.plan == at.name
+                && matches!(run.outcome, PlanOutcome::SetAside | PlanOutcome::Failed)
         });
         if failed.is_some() || !entry::is_delivered(repo, &at)? {
-            let outcome = if failed.is_some() { Outcome::SetAside } else { Outcome::NotStarted };
+            let outcome =
+                if failed.is_some() { PlanOutcome::SetAside } else { PlanOutcome::NotStarted };
             let todo = Some(format!("it depends on {}, which is not done", at.name));
             return Ok(Some(PlanRun {
                 outcome,
@@ -103,14 +102,16 @@ fn held_by_dependency(repo: &Repo, plan: &Plan, runs: &[PlanRun]) -> Result<Opti
 /// Moves the plan's commits, which are the last on the branch, to a branch of their own.
 fn set_aside(repo: &Repo, plan: &Plan) -> Result<Option<String>> {
     let (branch, aside) = (repo.require_branch()?, worktree::aside_branch(&plan.at.key));
-    let Some(base) = progress::base_of(repo, &plan.at)?
-        .filter(|_| repo.base_branch().ok().as_ref() != Some(&branch))
-    else {
+    if repo.is_base_branch(&branch)? {
         return Ok(None);
-    };
-    let stamps = repo.stamps(&base)?;
-    let first =
-        stamps.iter().rev().take_while(|stamp| stamp.plan.as_ref() == Some(&plan.at.key)).last();
+    }
+    let Some(base) = progress::base_of(repo, &plan.at)? else { return Ok(None) };
+    let trailers = repo.trailers(&base)?;
+    let first = trailers
+        .iter()
+        .rev()
+        .take_while(|commit| commit.plan.as_ref() == Some(&plan.at.key))
+        .last();
     repo.git.call("branch -q -f --no-track").args([&aside, "HEAD"]).run_to_the_end()?;
     if let Some(first) = first {
         // git moves the branch and its files together here, and refuses to overwrite any edit.
@@ -134,21 +135,18 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
         return Ok(());
     }
     let (repo, aside) = (session.repo, worktree::aside_branch(&plan.at.key));
-    let Some(tip) = repo
-        .git
-        .branch_tip(&aside)
-        .filter(|_| repo.git.branch().as_ref() != Some(&aside) && entry::is_open(repo, plan))
-    else {
+    let Some(tip) = repo.git.branch_tip(&aside)? else { return Ok(()) };
+    if repo.git.branch()?.as_ref() == Some(&aside) || !entry::is_open(repo, plan)? {
         return Ok(());
-    };
+    }
     crate::gate::require(repo, plan)
         .and_then(|()| super::branch::prepare(repo, session.ctx, plan))?;
     let (head, kept) = (
         repo.git.head()?,
         format!("{}/aside-{}", worktree::saved_dir(&plan.at.key), text::short(&tip)),
     );
-    if !repo.git.is_ancestor(&tip, &head) {
-        repo.git.call("update-ref").args([&kept, &tip]).run()?;
+    if !repo.git.is_ancestor(&tip, &head)? {
+        repo.git.call("update-ref").args([kept.as_str(), &tip]).run()?;
         if !replay(repo, plan, &head, &tip)? {
             session.ctx.warn(format!(
                 "{aside} no longer applies, so {} starts over; it is saved as {kept}",
@@ -160,17 +158,15 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
 }
 
 /// Puts the plan's own commits up to `tip` on the branch: all of them, or none if one conflicts.
-fn replay(repo: &Repo, plan: &Plan, head: &str, tip: &str) -> Result<bool> {
+fn replay(repo: &Repo, plan: &Plan, head: &CommitId, tip: &CommitId) -> Result<bool> {
     let scratch = Worktree::bare(repo, tip)?;
     // A commit without a trailer is the user's own mending.
-    let mut own = scratch.repo.stamps(head)?;
-    own.retain(|stamp| stamp.plan.as_ref().is_none_or(|name| *name == plan.at.key));
+    let mut own = scratch.repo.trailers(head)?;
+    own.retain(|commit| commit.plan.as_ref().is_none_or(|name| *name == plan.at.key));
     scratch.check_out(head)?;
-    let applies = own.iter().all(|stamp| {
-        scratch
-            .apply("cherry-pick --keep-redundant-commits", &stamp.commit, None)
-            .is_ok_and(|conflicts| conflicts.is_empty())
-    });
+    let applies = own
+        .iter()
+        .all(|it| scratch.applies_cleanly("cherry-pick --keep-redundant-commits", &it.commit));
     if applies {
         repo.git.fast_forward(&scratch.repo.git.head()?).run_to_the_end()?;
     }
@@ -178,42 +174,28 @@ fn replay(repo: &Repo, plan: &Plan, head: &str, tip: &str) -> Result<bool> {
 }
 
 /// A later plan has changed the tree, and `merge` wants every plan validated on the last one.
-fn refresh(session: &Session, plan: &Plan, run: &mut PlanRun) {
-    let repo = session.repo;
-    // So that `status` sees a plan that only waits for a person, and not one whose passes are stale.
-    if run.outcome == Outcome::Waiting && holds(run) && plan.at.checklist_file().exists() {
-        return match crate::checklist::verify(repo, session.ctx, &plan.at, 1, None) {
-            Ok(report) if report.exit != crate::model::Exit::Passed => {
-                run.outcome = Outcome::Failed
+fn refresh(session: &Session, plan: &Plan, run: &mut PlanRun) -> Result<()> {
+    match run.outcome {
+        // So that `status` sees a plan that only waits for a person, and not one whose passes are stale.
+        PlanOutcome::Waiting if holds(run) && plan.at.checklist_file().exists() => {
+            if checklist::verify(session.repo, session.ctx, &plan.at, 1, None)?.exit != Exit::Passed
+            {
+                run.outcome = PlanOutcome::Failed;
             }
-            other => run.conclude(other.map(drop)),
-        };
+            Ok(())
+        }
+        PlanOutcome::Validated | PlanOutcome::Done => revalidate(session, plan, run),
+        _ => Ok(()),
     }
-    revalidate(session, plan, run);
 }
 
-fn revalidate(session: &Session, plan: &Plan, run: &mut PlanRun) {
-    let repo = session.repo;
-    let is_on_branch =
-        || crate::checklist::worked_on(repo).is_ok_and(|plans| plans.contains(&plan.at));
-    if !(run.outcome == Outcome::Validated || (run.outcome == Outcome::Done && is_on_branch())) {
-        return;
+/// Validates a finished plan again if this is not the tree that was validated.
+pub(super) fn revalidate(session: &Session, plan: &Plan, run: &mut PlanRun) -> Result<()> {
+    let plan = Plan::load(&plan.at)?;
+    if select::is_outdated(session.repo, &plan)? {
+        let options =
+            validate::Options { carry_review: true, ..session.options.validation.clone() };
+        run.set_verdict(validate::validate(session.repo, session.ctx, &plan, &options)?);
     }
-    let mut again = || {
-        let (plan, held) = (Plan::load(&plan.at)?, repo.store.read::<Validations>(&plan.at.key)?);
-        if held
-            .find(&pin::contract_of(repo, &plan)?.hash(), &Snapshot::take(repo)?.fingerprint)
-            .is_none()
-        {
-            run.set_verdict(validate::validate(
-                repo,
-                session.ctx,
-                &plan,
-                &validate::Options { carry_review: true, ..session.options.validation.clone() },
-            )?);
-        }
-        Ok(())
-    };
-    let result = again();
-    run.conclude(result);
+    Ok(())
 }

@@ -2,10 +2,10 @@
 
 use super::Progress;
 use crate::checklist::pin;
-use crate::model::{Code, Ctx, Error, Result, text};
+use crate::model::{Code, CommitId, Ctx, Error, Result, text};
 use crate::plan::Plan;
 use crate::sys::{files, git::path_of};
-use crate::workspace::{Repo, Snapshot, Tree, worktree};
+use crate::workspace::{Blob, Repo, Snapshot, Tree, worktree};
 
 /// Makes sure that commits can be made here, and not on the base branch.
 pub fn prepare(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
@@ -32,7 +32,10 @@ pub fn prepare(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
 /// Leaves the base branch for the plan's own, and takes the pin along.
 fn switch_to_own(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
     let own = worktree::branch_for(&plan.at.key);
-    let has_work = repo.git.branch_tip(&own).is_some_and(|tip| !repo.git.is_ancestor(&tip, "HEAD"));
+    let has_work = match repo.git.branch_tip(&own)? {
+        Some(tip) => !repo.git.is_ancestor(&tip, "HEAD")?,
+        None => false,
+    };
     let pinned = pin::current(repo, &plan.at)?;
     repo.git
         .call(if has_work { "switch -q --no-overwrite-ignore" } else { "switch -q -C" })
@@ -44,8 +47,14 @@ fn switch_to_own(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
 }
 
 /// Moves the branch to `to`. The intent is stored first, so that a crash halfway can be made good.
-pub fn advance(repo: &Repo, plan: &Plan, branch: &str, (from, to): (&str, &str)) -> Result<()> {
-    if repo.git.branch().as_deref() != Some(branch) {
+pub fn advance(
+    repo: &Repo,
+    plan: &Plan,
+    branch: &str,
+    from: &CommitId,
+    to: &CommitId,
+) -> Result<()> {
+    if repo.git.branch()?.as_deref() != Some(branch) {
         return Err(Error::new(
             Code::Git,
             format!("this checkout has left {branch} while the agent worked"),
@@ -53,7 +62,7 @@ pub fn advance(repo: &Repo, plan: &Plan, branch: &str, (from, to): (&str, &str))
         .hint(format!("git switch {}", text::shell_word(branch))));
     }
     repo.store.update(&plan.at.key, |progress: &mut Progress| {
-        progress.landing = Some((from.to_owned(), to.to_owned()))
+        progress.landing = Some((from.clone(), to.clone()))
     })?;
     repo.git.fast_forward(to).run_to_the_end().map_err(|error| {
         error.hint(
@@ -70,8 +79,8 @@ pub fn recover(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
     let Some((from, to)) = repo.store.read::<Progress>(&plan.at.key)?.landing else {
         return Ok(());
     };
-    let is_ours = repo.git.branch() != repo.base_branch().ok();
-    if is_ours && repo.git.commit("HEAD") == Some(from) && repo.git.commit(&to).is_some() {
+    let is_ours = !repo.is_base_branch(&pin::branch_key(repo)?)?;
+    if is_ours && repo.git.commit("HEAD")? == Some(from) && repo.git.commit(&to)?.is_some() {
         finish_files(repo, &to)?;
         // If the user's own edits are in the way, the check for a clean tree names them.
         let _ = repo.git.fast_forward(&to).run_to_the_end();
@@ -81,21 +90,26 @@ pub fn recover(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
 
 /// Completes the files that git had begun to write. One that holds anything else is the user's.
 fn finish_files(repo: &Repo, to: &str) -> Result<()> {
-    let paperwork = repo.paperwork()?;
+    let plan_files = repo.plan_files()?;
     let (old, new, now) = (
-        Tree::of_commit(&repo.git, "HEAD", &paperwork)?,
-        Tree::of_commit(&repo.git, to, &paperwork)?,
+        Tree::of_commit(&repo.git, "HEAD", &plan_files)?,
+        Tree::of_commit(&repo.git, to, &plan_files)?,
         Snapshot::take(repo)?,
     );
-    let is_begun = |path: &&bstr::BString| {
-        let whole = new
-            .get(path)
-            .and_then(|blob| repo.git.call("cat-file blob").arg(&blob.id).bytes().ok())
-            .unwrap_or_default();
-        now.uncommitted.contains(*path)
-            && whole.starts_with(&std::fs::read(repo.root.join(path_of(path))).unwrap_or_default())
-    };
-    let begun: Vec<_> = old.differences(&new).into_iter().filter(is_begun).collect();
+    let mut begun = Vec::new();
+    for path in old.differences(&new).into_iter().filter(|path| now.uncommitted.contains(*path)) {
+        let whole = match new.get(path) {
+            Some(blob) if blob.mode != Blob::SUBMODULE => repo.git.blob(&blob.id)?,
+            _ => Vec::new(),
+        };
+        let is_begun = match std::fs::read(repo.root.join(path_of(path))) {
+            Ok(written) => whole.starts_with(&written),
+            Err(cause) => files::is_absent(&cause),
+        };
+        if is_begun {
+            begun.push(path);
+        }
+    }
     if begun.is_empty() {
         return Ok(());
     }
@@ -107,11 +121,11 @@ fn finish_files(repo: &Repo, to: &str) -> Result<()> {
 }
 
 /// Removes what a killed run had begun to write beside the plan.
-pub fn remove_half_written(plan: &Plan) {
-    let is_old =
-        |path: &std::path::PathBuf| files::name_of(path).starts_with(files::TEMPORARY_PREFIX);
-    files::entries(plan.dir())
-        .iter()
-        .filter(|path| is_old(path))
-        .for_each(|path| _ = files::remove(path));
+pub fn remove_half_written(plan: &Plan) -> Result<()> {
+    for path in files::list(plan.dir())? {
+        if files::name_of(&path).starts_with(files::TEMPORARY_PREFIX) {
+            files::remove(&path)?;
+        }
+    }
+    Ok(())
 }

@@ -4,12 +4,12 @@ use bstr::BString;
 
 use crate::agent::COMMITTER;
 use crate::config;
-use crate::model::{Code, Ctx, Error, Exit, Result, text};
+use crate::model::{Code, CommitId, Ctx, Error, Exit, PlanKey, Result, text};
 use crate::sys::{files, git::path_of};
 use crate::workspace::{Repo, Snapshot, Worktree, worktree};
 
 /// The work as uncommitted edits on `start`, without what no worker may change.
-pub fn collect(slot: &Worktree, ctx: &Ctx, product: &super::worker::Product) -> Result<Snapshot> {
+pub fn collect(slot: &Worktree, ctx: &Ctx, product: &super::task::Product) -> Result<Snapshot> {
     let mut now = as_edits_on(slot, &product.commit)?;
     // A scaffolder's `git init` would keep its files out of every commit.
     while let Some(dir) = now.nested.difference(&product.nested).next() {
@@ -20,7 +20,7 @@ pub fn collect(slot: &Worktree, ctx: &Ctx, product: &super::worker::Product) -> 
         now = Snapshot::take(&slot.repo)?;
     }
     let protected: Vec<&BString> = now
-        .paperwork
+        .plan_files
         .iter()
         .chain(now.uncommitted.iter().filter(|path| *path == config::FILE))
         .collect();
@@ -56,7 +56,7 @@ fn as_edits_on(slot: &Worktree, start: &str) -> Result<Snapshot> {
 }
 
 /// Commits the work through the user's hooks, and returns the commit.
-pub fn commit(slot: &Worktree, ctx: &Ctx, work: &Snapshot, message: &str) -> Result<String> {
+pub fn commit(slot: &Worktree, ctx: &Ctx, work: &Snapshot, message: &str) -> Result<CommitId> {
     let git = &slot.repo.git;
     git.call("update-index -z --add --remove --replace --stdin")
         .stdin_paths(&work.uncommitted)
@@ -89,7 +89,7 @@ impl Guarded {
     }
 
     /// A move by someone else is fine. One by the agent is taken back where that is safe.
-    pub fn check(&self, repo: &Repo, plan: &str) -> Result<()> {
+    pub fn check(&self, repo: &Repo, plan: &PlanKey) -> Result<()> {
         let now =
             Self::note(repo, &self.0.iter().map(|(branch, _)| branch.clone()).collect::<Vec<_>>())?;
         for (branch, was) in self.0.iter().filter(|entry| !now.0.contains(entry)) {
@@ -105,34 +105,30 @@ impl Guarded {
                     .any(|line| line.ends_with(COMMITTER))
             };
             if movers.map_or(true, by_agent) {
-                return Err(take_back(repo, plan, branch, was));
+                return Err(take_back(repo, plan, branch, was)?);
             }
         }
         Ok(())
     }
 }
 
-fn take_back(repo: &Repo, plan: &str, branch: &str, was: &str) -> Error {
-    let (git, tip) = (&repo.git, repo.git.branch_tip(branch).unwrap_or_default());
-    let kept = format!("{}/moved-{}", worktree::saved_dir(plan), text::short(&tip));
-    let _ = git.call("update-ref").args([&kept, &tip]).run();
-    let is_free = git.checkout_of(branch).is_ok_and(|checkout| checkout.is_none());
-    let error = Error::new(
-        Code::BaseMoved,
-        format!(
-            "the agent moved the branch {branch}, which only alfred may; what it put there is saved as {kept}"
-        ),
-    );
-    match is_free
-        && git
-            .call("update-ref -m")
-            .args(["alfred: undo an agent's move", &format!("refs/heads/{branch}"), was, &tip])
-            .succeeds()
-    {
-        true => error.hint(format!("{branch} is back at {}", text::short(was))),
-        false => error.exit(Exit::Person).hint(format!(
-            "{branch} is checked out, so it was left; it stood at {}",
-            text::short(was)
-        )),
+/// Saves what the agent put on a branch, moves the branch back if it can, and says what it did.
+fn take_back(repo: &Repo, plan: &PlanKey, branch: &str, was: &str) -> Result<Error> {
+    let git = &repo.git;
+    let tip = git.branch_tip(branch)?;
+    let mut message = format!("the agent moved the branch {branch}, which only alfred may");
+    if let Some(tip) = &tip {
+        let kept = format!("{}/moved-{}", worktree::saved_dir(plan), text::short(tip));
+        git.call("update-ref").args([kept.as_str(), tip]).run()?;
+        message += &format!("; what it put there is saved as {kept}");
     }
+    let (error, stood) = (Error::new(Code::BaseMoved, message), text::short(was));
+    if git.checkout_of(branch)?.is_some() {
+        let hint = format!("{branch} is checked out, so it was left; it stood at {stood}");
+        return Ok(error.exit(Exit::Person).hint(hint));
+    }
+    // An empty old value means that the branch is gone.
+    let (name, now) = (format!("refs/heads/{branch}"), tip.as_deref().unwrap_or(""));
+    git.call("update-ref -m").args(["alfred: undo an agent's move", &name, was, now]).run()?;
+    Ok(error.hint(format!("{branch} is back at {stood}")))
 }

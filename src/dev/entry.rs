@@ -1,13 +1,17 @@
 //! Which plans a run takes, in which order, and which it refuses.
 
 use super::Options;
+use crate::model::Rule;
 use crate::model::{Code, Ctx, Error, Result, order};
 use crate::plan::{self, Plan, PlanRef, Status};
+use crate::policy::Policy;
+use crate::select::{self, Purpose};
+use crate::validate;
 use crate::workspace::Repo;
-use crate::{checklist, validate};
 
-pub fn is_open(repo: &Repo, plan: &Plan) -> bool {
-    checklist::is_active(repo, &plan.at, &plan.header.status)
+/// Whether a plan has work left.
+pub fn is_open(repo: &Repo, plan: &Plan) -> Result<bool> {
+    select::is_active(repo, &plan.at, &plan.header.status)
 }
 
 pub fn plans(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Vec<Plan>> {
@@ -37,39 +41,39 @@ fn named(repo: &Repo, ctx: &Ctx, typed: &[String]) -> Result<Vec<Plan>> {
         let at = repo.plans.find(name).or_else(|error| {
             if is_free_text() { repo.plans.find(&typed.join(" ")) } else { Err(error) }
         })?;
-        places.extend((!places.contains(&at)).then_some(at));
+        if !places.contains(&at) {
+            places.push(at);
+        }
     }
     if typed.is_empty() {
-        places.push(checklist::select(repo, ctx, None)?);
+        places = select::plans(repo, ctx, None, Purpose::Work)?;
     }
     let plans = places.iter().map(Plan::load).collect::<Result<Vec<_>>>()?;
-    plans
-        .iter()
-        .filter(|plan| plan.header.status != Status::Done || is_open(repo, plan))
-        .try_for_each(|plan| require_workable(repo, plan))?;
+    for plan in &plans {
+        if plan.header.status != Status::Done || is_open(repo, plan)? {
+            require_workable(repo, plan)?;
+        }
+    }
     Ok(plans)
 }
 
 /// A draft or a broken plan does not keep the others from running.
 fn all_ready(repo: &Repo, ctx: &Ctx) -> Result<Vec<Plan>> {
-    let mut plans = Vec::new();
-    for at in checklist::active_plans(repo, ctx) {
-        match Plan::load(&at).and_then(|plan| require_workable(repo, &plan).map(|()| plan)) {
-            Ok(plan) => plans.push(plan),
-            Err(error) => ctx.warn(format!("left out: {error}")),
+    // A batch that was interrupted at its very end has only finished plans left to look at.
+    let (mut finished, mut ready) = (Vec::new(), Vec::new());
+    for at in select::open(repo, ctx)? {
+        match Plan::load(&at) {
+            Ok(plan) if !is_open(repo, &plan)? => finished.push(plan),
+            loaded => match loaded.and_then(|plan| require_workable(repo, &plan).map(|()| plan)) {
+                Ok(plan) => ready.push(plan),
+                Err(error) => ctx.warn(format!("left out: {error}")),
+            },
         }
     }
-    // A batch that was interrupted at its very end has only finished plans left to look at.
-    let finished = checklist::worked_on(repo)?
-        .into_iter()
-        .filter(|at| !plans.iter().any(|plan| plan.at == *at));
-    let finished = finished.map(|at| Plan::load(&at)).collect::<Result<Vec<_>>>()?;
-    plans.splice(0..0, finished.into_iter().filter(|plan| !is_open(repo, plan)));
-    if plans.is_empty() {
-        Err(Error::new(Code::NoPlan, "no plan is ready").hint("alfred plan list"))
-    } else {
-        Ok(plans)
+    if finished.is_empty() && ready.is_empty() {
+        return Err(Error::new(Code::NoPlan, "no plan is ready").hint("alfred plan list"));
     }
+    Ok([finished, ready].concat())
 }
 
 fn require_workable(repo: &Repo, plan: &Plan) -> Result<()> {
@@ -84,12 +88,18 @@ fn require_workable(repo: &Repo, plan: &Plan) -> Result<()> {
     if !plan.has_command_condition() {
         return refuse(format!("{} has no condition that is a command", plan.path));
     }
-    let mut problems = plan::check(plan, &repo.config)?
-        .into_iter()
-        .filter(|finding| finding.blocks() && !finding.rule.ends_with("-section"));
-    problems.next().map_or(Ok(()), |finding| {
-        refuse(format!("{}: {}", finding.place().unwrap_or_default(), finding.issue))
-    })
+    // A plan without requirements can be worked on, though `plan check` asks for them.
+    let stops_work = |finding: &&crate::model::Finding| {
+        finding.blocks()
+            && finding.rule != Rule::MissingSection
+            && finding.rule != Rule::EmptySection
+    };
+    match Policy::of_settings(repo).apply(plan::lint(plan, &repo.config)?).iter().find(stops_work) {
+        Some(finding) => {
+            refuse(format!("{}: {}", finding.place().unwrap_or_default(), finding.issue))
+        }
+        None => Ok(()),
+    }
 }
 
 pub fn dependencies(repo: &Repo, plan: &Plan) -> Result<Vec<PlanRef>> {
@@ -105,7 +115,7 @@ pub fn dependencies(repo: &Repo, plan: &Plan) -> Result<Vec<PlanRef>> {
 /// Whether a plan's work is in this branch: it is done, or has no step left but a person's.
 pub fn is_delivered(repo: &Repo, at: &PlanRef) -> Result<bool> {
     let plan = Plan::load(at)?;
-    Ok(!is_open(repo, &plan)
+    Ok(!is_open(repo, &plan)?
         || (!plan.steps.is_empty()
             && plan
                 .steps
@@ -115,11 +125,11 @@ pub fn is_delivered(repo: &Repo, at: &PlanRef) -> Result<bool> {
 }
 
 fn require_dependencies(repo: &Repo, plan: &Plan, batch: &[Plan]) -> Result<()> {
-    for at in dependencies(repo, plan)?
-        .iter()
-        .filter(|at| is_open(repo, plan) && !batch.iter().any(|other| other.at == **at))
-    {
-        if !is_delivered(repo, at)? {
+    if !is_open(repo, plan)? {
+        return Ok(());
+    }
+    for at in &dependencies(repo, plan)? {
+        if !batch.iter().any(|other| other.at == *at) && !is_delivered(repo, at)? {
             return Err(Error::new(
                 Code::BadPlan,
                 format!("{} depends on {}, which is not done", plan.name, at.name),

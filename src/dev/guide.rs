@@ -1,9 +1,10 @@
 //! Without an agent: tries what is open, and says what to do next.
 
-use super::{Outcome, PlanRun, finished_steps, progress};
-use crate::checklist::{self, Checklist, ChecklistReport, State};
+use super::{PlanOutcome, PlanRun, finished_steps, progress};
+use crate::checklist::{self, Checklist, ChecklistReport, ItemStatus};
 use crate::model::{Ctx, Result, text};
 use crate::plan::{Plan, Step};
+use crate::policy::Ownership;
 use crate::validate;
 use crate::workspace::{Change, Repo, Snapshot};
 
@@ -25,8 +26,9 @@ pub fn guide(
         run.set_verdict(validate::validate(repo, ctx, plan, validation)?);
         return Ok(());
     }
-    (run.outcome, run.verdict.runs, run.verdict.next) =
-        (Outcome::WorkLeft, report.runs, Some(format!("alfred dev {}", plan.at.arg())));
+    run.outcome = PlanOutcome::WorkLeft;
+    run.verdict.runs = report.runs;
+    run.verdict.next = Some(format!("alfred dev {}", plan.at.arg()));
     Ok(())
 }
 
@@ -36,27 +38,24 @@ fn first_step_left<'a>(
     snapshot: &Snapshot,
     report: &ChecklistReport,
 ) -> Result<Option<&'a Step>> {
-    let changed: Vec<String> =
-        Change::since(repo, progress::base_of(repo, &plan.at)?, snapshot, Some(&plan.at.key))?
-            .paths()
-            .collect();
-    let mut steps = plan.steps.iter().zip(finished_steps(repo, plan)?);
-    Ok(steps
-        .find(|(step, finished)| is_left(step, *finished, &changed, report))
-        .map(|(step, _)| step))
-}
-
-fn is_left(step: &Step, finished: bool, changed: &[String], report: &ChecklistReport) -> bool {
-    match &step.verify {
-        Some(verify) => {
-            changed.is_empty() || report.open_items().any(|item| item.verify == verify.script())
-        }
-        None if finished || step.manual => false,
-        None => {
-            changed.is_empty()
-                || (!step.files.is_empty() && !changed.iter().any(|path| step.files.matches(path)))
+    let change =
+        Change::since(repo, progress::base_of(repo, &plan.at)?, snapshot, Some(&plan.at.key))?;
+    let ownership = Ownership::new(&repo.test_side, &change);
+    for (step, is_finished) in plan.steps.iter().zip(finished_steps(repo, plan)?) {
+        let is_left = match &step.verify {
+            None if is_finished || step.manual => false,
+            _ if change.files.is_empty() => true,
+            Some(verify) => report.open_items().any(|item| item.verify == verify.script()),
+            None => {
+                !step.files.is_empty()
+                    && !change.paths().any(|path| ownership.step_owns(step, &path))
+            }
+        };
+        if is_left {
+            return Ok(Some(step));
         }
     }
+    Ok(None)
 }
 
 fn try_open_items(
@@ -68,11 +67,10 @@ fn try_open_items(
     let before = ChecklistReport::on(repo, &plan.at, &snapshot.fingerprint)?;
     let checklist = Checklist::load(&plan.at)?.unwrap_or_default();
     let mut seen = std::collections::HashSet::new();
-    let open = checklist
-        .0
-        .iter()
-        .zip(&before.items)
-        .filter(|(item, state)| state.state != State::Passed && seen.insert(item.verify()));
+    let open =
+        checklist.0.iter().zip(&before.items).filter(|(item, state)| {
+            state.state != ItemStatus::Passed && seen.insert(item.verify())
+        });
     checklist::run_items(repo, ctx, &plan.at, &open.map(|(item, _)| item).collect::<Vec<_>>(), 1)
 }
 

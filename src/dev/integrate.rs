@@ -1,13 +1,15 @@
-//! Brings a worker's result into the branch, one at a time. A worker's green is not a gate.
+//! Brings a worker's result into the branch, one at a time. It runs the step's verify again,
+//! since other steps may have landed meanwhile.
 
 use super::branch;
-use super::worker::{Product, Task, Worker};
+use super::task::{Product, Task};
+use super::worker::Worker;
 use crate::checklist;
-use crate::model::Result;
-use crate::workspace::{Runner, Side, Snapshot, Worktree};
+use crate::model::{CommitId, Result};
+use crate::workspace::{CheckResult, Runner, Side, Snapshot, Worktree};
 
 pub enum Integrated {
-    Landed(String),
+    Landed(CommitId),
     Conflict(Vec<String>),
     /// Its verify fails together with what has landed since it started.
     Broken(String),
@@ -39,13 +41,13 @@ impl Landing<'_> {
             )));
         }
         self.worker.ctx.check()?;
-        branch::advance(repo, plan, self.branch, (&head, &commit))?;
+        branch::advance(repo, plan, self.branch, &head, &commit)?;
         checklist::record(repo, &plan.at, proof.as_slice())?;
         Ok(Integrated::Landed(commit))
     }
 
     /// Leaves the worktree at the product's commits on top of `head`, or returns the conflicts.
-    fn replay(&self, head: &str, side: Option<Side>) -> Result<Vec<String>> {
+    fn replay(&self, head: &CommitId, side: Option<Side>) -> Result<Vec<String>> {
         let Product { start, commit, .. } = self.product;
         if head == start && side.is_none() {
             return Ok(Vec::new());
@@ -73,9 +75,12 @@ impl Landing<'_> {
     }
 
     /// The worktree's commit, and its files as that commit has them.
-    fn committed(&self) -> Result<(String, Snapshot)> {
+    fn committed(&self) -> Result<(CommitId, Snapshot)> {
         let mut now = Snapshot::take(&self.slot.repo)?;
-        let commit = now.head.clone().unwrap_or_default();
+        let commit = match &now.head {
+            Some(commit) => commit.clone(),
+            None => self.slot.repo.git.head()?,
+        };
         // A commit hook may have left the files other than the commit has them.
         if !now.uncommitted.is_empty() {
             now = self.slot.reset(&commit)?;
@@ -84,17 +89,14 @@ impl Landing<'_> {
     }
 
     /// The worker's own run counts only if it was on this very tree.
-    fn prove(&self, now: Snapshot) -> Result<Option<crate::workspace::Run>> {
-        let Some(verify) = self.task.step.as_ref().and_then(|step| step.verify.as_ref()) else {
-            return Ok(None);
-        };
-        if let Some(run) =
-            self.product.proof.as_ref().filter(|run| run.fingerprint == now.fingerprint)
+    fn prove(&self, now: Snapshot) -> Result<Option<CheckResult>> {
+        let Some(check) = self.task.check() else { return Ok(None) };
+        if let Some(run) = &self.product.proof
+            && run.fingerprint == now.fingerprint
         {
             return Ok(Some(run.clone()));
         }
-        Runner::on(now, &self.slot.repo, self.worker.ctx, Some(&self.worker.plan.at.key))
-            .run(self.task.id(), &verify.script())
-            .map(Some)
+        let Worker { ctx, plan, .. } = self.worker;
+        Runner::on(now, &self.slot.repo, ctx, Some(&plan.at.key)).run_check(check).map(Some)
     }
 }

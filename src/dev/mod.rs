@@ -3,7 +3,7 @@
 mod batch;
 mod branch;
 mod capture;
-mod crew;
+mod dispatch;
 mod entry;
 mod guide;
 mod integrate;
@@ -12,6 +12,7 @@ mod progress;
 mod prompt;
 mod report;
 pub mod schedule;
+mod task;
 mod watch;
 mod worker;
 
@@ -20,12 +21,12 @@ use std::time::{Duration, Instant};
 
 pub use preview::{Preview, preview};
 pub use progress::{Progress, finished_steps, is_running};
-pub use report::{DevReport, Outcome, PlanRun, StepRun};
+pub use report::{DevReport, PlanOutcome, PlanRun, StepRun};
 
-use self::crew::Crew;
+use self::dispatch::Dispatcher;
 use crate::agent::{Agent, Allowance};
 use crate::model::{Code, Ctx, Error, Event, Result};
-use crate::plan::Plan;
+use crate::plan::{Check, Plan};
 use crate::workspace::{Repo, Side, Snapshot};
 use crate::{checklist, gate, validate};
 
@@ -57,40 +58,44 @@ struct Session<'a> {
 pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
     let plans = entry::plans(repo, ctx, options)?;
     let session = Session { repo, ctx, options, started: Instant::now(), idle: Default::default() };
-    let open: Vec<&Plan> = plans.iter().filter(|plan| entry::is_open(repo, plan)).collect();
+    let mut open = Vec::new();
+    for plan in &plans {
+        if entry::is_open(repo, plan)? {
+            open.push(plan);
+        }
+    }
     let _locks = progress::lock(repo, &open, options.agent.is_some())?;
-    plans.iter().for_each(branch::remove_half_written);
+    plans.iter().try_for_each(branch::remove_half_written)?;
     let runs = match &plans[..] {
         [plan] if !options.all => {
             batch::bring_back(&session, plan)?;
-            vec![session.take(plan, &[])]
+            let mut run = session.take(plan, &[]);
+            if run.outcome == PlanOutcome::Done {
+                let result = batch::revalidate(&session, plan, &mut run);
+                run.conclude(result);
+            }
+            vec![run]
         }
         _ => batch::run(&session, &plans)?,
     };
-    Ok(DevReport::new(runs, repo.git.branch(), options.allowance.spent()))
+    Ok(DevReport::new(runs, repo.git.branch()?, options.allowance.spent()))
 }
 
 impl Session<'_> {
-    /// Takes one plan as far as it goes. `earlier` are commands of other plans that it must not break.
-    fn take(&self, plan: &Plan, earlier: &[(String, String)]) -> PlanRun {
+    fn idle_worktrees(&self) -> std::sync::MutexGuard<'_, Vec<crate::workspace::Worktree>> {
+        self.idle.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+    /// Takes one plan as far as it goes. `earlier` are checks of other plans that it must not break.
+    fn take(&self, plan: &Plan, earlier: &[Check]) -> PlanRun {
         let mut run = PlanRun::new(plan);
-        if !entry::is_open(self.repo, plan) {
-            return run.already_done(self.repo, plan);
-        }
-        let result = self.admit(plan).and_then(|()| {
-            self.ctx.emit(Event::PlanStarted {
-                plan: plan.name.clone(),
-                title: plan.header.title.clone(),
-            });
-            let validation =
-                validate::Options { also: earlier.to_vec(), ..self.options.validation.clone() };
-            watch::watched(self, plan, |ctx| match &self.options.agent {
-                Some(agent) => self.develop(ctx, (plan, agent), &validation, &mut run),
-                None => guide::guide(self.repo, ctx, plan, &validation, &mut run),
-            })
-        });
+        let result = match entry::is_open(self.repo, plan) {
+            Ok(true) => self.work_on(plan, earlier, &mut run),
+            Ok(false) => run.already_done(self.repo, plan),
+            Err(error) => Err(error),
+        };
         run.conclude(result);
-        if self.options.agent.is_some() || self.repo.store.path::<Progress>(&plan.at.key).exists() {
+        let has_progress = self.repo.store.path::<Progress>(&plan.at.key).exists();
+        if run.outcome != PlanOutcome::Done && (self.options.agent.is_some() || has_progress) {
             // Best effort: on a full disk the error that matters is the run's own.
             let _ = self
                 .repo
@@ -98,6 +103,18 @@ impl Session<'_> {
                 .update(&plan.at.key, |progress: &mut Progress| progress.end(run.stopped.as_ref()));
         }
         run
+    }
+
+    fn work_on(&self, plan: &Plan, earlier: &[Check], run: &mut PlanRun) -> Result<()> {
+        self.admit(plan)?;
+        self.ctx
+            .emit(Event::PlanStarted { plan: plan.name.clone(), title: plan.header.title.clone() });
+        let validation =
+            validate::Options { also: earlier.to_vec(), ..self.options.validation.clone() };
+        watch::watched(self, plan, |ctx| match &self.options.agent {
+            Some(agent) => self.develop(ctx, plan, agent, &validation, run),
+            None => guide::guide(self.repo, ctx, plan, &validation, run),
+        })
     }
 
     fn admit(&self, plan: &Plan) -> Result<()> {
@@ -114,31 +131,22 @@ impl Session<'_> {
     fn develop(
         &self,
         ctx: &Ctx,
-        (plan, agent): (&Plan, &Agent),
+        plan: &Plan,
+        agent: &Agent,
         validation: &validate::Options,
         run: &mut PlanRun,
     ) -> Result<()> {
         branch::recover(self.repo, ctx, plan)?;
         progress::take_answer(self.repo, plan, self.options.answer.as_deref())?;
-        let mut crew = Crew::new(self, ctx, plan, agent);
-        if crew.implement(run)? {
-            self.validate_and_repair(ctx, &mut crew, validation, run)?;
+        let mut dispatcher = Dispatcher::new(self, ctx, plan, agent);
+        if !dispatcher.implement(run)? {
+            return Ok(());
         }
-        Ok(())
-    }
-
-    fn validate_and_repair(
-        &self,
-        ctx: &Ctx,
-        crew: &mut Crew,
-        validation: &validate::Options,
-        run: &mut PlanRun,
-    ) -> Result<()> {
         for round in 1.. {
             run.set_verdict(validate::validate(
                 self.repo,
                 ctx,
-                &Plan::load(&crew.plan.at)?,
+                &Plan::load(&plan.at)?,
                 validation,
             )?);
             // Uncommitted work is the user's, and no agent goes near it.
@@ -148,7 +156,7 @@ impl Session<'_> {
             {
                 break;
             }
-            match crew.repair(round, run) {
+            match dispatcher.repair(round, run) {
                 Err(Error { code: Code::StepFailed, message, .. }) => {
                     ctx.warn(message);
                     break;

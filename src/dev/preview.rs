@@ -42,7 +42,7 @@ pub struct StepPreview {
 pub fn preview(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Preview> {
     let (mut plans, mut suggestion) = (Vec::new(), None);
     for plan in entry::plans(repo, ctx, options)? {
-        let finished = if entry::is_open(repo, &plan) {
+        let finished = if entry::is_open(repo, &plan)? {
             finished_steps(repo, &plan)?
         } else {
             vec![true; plan.steps.len()]

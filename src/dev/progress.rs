@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::checklist::{Attestations, Manual, Receipts, pin};
-use crate::model::{Code, Error, Result};
-use crate::plan::{Plan, PlanRef, Step};
+use crate::checklist::{Attestations, Receipts, pin};
+use crate::model::{Code, CommitId, Error, PlanKey, Result};
+use crate::plan::{Plan, PlanRef, Step, results::Attestation};
+use crate::policy::Ownership;
 use crate::store::Record;
 use crate::sys::files::Lock;
 use crate::workspace::{Change, Repo, Snapshot};
@@ -17,7 +18,7 @@ pub struct Progress {
     /// The ids of the steps that are with an agent.
     pub running: Vec<String>,
     /// The commit that the branch is being moved from, and to.
-    pub landing: Option<(String, String)>,
+    pub landing: Option<(CommitId, CommitId)>,
     /// An agent's question that nobody has answered.
     pub question: Option<String>,
     pub answers: Vec<(String, String)>,
@@ -33,6 +34,7 @@ pub struct Progress {
 }
 
 impl Record for Progress {
+    type Key = PlanKey;
     const KIND: &'static str = "progress";
 }
 
@@ -54,8 +56,9 @@ impl Progress {
         ];
         self.may_retry = error.is_some_and(|error| passing.contains(&error.code));
         // Only a failure of git or the disk leaves a move of the branch unfinished.
-        self.landing
-            .take_if(|_| error.is_none_or(|error| error.exit <= crate::model::Exit::Failed));
+        if error.is_none_or(|error| error.exit <= crate::model::Exit::Failed) {
+            self.landing = None;
+        }
         self.stopped = error.map(|error| error.message.clone());
     }
 }
@@ -101,56 +104,69 @@ pub(super) fn question_error(at: &PlanRef, question: &str) -> Error {
 }
 
 /// The commit that a plan's work started from.
-pub(super) fn base_of(repo: &Repo, at: &PlanRef) -> Result<Option<String>> {
-    repo.base(None, pin::current(repo, at)?.and_then(|pin| pin.base).as_deref())
+pub(super) fn base_of(repo: &Repo, at: &PlanRef) -> Result<Option<CommitId>> {
+    repo.base(None, pin::current(repo, at)?.and_then(|pin| pin.base).as_ref())
 }
 
 /// For each step, whether the branch holds its commit or a person did it.
 pub fn finished_steps(repo: &Repo, plan: &Plan) -> Result<Vec<bool>> {
     let base = base_of(repo, &plan.at)?;
-    let stamps = base.iter().map(|base| repo.stamps(base)).collect::<Result<Vec<_>>>()?.concat();
-    let own = stamps.into_iter().filter(|stamp| stamp.plan.as_ref() == Some(&plan.at.key));
-    let committed: HashSet<String> = own.filter_map(|stamp| stamp.step).collect();
-    let (receipts, words): (Receipts, Attestations) =
-        (repo.store.read(&plan.at.key)?, repo.store.read(&plan.at.key)?);
-    let changed = std::cell::LazyCell::new(|| {
-        let change = Snapshot::take(repo)
-            .and_then(|now| Change::since(repo, base.clone(), &now, Some(&plan.at.key)));
-        change.map(|change| change.paths().collect::<Vec<_>>()).unwrap_or_default()
+    let mut committed = HashSet::new();
+    if let Some(base) = &base {
+        let own =
+            repo.trailers(base)?.into_iter().filter(|it| it.plan.as_ref() == Some(&plan.at.key));
+        committed.extend(own.filter_map(|commit| commit.step));
+    }
+    let receipts: Receipts = repo.store.read(&plan.at.key)?;
+    let words: Attestations = repo.store.read(&plan.at.key)?;
+    let change = std::cell::LazyCell::new(|| {
+        Change::since(repo, base.clone(), &Snapshot::take(repo)?, Some(&plan.at.key))
     });
-    let is_attested = |step: &Step| {
-        step.verify.is_none()
-            && Manual::new(&step.id, &step.title, &words.given, "").attestation.is_some()
-    };
-    Ok(plan
-        .steps
-        .iter()
-        .map(|step| {
+    let mut finished = Vec::new();
+    for step in &plan.steps {
+        let Some(verify) = &step.verify else {
+            finished.push(
+                committed.contains(&step.key)
+                    || Attestation::about(&step.title, &words.given).is_some(),
+            );
+            continue;
+        };
+        let passes = receipts.of(&verify.script()).next().is_some_and(|run| run.passed());
+        finished.push(
             committed.contains(&step.key)
-                || is_attested(step)
-                || is_done_by_hand(plan, step, &receipts, &changed)
-        })
-        .collect())
+                || receipts.completed_by_hand.contains(&step.key)
+                || (passes && step.manual)
+                || (passes
+                    && is_done_by_hand(
+                        repo,
+                        plan,
+                        step,
+                        &receipts,
+                        change.as_ref().map_err(Error::clone)?,
+                    )),
+        );
+    }
+    Ok(finished)
 }
 
-/// A pass alone shows nothing, since the verify may have been green before the work, or be
-/// another step's too.
+/// For a step whose verify passes. That alone shows nothing, since the verify may have been green
+/// before the work, or be another step's too.
 fn is_done_by_hand(
+    repo: &Repo,
     plan: &Plan,
     step: &Step,
     receipts: &Receipts,
-    changed: &impl std::ops::Deref<Target = Vec<String>>,
+    change: &Change,
 ) -> bool {
-    let Some(script) = step.verify.as_ref().map(|verify| verify.script()) else { return false };
-    let is_its_own = || plan.steps.iter().filter(|other| other.verify == step.verify).count() == 1;
-    let turned_green = || receipts.of(&script).any(|run| !run.passed()) && !changed.is_empty();
-    let touched = || {
-        changed.iter().any(|path| {
-            step.files.matches(path)
-                && !plan.steps.iter().any(|other| other.id != step.id && other.files.matches(path))
-        })
+    let others = || plan.steps.iter().filter(|other| other.id != step.id);
+    if change.files.is_empty() || others().any(|other| other.verify == step.verify) {
+        return false;
+    }
+    let ownership = Ownership::new(&repo.test_side, change);
+    let is_only_its_own = |path: String| {
+        ownership.step_owns(step, &path) && !others().any(|it| ownership.step_owns(it, &path))
     };
-    receipts.completed_by_hand.contains(&step.key)
-        || (receipts.of(&script).next().is_some_and(|run| run.passed())
-            && (step.manual || (is_its_own() && (touched() || turned_green()))))
+    let has_failed_before =
+        step.verify.iter().any(|verify| receipts.of(&verify.script()).any(|run| !run.passed()));
+    has_failed_before || change.paths().any(is_only_its_own)
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::Progress;
-use super::worker::Task;
+use super::task::Task;
 use crate::model::{Result, secret::redact, text};
 use crate::plan::{Plan, Step};
 use crate::review::tdd::Stage;
@@ -66,7 +66,9 @@ pub fn write(
     failure: Option<&str>,
 ) -> Result<String> {
     let mut prompt = task.step.as_ref().map_or_else(|| REPAIR.to_owned(), step_task);
-    stage.into_iter().for_each(|stage| _ = writeln!(prompt, "\n{}", stage_task(stage)));
+    if let Some(stage) = stage {
+        let _ = writeln!(prompt, "\n{}", stage_task(stage));
+    }
     let _ = writeln!(prompt, "\n# Rules\n\n{RULES}");
     let answers = repo.store.read::<Progress>(&plan.at.key)?.answers;
     let parts = [

@@ -3,15 +3,16 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::checklist::{self, ItemState};
-use crate::model::{Error, Exit, Result, Usage};
+use crate::checklist::ItemState;
+use crate::model::{CommitId, Error, Exit, Result, Usage};
 use crate::plan::Plan;
 use crate::validate::Verdict;
 use crate::workspace::Repo;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+#[schemars(rename = "Outcome")]
+pub enum PlanOutcome {
     Validated,
     /// It was done before this run.
     Done,
@@ -31,7 +32,7 @@ pub struct StepRun {
     /// passed, implemented (it has no verify) or stopped.
     pub state: &'static str,
     pub attempts: u32,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// What it edited beside the files that it owns.
     pub outside: Vec<String>,
     pub usage: Usage,
@@ -40,7 +41,7 @@ pub struct StepRun {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PlanRun {
     pub plan: String,
-    pub outcome: Outcome,
+    pub outcome: PlanOutcome,
     /// What an agent did in this run.
     pub steps: Vec<StepRun>,
     /// Without an agent: the checklist, and what to do now.
@@ -59,7 +60,7 @@ impl PlanRun {
         let (plan, verdict) = (plan.name.clone(), Verdict::default());
         Self {
             plan,
-            outcome: Outcome::NotStarted,
+            outcome: PlanOutcome::NotStarted,
             steps: vec![],
             items: vec![],
             todo: None,
@@ -69,17 +70,19 @@ impl PlanRun {
         }
     }
 
-    pub(super) fn already_done(mut self, repo: &Repo, plan: &Plan) -> Self {
-        let unmerged = checklist::worked_on(repo).is_ok_and(|plans| plans.contains(&plan.at));
-        self.verdict.next = unmerged.then(|| format!("alfred merge {}", plan.at.arg()));
-        Self { outcome: Outcome::Done, ..self }
+    pub(super) fn already_done(&mut self, repo: &Repo, plan: &Plan) -> Result<()> {
+        self.outcome = PlanOutcome::Done;
+        if crate::select::on_branch(repo)?.contains(&plan.at) {
+            self.verdict.next = Some(format!("alfred merge {}", plan.at.arg()));
+        }
+        Ok(())
     }
 
     pub(super) fn set_verdict(&mut self, verdict: Verdict) {
         self.outcome = match verdict.exit() {
-            Exit::Passed => Outcome::Validated,
-            Exit::Person => Outcome::Waiting,
-            _ => Outcome::Failed,
+            Exit::Passed => PlanOutcome::Validated,
+            Exit::Person => PlanOutcome::Waiting,
+            _ => PlanOutcome::Failed,
         };
         self.verdict = verdict;
     }
@@ -87,7 +90,7 @@ impl PlanRun {
     pub(super) fn conclude(&mut self, result: Result<()>) {
         if let Err(error) = result {
             self.outcome =
-                if error.exit == Exit::Person { Outcome::Waiting } else { Outcome::Failed };
+                if error.exit == Exit::Person { PlanOutcome::Waiting } else { PlanOutcome::Failed };
             (self.verdict.next, self.stopped) = (None, Some(error));
         }
     }
@@ -95,9 +98,11 @@ impl PlanRun {
     pub fn exit(&self) -> Exit {
         match (&self.stopped, self.outcome) {
             (Some(error), _) => error.exit,
-            (_, Outcome::NotStarted) if self.todo.is_some() => Exit::Person,
-            (_, Outcome::Validated | Outcome::Done | Outcome::NotStarted) => Exit::Passed,
-            (_, Outcome::Waiting) => Exit::Person,
+            (_, PlanOutcome::NotStarted) if self.todo.is_some() => Exit::Person,
+            (_, PlanOutcome::Validated | PlanOutcome::Done | PlanOutcome::NotStarted) => {
+                Exit::Passed
+            }
+            (_, PlanOutcome::Waiting) => Exit::Person,
             _ => Exit::Failed,
         }
     }

@@ -6,7 +6,7 @@ use std::fmt;
 use crate::plan::{PathSet, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum State {
+enum StepState {
     Open,
     Running,
     Finished,
@@ -40,7 +40,7 @@ impl fmt::Display for Hold<'_> {
 pub struct Schedule<'a> {
     steps: &'a [Step],
     index: HashMap<&'a str, usize>,
-    states: Vec<State>,
+    states: Vec<StepState>,
     running: Vec<usize>,
     shared: PathSet,
     jobs: usize,
@@ -50,7 +50,7 @@ impl<'a> Schedule<'a> {
     pub fn new(steps: &'a [Step], finished: &[bool], shared: PathSet, jobs: usize) -> Self {
         let states = finished
             .iter()
-            .map(|finished| if *finished { State::Finished } else { State::Open })
+            .map(|finished| if *finished { StepState::Finished } else { StepState::Open })
             .collect();
         let index = steps.iter().enumerate().map(|(at, step)| (step.id.as_str(), at)).collect();
         Self { steps, index, states, running: Vec::new(), shared, jobs }
@@ -59,7 +59,7 @@ impl<'a> Schedule<'a> {
     pub fn hold(&self, at: usize) -> Option<Hold<'a>> {
         let step = &self.steps[at];
         let is_open = |id: &&String| {
-            self.index.get(id.as_str()).is_none_or(|at| self.states[*at] != State::Finished)
+            self.index.get(id.as_str()).is_none_or(|at| self.states[*at] != StepState::Finished)
         };
         let beside = || self.running.iter().find_map(|other| self.clash(step, &self.steps[*other]));
         let own = step
@@ -87,19 +87,19 @@ impl<'a> Schedule<'a> {
             .open()
             .take_while(|_| self.running.len() < self.jobs)
             .find(|at| self.hold(*at).is_none())?;
-        self.states[at] = State::Running;
+        self.states[at] = StepState::Running;
         self.running.push(at);
         Some(at)
     }
 
     /// A step that is not `finished` is open again.
     pub fn end(&mut self, at: usize, finished: bool) {
-        self.states[at] = if finished { State::Finished } else { State::Open };
+        self.states[at] = if finished { StepState::Finished } else { StepState::Open };
         self.running.retain(|running| *running != at);
     }
 
     pub fn open(&self) -> impl Iterator<Item = usize> {
-        (0..self.steps.len()).filter(|at| self.states[*at] == State::Open)
+        (0..self.steps.len()).filter(|at| self.states[*at] == StepState::Open)
     }
 
     pub fn running(&self) -> &[usize] {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Session;
 use crate::agent::over_budget;
-use crate::gate::{self, GateRecord, State};
+use crate::gate::{self, GateRecord, GateState};
 use crate::model::{Code, Ctx, Error, Result};
 use crate::plan::Plan;
 
@@ -22,8 +22,9 @@ pub fn watched(
         let (repo, watchers, at) = (session.repo.clone(), watchers.clone(), plan.at.clone());
         std::thread::spawn(move || {
             while watchers.sleep(gate::poll_interval(&repo)).is_ok() {
-                let _ = gate::poll(&repo, &watchers, &at)
-                    .inspect_err(|error| watchers.warn(&error.message));
+                if let Err(error) = gate::poll(&repo, &watchers, &at) {
+                    watchers.warn(error.message);
+                }
             }
         });
     }
@@ -32,7 +33,9 @@ pub fn watched(
         let ctx = &ctx;
         scope.spawn(move || {
             while wait.recv_timeout(LOOK_EVERY) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
-                reason_to_stop(session, plan).into_iter().for_each(|reason| ctx.stop(reason));
+                if let Err(reason) = may_go_on(session, plan) {
+                    ctx.stop(reason);
+                }
             }
         });
         let result = work(ctx);
@@ -43,15 +46,16 @@ pub fn watched(
     result
 }
 
-fn reason_to_stop(session: &Session, plan: &Plan) -> Option<Error> {
-    let record = session
-        .repo
-        .store
-        .read::<GateRecord>(&plan.at.key)
-        .ok()
-        .filter(|record| record.halted && record.state != State::Approved);
-    let late = session.options.max_time.filter(|limit| session.started.elapsed() > *limit);
-    record.map(|record| record.cancellation(&plan.at)).or(late.map(|limit| {
-        over_budget(&format!("--max-time {} is over", humantime::format_duration(limit)))
-    }))
+/// A gate record that cannot be read may hold a cancel, so it stops the run too.
+fn may_go_on(session: &Session, plan: &Plan) -> Result<()> {
+    let record: GateRecord = session.repo.store.read(&plan.at.key)?;
+    if record.halted && record.state != GateState::Approved {
+        return Err(record.cancellation(&plan.at));
+    }
+    match session.options.max_time {
+        Some(limit) if session.started.elapsed() > limit => {
+            Err(over_budget(&format!("--max-time {} is over", humantime::format_duration(limit))))
+        }
+        _ => Ok(()),
+    }
 }

@@ -3,56 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::capture::{self, Guarded};
+use super::task::{ATTEMPTS, Product, Task};
 use super::{progress, prompt};
 use crate::agent::{Agent, Reply, Request, Role};
-use crate::model::{Code, Ctx, Error, Event, Result, Usage, text};
+use crate::model::{Code, CommitId, Ctx, Error, Event, Result, text};
 use crate::plan::{Plan, Step};
 use crate::review::tdd::{self, Stage};
 use crate::review::{self, Decision, code::Language};
-use crate::workspace::{PLAN_TRAILER, Repo, Run, Runner, STEP_TRAILER, Snapshot, Worktree};
+use crate::workspace::{CheckResult, PLAN_TRAILER, Repo, Runner, STEP_TRAILER, Snapshot, Worktree};
 
-pub const ATTEMPTS: u32 = 3;
-
-#[derive(Clone, Default)]
-pub struct Task {
-    /// `None` for a repair.
-    pub step: Option<Step>,
-    /// Counts on when a step is redone.
-    pub attempts: u32,
-    pub failure: Option<String>,
-    /// Saved work to start from.
-    pub resume: Option<String>,
-    /// The files in which its earlier results conflicted.
-    pub conflicts: Vec<String>,
-    pub usage: Usage,
-    pub question: Option<String>,
-}
-
-impl Task {
-    pub fn id(&self) -> &str {
-        self.step.as_ref().map_or("repair", |step| &step.id)
-    }
-
-    pub fn key(&self) -> &str {
-        self.step.as_ref().map_or("repair", |step| &step.key)
-    }
-
-    pub fn title(&self) -> &str {
-        self.step.as_ref().map_or("Mend what validation found", |step| &step.title)
-    }
-}
-
-/// Commits in a worktree, which no branch holds yet.
-pub struct Product {
-    pub start: String,
-    pub commit: String,
-    /// The verify that passed before the commit.
-    pub proof: Option<Run>,
-    pub paths: Vec<String>,
-    /// The repositories that lay in the worktree before the agent came.
-    pub nested: BTreeSet<bstr::BString>,
-}
-
+/// Has an agent do tasks, and checks each before it is committed.
 pub struct Worker<'a> {
     pub repo: &'a Repo,
     pub ctx: &'a Ctx,
@@ -63,23 +23,26 @@ pub struct Worker<'a> {
     pub tdd: bool,
 }
 
-/// What an attempt left: the work if it passed, or else why not.
-type Attempt = (Snapshot, Result<Option<Run>, String>);
+/// What one attempt has left.
+struct Attempt {
+    work: Snapshot,
+    /// The verify that passed, if there is one; or why the work is not done.
+    result: Result<Option<CheckResult>, String>,
+}
 
 impl Worker<'_> {
-    pub fn work(&self, slot: &Worktree, task: &mut Task, start: &str) -> Result<Product> {
+    pub fn work(&self, slot: &Worktree, task: &mut Task, start: &CommitId) -> Result<Product> {
         let nested = slot.reset(start)?.nested;
         slot.claim(start, &self.plan.at.key, task.id())?;
         if let Some(saved) = task.resume.take()
-            && !slot
-                .apply("cherry-pick -n", &saved, None)
-                .is_ok_and(|conflicts| conflicts.is_empty())
+            && !slot.applies_cleanly("cherry-pick -n", &saved)
         {
+            self.ctx.warn(format!("{saved} no longer applies, so {} starts over", task.id()));
             slot.reset(start)?;
         }
         let mut product = Product {
-            start: start.to_owned(),
-            commit: start.to_owned(),
+            start: start.clone(),
+            commit: start.clone(),
             proof: None,
             paths: Vec::new(),
             nested,
@@ -97,9 +60,10 @@ impl Worker<'_> {
         let is_code = |pattern: &String| Language::of(pattern).is_some() || !pattern.contains('.');
         let has_code =
             |step: &Step| step.files.is_empty() || step.files.patterns().iter().any(is_code);
-        match self.tdd && task.step.as_ref().is_some_and(has_code) {
-            true => [Stage::Red, Stage::Green, Stage::Refactor].map(Some).into(),
-            false => vec![None],
+        if self.tdd && task.step.as_ref().is_some_and(has_code) {
+            [Stage::Red, Stage::Green, Stage::Refactor].map(Some).into()
+        } else {
+            vec![None]
         }
     }
 
@@ -113,7 +77,7 @@ impl Worker<'_> {
         let mut last_round = None;
         loop {
             task.attempts += 1;
-            let (work, result) = self.attempt(slot, task, stage, product)?;
+            let Attempt { work, result } = self.attempt(slot, task, stage, product)?;
             let committed = result.and_then(|proof| {
                 let commit = capture::commit(slot, self.ctx, &work, &self.message(task, stage))
                     .map_err(|error| format!("the commit was refused: {error}"))?;
@@ -167,9 +131,9 @@ impl Worker<'_> {
             return Err(progress::question_error(&self.plan.at, question));
         }
         if let Some(objection) = objection(slot, task, &work, reply.trouble) {
-            return Ok((work, Err(objection)));
+            return Ok(Attempt { work, result: Err(objection) });
         }
-        self.judge(slot, task, stage, (work, &product.start))
+        self.check(slot, task, stage, work, &product.start)
     }
 
     fn ask(&self, slot: &Worktree, task: &Task, stage: Option<Stage>) -> Result<Reply> {
@@ -178,7 +142,7 @@ impl Worker<'_> {
             format!("{}: {}", text::wire_name(&stage), task.title())
         });
         self.ctx.emit(Event::StepStarted {
-            plan: plan.clone(),
+            plan: plan.to_string(),
             step: step.to_owned(),
             title,
             attempt,
@@ -201,33 +165,31 @@ impl Worker<'_> {
         )
     }
 
-    fn judge(
+    fn check(
         &self,
         slot: &Worktree,
         task: &Task,
         stage: Option<Stage>,
-        (work, start): (Snapshot, &str),
+        work: Snapshot,
+        start: &str,
     ) -> Result<Attempt> {
-        let verify = task
-            .step
-            .as_ref()
-            .and_then(|step| step.verify.as_ref())
-            .filter(|_| stage != Some(Stage::Red));
-        if let Some(objection) =
-            stage.map(|stage| self.review_stage(slot, task, stage, start)).transpose()?.flatten()
+        if let Some(stage) = stage
+            && let Some(objection) = self.review_stage(slot, task, stage, start)?
         {
-            return Ok((work, Err(objection)));
+            return Ok(Attempt { work, result: Err(objection) });
         }
-        let Some(verify) = verify else {
-            let is_idle = work.uncommitted.is_empty() && stage.is_none();
-            return Ok((
-                work,
-                if is_idle { Err("the agent changed nothing".into()) } else { Ok(None) },
-            ));
-        };
-        let mut runner = Runner::new(&slot.repo, self.ctx, Some(&self.plan.at.key))?;
-        let run = runner.run(task.id(), &verify.script())?;
-        Ok((runner.snapshot, if run.passed() { Ok(Some(run)) } else { Err(run.account()) }))
+        match task.check() {
+            Some(check) if stage != Some(Stage::Red) => {
+                let mut runner = Runner::new(&slot.repo, self.ctx, Some(&self.plan.at.key))?;
+                let run = runner.run_check(check)?;
+                let result = if run.passed() { Ok(Some(run)) } else { Err(run.account()) };
+                Ok(Attempt { work: runner.snapshot, result })
+            }
+            _ if work.uncommitted.is_empty() && stage.is_none() => {
+                Ok(Attempt { work, result: Err("the agent changed nothing".into()) })
+            }
+            _ => Ok(Attempt { work, result: Ok(None) }),
+        }
     }
 
     /// What the TDD gate has against this stage.
@@ -278,18 +240,21 @@ fn objection(
     work: &Snapshot,
     trouble: Option<String>,
 ) -> Option<String> {
-    let has_verify = task.step.as_ref().is_some_and(|step| step.verify.is_some());
     // After a timeout or a crash the verify decides, if there is one and there is work.
-    let trouble = trouble.filter(|_| !has_verify || work.uncommitted.is_empty());
-    let is_ignored = |file: &&String| {
+    let verify_decides = task.check().is_some() && !work.uncommitted.is_empty();
+    if !verify_decides && let Some(trouble) = trouble {
+        return Some(format!("the agent {}", trouble.trim_end_matches([':', ' '])));
+    }
+    for file in task.step.iter().flat_map(|step| step.files.patterns()) {
         let is_known =
-            work.files.get(file).is_some() || work.litter.iter().any(|path| path == *file);
-        !is_known
+            work.files.get(file).is_some() || work.artifacts.iter().any(|path| path == file);
+        // git refuses to answer for a path outside the worktree or inside a submodule.
+        if !is_known
             && slot.repo.root.join(file).is_file()
             && slot.repo.git.call("check-ignore -q --").arg(file).succeeds()
-    };
-    let ignored = || task.step.iter().flat_map(|step| step.files.patterns()).find(is_ignored);
-    trouble
-        .map(|trouble| format!("the agent {}", trouble.trim_end_matches([':', ' '])))
-        .or_else(|| Some(format!("git ignores {}, so no commit can hold it", ignored()?)))
+        {
+            return Some(format!("git ignores {file}, so no commit can hold it"));
+        }
+    }
+    None
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::checklist::Checklist;
 use crate::model::text::{self, code_span, one_line};
 use crate::model::{Result, secret::redact};
-use crate::plan::{Contract, Plan, Section};
+use crate::plan::{Contract, Plan, PlanRef, Section};
 use crate::workspace::Repo;
 
 pub const MARK: &str = "[Spec Gate]";
@@ -33,6 +33,12 @@ pub fn content(repo: &Repo, plan: &Plan) -> Result<String> {
     );
     let words = [Section::Requirements, Section::Steps].map(|section| plan.section_text(section));
     Ok(text::digest(format!("{}\0{}\0{}", contract.hash(), plan.header.title, words.join("\0"))))
+}
+
+/// As [`content`], for a plan that may be gone or unreadable. No approval is for the empty digest
+/// that such a plan gets, and a cancel must work all the same.
+pub fn content_on_disk(repo: &Repo, at: &PlanRef) -> String {
+    Plan::load(at).and_then(|plan| content(repo, &plan)).unwrap_or_default()
 }
 
 /// No line starts with the plan's own words, so none can pass for an answer.

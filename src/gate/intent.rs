@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{GateRecord, Reached};
-use crate::model::{Result, text};
+use crate::model::{CommitId, Result, text};
 use crate::plan::{Plan, PlanRef};
 use crate::sys::files::Lock;
 use crate::sys::gh::{Gh, PullState};
@@ -17,7 +17,7 @@ use crate::workspace::Repo;
 pub enum Action {
     Push {
         remote: String,
-        commit: String,
+        commit: CommitId,
     },
     PullRequest,
     /// The commit that lands may not exist yet, but its tree does.
@@ -32,7 +32,7 @@ pub struct Intent {
     /// The branch that is pushed, or merged into.
     pub branch: String,
     /// The base's commit before the work.
-    pub before: String,
+    pub before: CommitId,
 }
 
 fn action_lock(repo: &Repo) -> Result<Lock> {
@@ -58,7 +58,7 @@ pub fn act(
     // After a failure the intent stays open: the action may have happened all the same.
     let url = action(&lock)?;
     for plan in plans {
-        repo.store.update(&plan.at.key, |record: &mut GateRecord| {
+        repo.store.try_update(&plan.at.key, |record: &mut GateRecord| {
             record.close(repo, intent, Some(&url))
         })?;
     }
@@ -70,7 +70,7 @@ pub fn settle(repo: &Repo, at: &PlanRef) -> Result<()> {
     let _lock = action_lock(repo)?;
     for intent in repo.store.read::<GateRecord>(&at.key)?.intents {
         let happened = intent.look(repo)?;
-        repo.store.update(&at.key, |record: &mut GateRecord| {
+        repo.store.try_update(&at.key, |record: &mut GateRecord| {
             record.close(repo, &intent, happened.as_deref())
         })?;
     }
@@ -81,17 +81,17 @@ impl Intent {
     /// As what [`act`]'s action returns, if it happened.
     fn look(&self, repo: &Repo) -> Result<Option<String>> {
         Ok(match &self.action {
-            Action::Merge { tree } => self.landed(repo, tree).map(|_| String::new()),
+            Action::Merge { tree } => self.landed(repo, tree)?.map(|_| String::new()),
             Action::Push { remote, commit } => {
                 let tips = repo
                     .git
                     .call("ls-remote --end-of-options")
                     .args([remote, &format!("refs/heads/{}", self.branch)])
                     .line()?;
-                tips.split('\t')
-                    .next()
-                    .filter(|tip| repo.git.is_ancestor(commit, tip))
-                    .map(|_| String::new())
+                match tips.split_once('\t') {
+                    Some((tip, _)) if repo.git.is_ancestor(commit, tip)? => Some(String::new()),
+                    _ => None,
+                }
             }
             Action::PullRequest => Gh::at(&repo.root)?
                 .view(&self.branch)?
@@ -101,21 +101,19 @@ impl Intent {
     }
 
     /// The command that reverts the commit with this tree, if the base has gained it.
-    fn landed(&self, repo: &Repo, tree: &str) -> Option<String> {
-        let range = format!("{}..refs/heads/{}", self.before, self.branch);
-        let log = repo
-            .git
-            .call("log --no-show-signature --format=%T%x20%H%x20%P")
-            .args([&range, "--"])
-            .lines()
-            .ok()?;
-        let commits: Vec<&str> =
-            log.iter().find_map(|line| line.strip_prefix(tree))?.split_whitespace().collect();
-        Some(match commits[..] {
-            [merge, first, _] if first == self.before => {
-                format!("git revert -m 1 {}", text::short(merge))
+    fn landed(&self, repo: &Repo, tree: &str) -> Result<Option<String>> {
+        let Some(tip) = repo.git.branch_tip(&self.branch)? else { return Ok(None) };
+        let log = repo.git.call("log --no-show-signature --format=%T%x20%H%x20%P");
+        let log = log.args([&format!("{}..{tip}", self.before), "--"]).lines()?;
+        let Some(line) = log.iter().find_map(|line| line.strip_prefix(tree)) else {
+            return Ok(None);
+        };
+        Ok(match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [merge, first, _] if first == self.before.as_str() => {
+                Some(format!("git revert -m 1 {}", text::short(merge)))
             }
-            _ => self.revert_up_to(commits.first()?),
+            [commit, ..] => Some(self.revert_up_to(commit)),
+            [] => None,
         })
     }
 
@@ -125,9 +123,9 @@ impl Intent {
 }
 
 impl GateRecord {
-    fn close(&mut self, repo: &Repo, intent: &Intent, happened: Option<&str>) {
+    fn close(&mut self, repo: &Repo, intent: &Intent, happened: Option<&str>) -> Result<()> {
         self.intents.retain(|open| open != intent);
-        let Some(url) = happened else { return };
+        let Some(url) = happened else { return Ok(()) };
         match &intent.action {
             Action::Push { remote, commit } => {
                 (self.pushed, self.revert) = (
@@ -141,9 +139,10 @@ impl GateRecord {
                 self.reach(Reached::Pr);
             }
             Action::Merge { tree } => {
-                self.revert = intent.landed(repo, tree);
+                self.revert = intent.landed(repo, tree)?;
                 self.reach(Reached::Merged);
             }
         }
+        Ok(())
     }
 }

@@ -11,14 +11,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use intent::{Action, Intent, act, settle};
-pub use record::{Entry, GateRecord, Reached, State};
+pub use record::{Entry, GateRecord, GateState, Reached};
 pub use tasks::{Task, deliver};
 pub use threads::{discover, poll, poll_interval};
 
 use self::record::Thread;
 use crate::agent::{Agent, Allowance, Request, Role};
 use crate::checklist::require_person;
-use crate::model::{Code, Ctx, Error, Result, text};
+use crate::model::{Code, Ctx, Error, PlanKey, Result, text};
 use crate::plan::{Plan, PlanRef};
 use crate::sys::files;
 use crate::workspace::Repo;
@@ -26,7 +26,7 @@ use crate::workspace::Repo;
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Gate {
     pub plan: String,
-    pub state: State,
+    pub state: GateState,
     pub by: Option<String>,
     /// How far the work has come.
     pub reached: Option<Reached>,
@@ -49,10 +49,10 @@ pub struct GateReport {
 
 pub fn status(repo: &Repo, at: &PlanRef) -> Result<GateReport> {
     let record: GateRecord = repo.store.read(&at.key)?;
-    let content =
-        || Plan::load(at).and_then(|plan| briefing::content(repo, &plan)).unwrap_or_default();
-    let state =
-        if record.state == State::Approved { record.state_for(&content()) } else { record.state };
+    let mut state = record.state;
+    if state == GateState::Approved {
+        state = record.state_for(&briefing::content_on_disk(repo, at));
+    }
     let failures = record
         .owed
         .iter()
@@ -68,14 +68,15 @@ pub fn status(repo: &Repo, at: &PlanRef) -> Result<GateReport> {
         reached: record.reached,
         history: record.history,
     };
-    let is_cancelled = state == State::Cancelled;
-    let undone = record.undone.filter(|_| is_cancelled).unwrap_or_default();
+    let is_cancelled = state == GateState::Cancelled;
+    let undone = if is_cancelled { record.undone.unwrap_or_default() } else { Vec::new() };
+    let is_too_late = is_cancelled && record.reached == Some(Reached::Merged);
     Ok(GateReport {
         gate,
         briefing: None,
         exit: Default::default(),
         undone,
-        revert: record.revert.filter(|_| is_cancelled && record.reached == Some(Reached::Merged)),
+        revert: if is_too_late { record.revert } else { None },
     })
 }
 
@@ -101,25 +102,23 @@ impl GateRecord {
         }
         let (name, arg) = (&plan.name, plan.at.arg());
         let (why, command) = match self.state_for(&briefing::content(repo, plan)?) {
-            State::Approved => return Ok(()),
-            State::Cancelled => return Err(self.cancellation(&plan.at)),
-            State::None => ("needs approval", "request"),
-            State::Pending => ("is waiting for approval", "approve"),
-            State::Outdated => ("has changed since it was approved", "request"),
+            GateState::Approved => return Ok(()),
+            GateState::Cancelled => return Err(self.cancellation(&plan.at)),
+            GateState::None => ("needs approval", "request"),
+            GateState::Pending => ("is waiting for approval", "approve"),
+            GateState::Outdated => ("has changed since it was approved", "request"),
         };
-        Err(Error::new(Code::Approval, format!("{name} {why}"))
-            .hint(format!("alfred gate {command} {arg}")))
+        let next = format!("alfred gate {command} {arg}");
+        Err(Error::new(Code::Approval, format!("{name} {why}")).hint(&next).next(next))
     }
 
+    /// The error with which work on a cancelled plan is refused.
     pub fn cancellation(&self, at: &PlanRef) -> Error {
-        Error::new(
-            Code::Cancelled,
-            format!("{} was cancelled by {}", at.name, self.by.as_deref().unwrap_or("someone")),
-        )
-        .hint(format!(
-            "only a new request and a new approval restart it: alfred gate request {}",
-            at.arg()
-        ))
+        let by = self.by.as_deref().unwrap_or("someone");
+        let next = format!("alfred gate request {}", at.arg());
+        Error::new(Code::Cancelled, format!("{} was cancelled by {by}", at.name))
+            .hint(format!("only a new request and a new approval restart it: {next}"))
+            .next(next)
     }
 }
 
@@ -127,7 +126,7 @@ pub fn request(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<GateReport> {
     let content = briefing::content(repo, plan)?;
     let briefing = briefing::write(repo, plan, &content)?;
     let state = open_request(repo, ctx, &plan.at.key, &briefing, &content)?;
-    if state == State::Pending {
+    if state == GateState::Pending {
         ask_approver(repo, ctx, plan, &briefing, &content)?;
     }
     deliver(repo, ctx, &plan.at)?;
@@ -135,7 +134,13 @@ pub fn request(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<GateReport> {
 }
 
 /// Records the request and posts its briefing, under a lock so that it is posted only once.
-fn open_request(repo: &Repo, ctx: &Ctx, key: &str, briefing: &str, content: &str) -> Result<State> {
+fn open_request(
+    repo: &Repo,
+    ctx: &Ctx,
+    key: &PlanKey,
+    briefing: &str,
+    content: &str,
+) -> Result<GateState> {
     let by = repo.git.user();
     let _turn = files::Lock::wait(&repo.store.lock_path("gate-request", key))?;
     let record = repo.store.update(key, |record: &mut GateRecord| {
@@ -143,7 +148,7 @@ fn open_request(repo: &Repo, ctx: &Ctx, key: &str, briefing: &str, content: &str
         record.clone()
     })?;
     let is_posted = record.threads.iter().any(|thread| thread.is_for(content));
-    if record.state == State::Pending
+    if record.state == GateState::Pending
         && !is_posted
         && let Some(slack) = slack::Slack::connect(repo, ctx)?
     {
@@ -170,7 +175,7 @@ fn ask_approver(repo: &Repo, ctx: &Ctx, plan: &Plan, briefing: &str, content: &s
         plan.at.arg()
     );
     let approved = repo.store.update(&plan.at.key, |record: &mut GateRecord| {
-        let holds = record.state == State::Pending
+        let holds = record.state == GateState::Pending
             && record.content == content
             && record.approve(content, &agent.name());
         record.owe(holds.then(|| Task::Tell(line.clone())));
@@ -217,8 +222,8 @@ pub fn approve(repo: &Repo, ctx: &Ctx, plan: &Plan, by: Option<&str>) -> Result<
     let (content, by) =
         (briefing::content(repo, plan)?, by.map_or_else(|| repo.git.user(), text::one_line));
     repo.store.try_update(&plan.at.key, |record: &mut GateRecord| match record.state {
-        State::Cancelled => Err(record.cancellation(&plan.at)),
-        State::Pending if record.content != content => {
+        GateState::Cancelled => Err(record.cancellation(&plan.at)),
+        GateState::Pending if record.content != content => {
             Err(Error::new(Code::Approval, format!("{} has changed since its briefing", plan.name))
                 .hint(format!("read it anew: alfred gate request {}", plan.at.arg())))
         }

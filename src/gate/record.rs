@@ -9,7 +9,8 @@ use crate::store::{Record, now};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+#[schemars(rename = "State")]
+pub enum GateState {
     #[default]
     None,
     Pending,
@@ -68,7 +69,7 @@ pub struct Owed {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GateRecord {
-    pub state: State,
+    pub state: GateState,
     /// The digest of what was requested or approved.
     pub content: String,
     pub by: Option<String>,
@@ -91,19 +92,20 @@ pub struct GateRecord {
 }
 
 impl Record for GateRecord {
+    type Key = crate::model::PlanKey;
     const KIND: &'static str = "gate";
 }
 
 impl GateRecord {
-    pub fn state_for(&self, content: &str) -> State {
-        if self.state == State::Approved && self.content != content {
-            State::Outdated
+    pub fn state_for(&self, content: &str) -> GateState {
+        if self.state == GateState::Approved && self.content != content {
+            GateState::Outdated
         } else {
             self.state
         }
     }
 
-    fn enter(&mut self, state: State, action: &str, by: &str, reason: Option<&str>) {
+    fn enter(&mut self, state: GateState, action: &str, by: &str, reason: Option<&str>) {
         (self.state, self.by) = (state, Some(by.to_owned()));
         let reason = reason.map(|reason| redact(&text::one_line(reason)));
         self.history.push(Entry {
@@ -115,19 +117,19 @@ impl GateRecord {
     }
 
     pub fn request(&mut self, content: &str, by: &str) {
-        if self.content != content || self.state == State::Cancelled {
+        if self.content != content || self.state == GateState::Cancelled {
             self.content = content.to_owned();
-            self.enter(State::Pending, "requested", by, None);
+            self.enter(GateState::Pending, "requested", by, None);
         }
     }
 
     /// False when this content is approved already.
     pub fn approve(&mut self, content: &str, by: &str) -> bool {
-        if self.state_for(content) == State::Approved {
+        if self.state_for(content) == GateState::Approved {
             return false;
         }
         (self.content, self.halted) = (content.to_owned(), false);
-        self.enter(State::Approved, "approved", by, None);
+        self.enter(GateState::Approved, "approved", by, None);
         self.reach(Reached::Approved);
         let thread = self.threads.iter_mut().rfind(|thread| thread.is_for(content));
         let ts = thread.map(|thread| {
@@ -139,11 +141,11 @@ impl GateRecord {
     }
 
     pub fn cancel(&mut self, by: &str, reason: Option<&str>) {
-        if self.state == State::Cancelled {
+        if self.state == GateState::Cancelled {
             return;
         }
         (self.halted, self.undone) = (true, None);
-        self.enter(State::Cancelled, "cancelled", by, reason);
+        self.enter(GateState::Cancelled, "cancelled", by, reason);
         self.threads.iter_mut().for_each(|thread| thread.spent = true);
         // An approval's label must not be set after it was taken back.
         self.owed.retain(|owed| !matches!(owed.task, Task::React(_) | Task::OnApprove));

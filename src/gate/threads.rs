@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::briefing::{self, MARK, says};
 use super::record::Thread;
 use super::slack::{Message, Slack};
-use super::{GateRecord, State, Task};
+use super::{GateRecord, GateState, Task};
 use crate::model::{Ctx, Result, text};
 use crate::plan::{PLAN_FILE, Plan, PlanRef};
 use crate::store::Record;
@@ -18,6 +18,7 @@ use crate::workspace::Repo;
 struct Seen(Option<String>);
 
 impl Record for Seen {
+    type Key = str;
     const KIND: &'static str = "slack-seen";
 }
 
@@ -39,15 +40,17 @@ fn order(ts: &str) -> (i64, i64) {
 /// Tracks the briefings that have appeared in the channel, whoever posted them.
 pub fn discover(repo: &Repo, ctx: &Ctx) -> Result<()> {
     let Some(slack) = Slack::connect(repo, ctx)? else { return Ok(()) };
-    let Seen(after) = repo.store.read(&slack.settings.channel)?;
+    let Seen(after) = repo.store.read(slack.settings.channel.as_str())?;
     let mut messages = slack.history(after.as_deref())?;
     messages.retain(|message| after.as_ref().is_none_or(|after| order(&message.ts) > order(after)));
     messages.sort_by_key(|message| order(&message.ts));
     for message in messages.iter().filter(|message| is_briefing(message)) {
-        named_plan(repo, &message.text).map_or(Ok(()), |plan| pick_up(repo, &plan, message))?;
+        if let Some(plan) = named_plan(repo, &message.text)? {
+            pick_up(repo, &plan, message)?;
+        }
     }
     let latest = messages.pop().map(|message| message.ts).or(after);
-    repo.store.update(&slack.settings.channel, |Seen(seen)| *seen = latest)
+    repo.store.update(slack.settings.channel.as_str(), |Seen(seen)| *seen = latest)
 }
 
 fn is_briefing(message: &Message) -> bool {
@@ -59,29 +62,26 @@ fn is_briefing(message: &Message) -> bool {
 }
 
 /// The plan that a briefing names first, as a whole word.
-fn named_plan(repo: &Repo, briefing: &str) -> Option<Plan> {
-    let (folded, plans) = (text::fold(briefing), repo.plans.holding(PLAN_FILE));
+fn named_plan(repo: &Repo, briefing: &str) -> Result<Option<Plan>> {
+    let (folded, plans) = (text::fold(briefing), repo.plans.holding(PLAN_FILE)?);
     let mut words = folded
         .split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))
         .map(|word| word.trim_matches(['.', '_']));
     let spaced =
         || plans.iter().find(|at| at.name.contains(' ') && folded.contains(&text::fold(&at.name)));
-    Plan::load(
-        words
-            .find_map(|word| plans.iter().find(|at| text::fold(&at.name) == word))
-            .or_else(spaced)?,
-    )
-    .ok()
+    let named = words.find_map(|word| plans.iter().find(|at| text::fold(&at.name) == word));
+    // No work starts on a plan that cannot be read, so it must not hold up the other gates.
+    Ok(named.or_else(spaced).and_then(|at| Plan::load(at).ok()))
 }
 
 fn pick_up(repo: &Repo, plan: &Plan, message: &Message) -> Result<()> {
     let now = briefing::content(repo, plan)?;
-    let mut thread = Thread::new(
-        message.ts.clone(),
-        briefing::stated_content(&message.text).unwrap_or(
-            if has_changed_since(repo, plan, order(&message.ts).0) { "unknown" } else { &now },
-        ),
-    );
+    let content = match briefing::stated_content(&message.text) {
+        Some(stated) => stated,
+        None if has_changed_since(repo, plan, order(&message.ts).0)? => "unknown",
+        None => &now,
+    };
+    let mut thread = Thread::new(message.ts.clone(), content);
     repo.store.update(&plan.at.key, |record: &mut GateRecord| {
         if record.threads.iter().any(|known| known.ts == thread.ts) {
             return;
@@ -100,16 +100,16 @@ fn pick_up(repo: &Repo, plan: &Plan, message: &Message) -> Result<()> {
 
 /// Whether the plan was there at this second, and has been edited since. A briefing from then
 /// is of content that alfred never saw, so its thread can cancel and cannot approve.
-fn has_changed_since(repo: &Repo, plan: &Plan, second: i64) -> bool {
-    let log = repo
-        .git
-        .call("--literal-pathspecs log --no-show-signature --format=%ct --")
-        .arg(&plan.path)
-        .lines();
-    let mut times: Vec<i64> = log.iter().flatten().filter_map(|time| time.parse().ok()).collect();
-    if times.is_empty()
-        || !repo.git.call("--literal-pathspecs diff --quiet HEAD --").arg(&plan.path).succeeds()
-    {
+fn has_changed_since(repo: &Repo, plan: &Plan, second: i64) -> Result<bool> {
+    let mut times: Vec<i64> = Vec::new();
+    if repo.git.commit("HEAD")?.is_some() {
+        let log = repo.git.call("--literal-pathspecs log --no-show-signature --format=%ct --");
+        times.extend(
+            log.arg(&plan.path).lines()?.iter().filter_map(|time| time.parse::<i64>().ok()),
+        );
+    }
+    let unchanged = repo.git.call("--literal-pathspecs diff --quiet HEAD --").arg(&plan.path);
+    if times.is_empty() || unchanged.answer()?.is_none() {
         let on_disk = [
             plan.dir().metadata().and_then(|dir| dir.created()),
             plan.file().metadata().and_then(|file| file.modified()),
@@ -122,7 +122,7 @@ fn has_changed_since(repo: &Repo, plan: &Plan, second: i64) -> bool {
                 .map(|time| time.as_second()),
         );
     }
-    times.iter().any(|time| *time <= second) && times.iter().any(|time| *time > second)
+    Ok(times.iter().any(|time| *time <= second) && times.iter().any(|time| *time > second))
 }
 
 /// Applies what was said in a plan's threads. A cancel that it finds is noted, not carried through.
@@ -130,8 +130,7 @@ pub fn poll(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<()> {
     let mut threads = repo.store.read::<GateRecord>(&at.key)?.threads;
     threads.retain(|thread| !thread.spent);
     let heard = listen(repo, ctx, &threads);
-    let content =
-        Plan::load(at).and_then(|plan| briefing::content(repo, &plan)).unwrap_or_default();
+    let content = briefing::content_on_disk(repo, at);
     repo.store.update(&at.key, |record: &mut GateRecord| {
         record.slack_error = heard.as_ref().err().map(|error| error.message.clone());
         // Each is looked up again, since a cancel may have come while Slack was answering.
@@ -143,8 +142,10 @@ pub fn poll(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<()> {
             };
             match (cancel, approval) {
                 (Some((by, reason)), _) => record.cancel(by, reason.as_deref()),
-                (_, Some(by)) if thread.is_for(&content) && record.state != State::Cancelled => {
-                    _ = record.approve(&content, by)
+                (_, Some(by))
+                    if thread.is_for(&content) && record.state != GateState::Cancelled =>
+                {
+                    record.approve(&content, by);
                 }
                 _ => {}
             }

@@ -2,7 +2,7 @@
 
 use crate::model::text::{self, clip};
 use crate::model::{Ctx, Result, secret::redact};
-use crate::ops::status::{self, Standing, StatusReport};
+use crate::ops::status::{self, PlanStatus, StatusReport};
 use crate::workspace::Repo;
 
 const PLANS_SHOWN: usize = 10;
@@ -24,9 +24,11 @@ fn block(name: &str, lines: &[String]) -> Option<String> {
         .then(|| format!("=== {name} ===\n{WARNING}\n{}\n=== END {name} ===", lines.join("\n")))
 }
 
-pub fn plan_line(plan: &Standing) -> String {
-    let checklist = Some(format!(", checklist {}/{}", plan.passed(), plan.items.len()))
-        .filter(|_| !plan.items.is_empty());
+pub fn plan_line(plan: &PlanStatus) -> String {
+    let mut checklist = String::new();
+    if !plan.items.is_empty() {
+        checklist = format!(", checklist {}/{}", plan.passed(), plan.items.len());
+    }
     let (name, title, phase) = (
         defused(&plan.name, 80),
         defused(&plan.title, 50).replace('"', "'"),
@@ -35,14 +37,14 @@ pub fn plan_line(plan: &Standing) -> String {
     format!(
         "[{name}] \"{title}\" — {}{} ({phase}); next: {}",
         defused(&plan.status, 20),
-        checklist.unwrap_or_default(),
+        checklist,
         defused(&plan.next, 160)
     )
 }
 
-pub fn open_items(plan: &Standing) -> impl Iterator<Item = String> {
+pub fn open_items(plan: &PlanStatus) -> impl Iterator<Item = String> {
     let open =
-        plan.items.iter().filter(|item| item.state != crate::checklist::State::Passed).take(5);
+        plan.items.iter().filter(|item| item.state != crate::checklist::ItemStatus::Passed).take(5);
     open.map(|item| {
         format!(
             "  {} {}: {}",
@@ -55,20 +57,16 @@ pub fn open_items(plan: &Standing) -> impl Iterator<Item = String> {
 
 /// Newest first; `with_items` lists what is open in the first few.
 pub fn plans(report: &StatusReport, with_items: bool) -> Option<String> {
-    let lines = |(index, plan): (usize, &Standing)| {
-        std::iter::once(plan_line(plan))
-            .chain(open_items(plan).filter(move |_| with_items && index < 3))
-            .collect::<Vec<_>>()
-    };
-    let mut lines: Vec<String> =
-        report.plans.iter().rev().take(PLANS_SHOWN).enumerate().flat_map(lines).collect();
-    lines.extend(
-        report
-            .plans
-            .len()
-            .checked_sub(PLANS_SHOWN + 1)
-            .map(|more| format!("and {} more: alfred status", more + 1)),
-    );
+    let mut lines = Vec::new();
+    for (index, plan) in report.plans.iter().rev().take(PLANS_SHOWN).enumerate() {
+        lines.push(plan_line(plan));
+        if with_items && index < 3 {
+            lines.extend(open_items(plan));
+        }
+    }
+    if report.plans.len() > PLANS_SHOWN {
+        lines.push(format!("and {} more: alfred status", report.plans.len() - PLANS_SHOWN));
+    }
     block("ACTIVE PLANS", &lines)
 }
 

@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::agent::{Agent, Allowance};
+use crate::agent::Choice;
 use crate::model::{Category, Code, Ctx, Error, Result, Severity};
 use crate::plan::{Plan, PlanRef};
 use crate::review::tdd;
+use crate::select::{self, Purpose};
 use crate::ui::{Report, json, schema};
 use crate::workspace::Repo;
 use crate::{checklist, ledger, ops, review, validate};
@@ -81,18 +82,11 @@ fn on_plan<R>(
     run: impl FnOnce(&Repo, &PlanRef) -> Result<R>,
 ) -> Result<R> {
     let repo = repo()?;
-    run(&repo, &checklist::select(&repo, ctx, plan.as_deref())?)
+    run(&repo, &select::one(&repo, ctx, plan.as_deref(), Purpose::Work)?)
 }
 
-fn reviewer(repo: &Repo) -> Option<Agent> {
-    Agent::choose(&repo.config.reviewer, None, &Allowance::new(None, false))
-}
-
+/// Every tool, in the order in which they are listed.
 pub fn all() -> Vec<Tool> {
-    [planning_tools(), proving_tools(), ledger_tools()].into_iter().flatten().collect()
-}
-
-fn planning_tools() -> Vec<Tool> {
     vec![
         tool(
             "parse_mode",
@@ -118,11 +112,6 @@ fn planning_tools() -> Vec<Tool> {
                 })
             },
         ),
-    ]
-}
-
-fn proving_tools() -> Vec<Tool> {
-    vec![
         tool(
             "checklist_init",
             "Derive the checklist from a plan, and pin what the work is judged by.",
@@ -152,11 +141,6 @@ fn proving_tools() -> Vec<Tool> {
             run_validate,
         ),
         tool("review", "Review the change against its base, or one TDD stage.", run_review),
-    ]
-}
-
-fn ledger_tools() -> Vec<Tool> {
-    vec![
         tool("ledger_list", "The defects that keep coming back.", |_, Nothing {}| {
             ledger::list(&repo()?)
         }),
@@ -178,14 +162,14 @@ fn run_validate(
     Validate { plan, verify }: Validate,
 ) -> Result<validate::ValidateReport> {
     let repo = repo()?;
-    let options = validate::Options { reviewer: reviewer(&repo), ..Default::default() };
+    let options = validate::Options { reviewer: Some(Choice::configured()), ..Default::default() };
     if !verify.is_empty() {
-        return validate::validate_commands(&repo, ctx, &verify, options);
+        return validate::validate_commands(&repo, ctx, &verify, &options);
     }
     validate::validate_all(
         &repo,
         ctx,
-        &validate::plans_to_validate(&repo, ctx, plan.as_deref())?,
+        &select::plans(&repo, ctx, plan.as_deref(), Purpose::Validate)?,
         &options,
     )
 }
@@ -194,8 +178,8 @@ fn run_review(ctx: &Ctx, Review { base, stage }: Review) -> Result<review::Revie
     let repo = repo()?;
     let options = review::Options {
         base,
-        plan: review::plan_at_hand(&repo),
-        reviewer: reviewer(&repo),
+        plan: select::pinned(&repo)?,
+        reviewer: Choice::configured().agent(&repo.config.reviewer),
         ..Default::default()
     };
     match stage {

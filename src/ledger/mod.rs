@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 pub use table::{Entry, Ledger};
 
-use crate::model::{Category, Code, Error, Finding, Result, Severity, secret::redact, text};
+use crate::model::{
+    Category, Code, Error, Finding, PlanKey, Result, Severity, secret::redact, text,
+};
 use crate::store::{Record, today};
 use crate::sys::files::{self, Lock};
 use crate::workspace::Repo;
@@ -108,29 +110,30 @@ pub fn lessons(repo: &Repo) -> String {
     digest(repo, DIGEST_ROWS).map(|digest| digest.digest).unwrap_or_default()
 }
 
-/// The lessons that one plan has taught already.
+/// The lessons that one plan has given the ledger already.
 #[derive(Default, Serialize, Deserialize)]
-struct Taught(BTreeSet<String>);
+struct RecordedLessons(BTreeSet<String>);
 
-impl Record for Taught {
+impl Record for RecordedLessons {
+    type Key = PlanKey;
     const KIND: &'static str = "taught";
 }
 
 /// Records each defect once per plan, however often the plan is validated.
-pub fn learn(repo: &Repo, plan: &str, findings: &[Finding]) -> Result<()> {
-    repo.store.try_update(plan, |Taught(taught)| {
+pub fn learn(repo: &Repo, plan: &PlanKey, findings: &[Finding]) -> Result<()> {
+    repo.store.try_update(plan, |RecordedLessons(recorded)| {
         let lessons =
             findings.iter().filter_map(|finding| Some((finding, finding.lesson.as_deref()?)));
         let new: Vec<_> = lessons
-            .filter(|(finding, lesson)| taught.insert(key(&finding.category.to_string(), lesson)))
+            .filter(|(finding, lesson)| recorded.insert(key(&finding.category.to_string(), lesson)))
             .collect();
         if new.is_empty() {
             return Ok(());
         }
         edit(repo, |ledger| {
-            new.iter().for_each(|(finding, lesson)| {
-                drop(ledger.upsert(finding.category, finding.severity, lesson))
-            });
+            for (finding, lesson) in new {
+                ledger.upsert(finding.category, finding.severity, lesson);
+            }
             Ok(())
         })
     })
@@ -161,7 +164,9 @@ impl Ledger {
         // Room is made before the new row goes in, so it is never the one to go.
         let faintest = (0..self.entries.len())
             .min_by(|a, b| weight(&self.entries[*a]).total_cmp(&weight(&self.entries[*b])));
-        if let Some(at) = faintest.filter(|_| self.entries.len() >= ROWS_KEPT) {
+        if self.entries.len() >= ROWS_KEPT
+            && let Some(at) = faintest
+        {
             self.entries.remove(at);
         }
         let entry = Entry {

@@ -3,49 +3,50 @@
 use bstr::BString;
 
 use super::Work;
-use crate::model::{Code, Error, Result, text};
+use crate::model::{Code, CommitId, Error, Result, text};
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
 use crate::sys::git::Merged;
 use crate::workspace::{PLAN_TRAILER, Side, Worktree, conflict};
 
 pub struct Candidate {
     /// The branch as it is.
-    pub head: String,
+    pub head: CommitId,
     /// What is validated and not committed yet.
     pub paths: Vec<BString>,
     /// The branch with those committed.
     pub own_tree: String,
-    pub base_tip: String,
+    pub base_tip: CommitId,
     /// The base has commits that the branch lacks.
     pub base_moved: bool,
     /// A person chose a side, so only a merge commit can give this tree.
     pub resolved: bool,
     /// The branch merged with the base, and a commit that holds it.
     pub tree: String,
-    pub commit: String,
+    pub commit: CommitId,
 }
 
 impl Candidate {
     /// `None` when the base has it all.
-    pub fn build(work: &Work, base_tip: &str) -> Result<Option<Self>> {
+    pub fn build(work: &Work, base_tip: &CommitId) -> Result<Option<Self>> {
         let (git, head) = (&work.repo.git, work.repo.git.head()?);
         let paths = uncommitted(work);
         let own_tree = work.snapshot.write_tree(work.repo, &paths)?;
-        let is_committed = git.object("HEAD^{tree}").as_ref() == Some(&own_tree);
-        if is_committed && work.branch != work.base && git.is_ancestor(&head, base_tip) {
+        let is_committed = git.tree_of(&head)? == own_tree;
+        if is_committed && work.branch != work.base && git.is_ancestor(&head, base_tip)? {
             return Ok(None);
         }
-        let (commit, paths) = match is_committed {
-            true => (head.clone(), Vec::new()),
-            false => (draft(work, &own_tree, &[&head])?, paths),
+        let (commit, paths) = if is_committed {
+            (head.clone(), Vec::new())
+        } else {
+            (draft(work, &own_tree, &[&head])?, paths)
         };
-        let base_moved = !git.is_ancestor(base_tip, &head);
+        let base_moved = !git.is_ancestor(base_tip, &head)?;
         let mut candidate = Self {
             head,
             paths,
             tree: own_tree.clone(),
             own_tree,
-            base_tip: base_tip.to_owned(),
+            base_tip: base_tip.clone(),
             base_moved,
             resolved: false,
             commit,
@@ -70,10 +71,15 @@ impl Candidate {
             }
             Merged::Conflict(files) => files,
         };
-        let side = Side::ask(work.ctx, work.options.resolve, &files, &format!("the lines of {}", work.base)).ok_or_else(|| {
-            conflict(&format!("{} conflicts with {}, and both are left as they were", work.branch, work.base), &files)
-                .hint(format!("by hand: `git merge {}`, mend these files, commit, and validate again\nor take one side: --resolve ours|theirs", text::shell_word(&work.base)))
-        })?;
+        let (branch, base) = (&work.branch, &work.base);
+        let theirs = format!("the lines of {base}");
+        let Some(side) = Side::ask(work.ctx, work.options.resolve, &files, &theirs) else {
+            let what = format!("{branch} conflicts with {base}, and both are left as they were");
+            let merge = format!("git merge {}", text::shell_word(base));
+            return Err(conflict(&what, &files)
+                .hint(format!("by hand: `{merge}`, mend these files, commit, and validate again"))
+                .hint("or take one side: --resolve ours|theirs"));
+        };
         let scratch = Worktree::bare(work.repo, &self.commit)?;
         scratch.apply("merge -q --no-ff --no-commit", &self.base_tip, Some(side))?;
         (self.tree, self.resolved) = (scratch.repo.git.call("write-tree").line()?, true);
@@ -81,7 +87,7 @@ impl Candidate {
     }
 
     /// Commits exactly what was proved, through the user's hooks, and returns the branch's tip.
-    pub fn commit_work(&self, work: &Work) -> Result<String> {
+    pub fn commit_work(&self, work: &Work) -> Result<CommitId> {
         let git = &work.repo.git;
         if git.head()? != self.head
             || work.snapshot.write_tree(work.repo, &self.paths)? != self.own_tree
@@ -111,7 +117,7 @@ impl Candidate {
         };
         call("read-tree").arg(&self.own_tree).run()?;
         call("commit -q -m").arg(message(work)).run().map_err(|error| refused(error.message))?;
-        if git.object("HEAD^{tree}").as_ref() != Some(&self.own_tree) {
+        if git.tree_of("HEAD")? != self.own_tree {
             git.call("reset -q --soft").arg(&self.head).run()?;
             return Err(refused("a commit hook changed the files, so the commit was not what had been proved, and was taken back".into()));
         }
@@ -120,13 +126,14 @@ impl Candidate {
 }
 
 /// A commit that is only there to be proved.
-fn draft(work: &Work, tree: &str, parents: &[&str]) -> Result<String> {
+fn draft(work: &Work, tree: &str, parents: &[&str]) -> Result<CommitId> {
     work.repo
         .git
         .call("commit-tree --no-gpg-sign -m")
         .args([&work.title(), tree])
         .args(parents.iter().flat_map(|parent| ["-p", parent]))
         .line()
+        .map(CommitId::new)
 }
 
 /// The work, these plans' own files, and the ledger. Other plans and hidden edits stay out.
@@ -136,9 +143,9 @@ fn uncommitted(work: &Work) -> Vec<BString> {
         .iter()
         .flat_map(|plan| [PLAN_FILE, CHECKLIST_FILE].map(|file| plan.at.shown(file)));
     let own: Vec<String> = own_files.chain(work.repo.relative(&work.repo.ledger_path())).collect();
-    let paperwork =
-        work.snapshot.paperwork.iter().filter(|path| own.iter().any(|name| name == *path));
-    work.snapshot.uncommitted.iter().chain(paperwork).cloned().collect()
+    let plan_files =
+        work.snapshot.plan_files.iter().filter(|path| own.iter().any(|name| name == *path));
+    work.snapshot.uncommitted.iter().chain(plan_files).cloned().collect()
 }
 
 fn message(work: &Work) -> String {

@@ -4,18 +4,18 @@ use super::candidate::Candidate;
 use super::{MergeReport, Work};
 use crate::checklist::{Validations, pin};
 use crate::gate::{self, Action, Intent};
-use crate::model::{Code, Error, Result, text};
+use crate::model::{Code, CommitId, Error, Result, text};
 use crate::sys::gh::{Gh, NewPullRequest, PullState};
 use crate::workspace::worktree::{BRANCH_PREFIX, branch_for};
 
 pub fn local(work: &Work, report: &mut MergeReport) -> Result<()> {
-    let tip = work.repo.git.branch_tip(&work.base).ok_or_else(|| {
+    let tip = work.repo.git.branch_tip(&work.base)?.ok_or_else(|| {
         Error::new(Code::NoBase, format!("there is no local branch {}", work.base))
             .hint(format!("git branch {0} origin/{0}", text::shell_word(&work.base)))
     })?;
     let Some(candidate) = work.proved(&tip, report)? else { return mark_landed(work, &work.base) };
     let is_on_base = work.branch == work.base;
-    let began = work.validations[0].base.clone().filter(|_| is_on_base);
+    let began = if is_on_base { work.validations[0].base.clone() } else { None };
     let intent = Intent {
         action: Action::Merge { tree: candidate.tree.clone() },
         branch: work.base.clone(),
@@ -24,35 +24,35 @@ pub fn local(work: &Work, report: &mut MergeReport) -> Result<()> {
     // Off the base branch the commit lands nothing, and its hooks may take long.
     let landing = if is_on_base { None } else { Some(landing_commit(work, &candidate)?) };
     gate::act(work.repo, &work.plans, &intent, |lock| {
-        landing
-            .as_ref()
-            .map_or_else(
-                || candidate.commit_work(work).map(drop),
-                |commit| move_base(work, &candidate, commit, lock),
-            )
-            .map(|()| String::new())
+        match &landing {
+            Some(commit) => move_base(work, &candidate, commit, lock)?,
+            None => drop(candidate.commit_work(work)?),
+        }
+        Ok(String::new())
     })?;
-    report.commit = landing.or_else(|| work.repo.git.commit("HEAD"));
+    report.commit = Some(match landing {
+        Some(commit) => commit,
+        None => work.repo.git.head()?,
+    });
     mark_landed(work, &work.base)?;
-    return_to_base(work);
+    if let Err(error) = return_to_base(work) {
+        work.ctx.warn(format!("merged, but still on {}: {error}", work.branch));
+    }
     Ok(())
 }
 
-fn landing_commit(work: &Work, candidate: &Candidate) -> Result<String> {
+fn landing_commit(work: &Work, candidate: &Candidate) -> Result<CommitId> {
     require_unmoved(work, candidate)?;
     let own = candidate.commit_work(work)?;
-    match candidate.base_moved {
-        true => work.repo.git.commit_tree(
-            &candidate.tree,
-            &[&candidate.base_tip, &own],
-            &format!("Merge {}: {}\n", work.branch, work.title()),
-        ),
-        false => Ok(own),
+    if !candidate.base_moved {
+        return Ok(own);
     }
+    let message = format!("Merge {}: {}\n", work.branch, work.title());
+    work.repo.git.commit_tree(&candidate.tree, &[&candidate.base_tip, &own], &message)
 }
 
 fn require_unmoved(work: &Work, candidate: &Candidate) -> Result<()> {
-    if work.repo.git.branch_tip(&work.base).as_ref() == Some(&candidate.base_tip) {
+    if work.repo.git.branch_tip(&work.base)?.as_ref() == Some(&candidate.base_tip) {
         return Ok(());
     }
     Err(Error::new(
@@ -89,28 +89,21 @@ fn move_base(
 }
 
 /// alfred took the user off the base branch, so it takes them back.
-fn return_to_base(work: &Work) {
+fn return_to_base(work: &Work) -> Result<()> {
     let git = &work.repo.git;
-    if work.branch.starts_with(BRANCH_PREFIX)
-        && git.checkout_of(&work.base).is_ok_and(|checkout| checkout.is_none())
-    {
-        match git
-            .call("switch -q --no-overwrite-ignore --end-of-options")
+    if work.branch.starts_with(BRANCH_PREFIX) && git.checkout_of(&work.base)?.is_none() {
+        git.call("switch -q --no-overwrite-ignore --end-of-options")
             .arg(&work.base)
-            .run_to_the_end()
-        {
-            Ok(()) => work.ctx.note(format!("switched to {}", work.base)),
-            Err(error) => work.ctx.warn(format!("merged, but still on {}: {error}", work.branch)),
-        }
+            .run_to_the_end()?;
+        work.ctx.note(format!("switched to {}", work.base));
     }
+    Ok(())
 }
 
 fn mark_landed(work: &Work, branch: &str) -> Result<()> {
     for plan in &work.plans {
         pin::carry_to(work.repo, &plan.at, branch)?;
-        work.repo.store.update(&plan.at.key, |Validations(all)| {
-            all.iter_mut().for_each(|held| held.merged = true)
-        })?;
+        Validations::edit_all(work.repo, &plan.at, |held| held.merged = true)?;
     }
     Ok(())
 }
@@ -121,7 +114,7 @@ pub fn pull_request(work: &Work, report: &mut MergeReport) -> Result<()> {
         Error::new(Code::Remote, "there is no remote to push to")
             .hint("git remote add origin URL, or use --local")
     };
-    let remote = work.repo.remote_for(&work.base).ok_or_else(no_remote)?;
+    let remote = work.repo.remote_for(&work.base)?.ok_or_else(no_remote)?;
     let Some(candidate) = work.proved(&fetch_base(work, &remote)?, report)? else { return Ok(()) };
     report.branch = leave_base(work)?;
     let (branch, commit) = (&report.branch, commit_to_push(work, &candidate)?);
@@ -165,7 +158,7 @@ fn open_pull_request(work: &Work, gh: &Gh, intent: &Intent) -> Result<String> {
     })
 }
 
-fn fetch_base(work: &Work, remote: &str) -> Result<String> {
+fn fetch_base(work: &Work, remote: &str) -> Result<CommitId> {
     let (git, base) = (&work.repo.git, &work.base);
     let tracking = format!("refs/remotes/{remote}/{base}");
     let fetched = git
@@ -173,7 +166,7 @@ fn fetch_base(work: &Work, remote: &str) -> Result<String> {
         .args([remote, &format!("+refs/heads/{base}:{tracking}")])
         .run();
     fetched.map_err(|error| error.hint(format!("a pull request needs {base} on {remote}")))?;
-    git.commit(&tracking)
+    git.commit(&tracking)?
         .ok_or_else(|| Error::new(Code::NoBase, format!("{remote} has no branch {base}")))
 }
 
@@ -185,14 +178,12 @@ fn leave_base(work: &Work) -> Result<String> {
     let branch = branch_for(&work.plans[0].at.key);
     work.repo.git.call("switch -q -c").arg(&branch).run_to_the_end()?;
     for plan in &work.plans {
-        work.repo.store.update(&plan.at.key, |Validations(all)| {
-            all.iter_mut().for_each(|held| held.branch = branch.clone())
-        })?;
+        Validations::edit_all(work.repo, &plan.at, |held| held.branch = branch.clone())?;
     }
     Ok(branch)
 }
 
-fn commit_to_push(work: &Work, candidate: &Candidate) -> Result<String> {
+fn commit_to_push(work: &Work, candidate: &Candidate) -> Result<CommitId> {
     let own = candidate.commit_work(work)?;
     if !candidate.resolved {
         return Ok(own);

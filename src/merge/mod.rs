@@ -9,12 +9,13 @@ use serde::Serialize;
 
 use self::candidate::Candidate;
 use crate::agent::Agent;
-use crate::checklist::{self, Validation, Validations, pin};
-use crate::model::{Code, Ctx, Error, Exit, Result};
+use crate::checklist::{Validation, Validations, pin};
+use crate::gate;
+use crate::model::{Code, CommitId, Ctx, Error, Exit, Result};
 use crate::plan::Plan;
 use crate::review::{self, ReviewReport};
-use crate::workspace::{Repo, Run, Side, Snapshot};
-use crate::{gate, validate};
+use crate::select::{self, Purpose};
+use crate::workspace::{CheckResult, Repo, Side, Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -42,10 +43,10 @@ pub struct MergeReport {
     pub branch: String,
     pub base: String,
     /// What landed or was pushed; null when nothing did.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     pub pull_request: Option<String>,
     /// The proof.
-    pub runs: Vec<Run>,
+    pub runs: Vec<CheckResult>,
     pub review: Option<ReviewReport>,
 }
 
@@ -118,27 +119,10 @@ fn way_after(ctx: &Ctx, review: &ReviewReport) -> Option<Way> {
     if review.exit() != Exit::Passed {
         return None;
     }
-    review.feedback.iter().for_each(|finding| ctx.note(finding.to_string()));
-    ctx.choose(&format!("Reviewed {}. What now?", review.summary), &[WAYS[0], WAYS[1], WAYS[3]])
-}
-
-/// Whatever is named, every plan with work on the branch lands, so every one must hold.
-fn plans_to_land(
-    repo: &Repo,
-    ctx: &Ctx,
-    typed: Option<&str>,
-    is_on_base: bool,
-) -> Result<Vec<Plan>> {
-    let mut meant = validate::plans_meant(repo, ctx, typed)?;
-    if typed.is_some() && !is_on_base {
-        meant.extend(
-            checklist::worked_on(repo)?
-                .into_iter()
-                .filter(|at| !meant.contains(at))
-                .collect::<Vec<_>>(),
-        );
+    for finding in &review.feedback {
+        ctx.note(finding.to_string());
     }
-    meant.iter().map(Plan::load).collect()
+    ctx.choose(&format!("Reviewed {}. What now?", review.summary), &[WAYS[0], WAYS[1], WAYS[3]])
 }
 
 impl<'a> Work<'a> {
@@ -150,7 +134,8 @@ impl<'a> Work<'a> {
     ) -> Result<Self> {
         let (branch, base, snapshot) =
             (repo.require_branch()?, repo.base_branch()?, Snapshot::take(repo)?);
-        let plans = plans_to_land(repo, ctx, typed, branch == base)?;
+        let plans = select::plans(repo, ctx, typed, Purpose::Land)?;
+        let plans = plans.iter().map(Plan::load).collect::<Result<_>>()?;
         let mut work =
             Self { repo, ctx, options, plans, validations: Vec::new(), snapshot, branch, base };
         if options.way != Some(Way::Keep) {
@@ -164,28 +149,28 @@ impl<'a> Work<'a> {
     fn validation_of(&self, plan: &Plan) -> Result<Validation> {
         let contract = pin::require_held(self.repo, plan)?.hash();
         let held: Validations = self.repo.store.read(&plan.at.key)?;
-        held.find(&contract, &self.snapshot.fingerprint)
-            .filter(|held| self.is_all_seen_by(held))
-            .cloned()
-            .ok_or_else(|| {
-                let why = if held.0.iter().all(|held| held.revoked) {
-                    "has no validation that holds"
-                } else {
-                    "was validated, but not with this tree, contract and base"
-                };
-                Error::new(Code::NotValidated, format!("{} {why}", plan.name))
-                    .hint(format!("alfred validate {}", plan.at.arg()))
-            })
+        if let Some(validation) = held.find(&contract, &self.snapshot.fingerprint)
+            && self.is_all_seen_by(validation)?
+        {
+            return Ok(validation.clone());
+        }
+        let why = if held.0.iter().all(|held| held.revoked) {
+            "has no validation that holds"
+        } else {
+            "was validated, but not with this tree, contract and base"
+        };
+        Err(Error::new(Code::NotValidated, format!("{} {why}", plan.name))
+            .hint(format!("alfred validate {}", plan.at.arg())))
     }
 
     /// A validation from a later `--base` has reviewed only the end of what would land.
-    fn is_all_seen_by(&self, validation: &Validation) -> bool {
-        let fork = self.repo.fork_point(&self.base).ok().filter(|_| self.branch != self.base);
-        validation
-            .base
-            .as_ref()
-            .zip(fork)
-            .is_none_or(|(base, fork)| self.repo.git.is_ancestor(base, &fork))
+    fn is_all_seen_by(&self, validation: &Validation) -> Result<bool> {
+        match &validation.base {
+            Some(began) if self.branch != self.base => {
+                self.repo.git.is_ancestor(began, &self.repo.fork_point(&self.base)?)
+            }
+            _ => Ok(true),
+        }
     }
 
     /// Hears Slack out first: a cancel may be waiting there.
@@ -205,7 +190,10 @@ impl<'a> Work<'a> {
     }
 
     fn review(&self) -> Result<ReviewReport> {
-        let plan = self.plans.first().filter(|_| self.plans.len() == 1).cloned();
+        let plan = match &self.plans[..] {
+            [only] => Some(only.clone()),
+            _ => None,
+        };
         review::review(
             self.repo,
             self.ctx,
@@ -222,7 +210,7 @@ impl<'a> Work<'a> {
     }
 
     /// The candidate, proved against the base's tip as it is now.
-    fn proved(&self, base_tip: &str, report: &mut MergeReport) -> Result<Option<Candidate>> {
+    fn proved(&self, base_tip: &CommitId, report: &mut MergeReport) -> Result<Option<Candidate>> {
         let Some(candidate) = Candidate::build(self, base_tip)? else { return Ok(None) };
         proof::scan_for_secrets(self, &candidate)?;
         report.runs = proof::prove(self, &candidate)?;

@@ -3,35 +3,37 @@
 use std::collections::HashSet;
 
 use super::{Work, candidate::Candidate};
+use crate::checklist::Receipts;
 use crate::model::{Code, Error, Finding, Result, text};
-use crate::review::{self, security};
-use crate::workspace::{Repo, Run, Runner, Worktree};
-use crate::{checklist, validate};
+use crate::plan::{Check, Plan};
+use crate::policy::Policy;
+use crate::review::security;
+use crate::workspace::{CheckResult, Repo, Runner, Worktree};
 
+/// Refuses when a commit that would land holds a secret.
 pub fn scan_for_secrets(work: &Work, candidate: &Candidate) -> Result<()> {
-    let began = work
-        .validations
-        .first()
-        .and_then(|held| held.base.as_ref())
-        .filter(|_| work.branch == work.base && candidate.base_tip == candidate.head);
-    let range = format!("{}..{}", began.unwrap_or(&candidate.base_tip), candidate.commit);
-    let pulled = began
-        .map(|base| work.repo.foreign_commits(base, &work.plans[0].at.key))
-        .transpose()?
-        .unwrap_or_default();
-    let found = security::scan_history(work.repo, &range, &pulled)?;
-    let found =
-        work.plans.iter().fold(found, |found, plan| review::without_waived(Some(plan), found));
+    let (mut since, mut pulled) = (&candidate.base_tip, HashSet::new());
+    // On the base branch itself the work is what came after its validation's base.
+    if work.branch == work.base
+        && candidate.base_tip == candidate.head
+        && let Some(began) = &work.validations[0].base
+    {
+        since = began;
+        pulled = work.repo.foreign_commits(began, &work.plans[0].at.key)?;
+    }
+    let mut found =
+        security::scan_history(work.repo, &format!("{since}..{}", candidate.commit), &pulled)?;
+    for plan in &work.plans {
+        found = Policy::of_plan(work.repo, plan)?.apply(found);
+    }
     let Some(first) = found.iter().find(|finding| finding.blocks()) else { return Ok(()) };
     let listed: Vec<String> = found.iter().map(Finding::to_string).collect();
-    Err(Error::new(
-        Code::ProofFailed,
-        format!("the branch holds a secret:\n{}", text::indent(&listed.join("\n"), "  ")),
-    )
-    .hint(&first.suggestion))
+    let message = format!("the branch holds a secret:\n{}", text::indent(&listed.join("\n"), "  "));
+    Err(Error::new(Code::ProofFailed, message).hint(&first.suggestion))
 }
 
-pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<Run>> {
+/// Runs every plan's checks on the commit that would land.
+pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<CheckResult>> {
     if !work.options.in_place {
         work.ctx.note(format!("proving what would land on {}, in a clean worktree", work.base));
         let clean = Worktree::prepared(work.repo, work.ctx, &candidate.commit)?;
@@ -54,26 +56,45 @@ pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<Run>> {
     run_all(work, work.repo, candidate)
 }
 
-fn run_all(work: &Work, place: &Repo, candidate: &Candidate) -> Result<Vec<Run>> {
-    let mut runner = Runner::new(place, work.ctx, Some(&work.plans[0].at.key))?;
-    let (mut runs, mut seen) = (Vec::new(), HashSet::new());
+fn run_all(work: &Work, place: &Repo, candidate: &Candidate) -> Result<Vec<CheckResult>> {
+    let mut wanted: Vec<(&Plan, Check)> = Vec::new();
     for plan in &work.plans {
-        for (id, script) in validate::commands_of(work.repo, plan, &[])? {
-            if seen.insert(script.clone()) {
-                runs.push(runner.run(&id, &script)?);
-            }
-            let Some(run) = runs.iter().find(|run| run.command == script) else { continue };
-            if !run.passed() {
-                return Err(failure(work, candidate, run, &plan.name));
-            }
-            // An overall gate may ask for the checklist, so the receipts must be there by then.
-            checklist::keep_receipts(work.repo, &plan.at, std::slice::from_ref(run))?;
-        }
+        let checks = Policy::of_plan(work.repo, plan)?.checks;
+        wanted.extend(checks.into_iter().map(|check| (plan, check)));
     }
-    Ok(runs)
+    let plans_with = |result: &CheckResult| {
+        let script = result.check.command.script();
+        wanted
+            .iter()
+            .filter(move |(_, check)| check.command.script() == script)
+            .map(|(plan, _)| *plan)
+    };
+    // An overall gate may ask for the checklist, so the receipts must be there by then.
+    let keep_receipts = |results: &[CheckResult]| {
+        for result in results.iter().filter(|result| result.passed()) {
+            for plan in plans_with(result) {
+                Receipts::keep(work.repo, &plan.at, std::slice::from_ref(result))?;
+            }
+        }
+        Ok(())
+    };
+    let mut seen = HashSet::new();
+    let mut checks: Vec<Check> = wanted.iter().map(|(_, check)| check.clone()).collect();
+    checks.retain(|check| seen.insert(check.command.script()));
+    checks.sort_by_key(|check| check.is_final);
+
+    let mut runner = Runner::new(place, work.ctx, Some(&work.plans[0].at.key))?;
+    runner.stop_at_failure = true;
+    runner.on_results = Some(&keep_receipts);
+    let results = runner.run_checks(&checks)?;
+    if let Some(failed) = results.iter().find(|result| !result.passed()) {
+        let plan = plans_with(failed).next().unwrap_or(&work.plans[0]);
+        return Err(failure(work, candidate, failed, &plan.name));
+    }
+    Ok(results)
 }
 
-fn failure(work: &Work, candidate: &Candidate, run: &Run, plan: &str) -> Error {
+fn failure(work: &Work, candidate: &Candidate, run: &CheckResult, plan: &str) -> Error {
     let error = Error::new(
         Code::ProofFailed,
         format!("{plan} fails on the commit that would land, so nothing has: {}", run.account()),

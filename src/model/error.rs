@@ -95,13 +95,16 @@ pub struct Error {
     pub code: Code,
     pub message: String,
     pub hint: Option<String>,
+    /// The one command that leads on, where there is one.
+    #[serde(skip)]
+    pub next: Option<String>,
     #[serde(skip)]
     pub exit: Exit,
 }
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: None, exit: code.exit() }
+        Self { code, message: message.into(), hint: None, next: None, exit: code.exit() }
     }
 
     pub fn interrupted(signal: u8) -> Self {
@@ -120,6 +123,11 @@ impl Error {
 
     pub fn exit(self, exit: Exit) -> Self {
         Self { exit, ..self }
+    }
+
+    /// Names the command that leads on, for `status` to show.
+    pub fn next(self, command: String) -> Self {
+        Self { next: Some(command), ..self }
     }
 
     /// Adds "did you mean" when one of `known` is close to what was typed.

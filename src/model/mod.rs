@@ -4,22 +4,35 @@ mod ctx;
 mod error;
 mod event;
 mod finding;
+mod id;
 pub mod order;
+mod rule;
+mod rules;
 pub mod secret;
+mod severity;
 pub mod text;
 
 pub use ctx::{Ctx, Frontend, Silent};
 pub use error::{Code, Error, Exit, OrIo, Result};
 pub use event::{Event, Usage};
-pub use finding::{Category, Finding, Severity};
+pub use finding::{Finding, RuleName};
+pub use id::{CommitId, Fingerprint, PlanKey};
+pub use rule::{Definition, Level, Pattern};
+pub use rules::Rule;
+pub use severity::{Category, Severity};
 
 /// Runs two things side by side, such as two calls to git.
 pub fn both<A: Send, B>(one: impl FnOnce() -> A + Send, other: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
         let one = scope.spawn(one);
         let other = other();
-        (one.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), other)
+        (join(one), other)
     })
+}
+
+/// Waits for a thread's result. If it panicked, so does the caller.
+pub fn join<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// The JSON objects in a text that also holds other things, outermost only.

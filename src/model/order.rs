@@ -19,7 +19,12 @@ pub fn sorted<'a>(nodes: &[(&'a str, Vec<&'a str>)]) -> Result<Vec<usize>, Vec<&
                     return Err(cycle.map(|at| nodes[*at].0).collect());
                 }
                 Some(need) => path.push(need),
-                None => order.extend(path.pop().filter(|at| placed.insert(*at))),
+                None => {
+                    path.pop();
+                    if placed.insert(at) {
+                        order.push(at);
+                    }
+                }
             }
         }
     }

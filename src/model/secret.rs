@@ -6,9 +6,11 @@ use std::sync::OnceLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::Rule;
+
 #[derive(Clone, Debug)]
 pub struct Secret {
-    pub rule: &'static str,
+    pub rule: Rule,
     pub what: &'static str,
     pub range: Range<usize>,
     /// The shape alone proves it, as opposed to a guess from a name and its value's entropy.
@@ -16,7 +18,7 @@ pub struct Secret {
 }
 
 struct Shape {
-    rule: &'static str,
+    rule: Rule,
     what: &'static str,
     /// Lower-case text that every match holds. Most text has none, and compiles no pattern.
     needles: &'static [&'static str],
@@ -25,12 +27,12 @@ struct Shape {
 }
 
 const fn token(what: &'static str, needles: &'static [&str], pattern: &'static str) -> Shape {
-    Shape { rule: "secret-token", what, needles, pattern }
+    Shape { rule: Rule::SecretToken, what, needles, pattern }
 }
 
 const SHAPES: [Shape; 17] = [
     Shape {
-        rule: "private-key",
+        rule: Rule::PrivateKey,
         what: "a private key",
         needles: &["private key"],
         pattern: r#"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\s"'+,]|\\[nr]|[A-Za-z-]+: [^\n]*\n)*([A-Za-z0-9+/]{32,}(?:[A-Za-z0-9+/=]|(?:[\s"',]|\\[nr])+[A-Za-z0-9+/=]{16})*)"#,
@@ -57,20 +59,20 @@ const SHAPES: [Shape; 17] = [
     token("a SendGrid key", &["sg."], r"\b(SG\.[\w-]{22}\.[\w-]{43})"),
     token("an Azure storage key", &["accountkey="], r"AccountKey=([A-Za-z0-9+/]{80,}=*)"),
     Shape {
-        rule: "url-password",
+        rule: Rule::UrlPassword,
         what: "a password in a URL",
         needles: &["://"],
         pattern: r#"://[^\s/:@'"`]*:([^\s/@'"`]{3,})@[\w\[]"#,
     },
     Shape {
-        rule: "secret-assignment",
+        rule: Rule::SecretAssignment,
         what: "a high-entropy value under a secret's name",
         needles: &["secret", "token", "passw", "pwd", "key", "credential"],
         pattern: r#"(?im)(?:secret|token|passw(?:or)?d|pwd|credentials?|(?:api|access|private|auth|signing|encryption|secret)[_.-]?key)(?:[_.-]?(?:key|value|base|prod|live))?["']?\]?[ \t]*(?::[ \t]*&?(?:'static )?\w+[ \t]*=|string =|:=|=>|[:=])(?:[\s(]*b?["'`]([!#-&(-_a-~]{16,})["'`]|[ \t]*([A-Za-z0-9+/=_-]{20,})\r?$)"#,
     },
     // A variable's default, a header, a Dockerfile, XML.
     Shape {
-        rule: "secret-assignment",
+        rule: Rule::SecretAssignment,
         what: "a high-entropy value under a secret's name",
         needles: &[
             "getenv(",
@@ -111,7 +113,7 @@ pub fn find(text: &str) -> Vec<Secret> {
                 ["page", "next", "continuation"].iter().any(|word| name.ends_with(word));
             if !is_cursor && text.get(range.clone()).is_some_and(|value| is_real(shape.rule, value))
             {
-                let certain = matches!(shape.rule, "private-key" | "secret-token");
+                let certain = matches!(shape.rule, Rule::PrivateKey | Rule::SecretToken);
                 found.push(Secret { rule: shape.rule, what: shape.what, range, certain });
             }
         }
@@ -139,11 +141,11 @@ pub fn redact(text: &str) -> String {
     masked + &text[done..]
 }
 
-fn is_real(rule: &str, value: &str) -> bool {
+fn is_real(rule: Rule, value: &str) -> bool {
     match rule {
-        "private-key" => entropy(value) > 3.0,
-        "secret-token" => !is_placeholder(value) && entropy(value) > 2.8,
-        "url-password" => !is_placeholder(value) && !is_stock_password(value),
+        Rule::PrivateKey => entropy(value) > 3.0,
+        Rule::SecretToken => !is_placeholder(value) && entropy(value) > 2.8,
+        Rule::UrlPassword => !is_placeholder(value) && !is_stock_password(value),
         _ => !is_placeholder(value) && !is_stock_password(value) && looks_random(value),
     }
 }

@@ -1,6 +1,7 @@
 //! Small operations on users' text.
 
 use std::fmt::Write;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
@@ -75,6 +76,11 @@ pub fn wire_name(value: &impl Serialize) -> String {
 
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     blake3::hash(bytes.as_ref()).to_hex()[..32].to_owned()
+}
+
+/// A hash for comparing text within one run. It is never stored.
+pub fn quick_hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 pub fn short(id: &str) -> &str {

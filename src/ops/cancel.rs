@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::config::OnPullRequest;
-use crate::gate::{self, GateRecord, GateReport, Reached, State, Task};
+use crate::gate::{self, GateRecord, GateReport, GateState, Reached, Task};
 use crate::model::{Ctx, Result, text};
 use crate::plan::PlanRef;
 use crate::sys::files::Lock;
@@ -29,7 +29,8 @@ pub fn cancel(
 
 /// Carries a cancel through if nobody has, and delivers what the gate owes.
 pub fn follow_up(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<()> {
-    let is_open = |record: &GateRecord| record.state == State::Cancelled && record.undone.is_none();
+    let is_open =
+        |record: &GateRecord| record.state == GateState::Cancelled && record.undone.is_none();
     let record: GateRecord = repo.store.read(&at.key)?;
     if !is_open(&record) && record.owed.is_empty() {
         return Ok(());
@@ -139,10 +140,19 @@ fn close(repo: &Repo, at: &PlanRef, url: &str) -> Result<Option<String>> {
     })
 }
 
-/// After a run, which may have heard an approval or a cancel in Slack.
+/// After a run, which may have heard an approval or a cancel in Slack. What fails here is only
+/// reported, since the run's own result matters more.
 pub fn follow_up_all(repo: &Repo, ctx: &Ctx) {
-    for key in repo.config.gate.slack.iter().flat_map(|_| repo.store.keys::<GateRecord>()) {
-        follow_up(repo, ctx, &repo.plans.by_key(&key))
-            .unwrap_or_else(|error| ctx.warn(error.message));
+    if repo.config.gate.slack.is_none() {
+        return;
+    }
+    let keys = repo.store.plans::<GateRecord>().unwrap_or_else(|error| {
+        ctx.warn(error.message);
+        Vec::new()
+    });
+    for key in keys {
+        if let Err(error) = follow_up(repo, ctx, &repo.plans.by_key(&key)) {
+            ctx.warn(error.message);
+        }
     }
 }

@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::checklist::pin::{self, Pins};
-use crate::model::Result;
+use crate::model::{PlanKey, Result};
 use crate::sys::files;
-use crate::workspace::{Repo, worktree};
+use crate::workspace::{Repo, unless_no_base, worktree};
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Cleaned {
@@ -22,7 +22,7 @@ pub fn clean(repo: &Repo, saved: bool) -> Result<Cleaned> {
         removed: swept.removed.iter().map(|dir| format!("worktree {}", dir.display())).collect(),
         ..Cleaned::default()
     };
-    let keys = repo.store.keys::<Pins>();
+    let keys = repo.store.plans::<Pins>()?;
     let in_use: Vec<_> = keys
         .iter()
         .filter(|key| crate::dev::is_running(repo, &repo.plans.by_key(key)))
@@ -38,7 +38,9 @@ pub fn clean(repo: &Repo, saved: bool) -> Result<Cleaned> {
             .removed
             .push(dir.strip_prefix(&repo.store.dir).unwrap_or(&dir).display().to_string());
     }
-    cleaned.removed.extend(keys.iter().filter_map(|key| remove_merged_branch(repo, key)));
+    for key in &keys {
+        cleaned.removed.extend(remove_merged_branch(repo, key)?);
+    }
     for name in repo.git.refs(worktree::SAVED_REFS)? {
         if saved && in_use.is_empty() {
             repo.git.call("update-ref -d").arg(&name).run()?;
@@ -50,12 +52,13 @@ pub fn clean(repo: &Repo, saved: bool) -> Result<Cleaned> {
     Ok(cleaned)
 }
 
-fn remove_merged_branch(repo: &Repo, plan: &str) -> Option<String> {
-    let (branch, base) = (worktree::branch_for(plan), repo.base_branch().ok()?);
-    let is_ours = pin::is_set_on(repo, plan, &branch) && branch != base;
-    let is_merged = is_ours
-        && repo.git.is_ancestor(&format!("refs/heads/{branch}"), &format!("refs/heads/{base}"));
+fn remove_merged_branch(repo: &Repo, plan: &PlanKey) -> Result<Option<String>> {
+    let Some(base) = unless_no_base(repo.base_branch())? else { return Ok(None) };
+    let branch = worktree::branch_for(plan);
+    let is_merged = branch != base
+        && pin::is_set_on(repo, plan, &branch)?
+        && repo.git.is_ancestor(&format!("refs/heads/{branch}"), &format!("refs/heads/{base}"))?;
     // git itself refuses while it is checked out.
-    (is_merged && repo.git.call("branch -q -D").arg(&branch).succeeds())
-        .then(|| format!("branch {branch}"))
+    let is_removed = is_merged && repo.git.call("branch -q -D").arg(&branch).succeeds();
+    Ok(is_removed.then(|| format!("branch {branch}")))
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::install::{self, Host, Installed};
 use crate::config::{self, Preset};
-use crate::model::{Ctx, Result, text};
+use crate::model::{Ctx, Result, Rule, text};
 use crate::sys::files;
 use crate::workspace::Repo;
 
@@ -124,12 +124,14 @@ fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> Str
         None => format!("# {key} = \"{example}\""),
     };
     let agent = agent.map(|preset| text::wire_name(&preset));
+    let size_limits = Rule::SIZE_LIMITS.map(|rule| format!("{rule} = \"warn\"\n")).concat();
     format!(
         "# Every key is optional. `alfred schema config` lists them all.\n\n\
          [test]\n# For `alfred trust` and the TDD stages.\n{}\n\n\
          [agent]\n# Who implements: claude, codex or gemini. With none, `alfred dev` guides you.\n{}\n\n\
          [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\
-         [dev]\n# Runs once in each new worktree, which has no ignored files.\n{}\n",
+         [dev]\n# Runs once in each new worktree, which has no ignored files.\n{}\n\n\
+         [review.rules]\n# Any rule: \"block\", \"warn\" or \"off\". `alfred explain` lists them.\n{size_limits}",
         set("command", test, "make test"),
         set("preset", agent.as_deref(), "claude"),
         set("setup", setup, "npm ci"),

@@ -3,6 +3,7 @@
 pub mod cancel;
 pub mod clean;
 pub mod doctor;
+pub mod explain;
 pub mod init;
 pub mod install;
 pub mod log;

@@ -6,13 +6,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::{Agent, Request, Role};
-use crate::checklist::Listed;
-use crate::model::{Category, Code, Ctx, Error, Exit, Finding, Result, Severity, text};
+use crate::model::{Code, Ctx, Error, Exit, Finding, Result, Rule, text};
 use crate::plan::import::{self, Format};
 use crate::plan::template::Draft;
 use crate::plan::{self, Plan, PlanRef, Status};
+use crate::policy::Policy;
+use crate::select::Listed;
 use crate::sys::files;
-use crate::workspace::{Repo, Run, Runner, Worktree};
+use crate::workspace::{CheckResult, Repo, Runner, Worktree};
 
 const DRAFT_ATTEMPTS: u32 = 3;
 
@@ -34,7 +35,7 @@ pub struct Checked {
     pub plan: Plan,
     pub findings: Vec<Finding>,
     /// The conditions as they run before the work.
-    pub baseline: Vec<Run>,
+    pub baseline: Vec<CheckResult>,
     /// The command to run next.
     pub next: String,
     #[serde(skip)]
@@ -52,69 +53,38 @@ pub struct Written {
     pub left_out: Vec<String>,
 }
 
+/// Finds what is wrong with a plan. With `baseline`, it also runs the conditions.
 pub fn check(repo: &Repo, ctx: &Ctx, plan: Plan, baseline: bool) -> Result<Checked> {
-    let mut findings = plan::check(&plan, &repo.config)?;
+    let mut findings = plan::lint(&plan, &repo.config)?;
     for name in plan.header.depends_on.iter().filter(|name| repo.plans.find(name).is_err()) {
-        let line = plan.text.lines().position(|line| line.contains(name.as_str())).unwrap_or(0) + 1;
-        let finding = Finding::new(
-            Severity::High,
-            Category::Spec,
-            "unknown-dependency",
-            format!("`depends_on` names '{name}', which is no single plan"),
-        );
-        findings.push(
-            finding
-                .at(&plan.path, line)
-                .quote(&plan.text)
-                .suggest("`alfred plan list` shows the names"),
-        );
+        let issue = format!("`depends_on` names '{name}', which is no single plan");
+        findings.push(plan.finding(Rule::UnknownDependency, plan.line_with(name), issue));
+    }
+    let policy = Policy::of_settings(repo);
+    let mut findings = policy.apply(findings);
+    let mut results = Vec::new();
+    if baseline && !findings.iter().any(Finding::blocks) {
+        let checks: Vec<_> = plan.conditions.iter().filter_map(plan::Condition::check).collect();
+        results = Runner::new(repo, ctx, Some(&plan.at.key))?.run_checks(&checks)?;
+        if let Some(line) = checks.first().and_then(|check| check.line)
+            && results.iter().all(CheckResult::passed)
+        {
+            let issue =
+                "every condition passes already, so this plan cannot tell done from not started";
+            for finding in policy.apply([plan.finding(Rule::PassesAlready, line, issue)]) {
+                ctx.warn(issue);
+                findings.push(finding);
+            }
+        }
     }
     let passes = !findings.iter().any(Finding::blocks);
-    let baseline = if baseline && passes {
-        run_baseline(repo, ctx, &plan, &mut findings)?
-    } else {
-        Vec::new()
-    };
     let command = match (passes, &plan.header.status) {
         (false, _) => "plan check",
         (_, Status::Planning) => "plan ready",
         _ => "dev",
     };
-    Ok(Checked {
-        next: format!("alfred {command} {}", plan.at.arg()),
-        plan,
-        findings,
-        baseline,
-        exit: Exit::passed_if(passes),
-    })
-}
-
-fn run_baseline(
-    repo: &Repo,
-    ctx: &Ctx,
-    plan: &Plan,
-    findings: &mut Vec<Finding>,
-) -> Result<Vec<Run>> {
-    let mut runner = Runner::new(repo, ctx, Some(&plan.at.key))?;
-    let commands = plan
-        .conditions
-        .iter()
-        .filter_map(|condition| Some((condition, condition.command.as_ref()?.script())));
-    let runs = commands
-        .clone()
-        .map(|(condition, script)| runner.run(&condition.id, &script))
-        .collect::<Result<Vec<Run>>>()?;
-    if let Some((first, _)) = commands.into_iter().next().filter(|_| runs.iter().all(Run::passed)) {
-        let issue =
-            "every condition passes already, so this plan cannot tell done from not started";
-        ctx.warn(issue);
-        let finding = Finding::new(Severity::Medium, Category::Spec, "passes-already", issue)
-            .at(&plan.path, first.line);
-        findings.push(
-            finding.quote(&plan.text).suggest("add a condition that fails until the work is done"),
-        );
-    }
-    Ok(runs)
+    let next = format!("alfred {command} {}", plan.at.arg());
+    Ok(Checked { next, plan, findings, baseline: results, exit: Exit::passed_if(passes) })
 }
 
 pub fn ready(repo: &Repo, ctx: &Ctx, mut plan: Plan) -> Result<Checked> {
@@ -248,7 +218,15 @@ pub struct ImportOptions<'a> {
 
 pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written> {
     let source = files::read_input(options.file, plan::SIZE_LIMIT)?;
-    let format = format_of(options, &source)?;
+    let Some(format) =
+        options.format.or_else(|| import::detect(&files::resolve(options.file), &source))
+    else {
+        let message =
+            format!("{} holds no tasks in a format that alfred knows", options.file.display());
+        return Err(Error::new(Code::BadInput, message)
+            .hint("an alfred plan needs no import: save it as docs/plans/NAME/plan.md")
+            .hint("--from names one: superpowers, spec-kit, openspec, ralphex, kiro, ralph"));
+    };
     let import::Import { mut draft, left_out } = import::import(options.file, &source, format)?;
     draft.commands.extend(options.done.iter().cloned());
     let at = if options.dry_run {
@@ -256,7 +234,12 @@ pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written
     } else {
         repo.plans.claim(&draft.title)?
     };
-    let checked = check_imported(repo, ctx, &at, &draft)?;
+    let mut checked = check(repo, ctx, Plan::parse(&at, draft.render())?, false)?;
+    // An imported plan that passes the check is ready for work at once.
+    if checked.exit == Exit::Passed {
+        checked.plan = checked.plan.with_status(&Status::InProgress)?;
+        checked.next = format!("alfred dev {}", at.arg());
+    }
     if draft.commands.is_empty() {
         ctx.warn("the source names no command that must pass, so the plan stays in planning: add one under 'Done when', or import with --done CMD");
     }
@@ -269,27 +252,4 @@ pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written
         format: Some(format),
         left_out,
     })
-}
-
-fn format_of(options: &ImportOptions, source: &str) -> Result<Format> {
-    options.format.or_else(|| import::detect(&files::resolve(options.file), source)).ok_or_else(
-        || {
-            Error::new(
-                Code::BadInput,
-                format!("{} holds no tasks in a format that alfred knows", options.file.display()),
-            )
-            .hint("an alfred plan needs no import: save it as docs/plans/NAME/plan.md")
-            .hint("--from names one: superpowers, spec-kit, openspec, ralphex, kiro, ralph")
-        },
-    )
-}
-
-/// An imported plan that passes the check is ready for work at once.
-fn check_imported(repo: &Repo, ctx: &Ctx, at: &PlanRef, draft: &Draft) -> Result<Checked> {
-    let mut checked = check(repo, ctx, Plan::parse(at, draft.render())?, false)?;
-    if checked.exit == Exit::Passed {
-        (checked.plan, checked.next) =
-            (checked.plan.with_status(&Status::InProgress)?, format!("alfred dev {}", at.arg()));
-    }
-    Ok(checked)
 }

@@ -4,10 +4,11 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::checklist::{self, ChecklistReport, ItemState, State, Validations, pin};
+use crate::checklist::{ChecklistReport, ItemState, ItemStatus, Validations, pin};
 use crate::dev::{self, Progress};
-use crate::model::{Ctx, Error, Result, text};
-use crate::plan::{Plan, PlanRef, Status};
+use crate::model::{Code, Ctx, Result, text};
+use crate::plan::{CHECKLIST_FILE, PLAN_FILE, Plan, PlanRef, Status};
+use crate::select;
 use crate::workspace::{Repo, Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -21,12 +22,15 @@ pub enum Phase {
     /// Its checks pass, or it is done on another tree.
     Unvalidated,
     Validated,
+    /// Its work is on another branch, and this checkout's copy of it is untouched.
+    Elsewhere,
     /// A file cannot be read, or the contract has changed.
     Broken,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Standing {
+#[schemars(rename = "Standing")]
+pub struct PlanStatus {
     pub name: String,
     pub title: String,
     pub status: String,
@@ -42,85 +46,97 @@ pub struct Standing {
 pub struct StatusReport {
     pub branch: Option<String>,
     /// The active plans, and those that wait to be merged.
-    pub plans: Vec<Standing>,
+    pub plans: Vec<PlanStatus>,
     #[serde(skip)]
     pub snapshot: Snapshot,
 }
 
 pub fn status(repo: &Repo, ctx: &Ctx) -> Result<StatusReport> {
-    let plans = || {
-        checklist::worked_on(repo).map(|worked_on| (checklist::active_plans(repo, ctx), worked_on))
-    };
-    let (snapshot, plans) = crate::model::both(|| Snapshot::take(repo), plans);
-    let (snapshot, (mut plans, worked_on)) = (snapshot?, plans?);
-    plans.extend(worked_on.into_iter().filter(|at| !plans.contains(at)).collect::<Vec<_>>());
-    let plans = plans
-        .par_iter()
-        .with_min_len(32)
-        .map(|at| Standing::of(repo, at, &snapshot.fingerprint))
-        .collect();
+    let (snapshot, open) = crate::model::both(|| Snapshot::take(repo), || select::open(repo, ctx));
+    let snapshot = snapshot?;
+    let plans =
+        open?.par_iter().with_min_len(32).map(|at| PlanStatus::of(repo, at, &snapshot)).collect();
     Ok(StatusReport { branch: snapshot.branch.clone(), plans, snapshot })
 }
 
-/// A phase, what more there is to say, and the next command.
-type Place = (Phase, Option<String>, String);
+/// Where a plan stands, and what to do about it.
+struct Position {
+    phase: Phase,
+    detail: Option<String>,
+    next: String,
+}
 
-impl Standing {
-    fn of(repo: &Repo, at: &PlanRef, fingerprint: &str) -> Self {
-        let (name, next) = (at.name.clone(), format!("alfred plan check {}", at.arg()));
-        let mut standing = Self {
-            title: name.clone(),
-            name,
+impl Position {
+    fn new(phase: Phase, next: String) -> Self {
+        Self { phase, detail: None, next }
+    }
+
+    fn because(self, detail: impl Into<String>) -> Self {
+        Self { detail: Some(detail.into()), ..self }
+    }
+}
+
+impl PlanStatus {
+    fn of(repo: &Repo, at: &PlanRef, snapshot: &Snapshot) -> Self {
+        let mut status = Self {
+            name: at.name.clone(),
+            title: at.name.clone(),
             status: "unreadable".into(),
             phase: Phase::Broken,
             detail: None,
             items: Vec::new(),
-            next,
+            next: format!("alfred plan check {}", at.arg()),
             at: at.clone(),
         };
-        let place = Plan::load(at).and_then(|plan| {
-            (standing.title, standing.status) =
-                (plan.header.title.clone(), plan.header.status.to_string());
-            let report = ChecklistReport::of(repo, at, Some(&plan), fingerprint)?;
-            standing.items = report.items.clone();
-            held_up(repo, &plan)?.map_or_else(|| by_proof(repo, &plan, &report, fingerprint), Ok)
-        });
-        match place {
-            Ok(place) => (standing.phase, standing.detail, standing.next) = place,
-            Err(error) => standing.detail = Some(error.message),
+        if let Err(error) = status.fill_in(repo, snapshot) {
+            status.detail = Some(error.message);
         }
-        standing
+        status
     }
 
+    fn fill_in(&mut self, repo: &Repo, snapshot: &Snapshot) -> Result<()> {
+        let plan = Plan::load(&self.at)?;
+        self.title = plan.header.title.clone();
+        self.status = plan.header.status.to_string();
+        let report = ChecklistReport::of(repo, &self.at, Some(&plan), &snapshot.fingerprint)?;
+        self.items = report.items.clone();
+        let position = match held_up(repo, &plan)? {
+            Some(position) => position,
+            None => by_proof(repo, &plan, &report, snapshot)?,
+        };
+        Position { phase: self.phase, detail: self.detail, next: self.next } = position;
+        Ok(())
+    }
+
+    /// How many items have passed on this tree.
     pub fn passed(&self) -> usize {
-        self.items.iter().filter(|item| item.state == State::Passed).count()
+        self.items.iter().filter(|item| item.state == ItemStatus::Passed).count()
     }
 }
 
-fn held_up(repo: &Repo, plan: &Plan) -> Result<Option<Place>> {
-    let (progress, arg) = (repo.store.read::<Progress>(&plan.at.key)?, plan.at.arg());
+/// For a plan that is running, is still a draft, or waits for an approval or an answer.
+fn held_up(repo: &Repo, plan: &Plan) -> Result<Option<Position>> {
+    let progress: Progress = repo.store.read(&plan.at.key)?;
     if dev::is_running(repo, &plan.at) {
-        let steps = (!progress.running.is_empty())
-            .then(|| format!("working on {}", progress.running.join(", ")));
-        return Ok(Some((Phase::Running, steps, format!("alfred log --plan {arg}"))));
+        let mut position = Position::new(Phase::Running, command(plan, "log --plan"));
+        if !progress.running.is_empty() {
+            position = position.because(format!("working on {}", progress.running.join(", ")));
+        }
+        return Ok(Some(position));
     }
     if plan.header.status == Status::Planning {
-        return Ok(Some((Phase::Planning, None, format!("alfred plan ready {arg}"))));
+        return Ok(Some(Position::new(Phase::Planning, command(plan, "plan ready"))));
     }
-    if let Err(Error { message, hint, .. }) = crate::gate::require(repo, plan) {
-        let hint = hint.unwrap_or_default();
-        return Ok(Some((
-            Phase::Waiting,
-            Some(message),
-            hint[hint.rfind("alfred ").unwrap_or(0)..].to_owned(),
-        )));
+    match crate::gate::require(repo, plan) {
+        Err(error) if matches!(error.code, Code::Approval | Code::Cancelled) => {
+            let next = error.next.unwrap_or_else(|| command(plan, "gate status"));
+            return Ok(Some(Position::new(Phase::Waiting, next).because(error.message)));
+        }
+        allowed => allowed?,
     }
     Ok(progress.question.map(|question| {
-        (
-            Phase::Waiting,
-            Some(format!("the agent asks: {question}")),
-            format!("alfred dev {arg} --answer TEXT"),
-        )
+        Position::new(Phase::Waiting, command(plan, "dev") + " --answer TEXT")
+            .because(format!("the agent asks: {question}"))
     }))
 }
 
@@ -128,52 +144,88 @@ fn by_proof(
     repo: &Repo,
     plan: &Plan,
     report: &ChecklistReport,
-    fingerprint: &str,
-) -> Result<Place> {
+    snapshot: &Snapshot,
+) -> Result<Position> {
     if let Some(difference) = &report.contract_changed {
+        if let Some(position) = untouched_copy(repo, plan, snapshot)? {
+            return Ok(position);
+        }
         let force = if pin::needs_force(&plan.at, difference) { " --force" } else { "" };
-        return Ok((
-            Phase::Broken,
-            Some(format!("the contract has changed since it was pinned:\n{difference}")),
-            command(plan, "checklist init") + force,
-        ));
+        return Ok(Position::new(Phase::Broken, command(plan, "checklist init") + force)
+            .because(format!("the contract has changed since it was pinned:\n{difference}")));
     }
     let held: Validations = repo.store.read(&plan.at.key)?;
-    if !held.0.is_empty() && held.find(&pin::contract_of(repo, plan)?.hash(), fingerprint).is_some()
+    if !held.0.is_empty()
+        && held.find(&pin::contract_of(repo, plan)?.hash(), &snapshot.fingerprint).is_some()
     {
-        return Ok((Phase::Validated, None, command(plan, "merge")));
+        return Ok(Position::new(Phase::Validated, command(plan, "merge")));
     }
+    let unvalidated = Position::new(Phase::Unvalidated, command(plan, "validate"));
     if plan.header.status == Status::Done {
-        let why = if checklist::is_active(repo, &plan.at, &Status::Done) {
+        return Ok(unvalidated.because(if select::is_active(repo, &plan.at, &Status::Done)? {
             "it says done, but was never validated"
         } else {
             "this tree is not the one that was validated"
-        };
-        return Ok((Phase::Unvalidated, Some(why.into()), command(plan, "validate")));
+        }));
     }
-    by_items(repo, plan, report)
+    if report.items.is_empty() || report.open_items().next().is_some() {
+        let mut position = Position::new(Phase::InProgress, command(plan, "dev"));
+        if let Some(why) = repo.store.read::<Progress>(&plan.at.key)?.stopped {
+            position = position
+                .because(format!("the last run stopped: {}", why.lines().next().unwrap_or("")));
+        }
+        return Ok(position);
+    }
+    let Some(item) = report.manual.iter().find(|item| item.attestation.is_none()) else {
+        return Ok(unvalidated);
+    };
+    let next = format!("{} {} --note TEXT", command(plan, "checklist attest"), item.id);
+    Ok(Position::new(Phase::Waiting, next).because(format!(
+        "{} needs a person's word: {}",
+        item.id,
+        text::clip(&item.text, 200)
+    )))
 }
 
-/// For a plan that is neither validated nor said to be done.
-fn by_items(repo: &Repo, plan: &Plan, report: &ChecklistReport) -> Result<Place> {
-    if report.items.is_empty() || report.open_items().next().is_some() {
-        let stopped = repo.store.read::<Progress>(&plan.at.key)?.stopped;
-        return Ok((
-            Phase::InProgress,
-            stopped.map(|why| {
-                format!("the last run stopped: {}", why.lines().next().unwrap_or_default())
-            }),
-            command(plan, "dev"),
-        ));
+/// For a plan that differs from its pin only because that pin is another branch's, which has gone on.
+fn untouched_copy(repo: &Repo, plan: &Plan, snapshot: &Snapshot) -> Result<Option<Position>> {
+    let git = &repo.git;
+    let Some((branch, pin)) = pin::nearest(repo, &plan.at)? else { return Ok(None) };
+    let Some(head) = &snapshot.head else { return Ok(None) };
+    let files = [PLAN_FILE, CHECKLIST_FILE].map(|file| plan.at.shown(file));
+    let is_edited = snapshot.plan_files.iter().any(|path| files.iter().any(|file| file == path));
+    if is_edited
+        || branch == pin::branch_key(repo)?
+        || std::path::Path::new(&files[0]).is_absolute()
+    {
+        return Ok(None);
     }
-    Ok(match report.manual.iter().find(|item| item.attestation.is_none()) {
-        Some(item) => (
-            Phase::Waiting,
-            Some(format!("{} needs a person's word: {}", item.id, text::clip(&item.text, 200))),
-            format!("{} {} --note TEXT", command(plan, "checklist attest"), item.id),
-        ),
-        None => (Phase::Unvalidated, None, command(plan, "validate")),
-    })
+    let (tip, checkout) = (git.branch_tip(&branch)?, git.checkout_of(&branch)?);
+    let parted = match &tip {
+        Some(tip) => git.merge_base(tip, head)?,
+        None => pin.base,
+    };
+    let Some(parted) = parted else { return Ok(None) };
+    let unchanged =
+        git.call("--literal-pathspecs diff --quiet").args([&parted, head]).arg("--").args(&files);
+    if unchanged.answer()?.is_none() {
+        return Ok(None);
+    }
+    // A branch that is gone, or that this one has grown out of, holds no work that is not here.
+    if tip.is_none() || (tip == Some(parted) && checkout.is_none()) {
+        let is_fresh = !plan.at.checklist_file().exists();
+        return Ok(is_fresh.then(|| Position::new(Phase::InProgress, command(plan, "dev"))));
+    }
+    let Validations(held) = repo.store.read(&plan.at.key)?;
+    let is_validated = held.last().is_some_and(|last| last.branch == branch && !last.revoked);
+    let how = if is_validated { "it was validated" } else { "its work is" };
+    let next = match checkout {
+        Some(other) => {
+            format!("alfred -C {} status", text::shell_word(&other.dir.to_string_lossy()))
+        }
+        None => format!("git switch {}", text::shell_word(&branch)),
+    };
+    Ok(Some(Position::new(Phase::Elsewhere, next).because(format!("{how} on the branch {branch}"))))
 }
 
 fn command(plan: &Plan, words: &str) -> String {

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{cancel, plans};
-use crate::gate::{self, Gate, GateRecord, State};
+use crate::gate::{self, Gate, GateRecord, GateState};
 use crate::model::{Ctx, Exit, Result, text};
-use crate::plan::{Plan, PlanRef};
+use crate::plan::{Header, Plan, PlanRef};
 use crate::workspace::Repo;
-use crate::{checklist, dev};
+use crate::{dev, select};
 
 /// For so long after its last change a finished plan's thread is still read.
 const AFTERCARE: jiff::SignedDuration = jiff::SignedDuration::from_hours(7 * 24);
@@ -40,11 +40,12 @@ pub fn watch(
     loop {
         let heard = gate::discover(repo, ctx);
         let mut watched = Watched::default();
-        for at in repo.store.keys::<GateRecord>().iter().map(|key| repo.plans.by_key(key)) {
+        for at in repo.store.plans::<GateRecord>()?.iter().map(|key| repo.plans.by_key(key)) {
             let Some((mut gate, record)) = tend(repo, ctx, &at)? else { continue };
-            let is_due = heard.is_ok() && may_start(repo, &at, &gate, &record);
-            if let Some(options) =
-                run.filter(|_| is_due && tried.insert((at.key.clone(), record.history.len())))
+            if let Some(options) = run
+                && heard.is_ok()
+                && may_start(repo, &at, &gate, &record)?
+                && tried.insert((at.key.clone(), record.history.len()))
             {
                 let refused = |error: crate::model::Error| {
                     ctx.warn(&error.message);
@@ -63,10 +64,9 @@ pub fn watch(
     }
 }
 
-fn may_start(repo: &Repo, at: &PlanRef, gate: &Gate, record: &GateRecord) -> bool {
-    let was_cut_short =
-        || repo.store.read::<dev::Progress>(&at.key).is_ok_and(|progress| progress.may_retry);
-    gate.state == State::Approved && (record.awaits_start() || was_cut_short())
+fn may_start(repo: &Repo, at: &PlanRef, gate: &Gate, record: &GateRecord) -> Result<bool> {
+    Ok(gate.state == GateState::Approved
+        && (record.awaits_start() || repo.store.read::<dev::Progress>(&at.key)?.may_retry))
 }
 
 /// `None` for a gate that no longer needs watching.
@@ -75,9 +75,13 @@ fn tend(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<Option<(Gate, GateRecord
     let changed = before.history.last().and_then(|entry| entry.at.parse::<jiff::Timestamp>().ok());
     let is_recent =
         changed.is_some_and(|time| jiff::Timestamp::now().duration_since(time) < AFTERCARE);
-    let is_active =
-        || Plan::load(at).is_ok_and(|plan| checklist::is_active(repo, at, &plan.header.status));
-    if before.state == State::None || !(is_recent || is_active() || !before.owed.is_empty()) {
+    // A plan that cannot be read may be active, so its thread is still listened to.
+    let is_active = || {
+        let status = Header::load(at).map(|header| header.status);
+        at.plan_file().exists()
+            && status.and_then(|it| select::is_active(repo, at, &it)).unwrap_or(true)
+    };
+    if before.state == GateState::None || !(is_recent || is_active() || !before.owed.is_empty()) {
         return Ok(None);
     }
     gate::poll(repo, ctx, at).unwrap_or_else(|error| ctx.warn(error.message));

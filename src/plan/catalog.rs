@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::model::text::{self, fold, shell_word};
-use crate::model::{Code, Error, Result};
+use crate::model::{Code, Error, PlanKey, Result};
 use crate::sys::files;
 
 pub const PLAN_FILE: &str = "plan.md";
@@ -13,8 +13,7 @@ pub const CHECKLIST_FILE: &str = "checklist.json";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PlanRef {
     pub name: String,
-    /// What its state is stored under: the name, or the path when it lies outside `[plans] dir`.
-    pub key: String,
+    pub key: PlanKey,
     pub dir: PathBuf,
     /// From the repository's root; absolute when it lies outside.
     pub relative: String,
@@ -61,25 +60,28 @@ impl Catalog {
     pub fn at(&self, dir: PathBuf) -> PlanRef {
         let name = files::name_of(&dir);
         let relative = dir.strip_prefix(&self.root).unwrap_or(&dir).to_string_lossy().into_owned();
-        let key = match dir.parent() == Some(&self.dir) {
-            true => name.clone(),
-            false => Path::new(".").join(&relative).to_string_lossy().into_owned(),
+        let key = if dir.parent() == Some(&self.dir) {
+            PlanKey::new(&name)
+        } else {
+            PlanKey::new(Path::new(".").join(&relative).to_string_lossy())
         };
         PlanRef { name, key, dir, relative }
     }
 
-    pub fn by_key(&self, key: &str) -> PlanRef {
-        self.at(if key.contains('/') {
-            files::resolve(&self.root.join(key))
+    /// The plan whose state is stored under this key, whether or not its files are here.
+    pub fn by_key(&self, key: &PlanKey) -> PlanRef {
+        let key = key.as_str();
+        if key.contains('/') {
+            self.at(files::resolve(&self.root.join(key)))
         } else {
-            self.dir.join(key)
-        })
+            self.at(self.dir.join(key))
+        }
     }
 
     /// Every directory that holds `file`, oldest name first.
-    pub fn holding(&self, file: &str) -> Vec<PlanRef> {
-        let dirs = files::entries(&self.dir).into_iter().filter(|dir| dir.join(file).exists());
-        dirs.map(|dir| self.at(dir)).collect()
+    pub fn holding(&self, file: &str) -> Result<Vec<PlanRef>> {
+        let dirs = files::list(&self.dir)?.into_iter().filter(|dir| dir.join(file).exists());
+        Ok(dirs.map(|dir| self.at(dir)).collect())
     }
 
     /// A directory, a file in it, a name, or a unique part of a name.
@@ -87,7 +89,7 @@ impl Catalog {
         if let Some(found) = self.by_path(typed) {
             return Ok(found);
         }
-        let known = files::entries(&self.dir).into_iter().filter(|dir| holds_plan(dir));
+        let known = files::list(&self.dir)?.into_iter().filter(|dir| holds_plan(dir));
         let known: Vec<PlanRef> = known.map(|dir| self.at(dir)).collect();
         let part = fold(typed);
         let exact =
@@ -138,7 +140,7 @@ fn holds_plan(dir: &Path) -> bool {
 /// A name without its date.
 fn slug_of(name: &str) -> &str {
     let dated = name.get(..10).is_some_and(|date| date.parse::<jiff::civil::Date>().is_ok());
-    name.get(11..).filter(|_| dated).unwrap_or(name)
+    if dated { name.get(11..).unwrap_or(name) } else { name }
 }
 
 fn unknown(typed: &str, known: &[PlanRef]) -> Error {

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::markdown::{CELL, CLOSE, Kind, Node, after_label, display, leading_span};
+use super::markdown::{CELL, CLOSE, Kind, Node, after_label, display, leading_span, spans};
+use super::output::{self, Prints};
 use super::sections::{Outline, Section};
-use super::{Command, wording};
+use super::{Check, Command, wording};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Condition {
@@ -22,6 +23,21 @@ pub struct Condition {
     pub(super) doubtful: bool,
 }
 
+impl Condition {
+    /// Its command, unless it is manual.
+    pub fn check(&self) -> Option<Check> {
+        Some(Check {
+            id: self.id.clone(),
+            description: self.text.clone(),
+            command: self.command.clone()?,
+            line: Some(self.line),
+            is_final: false,
+            is_borrowed: false,
+        })
+    }
+}
+
+/// The labels that give a step or a condition to a person.
 pub const MANUAL: [&str; 2] = ["manual", "수동"];
 
 pub fn read(outline: &Outline) -> Vec<Condition> {
@@ -74,12 +90,13 @@ fn row_commands(row: &str) -> Vec<Command> {
     for (index, cell) in cells.iter().enumerate() {
         let next = cells.get(index + 1).copied().unwrap_or_default();
         let is_bare = cell.trim_end().ends_with(CLOSE);
-        let next = if next.trim().parse::<u8>().is_ok() {
-            format!("exit {next}")
-        } else {
-            next.to_owned()
-        };
-        if is_bare && !next.trim().is_empty() && wording::verdict(&next).is_some() {
+        let is_number = next.trim().parse::<u8>().is_ok();
+        // Beside a command that prints a number, a bare one may be either that or its exit code.
+        if is_bare && is_number && spans(cell).any(|span| output::of(span) != Prints::Report) {
+            continue;
+        }
+        let next = if is_number { format!("exit {next}") } else { next.to_owned() };
+        if is_bare && !next.trim().is_empty() && wording::expectation(&next).is_some() {
             commands.extend(wording::commands_in(&format!("{cell} {next}")));
         } else if !is_bare || !wording::is_wary(row) {
             commands.extend(wording::commands_in(cell));

@@ -165,6 +165,9 @@ impl Difference {
     pub fn weakens(&self) -> bool {
         let loosens = |term: &Term| match term.kind {
             TermKind::Waiver => true,
+            TermKind::Setting if term.text.starts_with("review.rules.") => {
+                !term.text.ends_with("\"block\"")
+            }
             TermKind::Setting => !TIGHTENING.iter().any(|key| term.text.starts_with(key)),
             _ => false,
         };

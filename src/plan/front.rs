@@ -69,6 +69,9 @@ pub struct Header {
     status_key: &'static str,
     #[serde(skip)]
     pub(super) unknown_status: Option<String>,
+    /// A key that is nearly `waive`, and so waives nothing.
+    #[serde(skip)]
+    pub(super) misspelt_waive: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,6 +85,7 @@ struct Keys {
     size: Option<String>,
     #[serde(alias = "depends-on")]
     depends_on: Option<Names>,
+
     waive: Option<BTreeMap<String, Names>>,
 }
 
@@ -128,6 +132,7 @@ impl Header {
             size: keys.size.map(|size| size.to_lowercase()),
             depends_on: keys.depends_on.map(Names::into_vec).unwrap_or_default(),
             waive: waive.map(|(rule, paths)| (rule, PathSet::new(paths.into_vec()))).collect(),
+            misspelt_waive: yaml.clone().and_then(|range| nearly_waive(&text[range])),
             body_start,
             yaml,
         })
@@ -175,6 +180,19 @@ fn locate(text: &str) -> Option<(Range<usize>, usize)> {
         offset += line.len();
     }
     None
+}
+
+/// Other tools keep keys of their own here, so only a near miss is taken for a mistake. `wave` is
+/// such a key, and holds a number.
+fn nearly_waive(yaml: &str) -> Option<String> {
+    let entries = yaml.lines().filter_map(|line| line.split_once(':'));
+    let mut near = entries.filter(|(key, value)| {
+        let lower = key.to_lowercase();
+        let is_near =
+            lower.starts_with("waiv") || strsim::damerau_levenshtein(&lower, "waive") == 1;
+        is_near && key.trim() != "waive" && value.trim().parse::<u32>().is_err()
+    });
+    near.next().map(|(key, _)| key.to_owned())
 }
 
 fn read_keys(at: &PlanRef, text: &str, yaml: &Range<usize>) -> Result<Keys> {

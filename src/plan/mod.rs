@@ -6,7 +6,9 @@ mod conditions;
 mod contract;
 mod front;
 pub mod import;
+mod lint;
 mod markdown;
+mod output;
 mod paths;
 pub mod results;
 mod sections;
@@ -21,10 +23,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use catalog::{CHECKLIST_FILE, Catalog, PLAN_FILE, PlanRef, ambiguous};
-pub use check::{always_passing, check};
+pub use check::Check;
 pub use conditions::Condition;
 pub use contract::{Contract, Difference, TermKind};
 pub use front::{Header, Status};
+pub use lint::{always_passing, lint};
 pub use paths::PathSet;
 pub use sections::Section;
 pub use shell::Command;
@@ -71,17 +74,6 @@ pub struct Plan {
     outline: sections::Outline,
 }
 
-/// A command that the plan is judged by.
-#[derive(Clone, Debug)]
-pub struct Check {
-    pub id: String,
-    pub description: String,
-    pub command: Command,
-    pub line: usize,
-    /// One of the project's overall gates.
-    pub is_final: bool,
-}
-
 impl Plan {
     pub fn load(at: &PlanRef) -> Result<Self> {
         Self::parse(at, at.read()?)
@@ -110,20 +102,10 @@ impl Plan {
 
     /// Step verifies, then command conditions, then the overall gates.
     pub fn checks(&self, config: &Config) -> Vec<Check> {
-        let steps = self.steps.iter().map(|s| (&s.id, &s.title, &s.verify, s.verify_line, false));
-        let conditions = self.conditions.iter().map(|c| (&c.id, &c.text, &c.command, c.line, true));
-        let mut checks = Vec::new();
-        for (id, description, command, line, is_condition) in steps.chain(conditions) {
-            let Some(command) = command.clone() else { continue };
-            let is_final =
-                is_condition && config.verify.finals.iter().any(|gate| command.runs(gate));
-            checks.push(Check {
-                id: id.clone(),
-                description: description.clone(),
-                command,
-                line,
-                is_final,
-            });
+        let mut checks: Vec<Check> = self.steps.iter().filter_map(Step::check).collect();
+        for mut check in self.conditions.iter().filter_map(Condition::check) {
+            check.is_final = config.verify.finals.iter().any(|gate| check.command.runs(gate));
+            checks.push(check);
         }
         checks.sort_by_key(|check| check.is_final);
         checks
@@ -135,10 +117,6 @@ impl Plan {
 
     pub fn has_command_condition(&self) -> bool {
         self.conditions.iter().any(|condition| condition.command.is_some())
-    }
-
-    pub fn owns(&self, path: &str) -> bool {
-        self.steps.iter().any(|step| step.files.matches(path))
     }
 
     pub fn waives(&self, rule: &str, path: &str) -> bool {

@@ -45,7 +45,7 @@ impl PathSet {
         self.patterns.is_empty()
     }
 
-    /// A pattern matches the end of a path, or a directory that holds it, at whole names.
+    /// Whether a pattern matches the end of a path, or a directory that holds it, at whole names.
     pub fn matches(&self, path: &str) -> bool {
         if self.is_empty() {
             return false;
@@ -55,6 +55,25 @@ impl PathSet {
             || self.globs.get_or_init(|| self.compile()).is_match(&path)
     }
 
+    /// Each pattern that matches, with the leading directories of `path` that it leaves out:
+    /// `lib/calc.js` leaves `test/` out of `test/lib/calc.js`.
+    pub fn abbreviations(&self, path: &str) -> Vec<(&str, String)> {
+        if !self.matches(path) {
+            return Vec::new();
+        }
+        let path: String = path.nfc().collect();
+        let mut found = Vec::new();
+        for pattern in &self.patterns {
+            let globs = compile(globs_from_root(pattern));
+            let fits =
+                |at: &usize| starts_with(&path[*at..], pattern) || globs.is_match(&path[*at..]);
+            if let Some(at) = name_starts(&path).find(fits) {
+                found.push((pattern.as_str(), path[..at].to_owned()));
+            }
+        }
+        found
+    }
+
     /// A pattern of this set that may name the same file as one of `other`. In doubt, it does.
     pub fn overlap(&self, other: &Self) -> Option<&str> {
         let shared = |own: &&String| other.patterns.iter().any(|theirs| may_share(own, theirs));
@@ -62,17 +81,8 @@ impl PathSet {
     }
 
     fn compile(&self) -> GlobSet {
-        let mut set = GlobSet::builder();
-        for pattern in self.patterns.iter().filter(|pattern| is_glob(pattern)) {
-            let pattern = pattern.trim_matches('/');
-            for form in [format!("**/{pattern}"), format!("**/{pattern}/**")] {
-                // What is no valid glob still matches as a plain name.
-                if let Ok(glob) = GlobBuilder::new(&form).literal_separator(true).build() {
-                    set.add(glob);
-                }
-            }
-        }
-        set.build().unwrap_or_default()
+        let from_root = self.patterns.iter().flat_map(|pattern| globs_from_root(pattern));
+        compile(from_root.map(|glob| format!("**/{glob}")))
     }
 }
 
@@ -83,11 +93,35 @@ fn is_glob(pattern: &str) -> bool {
     pattern.contains(GLOB_MARKS)
 }
 
+/// The globs for a pattern as a file and as a directory; none for a plain name.
+fn globs_from_root(pattern: &str) -> Vec<String> {
+    let pattern = pattern.trim_matches('/');
+    if is_glob(pattern) { vec![pattern.to_owned(), format!("{pattern}/**")] } else { Vec::new() }
+}
+
+fn compile(globs: impl IntoIterator<Item = String>) -> GlobSet {
+    let mut set = GlobSet::builder();
+    for glob in globs {
+        // What is no valid glob still matches as a plain name.
+        if let Ok(glob) = GlobBuilder::new(&glob).literal_separator(true).build() {
+            set.add(glob);
+        }
+    }
+    set.build().unwrap_or_default()
+}
+
+/// The offsets at which the names in a path start.
+fn name_starts(path: &str) -> impl Iterator<Item = usize> {
+    std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1))
+}
+
+fn starts_with(path: &str, pattern: &str) -> bool {
+    let rest = path.strip_prefix(pattern.trim_matches('/'));
+    pattern == "." || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 fn holds(path: &str, pattern: &str) -> bool {
-    let name = pattern.trim_matches('/');
-    let starts = std::iter::once(0).chain(path.match_indices('/').map(|(at, _)| at + 1));
-    let mut rests = starts.filter_map(|at| path[at..].strip_prefix(name));
-    pattern == "." || rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
+    name_starts(path).any(|at| starts_with(&path[at..], pattern))
 }
 
 fn may_share(one: &str, other: &str) -> bool {
@@ -101,11 +135,11 @@ fn may_share(one: &str, other: &str) -> bool {
 
 fn globs_may_share(one: &str, other: &str) -> bool {
     let start = |pattern: &str| pattern.split(GLOB_MARKS).next().unwrap_or_default().to_owned();
-    let end = |pattern: &str| match is_glob(pattern) || !is_directory(pattern) {
-        true => {
-            pattern.rsplit(GLOB_MARKS).next().unwrap_or_default().trim_end_matches('/').to_owned()
+    let end = |pattern: &str| {
+        if !is_glob(pattern) && is_directory(pattern) {
+            return String::new();
         }
-        false => String::new(),
+        pattern.rsplit(GLOB_MARKS).next().unwrap_or_default().trim_end_matches('/').to_owned()
     };
     let starts_fit = |a: &str, b: &str| is_bare(b) || start(a).contains(&start(b));
     let ends_fit = |a: &str, b: &str| end(a).ends_with(&end(b));

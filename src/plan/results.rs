@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::markdown::{CLOSE, spans};
 use super::{Lang, Plan, Section};
+use crate::model::Fingerprint;
 use crate::model::secret::redact;
 use crate::model::text::{code_span, markdown_text, short};
 
@@ -18,15 +19,26 @@ pub struct Attestation {
     pub by: String,
     pub at: String,
     pub note: String,
-    pub fingerprint: String,
+    /// Of the tree at the time; empty when it was read back from a plan.
+    pub fingerprint: Fingerprint,
 }
 
+impl Attestation {
+    /// The latest of `given` that vouches for this text.
+    pub fn about<'a>(text: &str, given: &'a [Self]) -> Option<&'a Self> {
+        given.iter().rfind(|word| word.text == redact(text))
+    }
+}
+
+/// What a passed validation writes into its plan.
 pub struct Results<'a> {
-    pub fingerprint: &'a str,
-    /// Id, command and exit code.
-    pub commands: Vec<(&'a str, &'a str, Option<i32>)>,
+    pub fingerprint: &'a Fingerprint,
+    /// The commands, all of which have passed.
+    pub checks: Vec<&'a super::Check>,
     /// Each stage's name and status.
     pub stages: Vec<(String, String)>,
+    /// What could not be checked.
+    pub skipped: &'a [String],
     pub independent_review: bool,
     pub attestations: &'a [Attestation],
 }
@@ -43,9 +55,17 @@ impl Results<'_> {
             format!("Validated by alfred on {today}, on tree `{tree}`.\n\n"),
             format!("{today}에 alfred가 트리 `{tree}`를 검증했다.\n\n"),
         );
-        for (id, command, exit) in &self.commands {
-            let exit = exit.map_or("?".into(), |code| code.to_string());
-            let _ = writeln!(body, "- {}: {} → exit {exit}", markdown_text(id), code_span(command));
+        for check in &self.checks {
+            let (id, command) = (markdown_text(&check.id), code_span(&check.command.text));
+            let _ = writeln!(body, "- {id}: {command} → exit {}", check.command.expected_exit);
+        }
+        for what in self.skipped {
+            let _ = writeln!(
+                body,
+                "- {} {}",
+                lang.pick("Not checked:", "확인하지 못함:"),
+                markdown_text(what)
+            );
         }
         for Attestation { text, by, at, note, fingerprint } in self.attestations {
             let (text, by, day) =
@@ -58,12 +78,13 @@ impl Results<'_> {
         }
         let stages: Vec<String> =
             self.stages.iter().map(|(name, status)| format!("{name} {status}")).collect();
-        let review = match self.independent_review {
-            true => lang.pick(
+        let review = if self.independent_review {
+            lang.pick(
                 "An independent review found nothing that blocks.",
                 "독립 리뷰에서 막을 결함이 나오지 않았다.",
-            ),
-            false => lang.pick("No independent review took place.", "독립 리뷰는 하지 않았다."),
+            )
+        } else {
+            lang.pick("No independent review took place.", "독립 리뷰는 하지 않았다.")
         };
         let _ =
             writeln!(body, "\n{}: {}. {review}", lang.pick("Stages", "단계"), stages.join(", "));
@@ -79,7 +100,7 @@ impl Plan {
             let [text, by, at] =
                 spans(rest).map(str::to_owned).collect::<Vec<_>>().try_into().ok()?;
             let note = rest.rsplit(CLOSE).next()?.trim_start_matches([':', ' ']).to_owned();
-            Some(Attestation { text, by, at, note, fingerprint: String::new() })
+            Some(Attestation { text, by, at, note, fingerprint: Fingerprint::default() })
         };
         self.outline.nodes(Section::Results).filter_map(|node| read(&node.text)).collect()
     }

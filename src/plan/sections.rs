@@ -68,7 +68,7 @@ impl Outline {
         let mut open: Vec<usize> = Vec::new();
         for (node, heading) in nodes.into_iter().zip(headings) {
             match heading {
-                Some((level, named)) => outline.enter(&mut open, &node, (level, named), text.len()),
+                Some(heading) => outline.enter(&mut open, &node, heading, text.len()),
                 None => outline
                     .nodes
                     .extend(open.last().map(|part| (outline.parts[*part].section, node))),
@@ -85,7 +85,10 @@ impl Outline {
         }
         let outer = open.last().map(|part| self.parts[*part].section);
         // Results repeat other sections as history.
-        let Some(section) = named.filter(|_| outer != Some(Section::Results)) else { return };
+        if outer == Some(Section::Results) {
+            return;
+        }
+        let Some(section) = named else { return };
         let is_hangul = |c: char| matches!(c, '가'..='힣' | '\u{1100}'..='\u{11ff}');
         if node.text.contains(is_hangul) {
             self.lang = Lang::Ko;

@@ -38,7 +38,7 @@ impl Command {
         (!text.is_empty()).then_some(Self { text, expected_exit: 0, is_fence: true })
     }
 
-    /// Both must pass.
+    /// One command that passes when both do.
     pub fn and(self, next: Self) -> Self {
         let part = |command: &Self| match command.script() {
             script if script.contains(['\n', ';', '|', '&', '#']) => subshell(&script),
@@ -47,26 +47,21 @@ impl Command {
         Self::line(&format!("{} && {}", part(&self), part(&next)), 0)
     }
 
-    /// What bash runs: exit 0 means pass.
-    pub fn script(&self) -> String {
-        match self.expected_exit {
-            0 if self.is_fence && self.text.contains(['\n', ';']) => {
-                stop_at_first_failure(&self.text)
-            }
-            0 => self.text.clone(),
-            exit => format!("{}; test $? -eq {exit}", subshell(&self.text)),
+    /// What bash is given. It passes when it ends with `expected_exit`.
+    pub fn source(&self) -> String {
+        if self.is_fence && self.text.contains(['\n', ';']) {
+            stop_at_first_failure(&self.text)
+        } else {
+            self.text.clone()
         }
     }
 
-    /// The command that [`Self::script`] was made from, for people to read.
-    pub fn from_script(script: &str) -> Self {
-        let wrapped =
-            script.strip_prefix("( ").and_then(|rest| rest.rsplit_once("); test $? -eq "));
-        match wrapped.and_then(|(text, exit)| Some((text, exit.parse().ok()?))) {
-            Some((text, exit)) => Self::line(text.trim_end(), exit),
-            None => {
-                Self::line(&script.trim_start_matches("set -e\n").replace("\n(exit $?)", ""), 0)
-            }
+    /// The same as a script that passes with exit 0. Checklists hold this form, since other tools
+    /// run their items too, and receipts are found by it.
+    pub fn script(&self) -> String {
+        match self.expected_exit {
+            0 => self.source(),
+            exit => format!("{}; test $? -eq {exit}", subshell(&self.text)),
         }
     }
 
@@ -80,15 +75,17 @@ impl Command {
         !gate.is_empty() && plain(&self.text).windows(gate.len()).any(|words| words == gate)
     }
 
+    /// Whether it passes whatever the tree holds, as `true` and `… || true` do.
     pub fn cannot_fail(&self) -> bool {
-        let Some(tree) = parse(&self.text).filter(|_| self.expected_exit == 0) else {
-            let exit = self.expected_exit;
+        let exit = self.expected_exit;
+        if exit != 0 {
             return self.text == format!("exit {exit}") || (self.text == "false" && exit == 1);
-        };
+        }
+        let Some(tree) = parse(&self.text) else { return false };
         let root = tree.root_node();
-        let judge =
-            Judge { source: &self.text, errexit: self.is_fence || self.text.contains("set -e") };
-        !root.has_error() && !judge.can_fail(root, 0)
+        let script =
+            Script { source: &self.text, errexit: self.is_fence || self.text.contains("set -e") };
+        !root.has_error() && !script.can_fail(root, 0)
     }
 
     /// Whether it asks alfred for a verdict that waits for this very command.
@@ -129,12 +126,13 @@ fn stop_at_first_failure(script: &str) -> String {
     let mut strict = script.to_owned();
     if let Some(tree) = parse(script) {
         for statement in statements(tree.root_node()).iter().rev().skip(1) {
-            let body = statement
-                .child_by_field_name("body")
-                .filter(|_| statement.kind() == "redirected_statement");
-            let piped = statement.named_child(0).filter(|_| statement.kind() == "pipeline");
+            let inner = match statement.kind() {
+                "redirected_statement" => statement.child_by_field_name("body"),
+                "pipeline" => statement.named_child(0),
+                _ => None,
+            };
             let overlooked =
-                matches!(body.or(piped).unwrap_or(*statement).kind(), "list" | "negated_command");
+                matches!(inner.unwrap_or(*statement).kind(), "list" | "negated_command");
             let rest = script[statement.end_byte()..].trim_start_matches([' ', '\t']);
             if overlooked && !rest.starts_with('&') {
                 strict.insert_str(statement.end_byte(), "\n(exit $?)");
@@ -160,10 +158,25 @@ pub fn invocations(script: &str) -> Vec<Vec<String>> {
     each(script, "command", |command| Some(words_of(command, script)))
 }
 
+/// The words of the command that ends a script, leaving aside those inside substitutions.
+pub fn last_invocation(script: &str) -> Option<Vec<String>> {
+    let tree = parse(script)?;
+    let mut node = tree.root_node();
+    while node.kind() != "command" {
+        node = match node.kind() {
+            "redirected_statement" => node.child_by_field_name("body")?,
+            "program" | "list" | "pipeline" | "subshell" => statements(node).pop()?,
+            _ => return None,
+        };
+    }
+    Some(words_of(node, script))
+}
+
 /// The files that a script sends output to.
 pub fn redirect_targets(script: &str) -> Vec<String> {
     each(script, "file_redirect", |redirect| {
-        words_of(redirect, script).pop().filter(|_| script[redirect.byte_range()].contains('>'))
+        let writes = script[redirect.byte_range()].contains('>');
+        if writes { words_of(redirect, script).pop() } else { None }
     })
 }
 
@@ -202,12 +215,12 @@ pub fn scripts_run(script: &str) -> Vec<String> {
     paths.map(|path| path.trim_start_matches("./").to_owned()).collect()
 }
 
-struct Judge<'a> {
+struct Script<'a> {
     source: &'a str,
     errexit: bool,
 }
 
-impl Judge<'_> {
+impl Script<'_> {
     /// In doubt it can: a wrong "cannot fail" would refuse an honest plan.
     fn can_fail(&self, node: Node, depth: usize) -> bool {
         let parts = statements(node);
@@ -268,5 +281,30 @@ fn command_can_fail(words: &[String], depth: usize) -> bool {
         | ["exit", "0"] => false,
         ["bash" | "sh", "-c", script] if depth < 8 => !Command::line(script, 0).cannot_fail(),
         _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_scripts_that_a_command_starts() {
+        for (command, scripts) in [
+            ("sh check.sh", "check.sh"),
+            ("bash -e ./ci/check.sh --fast", "ci/check.sh"),
+            ("./check && python3 tools/lint.py", "check tools/lint.py"),
+            ("python -m pytest tests/a.py", ""),
+            ("cargo test", ""),
+        ] {
+            assert_eq!(scripts_run(command).join(" "), scripts, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_checklist_holds_the_form_that_passes_with_zero() {
+        let command = Command::line("grep OLD f", 1);
+        assert_eq!(command.source(), "grep OLD f");
+        assert_eq!(command.script(), "( grep OLD f ); test $? -eq 1");
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::conditions::MANUAL;
 use super::markdown::{Kind, Node, OPEN, after_label, display, leading_spans, spans};
 use super::sections::{Outline, Section};
-use super::{Command, PathSet, paths, wording};
+use super::{Check, Command, PathSet, paths, wording};
 use crate::model::text;
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -51,8 +51,8 @@ pub fn read(outline: &Outline, source: &str) -> Vec<Step> {
         let current = groups.last().map(|group| group[0]);
         if starts_step(node, current, source) {
             groups.push(vec![node]);
-        } else if let Some(group) =
-            groups.last_mut().filter(|_| node.depth > 0 || node.kind != Kind::Paragraph)
+        } else if let Some(group) = groups.last_mut()
+            && (node.depth > 0 || node.kind != Kind::Paragraph)
         {
             group.push(node);
         }
@@ -84,6 +84,17 @@ fn starts_step(node: &Node, current: Option<&Node>, source: &str) -> bool {
 }
 
 impl Step {
+    /// Its verify, if it has one.
+    pub fn check(&self) -> Option<Check> {
+        Some(Check {
+            id: self.id.clone(),
+            description: self.title.clone(),
+            command: self.verify.clone()?,
+            line: Some(self.verify_line),
+            is_final: false,
+            is_borrowed: false,
+        })
+    }
     fn new(number: usize, group: &[&Node], source: &str) -> Self {
         let item = group[0];
         let end = group.iter().map(|node| node.range.end).max().unwrap_or(item.range.end);
@@ -183,8 +194,8 @@ impl Step {
 
     fn read_verify(&mut self, value: &str, node: &Node, next: Option<&Node>) {
         let mut commands = wording::forced(value);
-        if let Some(Node { kind: Kind::Fence(language), text, .. }) =
-            next.filter(|_| value.is_empty())
+        if value.is_empty()
+            && let Some(Node { kind: Kind::Fence(language), text, .. }) = next
         {
             commands
                 .extend(Command::fence(if language.is_empty() { "sh" } else { language }, text));

@@ -93,12 +93,12 @@ fn condition(typed: &str) -> String {
     }
     let is_written_out =
         typed.starts_with('`') || super::markdown::after_label(typed, &["manual", "run"]).is_some();
-    match is_written_out {
-        true => format!("- {typed}\n"),
-        false if super::wording::is_shaped(typed, true) => {
-            format!("- {} (exit 0)\n", code_span(typed))
-        }
-        false => format!("- run: {}\n", code_span(typed)),
+    if is_written_out {
+        format!("- {typed}\n")
+    } else if super::wording::is_shaped(typed, true) {
+        format!("- {} (exit 0)\n", code_span(typed))
+    } else {
+        format!("- run: {}\n", code_span(typed))
     }
 }
 
@@ -119,11 +119,10 @@ impl DraftStep {
             );
         }
         for command in &self.verify {
-            let _ = match command.contains('\n') {
-                true => {
-                    writeln!(fields, "- verify:\n{}", text::indent(&fenced("sh", command), "  "))
-                }
-                false => writeln!(fields, "- verify: {}", code_span(command)),
+            let _ = if command.contains('\n') {
+                writeln!(fields, "- verify:\n{}", text::indent(&fenced("sh", command), "  "))
+            } else {
+                writeln!(fields, "- verify: {}", code_span(command))
             };
         }
         if !self.details.trim().is_empty() {

@@ -2,6 +2,7 @@
 
 use super::Command;
 use super::markdown::{OPEN, after_label, leading_spans};
+use super::output::{self, Prints};
 use crate::model::text::fold;
 use crate::regex;
 
@@ -22,8 +23,15 @@ pub fn commands_in(text: &str) -> Vec<Command> {
     let (spans, rest) = leading_spans(&text[label.len()..]);
     let read = |span: &&str| {
         let span = without_prompt(span);
-        let verdict = verdict(rest).or_else(|| finds_nothing(span, rest))?;
-        is_shaped(span, verdict.explicit).then(|| Command::line(span, verdict.exit))
+        let expected = expectation(rest).or_else(|| finds_nothing(span, rest))?;
+        if !is_shaped(span, expected.wording != Wording::Passes) {
+            return None;
+        }
+        match (expected.wording, output::of(span)) {
+            (Wording::Returns, Prints::Count) => Some(output::equals(span, expected.number.into())),
+            (Wording::Returns, Prints::Value) => None,
+            _ => Some(Command::line(span, expected.number)),
+        }
     };
     spans.iter().map(read).collect::<Option<_>>().unwrap_or_default()
 }
@@ -32,10 +40,25 @@ pub fn commands_in(text: &str) -> Vec<Command> {
 pub fn forced(text: &str) -> Vec<Command> {
     let (spans, rest) = leading_spans(text);
     let read = |span: &&str| {
-        let verdict = verdict(rest).or_else(|| finds_nothing(span, rest));
-        Command::line(without_prompt(span), verdict.map_or(0, |verdict| verdict.exit))
+        let span = without_prompt(span);
+        if let Some(number) = printed_number(span, rest) {
+            return output::equals(span, number);
+        }
+        let expected = expectation(rest).or_else(|| finds_nothing(span, rest));
+        Command::line(span, expected.map_or(0, |expected| expected.number))
     };
     spans.iter().filter(|span| !span.trim().is_empty()).map(read).collect()
+}
+
+/// The number that the words after a command say it prints.
+fn printed_number(command: &str, after: &str) -> Option<u64> {
+    let after = fold(after);
+    let found = regex!(
+        r"^[ (,:]*(?:(?:must|should|still|now|→|->|=>) )*(prints?|outputs?|returns?|gives?|is|==?|→|->|=>) *\x01?([0-9]{1,18})\x02?[ ).]*$"
+    )
+    .captures(&after)?;
+    let says_output = found[1].starts_with("print") || found[1].starts_with("output");
+    if says_output || output::of(command) != Prints::Report { found[2].parse().ok() } else { None }
 }
 
 fn without_prompt(span: &str) -> &str {
@@ -55,17 +78,36 @@ pub fn is_wary(text: &str) -> bool {
         || KOREAN.iter().any(|word| prose.contains(word))
 }
 
+/// What the words after a command expect of it.
 #[derive(Clone, Copy)]
-pub struct Verdict {
-    pub exit: u8,
-    /// It names an exit code.
-    explicit: bool,
+pub struct Expectation {
+    number: u8,
+    wording: Wording,
 }
 
-const PASSES: Verdict = Verdict { exit: 0, explicit: false };
+#[derive(Clone, Copy, PartialEq)]
+enum Wording {
+    /// "passes", or nothing at all.
+    Passes,
+    /// "exits 1" or "rc 1".
+    Exits,
+    /// "returns 1", which people say of exit codes and of output alike.
+    Returns,
+}
 
-/// What the words after a command expect of it.
-pub fn verdict(after: &str) -> Option<Verdict> {
+const PASSES: Expectation = Expectation { number: 0, wording: Wording::Passes };
+
+impl Expectation {
+    /// For words that name this number.
+    fn of(number: u8, words: &str) -> Self {
+        let returns = regex!(r"returns? *[=:]? *[0-9]").is_match(words)
+            && !regex!("exit|status|code").is_match(words);
+        Self { number, wording: if returns { Wording::Returns } else { Wording::Exits } }
+    }
+}
+
+/// Reads the words after a command; `None` when they do not plainly say that it must pass.
+pub fn expectation(after: &str) -> Option<Expectation> {
     let after = fold(&after.replace('\n', " "));
     let after = after.trim();
     if after.trim_matches(['.', ';', ',', '。']).is_empty() {
@@ -76,7 +118,14 @@ pub fn verdict(after: &str) -> Option<Verdict> {
         return match exit_codes(inner)[..] {
             // A note may follow the code; only what leads up to it can disown the command.
             [exit] if !is_wary(exit_pattern().split(inner).next()?) => {
-                Some(Verdict { exit, explicit: true })
+                // "(returns 0 matches)" counts something.
+                let counts = regex!(r"returns? +[0-9]+ +[a-z]+s(?-u:\b)").find(inner);
+                if counts.is_some_and(|found| {
+                    !only_filler(found.as_str().rsplit(' ').next().unwrap_or_default())
+                }) {
+                    return None;
+                }
+                Some(Expectation::of(exit, inner))
             }
             [] if !is_wary(inner) => clause(inner).or_else(|| clause(rest)),
             _ => None,
@@ -99,22 +148,22 @@ fn exit_codes(text: &str) -> Vec<u8> {
 }
 
 /// The first clause must be a verdict and nothing else, or after an arrow must hold one.
-fn clause(text: &str) -> Option<Verdict> {
+fn clause(text: &str) -> Option<Expectation> {
     let first = first_clause(text)?;
     let arrow = ["→", "->", "=>", "⇒"].iter().any(|arrow| first.starts_with(arrow));
     let passing = regex!(
         "(?:pass(?:es|ed|ing)?|succeeds?|success(?:ful)?|green|clean|ok|통과|성공|(?:0|no) (?:fail(?:ures?|ed|s)?|errors?)|실패 ?0건?)"
     );
-    let (verdict, pattern) = match exit_codes(first)[..] {
+    let (expected, pattern) = match exit_codes(first)[..] {
         [] => (PASSES, passing),
-        [exit] => (Verdict { exit, explicit: true }, exit_pattern()),
+        [exit] => (Expectation::of(exit, first), exit_pattern()),
         _ => return None,
     };
     let found = if arrow { pattern.find_iter(first).last() } else { pattern.find(first) }?;
     let (lead, tail) = (&first[..found.start()], &first[found.end()..]);
     let tail = tail.split(['(', ',', '—']).next()?;
     let plain = (only_filler(lead) || (arrow && !is_wary(lead))) && only_filler(tail);
-    plain.then_some(verdict)
+    plain.then_some(expected)
 }
 
 fn first_clause(text: &str) -> Option<&str> {
@@ -130,14 +179,19 @@ fn only_filler(text: &str) -> bool {
 }
 
 /// A search that is meant to find nothing passes with exit 1.
-fn finds_nothing(command: &str, after: &str) -> Option<Verdict> {
+fn finds_nothing(command: &str, after: &str) -> Option<Expectation> {
     let searches = ["grep ", "rg ", "git grep "].iter().any(|name| command.starts_with(name));
-    let says_none = || {
-        regex!(r"^[ →:>-]*(?:[이가] *)?(?:0 ?건|(?:(?:finds|returns|has|prints) )?(?:nothing|(?:no|0) (?:matches|results|hits)))\.?$")
-            .is_match(&fold(after.trim()))
-    };
-    (searches && !command.contains('|') && says_none())
-        .then_some(Verdict { exit: 1, explicit: true })
+    if !searches || command.contains('|') {
+        return None;
+    }
+    let says_none = regex!(
+        r"^[ (→:>-]*(?:[이가] *)?(?:0 ?건|(?:(?:finds|returns|has|prints) )?(?:nothing|(?:no|0) (?:matches|results|hits)))\)?\.?$"
+    );
+    let after = fold(after.trim());
+    // In brackets only "returns" is read this way; other notes there leave a condition manual.
+    let is_note = after.starts_with('(') && !after.starts_with("(returns 0");
+    (says_none.is_match(&after) && !is_note)
+        .then_some(Expectation { number: 1, wording: Wording::Exits })
 }
 
 /// With an explicit exit code beside it, any lone word is taken for a program.
@@ -191,4 +245,53 @@ fn uses_unset_variable(span: &str) -> bool {
             && !["HOME", "PWD", "PATH", "USER", "TMPDIR"].contains(&name)
             && !is_set.iter().any(|setting| span.contains(setting))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::markdown::CLOSE;
+    use super::*;
+
+    fn read(reader: fn(&str) -> Vec<Command>, command: &str, words: &str) -> String {
+        let commands = reader(&format!("{OPEN}{command}{CLOSE} {words}"));
+        match &commands[..] {
+            [] => "manual".to_owned(),
+            [only] if only.text == command => format!("exit {}", only.expected_exit),
+            [only] => format!("prints {}", only.text.rsplit(' ').next().unwrap()),
+            several => panic!("{several:?}"),
+        }
+    }
+
+    /// A command, the words after it, and how that is read as a condition and after `verify:`.
+    #[test]
+    fn what_a_command_prints_is_not_how_it_exits() {
+        for (command, words, as_condition, as_verify) in [
+            ("pytest -q", "", "exit 0", "exit 0"),
+            ("pytest -q", "returns 0", "exit 0", "exit 0"),
+            ("./tool bad", "returns 2", "exit 2", "exit 2"),
+            ("make check", "(returns 0)", "exit 0", "exit 0"),
+            ("grep -q OLD f", "returns 1", "exit 1", "exit 1"),
+            ("grep -c OLD f", "returns 0", "prints 0", "prints 0"),
+            ("grep -c NEW f", "must return 1", "prints 1", "prints 1"),
+            ("grep -ic OLD f", "(returns 0)", "prints 0", "prints 0"),
+            ("grep --count OLD f", "→ returns 0", "prints 0", "prints 0"),
+            ("grep -r OLD src | wc -l", "returns 0", "prints 0", "prints 0"),
+            ("grep -c OLD f", "exits 1", "exit 1", "exit 1"),
+            ("grep -c OLD f", "returns code 1", "exit 1", "exit 1"),
+            ("grep -c OLD f", "returns status 0", "exit 0", "exit 0"),
+            ("grep -c OLD f", "prints 0", "manual", "prints 0"),
+            ("grep -c OLD f", "→ 0", "manual", "prints 0"),
+            ("grep -c OLD f", "is 1200", "manual", "prints 1200"),
+            ("grep -r OLD src", "returns 0 matches", "exit 1", "exit 1"),
+            ("grep -r OLD src", "(returns 0 matches)", "exit 1", "exit 1"),
+            ("jq length list.json", "returns 3", "manual", "prints 3"),
+            ("python3 -c 'print(f())'", "returns 0", "manual", "prints 0"),
+            ("python3 -c 'import f'", "returns 0", "exit 0", "exit 0"),
+            ("./count.sh", "prints 7", "manual", "prints 7"),
+            ("make deploy", "is run by the operator", "manual", "exit 0"),
+        ] {
+            assert_eq!(read(commands_in, command, words), as_condition, "{command} {words}");
+            assert_eq!(read(forced, command, words), as_verify, "verify: {command} {words}");
+        }
+    }
 }

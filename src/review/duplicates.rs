@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::code::{self, Language, Shape, Source};
-use super::subject::{File, Subject};
-use crate::model::{Category, Finding, Severity};
+use super::facts::{FileFacts, Parsed};
+use crate::model::{Finding, Result, Rule};
 use crate::sys::files;
 use crate::workspace::{Blob, Content, Repo, Tree};
 
@@ -19,8 +19,9 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub fn of(file: &File) -> Self {
-        let all = file.after.as_ref().map(shapes_of).unwrap_or_default();
+    /// The shapes of a file as it is now.
+    pub fn of(file: &Parsed) -> Self {
+        let all = file.after.as_ref().map_or(Vec::new(), shapes_of);
         // Code that was only renamed or indented anew is not added.
         let mut old: Vec<u64> =
             file.before.iter().flat_map(shapes_of).map(|shape| shape.hash).collect();
@@ -32,9 +33,11 @@ impl Shapes {
         let mut take_old = |shape: &Shape| {
             old.iter().position(|hash| *hash == shape.hash).map(|at| old.swap_remove(at)).is_some()
         };
-        kept.into_iter().for_each(|shape| _ = take_old(shape));
+        for shape in kept {
+            take_old(shape);
+        }
         let added = new.into_iter().filter(|shape| !take_old(shape)).cloned().collect();
-        Self { path: file.path().to_owned(), all, added }
+        Self { path: file.diff.path.clone(), all, added }
     }
 }
 
@@ -48,46 +51,44 @@ fn shapes_of(source: &Source) -> Vec<Shape> {
         .collect()
 }
 
-pub fn check(subject: &Subject, tree: &Tree, keep_index: bool) -> Vec<Finding> {
-    let mut files: Vec<Shapes> = subject.files.iter().map(Shapes::of).collect();
+/// The added logic of the changed files that stands elsewhere in them or in `tree`.
+pub fn check(
+    repo: &Repo,
+    changed: &[FileFacts],
+    tree: &Tree,
+    keep_index: bool,
+) -> Result<Vec<Finding>> {
     let wanted: HashSet<u64> =
-        files.iter().flat_map(|file| &file.added).map(|shape| shape.hash).collect();
+        changed.iter().flat_map(|file| &file.shapes.added).map(|shape| shape.hash).collect();
     if wanted.is_empty() {
-        return Vec::new();
+        return Ok(Vec::new());
     }
-    let changed: HashSet<&str> = subject.files.iter().map(File::path).collect();
+    let paths: HashSet<&str> = changed.iter().map(|file| file.path.as_str()).collect();
     let is_candidate = |path: &str| {
         Language::of(path).is_some()
-            && !changed.contains(path)
-            && !code::is_test_path(path)
+            && !paths.contains(path)
+            && !repo.test_side.holds(path)
             && !code::is_vendored(path)
     };
     let others = tree.0.iter().filter_map(|(path, blob)| {
         Some((std::str::from_utf8(path).ok().filter(|path| is_candidate(path))?, blob))
     });
-    let holders =
-        Index::load(subject.repo).holders(subject.repo, others.collect(), &wanted, keep_index);
-    let read = |path: &str| Shapes {
-        path: path.to_owned(),
-        all: read_shapes(subject.repo, path),
-        added: Vec::new(),
-    };
-    files.splice(0..0, holders.into_iter().take(200).map(read));
-    let text = |path: &str| {
-        subject
-            .files
-            .iter()
-            .find(|file| file.path() == path)
-            .map_or("", |file| &file.diff.after.text)
-    };
-    pair_up(&files)
-        .into_iter()
-        .map(|finding| finding.clone().quote(text(finding.file.as_deref().unwrap_or_default())))
-        .collect()
+    let holders = Index::load(repo).holders(repo, others.collect(), &wanted, keep_index)?;
+    let mut unchanged = Vec::new();
+    for path in holders.into_iter().take(200) {
+        unchanged.push(Shapes {
+            path: path.to_owned(),
+            all: read_shapes(repo, path)?,
+            added: Vec::new(),
+        });
+    }
+    let all: Vec<&Shapes> =
+        unchanged.iter().chain(changed.iter().map(|file| &file.shapes)).collect();
+    Ok(pair_up(&all))
 }
 
 /// One finding for each stretch of added code that stands somewhere else too.
-pub fn pair_up(files: &[Shapes]) -> Vec<Finding> {
+pub fn pair_up(files: &[&Shapes]) -> Vec<Finding> {
     let mut original: HashMap<u64, (&str, &Shape)> = HashMap::new();
     let is_added = |file: &Shapes, shape: &Shape| {
         file.added.len() == file.all.len()
@@ -123,25 +124,20 @@ fn copies_in(file: &Shapes, original: &HashMap<u64, (&str, &Shape)>) -> Vec<Find
                 shape.last_line + 1 - shape.first_line,
                 other.first_line
             );
-            let finding =
-                Finding::new(Severity::Medium, Category::Architecture, "duplicate-logic", issue)
-                    .at(&file.path, shape.first_line);
-            findings.push(
-                finding
-                    .suggest("make one function serve both places")
-                    .teach("Logic is copied instead of reused"),
-            );
+            findings
+                .push(Finding::new(Rule::DuplicateLogic, issue).at(&file.path, shape.first_line));
         }
         covered = covered.max(shape.last_line + 1);
     }
     findings
 }
 
-fn read_shapes(repo: &Repo, path: &str) -> Vec<Shape> {
-    let content = Content::on_disk(repo, path.as_bytes());
-    let source =
-        Source::parse(path, &content).ok().filter(|_| !code::is_generated(path, &content.text));
-    source.as_ref().map(shapes_of).unwrap_or_default()
+fn read_shapes(repo: &Repo, path: &str) -> Result<Vec<Shape>> {
+    let content = Content::on_disk(repo, path.as_bytes())?;
+    if code::is_generated(path, &content.text) {
+        return Ok(Vec::new());
+    }
+    Ok(Source::parse(path, &content, &repo.test_side).as_ref().map_or(Vec::new(), shapes_of))
 }
 
 /// A cache of every blob's shapes, so that only the first review of a tree parses all of it.
@@ -150,10 +146,11 @@ struct Index(String);
 
 impl Index {
     fn path(repo: &Repo) -> std::path::PathBuf {
-        repo.store.dir.join(concat!("cache/shapes-", env!("CARGO_PKG_VERSION")))
+        repo.store.dir.join(concat!("cache/shapes-2-", env!("CARGO_PKG_VERSION")))
     }
 
     fn load(repo: &Repo) -> Self {
+        // Without the cache every file is parsed, which gives the same answer.
         Self(std::fs::read_to_string(Self::path(repo)).unwrap_or_default())
     }
 
@@ -164,19 +161,21 @@ impl Index {
         files: Vec<(&'a str, &Blob)>,
         wanted: &HashSet<u64>,
         keep: bool,
-    ) -> Vec<&'a str> {
+    ) -> Result<Vec<&'a str>> {
         let mut known: HashMap<&str, &str> =
             self.0.lines().filter_map(|line| line.split_once(' ')).collect();
         let unknown: Vec<_> =
             files.iter().filter(|(_, blob)| !known.contains_key(blob.id.as_str())).collect();
-        let digits = |path: &str| {
-            read_shapes(repo, path)
+        let digits = |path: &str| -> Result<String> {
+            Ok(read_shapes(repo, path)?
                 .iter()
                 .map(|shape| format!("{:016x}", shape.hash))
-                .collect::<String>()
+                .collect())
         };
-        let fresh: Vec<(&str, String)> =
-            unknown.par_iter().map(|(path, blob)| (blob.id.as_str(), digits(path))).collect();
+        let fresh: Vec<(&str, String)> = unknown
+            .par_iter()
+            .map(|(path, blob)| Ok((blob.id.as_str(), digits(path)?)))
+            .collect::<Result<_>>()?;
         known.extend(fresh.iter().map(|(id, digits)| (*id, digits.as_str())));
         if keep && !fresh.is_empty() {
             let lines =
@@ -192,6 +191,6 @@ impl Index {
                 .chunks(16)
                 .any(|hash| wanted.binary_search_by(|w| w.as_bytes().cmp(hash)).is_ok())
         };
-        files.iter().filter(|(_, blob)| holds(blob)).map(|(path, _)| *path).collect()
+        Ok(files.iter().filter(|(_, blob)| holds(blob)).map(|(path, _)| *path).collect())
     }
 }

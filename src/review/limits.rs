@@ -1,13 +1,16 @@
 //! Functions against their limits. Old code never blocks new work.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::code::{Function, Source};
-use super::subject::{File, Subject};
+use super::code::Function;
+use super::facts::{FileFacts, KnownFunction};
 use crate::config::Limits;
-use crate::model::{Category, Finding, Severity};
+use crate::model::{Finding, Rule};
 
+/// The four measures of a function's size, or the limits on them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Measures {
     pub function_length: usize,
@@ -16,6 +19,7 @@ pub struct Measures {
     pub parameters: usize,
 }
 
+/// One function's measures, and where it stands.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct FunctionMetrics {
     pub file: String,
@@ -25,79 +29,42 @@ pub struct FunctionMetrics {
     pub measures: Measures,
 }
 
-pub struct Rule {
-    /// The key in `[review.limits]`.
-    pub name: &'static str,
-    measure: &'static str,
-    advice: &'static str,
-    lesson: &'static str,
-}
-
-pub const RULES: [Rule; 4] = [
-    Rule {
-        name: "function_length",
-        measure: "a length of",
-        advice: "move a part of it into a function of its own",
-        lesson: "Functions grow past the length limit",
-    },
-    Rule {
-        name: "condition_depth",
-        measure: "conditions and loops nested to a depth of",
-        advice: "return early, or extract the inner block",
-        lesson: "Conditions and loops are nested too deeply",
-    },
-    Rule {
-        name: "cyclomatic_complexity",
-        measure: "a cyclomatic complexity of",
-        advice: "split it by case, or put the cases in a table",
-        lesson: "Functions branch more than the complexity limit allows",
-    },
-    Rule {
-        name: "parameters",
-        measure: "a parameter count of",
-        advice: "pass the values that belong together as one",
-        lesson: "Functions take too many parameters",
-    },
-];
-
 impl Measures {
+    /// The measures of one function.
     pub fn of(function: &Function) -> Self {
-        Self::from_values([
-            function.length,
-            function.depth,
-            function.complexity,
-            function.parameters,
-        ])
+        Self {
+            function_length: function.length,
+            condition_depth: function.depth,
+            cyclomatic_complexity: function.complexity,
+            parameters: function.parameters,
+        }
     }
 
+    /// The limits under `[review.limits]`.
     pub fn allowed(limits: &Limits) -> Self {
-        Self::from_values([
-            limits.function_length,
-            limits.condition_depth,
-            limits.cyclomatic_complexity,
-            limits.parameters,
-        ])
-    }
-
-    fn from_values(
-        [function_length, condition_depth, cyclomatic_complexity, parameters]: [usize; 4],
-    ) -> Self {
+        let Limits { function_length, condition_depth, cyclomatic_complexity, parameters } =
+            *limits;
         Self { function_length, condition_depth, cyclomatic_complexity, parameters }
     }
 
-    /// In the order of [`RULES`].
+    /// In the order of [`Rule::SIZE_LIMITS`].
     pub fn values(self) -> [usize; 4] {
         [self.function_length, self.condition_depth, self.cyclomatic_complexity, self.parameters]
     }
 
-    pub fn worst(all: impl Iterator<Item = Self>) -> Self {
-        all.fold(Self::default(), |worst, next| {
-            Self::from_values(std::array::from_fn(|at| worst.values()[at].max(next.values()[at])))
+    /// The highest of each measure.
+    pub fn worst(all: impl IntoIterator<Item = Self>) -> Self {
+        all.into_iter().fold(Self::default(), |worst, next| Self {
+            function_length: worst.function_length.max(next.function_length),
+            condition_depth: worst.condition_depth.max(next.condition_depth),
+            cyclomatic_complexity: worst.cyclomatic_complexity.max(next.cyclomatic_complexity),
+            parameters: worst.parameters.max(next.parameters),
         })
     }
 }
 
 impl FunctionMetrics {
+    /// The measures of a function in the file at `path`.
     pub fn of(path: &str, function: &Function) -> Self {
         Self {
             file: path.to_owned(),
@@ -108,85 +75,92 @@ impl FunctionMetrics {
     }
 }
 
-/// The functions of a file whose text is not in its old version.
-pub fn touched<'a>(file: &'a File) -> Vec<&'a Function> {
-    let old: std::collections::HashSet<&str> = file
-        .before
-        .iter()
-        .flat_map(|source| source.functions().map(|f| &source.text[f.bytes.clone()]))
-        .collect();
-    let new = file.after.iter().flat_map(|source| {
-        source.functions().filter(|f| !old.contains(&source.text[f.bytes.clone()]))
-    });
-    new.collect()
+impl FileFacts {
+    /// The functions whose text is not in the file's old version.
+    pub fn touched_functions(&self) -> Vec<&KnownFunction> {
+        let old: HashSet<u64> = self.before.functions.iter().map(|it| it.text_hash).collect();
+        self.after.functions.iter().filter(|it| !old.contains(&it.text_hash)).collect()
+    }
 }
 
-/// What a function may have been before: itself, or one that has gone from its place.
-pub fn earlier<'a>(files: &'a [File], file: &'a File, function: &Function) -> Vec<&'a Function> {
-    let same = |a: &Function, b: &Function| a.name == b.name && a.scope == b.scope;
-    let olds = |file: &'a File| file.before.iter().flat_map(Source::functions);
-    let itself: Vec<&Function> = olds(file).filter(|old| same(old, function)).collect();
+fn is_same(one: &Function, other: &Function) -> bool {
+    one.name == other.name && one.scope == other.scope
+}
+
+/// What a function of `file` may have been before: itself, or one that has gone from its place.
+pub fn earlier<'a>(
+    files: &'a [FileFacts],
+    file: &'a FileFacts,
+    now: &KnownFunction,
+) -> Vec<&'a Function> {
+    let olds = file.before.functions.iter().map(|old| &old.function);
+    let itself: Vec<&Function> = olds.filter(|old| is_same(old, &now.function)).collect();
     if !itself.is_empty() {
         return itself;
     }
-    let lines = |source: &'a Option<Source>, function: &Function| -> Vec<&'a str> {
-        source
-            .iter()
-            .flat_map(|source| source.text[function.bytes.clone()].lines())
-            .map(str::trim)
-            .collect()
-    };
-    let own = lines(&file.after, function);
-    let moved_here = |other: &'a File| {
-        let gone = olds(other).filter(|old| {
-            !other
-                .after
-                .iter()
-                .flat_map(Source::functions)
-                .any(|new| same(old, new) && new.length * 2 > old.length)
-        });
-        let alike = |old: &&Function| {
-            lines(&other.before, old).iter().filter(|line| own.contains(line)).count() * 2
-                >= own.len()
-        };
-        gone.filter(|old| old.name == function.name || alike(old)).collect::<Vec<_>>()
-    };
-    files.iter().flat_map(moved_here).collect()
-}
-
-pub fn check(subject: &Subject) -> Vec<Finding> {
-    let limits = Measures::allowed(&subject.repo.config.review.limits);
-    subject.files.iter().flat_map(|file| check_file(&subject.files, file, limits)).collect()
-}
-
-pub fn check_file(files: &[File], file: &File, limits: Measures) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for function in touched(file) {
-        let (values, limits) = (Measures::of(function).values(), limits.values());
-        for index in (0..RULES.len()).filter(|at| values[*at] > limits[*at]) {
-            let Rule { name, measure, advice, lesson } = &RULES[index];
-            let was = Measures::worst(earlier(files, file, function).into_iter().map(Measures::of))
-                .values()[index];
-            let unit = if index == 0 { " lines" } else { "" };
-            let issue = format!(
-                "`{}` has {measure} {}{unit}; the limit is {}",
-                function.name, values[index], limits[index]
-            );
-            let finding = match was > limits[index] {
-                true => Finding::new(
-                    Severity::Low,
-                    Category::Architecture,
-                    name,
-                    format!("{issue}, and it was {was} before"),
-                ),
-                false => {
-                    Finding::new(Severity::High, Category::Architecture, name, issue).teach(lesson)
-                }
+    let own_lines: HashSet<&u64> = now.line_hashes.iter().collect();
+    let mut origins = Vec::new();
+    for other in files {
+        for KnownFunction { function: old, line_hashes, .. } in &other.before.functions {
+            let shared = line_hashes.iter().filter(|line| own_lines.contains(line)).count();
+            let is_alike = old.name == now.function.name || shared * 2 >= now.line_hashes.len();
+            let remains = |new: &KnownFunction| {
+                is_same(old, &new.function) && new.function.length * 2 > old.length
             };
-            findings.push(
-                finding.at(file.path(), function.line).quote(&file.diff.after.text).suggest(advice),
-            );
+            if is_alike && !other.after.functions.iter().any(remains) {
+                origins.push(old);
+            }
         }
+    }
+    origins
+}
+
+/// The touched functions that are over a limit.
+pub fn check(files: &[FileFacts], limits: &Limits) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for file in files {
+        for now in file.touched_functions() {
+            let before =
+                || Measures::worst(earlier(files, file, now).into_iter().map(Measures::of));
+            findings.extend(over_limits(
+                &file.path,
+                &now.function,
+                Measures::allowed(limits),
+                before,
+            ));
+        }
+    }
+    findings
+}
+
+/// A finding for each limit that a function is over; only a note where it was over it `before`.
+pub fn over_limits(
+    path: &str,
+    function: &Function,
+    limits: Measures,
+    before: impl Fn() -> Measures,
+) -> Vec<Finding> {
+    let (values, limits) = (Measures::of(function).values(), limits.values());
+    let mut findings = Vec::new();
+    for (index, rule) in Rule::SIZE_LIMITS.into_iter().enumerate() {
+        let (value, limit) = (values[index], limits[index]);
+        if value <= limit {
+            continue;
+        }
+        let measure = match rule {
+            Rule::FunctionLength => format!("a length of {value} lines"),
+            Rule::ConditionDepth => format!("conditions and loops nested to a depth of {value}"),
+            Rule::CyclomaticComplexity => format!("a cyclomatic complexity of {value}"),
+            _ => format!("a parameter count of {value}"),
+        };
+        let issue = format!("`{}` has {measure}; the limit is {limit}", function.name);
+        let was = before().values()[index];
+        let finding = if was > limit {
+            Finding::new(rule, format!("{issue}, and it was {was} before")).into_note()
+        } else {
+            Finding::new(rule, issue)
+        };
+        findings.push(finding.at(path, function.line));
     }
     findings
 }

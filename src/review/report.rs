@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::limits::{self, FunctionMetrics, Measures};
-use super::subject::{NotMeasured, Subject};
-use super::tdd::{NextAction, Stage};
-use crate::model::{Exit, Finding, Severity, text};
+use super::facts::{FileFacts, NotMeasured};
+use super::limits::{FunctionMetrics, Measures};
+use super::stage::{NextAction, Stage};
+use crate::model::{Exit, Finding, Rule, Severity, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -45,16 +45,14 @@ impl Metrics {
         Self { worst, functions, not_measured, ..Self::default() }
     }
 
-    pub fn of(subject: &Subject) -> Self {
-        let functions = subject.files.iter().flat_map(|file| {
-            limits::touched(file)
-                .into_iter()
-                .map(|function| FunctionMetrics::of(file.path(), function))
-        });
-        Self::new(
-            functions.collect(),
-            subject.files.iter().filter_map(|file| file.not_measured()).collect(),
-        )
+    /// The measures of the functions that a change touches.
+    pub fn of(files: &[FileFacts]) -> Self {
+        let mut functions = Vec::new();
+        for file in files {
+            let touched = file.touched_functions().into_iter();
+            functions.extend(touched.map(|it| FunctionMetrics::of(&file.path, &it.function)));
+        }
+        Self::new(functions, files.iter().filter_map(|file| file.not_measured.clone()).collect())
     }
 }
 
@@ -92,8 +90,13 @@ impl ReviewReport {
             Some(Severity::Medium) => Decision::NeedsImprovement,
             _ => Decision::Approved,
         };
-        let penalty: u32 =
-            feedback.iter().map(|finding| [40, 20, 5, 1][finding.severity as usize]).sum();
+        let penalty = |finding: &Finding| match finding.severity {
+            Severity::Critical => 40,
+            Severity::High => 20,
+            Severity::Medium => 5,
+            Severity::Low => 1,
+        };
+        let penalty: u32 = feedback.iter().map(penalty).sum();
         let counts =
             [(files, "file"), (metrics.functions.len(), "function"), (feedback.len(), "finding")];
         let mut report = Self {
@@ -108,28 +111,19 @@ impl ReviewReport {
             metrics,
         };
         if !report.metrics.functions.is_empty() {
-            report.judge("function_length_40", &["function_length"]);
-            report.judge("condition_depth_3", &["condition_depth"]);
-            report.judge(
-                "p2_kiss_yagni",
-                &[
-                    "function_length",
-                    "condition_depth",
-                    "cyclomatic_complexity",
-                    "parameters",
-                    "unneeded-function",
-                    "needless-abstraction",
-                ],
-            );
-            report.judge("p3_dry", &["duplicate-logic"]);
+            let needless = [Rule::UnneededFunction, Rule::NeedlessAbstraction];
+            report.check_principle("function_length_40", &[Rule::FunctionLength]);
+            report.check_principle("condition_depth_3", &[Rule::ConditionDepth]);
+            report.check_principle("p2_kiss_yagni", &[&Rule::SIZE_LIMITS[..], &needless].concat());
+            report.check_principle("p3_dry", &[Rule::DuplicateLogic]);
         }
         report
     }
 
     /// A principle holds when none of its rules has a finding above low.
-    pub(super) fn judge(&mut self, principle: &'static str, rules: &[&str]) {
+    pub(super) fn check_principle(&mut self, principle: &'static str, rules: &[Rule]) {
         let broken = self.feedback.iter().any(|finding| {
-            finding.severity < Severity::Low && rules.contains(&finding.rule.as_str())
+            finding.severity < Severity::Low && rules.iter().any(|rule| finding.rule == *rule)
         });
         self.checklist.insert(principle, Some(!broken));
     }

@@ -3,42 +3,32 @@
 use serde_json::Value;
 
 use crate::config::Scanner;
-use crate::model::{Category, Ctx, Finding, Result, Severity, json_objects, secret::redact, text};
+use crate::model::{
+    Category, Ctx, Finding, Result, Rule, Severity, json_objects, secret::redact, text,
+};
 use crate::sys::files;
 use crate::sys::process::{Finished, Job};
-use crate::workspace::{FileDiff, Repo};
-
-pub const FAULT: &str = "scanner-fault";
+use crate::workspace::{Diffs, Repo};
 
 /// What the scanners find in the added lines of `diffs`; with `None`, anywhere.
-pub fn run(repo: &Repo, ctx: &Ctx, diffs: Option<&[FileDiff]>) -> Result<Vec<Finding>> {
+pub fn run(repo: &Repo, ctx: &Ctx, diffs: Option<&Diffs>) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     for scanner in &repo.config.security.scanner {
-        let name = scanner
-            .name
-            .as_deref()
-            .or(scanner.command.split_whitespace().next())
-            .unwrap_or("scanner");
-        match report(repo, ctx, scanner)? {
-            Ok(sarif) => findings.extend(
-                read(repo, name, &sarif)
-                    .into_iter()
-                    .filter(|(found, last)| touches(diffs, found, *last))
-                    .map(|(found, _)| found),
-            ),
-            Err(why) => {
-                let advice = format!(
-                    "install it ({}), or take it out of alfred.toml",
-                    scanner.install.clone().unwrap_or_else(|| crate::testrun::install_hint(name))
-                );
+        let program = scanner.command.split_whitespace().next();
+        let name = scanner.name.as_deref().or(program).unwrap_or("scanner");
+        match (report(repo, ctx, scanner)?, diffs) {
+            (Ok(sarif), Some(diffs)) => {
+                findings.extend(in_added_lines(diffs, read(repo, name, &sarif))?)
+            }
+            (Ok(sarif), None) => {
+                findings.extend(read(repo, name, &sarif).into_iter().map(|it| it.0))
+            }
+            (Err(why), _) => {
+                let install =
+                    scanner.install.clone().unwrap_or_else(|| crate::testrun::install_hint(name));
+                let fault = Finding::new(Rule::ScannerFault, format!("the scanner {name} {why}"));
                 findings.push(
-                    Finding::new(
-                        Severity::Critical,
-                        Category::Security,
-                        FAULT,
-                        format!("the scanner {name} {why}"),
-                    )
-                    .suggest(advice),
+                    fault.suggest(format!("install it ({install}), or take it out of alfred.toml")),
                 );
             }
         }
@@ -101,12 +91,12 @@ fn read(repo: &Repo, scanner: &str, sarif: &Value) -> Vec<(Finding, usize)> {
         let number = |field: &str| place["region"][field].as_u64().map(|line| line as usize);
         let message = text::one_line(result["message"]["text"].as_str().unwrap_or(id));
         let finding =
-            Finding::new(severity(scanner, result, rule), Category::Security, id, message)
+            Finding::foreign(severity(scanner, result, rule), Category::Security, id, message)
                 .suggest(rule["helpUri"].as_str().map_or_else(
                     || format!("see {scanner}'s rule {id}"),
                     |uri| format!("see {uri}"),
                 ))
-                .teach(&format!("{scanner} reports {id}"));
+                .with_lesson(&format!("{scanner} reports {id}"));
         let file = place["artifactLocation"]["uri"].as_str().map(|uri| {
             let path = percent_encoding::percent_decode_str(uri.trim_start_matches("file://"))
                 .decode_utf8_lossy();
@@ -138,12 +128,21 @@ fn severity(scanner: &str, result: &Value, rule: &Value) -> Severity {
     }
 }
 
-fn touches(diffs: Option<&[FileDiff]>, finding: &Finding, last_line: usize) -> bool {
-    let (Some(diffs), Some(file)) = (diffs, &finding.file) else { return true };
-    let in_lines = |diff: &FileDiff| {
-        finding
-            .line
-            .is_none_or(|first| diff.added().iter().any(|line| (first..=last_line).contains(line)))
-    };
-    diffs.iter().any(|diff| diff.path == *file && in_lines(diff))
+/// Of findings with their last lines, those that touch an added line or name no file.
+fn in_added_lines(diffs: &Diffs, found: Vec<(Finding, usize)>) -> Result<Vec<Finding>> {
+    let named = diffs.only(|file| found.iter().any(|(it, _)| it.file.as_ref() == Some(&file.path)));
+    let added = named.map(|diff| (diff.path.clone(), diff.added().to_vec()))?;
+    let mut findings = Vec::new();
+    for (finding, last) in found {
+        let touches = |(path, lines): &(String, Vec<usize>)| {
+            finding.file.as_ref() == Some(path)
+                && finding
+                    .line
+                    .is_none_or(|first| lines.iter().any(|line| (first..=last).contains(line)))
+        };
+        if finding.file.is_none() || added.iter().any(touches) {
+            findings.push(finding);
+        }
+    }
+    Ok(findings)
 }

@@ -2,45 +2,61 @@
 
 use std::collections::HashSet;
 
-use bstr::ByteSlice;
-use rayon::prelude::*;
-
-use crate::model::{Category, Finding, Result, Severity, secret, text};
+use super::code::Source;
+use crate::model::{CommitId, Finding, Result, Rule, secret, text};
 use crate::plan::PathSet;
-use crate::workspace::{Content, FileDiff, Repo};
+use crate::workspace::{Blob, ChangedFile, Diffs, FileDiff, Repo, TestSide};
+use bstr::ByteSlice;
 
-pub fn scan(repo: &Repo, diffs: &[FileDiff]) -> Vec<Finding> {
-    let allowed = PathSet::of(&repo.config.security.allow);
-    diffs.par_iter().filter(|diff| !allowed.matches(&diff.path)).flat_map_iter(scan_file).collect()
+/// Applies the rules on security to one file at a time.
+pub struct Scanner<'a> {
+    allowed: PathSet,
+    test_side: &'a TestSide,
 }
 
-fn finding(severity: Severity, rule: &str, issue: impl AsRef<str>) -> Finding {
-    Finding::new(severity, Category::Security, rule, issue)
-}
+impl<'a> Scanner<'a> {
+    /// A scanner under the repository's settings.
+    pub fn new(repo: &'a Repo) -> Self {
+        Self { allowed: PathSet::of(&repo.config.security.allow), test_side: &repo.test_side }
+    }
 
-pub fn scan_file(diff: &FileDiff) -> Vec<Finding> {
-    let text = &diff.after.text;
-    let mut findings = Vec::new();
-    for found in secret::find(text) {
-        let line = text[..found.range.start].matches('\n').count() + 1;
-        let is_new = !diff.before.text.contains(&text[found.range.clone()]);
-        if is_new && (found.certain || !is_lock_file(&diff.path)) {
-            let severity = if found.certain { Severity::Critical } else { Severity::High };
-            let leak = finding(severity, found.rule, format!("this line holds {}", found.what))
-                .at(&diff.path, line);
-            findings.push(
-                leak.suggest("read it from the environment, and revoke this one")
-                    .teach("Secrets are written into the repository"),
-            );
+    /// What the change adds to one file that must not be committed.
+    pub fn scan(&self, diff: &FileDiff) -> Vec<Finding> {
+        if self.allowed.matches(&diff.path) {
+            return Vec::new();
         }
+        let mut findings = self.secrets(diff);
+        findings.extend(env_file(diff));
+        findings.extend(hidden_characters(diff));
+        findings
     }
-    if !findings.is_empty() {
+
+    fn secrets(&self, diff: &FileDiff) -> Vec<Finding> {
+        let text = &diff.after.text;
+        let source =
+            std::cell::LazyCell::new(|| Source::parse(&diff.path, &diff.after, self.test_side));
+        let is_in_a_test = |offset: usize| {
+            self.test_side.holds(&diff.path)
+                || matches!(&*source, Ok(it) if it.is_test_code(offset))
+        };
+        let mut findings = Vec::new();
+        for found in secret::find(text) {
+            let is_harmless = diff.before.text.contains(&text[found.range.clone()])
+                || (!found.certain && is_lock_file(&diff.path))
+                // Tests of clients and parsers are full of URLs with made-up passwords.
+                || (found.rule == Rule::UrlPassword && is_in_a_test(found.range.start));
+            if !is_harmless {
+                let line = text[..found.range.start].matches('\n').count() + 1;
+                let issue = format!("this line holds {}", found.what);
+                findings.push(Finding::new(found.rule, issue).at(&diff.path, line));
+            }
+        }
+        if findings.is_empty() {
+            return findings;
+        }
         let masked = secret::redact(text);
-        findings = findings.into_iter().map(|finding| finding.quote(&masked)).collect();
+        findings.into_iter().map(|finding| finding.quote(&masked)).collect()
     }
-    findings.extend(env_file(diff));
-    findings.extend(hidden_characters(diff));
-    findings
 }
 
 fn is_lock_file(path: &str) -> bool {
@@ -56,13 +72,9 @@ fn is_env_file(path: &str) -> bool {
 }
 
 fn env_file(diff: &FileDiff) -> Option<Finding> {
-    let found = || {
-        finding(Severity::High, "env-file", "an environment file is part of the change")
-            .at(&diff.path, 1)
-            .suggest("add it to .gitignore, and keep a .env.example with placeholders")
-            .teach("Environment files are committed")
-    };
-    (is_env_file(&diff.path) && !diff.before.exists && diff.after.exists).then(found)
+    let is_added = is_env_file(&diff.path) && !diff.before.exists && diff.after.exists;
+    let issue = "an environment file is part of the change";
+    is_added.then(|| Finding::new(Rule::EnvFile, issue).at(&diff.path, 1))
 }
 
 fn hidden_characters(diff: &FileDiff) -> Vec<Finding> {
@@ -76,103 +88,101 @@ fn hidden_characters(diff: &FileDiff) -> Vec<Finding> {
     }
     let found = |(line, _)| {
         let issue = "a hidden character makes this line read otherwise than it runs";
-        let hidden = finding(Severity::High, "bidi-character", issue)
-            .at(&diff.path, line)
-            .quote(&diff.after.text);
-        hidden
-            .suggest("remove it, or write it as an escape")
-            .teach("Hidden bidirectional characters get into the source")
+        Finding::new(Rule::BidiCharacter, issue).at(&diff.path, line).quote(&diff.after.text)
     };
     diff.added_lines().filter(|(_, line)| line.contains(text::is_bidi_control)).map(found).collect()
 }
 
 /// Scans each commit in `range` that is not `foreign`. A secret removed later is pushed all the same.
-pub fn scan_history(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<Vec<Finding>> {
-    let touched = touched_files(repo, range, foreign)?;
+pub fn scan_history(repo: &Repo, range: &str, foreign: &HashSet<CommitId>) -> Result<Vec<Finding>> {
     let mut findings = scan_messages(repo, range, foreign)?;
-    for chunk in touched.chunks(64) {
-        let ids: Vec<&str> = chunk.iter().flat_map(|(.., ids)| ids).map(String::as_str).collect();
-        let mut contents = repo
-            .git
-            .blobs(&ids, 16 << 20)?
-            .into_iter()
-            .map(|blob| blob.map(|bytes| Content::of(Some(bytes))).unwrap_or_default());
-        for (commit, path, _) in chunk {
-            let diff = FileDiff::new(
-                path.clone(),
-                contents.next().unwrap_or_default(),
-                contents.next().unwrap_or_default(),
-            );
-            findings.extend(
-                scan(repo, &[diff])
-                    .into_iter()
-                    .filter(|found| found.rule != "bidi-character")
-                    .map(|found| in_commit(found, commit)),
-            );
+    let touched = touched_files(repo, range, foreign)?;
+    let files: Vec<ChangedFile> =
+        touched.iter().flat_map(|it| it.from_each_parent.clone()).collect();
+    let scanner = Scanner::new(repo);
+    let mut scanned = Diffs::new(repo, &files)?.map(|diff| scanner.scan(diff))?.into_iter();
+    for Touched { commit, from_each_parent } in &touched {
+        let mut by_parent = scanned.by_ref().take(from_each_parent.len());
+        let mut leaks = by_parent.next().unwrap_or_default();
+        // A merge adds only what none of its parents had.
+        for other in by_parent {
+            leaks.retain(|finding| other.contains(finding));
+        }
+        leaks.retain(|finding| finding.rule != Rule::BidiCharacter);
+        findings.extend(leaks.into_iter().map(|finding| in_commit(finding, commit)));
+    }
+    Ok(findings)
+}
+
+fn scan_messages(repo: &Repo, range: &str, foreign: &HashSet<CommitId>) -> Result<Vec<Finding>> {
+    let log = repo.git.call("log --no-show-signature -z --format=%H%x20%B").args([range, "--"]);
+    let mut findings = Vec::new();
+    for entry in log.fields()? {
+        let entry = entry.to_str_lossy();
+        if let Some((commit, message)) = entry.split_once(' ')
+            && !foreign.contains(&CommitId::new(commit))
+            && let Some(found) = secret::find(message).into_iter().find(|found| found.certain)
+        {
+            let issue = format!("a commit message holds {}", found.what);
+            findings.push(in_commit(Finding::new(found.rule, issue), &CommitId::new(commit)));
         }
     }
     Ok(findings)
 }
 
-fn scan_messages(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<Vec<Finding>> {
-    let log = repo
-        .git
-        .call("log --no-show-signature -z --format=%H%x20%B")
-        .args([range, "--"])
-        .fields()?;
-    let leak = |entry: &bstr::BString| {
-        let entry = entry.to_str_lossy();
-        let (commit, message) =
-            entry.split_once(' ').filter(|(commit, _)| !foreign.contains(*commit))?;
-        let found = secret::find(message).into_iter().find(|found| found.certain)?;
-        Some(in_commit(
-            finding(
-                Severity::Critical,
-                found.rule,
-                format!("a commit message holds {}", found.what),
-            ),
-            commit,
-        ))
-    };
-    Ok(log.iter().filter_map(leak).collect())
-}
-
 /// A file's text without its secrets. In an environment file any value may be one.
 pub fn masked(path: &str, text: &str) -> String {
-    match is_env_file(path) {
-        true => crate::regex!("=.+").replace_all(&secret::redact(text), "=[redacted]").into_owned(),
-        false => secret::redact(text),
+    let redacted = secret::redact(text);
+    if is_env_file(path) {
+        return crate::regex!("=.+").replace_all(&redacted, "=[redacted]").into_owned();
     }
+    redacted
 }
 
-/// A commit, a path, and the ids of its blobs before and after.
-type Touched = (String, String, [String; 2]);
+/// A file that a commit leaves other than any of its parents had it.
+struct Touched {
+    commit: CommitId,
+    from_each_parent: Vec<ChangedFile>,
+}
 
-fn touched_files(repo: &Repo, range: &str, foreign: &HashSet<String>) -> Result<Vec<Touched>> {
-    let log = repo.git.call("log --no-show-signature --reverse --no-color --no-ext-diff --no-textconv --diff-merges=remerge -M --raw --no-abbrev -z --format=%H");
-    let mut fields = log
-        .args([range, "--"])
-        .fields()?
-        .into_iter()
-        .map(|field| field.trim().to_str_lossy().into_owned());
-    let (mut commit, mut touched) = (String::new(), Vec::new());
+fn touched_files(repo: &Repo, range: &str, foreign: &HashSet<CommitId>) -> Result<Vec<Touched>> {
+    let log = repo.git.call(
+        "log --no-show-signature --reverse --no-color --no-ext-diff --no-textconv \
+         --diff-merges=combined -M --raw --no-abbrev -z --format=%H",
+    );
+    let mut fields = log.args([range, "--"]).fields()?.into_iter();
+    let (mut commit, mut touched) = (CommitId::default(), Vec::new());
     while let Some(field) = fields.next() {
-        match field.split(' ').collect::<Vec<_>>()[..] {
-            [_, mode, old, new, status] => {
-                let path =
-                    fields.nth(usize::from(status.starts_with(['R', 'C']))).unwrap_or_default();
-                touched.extend(
-                    (mode.starts_with("100") && !foreign.contains(&commit))
-                        .then(|| (commit.clone(), path, [old.to_owned(), new.to_owned()])),
-                );
-            }
-            _ => commit = field,
+        // A colon for each parent; the modes and then the ids of the parents and the result; a status.
+        let parents = field.trim().iter().take_while(|byte| **byte == b':').count();
+        let words: Vec<&[u8]> = field.trim()[parents..].fields().collect();
+        if parents == 0 || words.len() != 2 * parents + 3 {
+            commit = CommitId::new(field.trim().to_str_lossy());
+            continue;
+        }
+        let blob = |index: usize| Blob::parse(words[index], words[parents + 1 + index]);
+        // Outside a merge, a rename or a copy names its source first.
+        let has_source = parents == 1 && matches!(words[4].first(), Some(b'R' | b'C'));
+        if let Some(path) = fields.nth(usize::from(has_source))
+            && let Some(after) = blob(parents).filter(Blob::is_file)
+            && !foreign.contains(&commit)
+        {
+            let from = |parent| ChangedFile {
+                path: path.clone(),
+                before: blob(parent),
+                after: Some(after.clone()),
+                on_disk: false,
+            };
+            touched.push(Touched {
+                commit: commit.clone(),
+                from_each_parent: (0..parents).map(from).collect(),
+            });
         }
     }
     Ok(touched)
 }
 
-fn in_commit(found: Finding, commit: &str) -> Finding {
+fn in_commit(found: Finding, commit: &CommitId) -> Finding {
     let commit = text::short(commit);
     let issue = format!("{}, which would be pushed with commit {commit}", found.issue);
     Finding { issue, in_history: true, ..found }

@@ -1,16 +1,19 @@
 //! The whole tree, one file at a time, so that memory stays flat however large it is.
 
+use bstr::BString;
 use rayon::prelude::*;
 
 use super::duplicates::{self, Shapes};
+use super::facts::{NotMeasured, Parser};
 use super::limits::{self, FunctionMetrics, Measures};
-use super::subject::{File, NotMeasured};
-use super::{Metrics, ReviewReport, code, leftovers, security};
+use super::report::{Metrics, ReviewReport};
+use super::{added_lines, code, security};
 use crate::model::{Finding, Result};
-use crate::plan::{PathSet, Plan};
+use crate::policy::Policy;
 use crate::workspace::{Content, FileDiff, Repo, Snapshot};
 
 /// What one file holds.
+#[derive(Default)]
 pub struct Survey {
     pub path: String,
     /// Of a source file that is measured.
@@ -18,77 +21,60 @@ pub struct Survey {
     pub functions: Vec<FunctionMetrics>,
     pub over_limits: Vec<Finding>,
     pub secrets: Vec<Finding>,
-    leftovers: Vec<Finding>,
-    shapes: Shapes,
+    unfinished: Vec<Finding>,
+    shapes: Option<Shapes>,
     not_measured: Option<NotMeasured>,
 }
 
+/// Looks at each `wanted` file as if it were new. Tests are only searched for secrets.
 pub fn survey(
     repo: &Repo,
     wanted: &(impl Fn(&str) -> bool + Sync),
     limits: Measures,
 ) -> Result<Vec<Survey>> {
-    let (excluded, allowed) =
-        (PathSet::of(&repo.config.review.exclude), PathSet::of(&repo.config.security.allow));
+    let (parser, scanner) = (Parser::new(repo), security::Scanner::new(repo));
     let snapshot = Snapshot::take(repo)?;
-    let present =
+    let files =
         snapshot.files.0.iter().filter(|(path, blob)| blob.is_file() && wanted(&path.to_string()));
-    let look = |path: &&bstr::BString| {
+    let paths: Vec<&BString> = files.map(|(path, _)| path).collect();
+    let look = |path: &&BString| {
         let diff =
-            FileDiff::new(path.to_string(), Content::default(), Content::on_disk(repo, path));
-        let secrets =
-            if allowed.matches(&diff.path) { Vec::new() } else { security::scan_file(&diff) };
-        Survey::of(&diff, &excluded, secrets, limits)
-    };
-    Ok(present
-        .map(|(path, _)| path)
-        .collect::<Vec<_>>()
-        .par_iter()
-        .with_max_len(1)
-        .map(look)
-        .collect())
-}
-
-impl Survey {
-    fn of(diff: &FileDiff, excluded: &PathSet, secrets: Vec<Finding>, limits: Measures) -> Self {
-        let unread = FileDiff::new(diff.path.clone(), Content::default(), Content::default());
-        let file =
-            File::new(if code::is_test_path(&diff.path) { &unread } else { diff }, excluded, false);
-        Self {
-            path: diff.path.clone(),
-            lines: file.after.as_ref().map(|source| code::line_count(source.text)),
-            functions: file
-                .after
-                .iter()
-                .flat_map(|source| source.functions())
-                .map(|function| FunctionMetrics::of(&diff.path, function))
-                .collect(),
-            over_limits: limits::check_file(&[], &file, limits),
-            leftovers: leftovers::check(&file),
-            shapes: Shapes::of(&file),
-            not_measured: file.not_measured(),
-            secrets,
+            FileDiff::new(path.to_string(), Content::default(), Content::on_disk(repo, path)?);
+        let mut survey =
+            Survey { path: diff.path.clone(), secrets: scanner.scan(&diff), ..Survey::default() };
+        if repo.test_side.holds(&diff.path) {
+            return Ok(survey);
         }
-    }
+        let parsed = parser.parse(&diff);
+        survey.not_measured = parsed.not_measured();
+        let Ok(source) = &parsed.after else { return Ok(survey) };
+        for function in source.functions() {
+            survey.functions.push(FunctionMetrics::of(&diff.path, function));
+            let over = limits::over_limits(&diff.path, function, limits, Measures::default);
+            survey.over_limits.extend(over.into_iter().map(|finding| finding.quote(source.text)));
+        }
+        survey.lines = Some(code::line_count(source.text));
+        survey.unfinished = added_lines::check(&parsed);
+        survey.shapes = Some(Shapes::of(&parsed));
+        Ok(survey)
+    };
+    paths.par_iter().with_max_len(1).map(look).collect()
 }
 
+/// `review --all`.
 pub fn review(
     repo: &Repo,
+    policy: &Policy,
     wanted: &(impl Fn(&str) -> bool + Sync),
-    plan: Option<&Plan>,
 ) -> Result<ReviewReport> {
-    let (mut findings, mut functions, mut not_measured, mut shapes) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for file in survey(repo, wanted, Measures::allowed(&repo.config.review.limits))? {
-        findings.extend(file.over_limits.into_iter().chain(file.secrets).chain(file.leftovers));
+    let files = survey(repo, wanted, Measures::allowed(&policy.settings.review.limits))?;
+    let shapes: Vec<&Shapes> = files.iter().filter_map(|file| file.shapes.as_ref()).collect();
+    let (mut findings, count) = (duplicates::pair_up(&shapes), files.len());
+    let (mut functions, mut not_measured) = (Vec::new(), Vec::new());
+    for file in files {
+        findings.extend(file.over_limits.into_iter().chain(file.secrets).chain(file.unfinished));
         functions.extend(file.functions);
         not_measured.extend(file.not_measured);
-        shapes.push(file.shapes);
     }
-    findings.extend(duplicates::pair_up(&shapes));
-    Ok(ReviewReport::new(
-        super::without_waived(plan, findings),
-        Metrics::new(functions, not_measured),
-        shapes.len(),
-    ))
+    Ok(ReviewReport::new(policy.apply(findings), Metrics::new(functions, not_measured), count))
 }

@@ -15,9 +15,7 @@ pub const BOM: char = '\u{feff}';
 /// The text of a file exactly as it stands, or `None` when there is no such file.
 pub fn read_exact(path: &Path, limit: u64) -> Result<Option<String>> {
     match fs::metadata(path) {
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            Ok(None)
-        }
+        Err(cause) if is_absent(&cause) => Ok(None),
         Ok(metadata) if !metadata.is_file() => {
             Err(Error::new(Code::BadInput, format!("{} is not a regular file", path.display())))
         }
@@ -103,7 +101,8 @@ pub fn resolve(path: &Path) -> PathBuf {
 /// Removes a file or a whole directory; it is fine if there is none.
 pub fn remove(path: &Path) -> Result<()> {
     match fs::symlink_metadata(path) {
-        Err(_) => Ok(()),
+        Err(cause) if is_absent(&cause) => Ok(()),
+        Err(cause) => Err(cause).or_io("remove", path),
         Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_io("remove", path),
         Ok(_) => fs::remove_file(path).or_io("remove", path),
     }
@@ -120,12 +119,36 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     .or_io("copy", from)
 }
 
-/// The entries of a directory in order of name; none when it cannot be listed.
-pub fn entries(dir: &Path) -> Vec<PathBuf> {
-    let listing = fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut paths: Vec<PathBuf> = listing.map(|entry| entry.path()).collect();
+/// Whether an error says that there is no such file, as opposed to one that cannot be reached.
+pub fn is_absent(cause: &std::io::Error) -> bool {
+    matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// What a path itself is, without following a link; `None` when nothing is there.
+pub fn metadata(path: &Path) -> Result<Option<fs::Metadata>> {
+    match fs::symlink_metadata(path) {
+        Err(cause) if is_absent(&cause) => Ok(None),
+        found => found.map(Some).or_io("read", path),
+    }
+}
+
+/// The entries of a directory in order of name; none when there is no such directory.
+pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
+    let listing = match fs::read_dir(dir) {
+        Err(cause) if is_absent(&cause) => return Ok(Vec::new()),
+        listing => listing.or_io("list", dir)?,
+    };
+    let mut paths = Vec::new();
+    for entry in listing {
+        paths.push(entry.or_io("list", dir)?.path());
+    }
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    paths
+    Ok(paths)
+}
+
+/// As [`list`], for tidying and the like, where a directory that cannot be listed may be passed over.
+pub fn entries(dir: &Path) -> Vec<PathBuf> {
+    list(dir).unwrap_or_default()
 }
 
 /// Sets a file's time, and makes the file if need be.

@@ -8,20 +8,7 @@ use std::time::{Duration, Instant};
 use bstr::{BStr, BString, ByteSlice};
 
 use super::process::{in_group, isolated};
-use crate::model::{Code, Error, OrIo, Result, text};
-
-/// What a git hook exports. alfred finds the repository from its directory, and works in others.
-pub const REPOSITORY_VARIABLES: [&str; 9] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_PREFIX",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_NAMESPACE",
-];
+use crate::model::{Code, CommitId, Error, OrIo, Result, text};
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -51,33 +38,55 @@ impl Git {
     }
 
     /// The commit that `revision` names, if any.
-    pub fn commit(&self, revision: &str) -> Option<String> {
-        self.object(&format!("{revision}^{{commit}}"))
+    pub fn commit(&self, revision: &str) -> Result<Option<CommitId>> {
+        Ok(self.object(&format!("{revision}^{{commit}}"))?.map(CommitId::new))
     }
 
-    pub fn object(&self, name: &str) -> Option<String> {
-        self.call("rev-parse -q --verify --end-of-options").arg(name).line().ok()
+    /// The id of the object that `name` names, if any.
+    pub fn object(&self, name: &str) -> Result<Option<String>> {
+        self.call("rev-parse -q --verify --end-of-options").arg(name).answer()
     }
 
-    pub fn branch_tip(&self, branch: &str) -> Option<String> {
+    /// The id of a commit's tree.
+    pub fn tree_of(&self, commit: &str) -> Result<String> {
+        self.call("rev-parse --verify --end-of-options").arg(format!("{commit}^{{tree}}")).line()
+    }
+
+    /// Where a local branch stands, if there is one of that name.
+    pub fn branch_tip(&self, branch: &str) -> Result<Option<CommitId>> {
         self.commit(&format!("refs/heads/{branch}"))
     }
 
-    pub fn head(&self) -> Result<String> {
-        self.commit("HEAD").ok_or_else(|| {
+    /// The checked-out commit; an error before the first one.
+    pub fn head(&self) -> Result<CommitId> {
+        self.commit("HEAD")?.ok_or_else(|| {
             Error::new(Code::Git, "this repository has no commits yet")
                 .hint("make the first one: git commit --allow-empty -m 'Start'")
         })
     }
 
-    /// `None` on a detached HEAD.
-    pub fn branch(&self) -> Option<String> {
-        let name = self.call("symbolic-ref -q HEAD").line().ok()?;
-        name.strip_prefix("refs/heads/").map(str::to_owned)
+    /// The checked-out branch; `None` on a detached HEAD.
+    pub fn branch(&self) -> Result<Option<String>> {
+        let name = self.call("symbolic-ref -q HEAD").answer()?;
+        Ok(name.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned())))
     }
 
-    pub fn config(&self, key: &str) -> Option<String> {
-        self.call("config --get").arg(key).line().ok().filter(|value| !value.is_empty())
+    /// The value of a git setting, if it has one.
+    pub fn config(&self, key: &str) -> Result<Option<String>> {
+        self.call("config --get").arg(key).answer()
+    }
+
+    /// The value of a git setting that is true or false, however it is spelt.
+    pub fn config_flag(&self, key: &str) -> Result<Option<bool>> {
+        Ok(self.call("config --type=bool --get").arg(key).answer()?.map(|value| value == "true"))
+    }
+
+    /// The bytes of a file in a commit; `None` when the commit has no such path.
+    pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        match self.object(&format!("{commit}:{path}"))? {
+            Some(id) => self.blob(&id).map(Some),
+            None => Ok(None),
+        }
     }
 
     /// Who is at the keyboard, as far as git knows.
@@ -87,12 +96,22 @@ impl Git {
         name.or_else(|| std::env::var("USER").ok()).unwrap_or_else(|| "unknown".into())
     }
 
-    pub fn is_ancestor(&self, ancestor: &str, of: &str) -> bool {
-        self.call("merge-base --is-ancestor --end-of-options").args([ancestor, of]).succeeds()
+    /// Whether `of` has `ancestor` in its history. A commit that is not in this clone is in none.
+    pub fn is_ancestor(&self, ancestor: &str, of: &str) -> Result<bool> {
+        Ok(self.relate("merge-base --is-ancestor --end-of-options", ancestor, of)?.is_some())
     }
 
-    pub fn merge_base(&self, one: &str, other: &str) -> Option<String> {
-        self.call("merge-base --end-of-options").args([one, other]).line().ok()
+    /// The latest commit that both have in their history, if any.
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<Option<CommitId>> {
+        Ok(self.relate("merge-base --end-of-options", one, other)?.map(CommitId::new))
+    }
+
+    /// Asks about two commits. One that alfred stored may have been pruned since, which is a no.
+    fn relate(&self, words: &str, one: &str, other: &str) -> Result<Option<String>> {
+        match self.call(words).args([one, other]).answer() {
+            Err(_) if self.commit(one)?.is_none() || self.commit(other)?.is_none() => Ok(None),
+            answer => answer,
+        }
     }
 
     /// The full names of the refs under `prefix`.
@@ -135,11 +154,11 @@ impl Git {
     }
 
     /// A commit that no ref names yet; signed if the user's commits are.
-    pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
-        let signed =
-            self.call("config --type=bool commit.gpgsign").line().is_ok_and(|v| v == "true");
+    pub fn commit_tree(&self, tree: &str, parents: &[&str], message: &str) -> Result<CommitId> {
+        let signed = self.config_flag("commit.gpgsign")? == Some(true);
         let call = self.call(if signed { "commit-tree -S" } else { "commit-tree" }).arg(tree);
-        call.args(parents.iter().flat_map(|parent| ["-p", parent])).stdin(message).line()
+        let call = call.args(parents.iter().flat_map(|parent| ["-p", parent]));
+        call.stdin(message).line().map(CommitId::new)
     }
 
     /// Moves the checked-out branch and its files forward, overwriting nothing of the user's.
@@ -148,26 +167,44 @@ impl Git {
             .args(["--no-autostash", "--no-verify-signatures", "--no-squash", commit])
     }
 
-    /// The blobs in the order asked for; `None` for one that is missing or over `limit`.
-    pub fn blobs(&self, ids: &[&str], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
+    /// The bytes of one blob.
+    pub fn blob(&self, id: &str) -> Result<Vec<u8>> {
+        self.call("cat-file blob").arg(id).bytes()
+    }
+
+    /// The sizes of blobs, in the order asked for. One that is missing is an error.
+    pub fn blob_sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
-        let sizes =
-            self.call("cat-file --batch-check=%(objectsize)").stdin(ids.join("\n")).lines()?;
-        let sizes: Vec<_> =
-            sizes.iter().map(|s| s.parse().ok().filter(|n| *n as u64 <= limit)).collect();
-        let wanted = ids.iter().zip(&sizes).filter(|(_, size)| size.is_some());
-        let request: String = wanted.map(|(id, _)| format!("{id}\n")).collect();
-        let stream = self.call("cat-file --batch=").stdin(request).bytes()?;
-        let mut offset = 0;
-        let next = |size: Option<usize>| {
-            // An empty header line comes before each blob, and a line feed after it.
-            let blob = stream.get(offset + 1..offset + 1 + size?)?;
-            offset += blob.len() + 2;
-            Some(blob.to_vec())
+        let call = self.call("cat-file --batch-check=%(objectsize)").stdin(ids.join("\n"));
+        let size = |line: &String| {
+            line.parse()
+                .map_err(|_| Error::new(Code::Git, format!("git cannot read a blob: {line}")))
         };
-        Ok(sizes.into_iter().map(next).collect())
+        call.lines()?.iter().map(size).collect()
+    }
+
+    /// The bytes of blobs, given by id and size, in one call.
+    pub fn blobs(&self, wanted: &[(&str, u64)]) -> Result<Vec<Vec<u8>>> {
+        match wanted {
+            [] => return Ok(Vec::new()),
+            // Without a second copy, which matters for a large one.
+            [(id, _)] => return Ok(vec![self.blob(id)?]),
+            _ => {}
+        }
+        let request: String = wanted.iter().map(|(id, _)| format!("{id}\n")).collect();
+        let stream = self.call("cat-file --batch=").stdin(request).bytes()?;
+        let mut blobs = Vec::new();
+        let mut offset = 0;
+        for (id, size) in wanted {
+            // An empty header line comes before each blob, and a line feed after it.
+            let end = offset + 1 + *size as usize;
+            let cut_short = || Error::new(Code::Git, format!("git gave only a part of blob {id}"));
+            blobs.push(stream.get(offset + 1..end).ok_or_else(cut_short)?.to_vec());
+            offset = end + 1;
+        }
+        Ok(blobs)
     }
 }
 
@@ -246,7 +283,12 @@ impl Call<'_> {
             match child.wait_timeout(Duration::from_millis(50)).or_io("run", "git")? {
                 Some(output) if output.status.success() => return Ok(()),
                 Some(output) => return Err(self.failure(output)),
-                None => ctx.check().inspect_err(|_| _ = child.kill())?,
+                None => {
+                    if let Err(reason) = ctx.check() {
+                        let _ = child.kill();
+                        return Err(reason);
+                    }
+                }
             }
         }
     }
@@ -264,8 +306,19 @@ impl Call<'_> {
         command.stdout_capture().stderr_capture().unchecked().run().or_io("run", "git")
     }
 
+    /// Whether it exits 0, for a command whose refusal needs no explanation.
     pub fn succeeds(self) -> bool {
         self.run().is_ok()
+    }
+
+    /// The output of a command that exits 1 for "no" or "none". Any other failure is an error.
+    pub fn answer(self) -> Result<Option<String>> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout.to_str_lossy().trim_end_matches('\n').to_owned())),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
     }
 
     pub fn run(self) -> Result<()> {

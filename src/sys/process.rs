@@ -22,7 +22,21 @@ const TICK: Duration = Duration::from_millis(20);
 
 /// Marks everything under an agent that alfred started.
 pub const AGENT_MARK: &str = "ALFRED_AGENT";
+/// The variable that holds the gate's token.
 pub const SLACK_TOKEN: &str = "SLACK_BOT_TOKEN";
+
+/// What a git hook exports. alfred finds the repository from its directory, and works in others.
+const REPOSITORY_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_NAMESPACE",
+];
 
 pub fn inside_agent() -> bool {
     std::env::var_os(AGENT_MARK).is_some()
@@ -122,7 +136,7 @@ pub fn shell_argv(script: &str) -> Vec<String> {
 
 /// Takes away what no child may inherit: alfred's token, and the repository of a git hook.
 pub(super) fn isolated(command: duct::Expression) -> duct::Expression {
-    let names = super::git::REPOSITORY_VARIABLES.iter().chain(&[SLACK_TOKEN]);
+    let names = REPOSITORY_VARIABLES.iter().chain(&[SLACK_TOKEN]);
     let set = names.filter(|name| std::env::var_os(name).is_some());
     set.fold(command, |command, name| command.env_remove(name))
 }

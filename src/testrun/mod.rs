@@ -2,7 +2,7 @@
 
 mod coverage;
 mod junit;
-mod plain;
+mod runners;
 
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -10,8 +10,9 @@ use std::time::SystemTime;
 pub use coverage::Coverage;
 
 use crate::model::{Ctx, Result};
+use crate::plan::Check;
 use crate::sys::files;
-use crate::workspace::{Repo, Run, Runner};
+use crate::workspace::{CheckResult, Repo, Runner};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
@@ -38,12 +39,12 @@ impl Tally {
 
     /// `None` when no runner that alfred knows wrote this.
     pub fn from_output(output: &str) -> Option<Self> {
-        plain::read(&crate::model::text::printable(output))
+        runners::read(&crate::model::text::printable(output))
     }
 }
 
 pub struct TestRun {
-    pub run: Run,
+    pub run: CheckResult,
     pub tally: Option<Tally>,
     pub coverage: Option<Coverage>,
     /// Reports that were configured and could not be used.
@@ -90,19 +91,14 @@ pub fn run(repo: &Repo, ctx: &Ctx, command: &str) -> Result<TestRun> {
         |path: &Option<String>| path.as_ref().map(|path| Fresh::watch(repo.root.join(path)));
     let (report, coverage) = (watch(&repo.config.test.report), watch(&repo.config.test.coverage));
     let mut runner = Runner::new(repo, ctx, Some("tests"))?;
-    let extend = |name, words| {
-        (
-            name,
-            Some(format!("{} {words}", std::env::var(name).unwrap_or_default()).trim().to_owned()),
-        )
-    };
-    // So that these runners name the tests that pass, and go on past a file that does not load.
-    runner.env.extend([
-        extend("PYTEST_ADDOPTS", "-rA --continue-on-collection-errors"),
-        extend("GOFLAGS", "-v"),
-        ("COLUMNS", Some("300".into())),
-    ]);
-    let (run, mut doubts) = (runner.run("tests", command)?, Vec::new());
+    for (name, words) in runners::ALL.iter().flat_map(|runner| runner.env) {
+        let own = std::env::var(name).unwrap_or_default();
+        runner.env.push((name, Some(format!("{own} {words}").trim().to_owned())));
+    }
+    // Runners cut their summary lines to the width of the terminal.
+    runner.env.push(("COLUMNS", Some("300".into())));
+    let run = runner.run_check(Check::new("tests", command))?;
+    let mut doubts = Vec::new();
     let tally = report
         .and_then(|report| report.parse(&mut doubts, Tally::from_junit))
         .or_else(|| Tally::from_output(&run.output));
@@ -111,7 +107,7 @@ pub fn run(repo: &Repo, ctx: &Ctx, command: &str) -> Result<TestRun> {
 }
 
 /// The program that a command could not find.
-pub fn missing_tool(run: &Run) -> Option<String> {
+pub fn missing_tool(run: &CheckResult) -> Option<String> {
     let pattern = crate::regex!(
         r"(?m)([^\s:]+): (?:command )?not found$|python[0-9.]*: No module named (\S+)$|no such command: `(\S+)`"
     );
@@ -123,7 +119,9 @@ pub fn missing_tool(run: &Run) -> Option<String> {
             named.or_else(|| run.command.split_whitespace().next().map(str::to_owned))
         }
         Some(0) => None,
-        _ => named.filter(|_| run.output.lines().count() < 12),
+        // In a long output those words are a test's own.
+        _ if run.output.lines().count() < 12 => named,
+        _ => None,
     }
 }
 

@@ -5,11 +5,14 @@ mod tags;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Category, Ctx, Finding, Result, Severity, text};
+use crate::model::{Ctx, Finding, Result, Rule, Severity, text};
+use crate::plan::Check;
+use crate::policy::Policy;
 use crate::review::{self, Measures, Survey};
-use crate::testrun;
-use crate::workspace::{Repo, Run, Runner};
+use crate::testrun::{self, TestRun};
+use crate::workspace::{CheckResult, Repo, Runner};
 
+/// How one check of `trust` or `doctor` came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum CheckStatus {
@@ -45,6 +48,7 @@ pub struct TrustReport {
 pub struct Allowed(Vec<String>);
 
 impl crate::store::Record for Allowed {
+    type Key = str;
     const KIND: &'static str = "hook-commands";
 }
 
@@ -64,15 +68,39 @@ pub fn allow_in_hooks(repo: &Repo) -> Result<()> {
     }
 }
 
+/// Whether the user has allowed every command. A record that cannot be read allows none.
 pub fn is_allowed_in_hooks(repo: &Repo) -> bool {
-    repo.store.read("all").is_ok_and(|Allowed(allowed)| {
-        commands(repo).iter().all(|command| allowed.contains(command))
-    })
+    let Ok(Allowed(allowed)) = repo.store.read("all") else { return false };
+    commands(repo).iter().all(|command| allowed.contains(command))
 }
 
-/// One check's detail and findings; without findings it was skipped.
-type Outcome = (String, Option<Vec<Finding>>);
+/// What one of the five checks has found.
+struct Assessment {
+    detail: String,
+    /// `None` when there was nothing to check, which is no pass.
+    findings: Option<Vec<Finding>>,
+}
 
+impl Assessment {
+    fn skipped(why: &str) -> Self {
+        Self { detail: why.to_owned(), findings: None }
+    }
+
+    fn of(detail: String, findings: Vec<Finding>) -> Self {
+        Self { detail, findings: Some(findings) }
+    }
+
+    fn status(&self) -> CheckStatus {
+        let Some(findings) = &self.findings else { return CheckStatus::Skipped };
+        match findings.iter().map(|finding| finding.severity).min() {
+            Some(Severity::Critical | Severity::High) => CheckStatus::Failed,
+            Some(Severity::Medium) => CheckStatus::Warning,
+            _ => CheckStatus::Passed,
+        }
+    }
+}
+
+/// Runs the five checks. With `strict`, a warning fails them too.
 pub fn trust(repo: &Repo, ctx: &Ctx, strict: bool) -> Result<TrustReport> {
     let limits = &repo.config.trust.limits;
     let allowed = Measures {
@@ -82,183 +110,135 @@ pub fn trust(repo: &Repo, ctx: &Ctx, strict: bool) -> Result<TrustReport> {
         parameters: limits.parameters,
     };
     let files = review::survey(repo, &|_| true, allowed)?;
-    let (tests, test_coverage) = test_first(repo, ctx)?;
+    let tests = match &repo.config.test.command {
+        Some(command) => Some(testrun::run(repo, ctx, command)?),
+        None => None,
+    };
+    let test_coverage = tests.as_ref().and_then(|it| Some(it.coverage.as_ref()?.percent()));
     let (readable, passed, total) = readable(&files, limits.file_length);
-    let secured = secured(repo, ctx, &files)?;
-    let trackable = tags::check(repo, files.iter().map(|file| file.path.as_str()));
-    let outcomes = [
-        ("test_first", tests),
+    let assessments = [
+        ("test_first", test_first(repo, tests.as_ref(), test_coverage)),
         ("readable", readable),
         ("unified", unified(repo, ctx)?),
-        ("secured", secured),
-        ("trackable", trackable),
+        ("secured", secured(repo, ctx, &files)?),
+        ("trackable", tags::check(repo, files.iter().map(|file| file.path.as_str()))?),
     ];
-    let checks: Vec<TrustCheck> =
-        outcomes.iter().map(|(name, outcome)| TrustCheck::new(name, outcome)).collect();
-    let mut findings: Vec<Finding> =
-        outcomes.into_iter().flat_map(|(_, outcome)| outcome.1).flatten().collect();
+    let policy = Policy::of_settings(repo).enforcing_limits();
+    let (mut checks, mut findings) = (Vec::new(), Vec::new());
+    for (name, mut assessment) in assessments {
+        assessment.findings = assessment.findings.map(|found| policy.apply(found));
+        let status = assessment.status();
+        checks.push(TrustCheck { name: name.to_owned(), status, detail: assessment.detail });
+        findings.extend(assessment.findings.into_iter().flatten());
+    }
     findings.sort_by_key(|finding| finding.severity);
     let worst = findings.first().filter(|worst| worst.severity < Severity::Low);
-    let fails = worst.is_some_and(|worst| strict || worst.blocks());
+    let cause = worst.filter(|worst| strict || worst.blocks());
     Ok(TrustReport {
-        status: if fails { CheckStatus::Failed } else { CheckStatus::Passed },
+        status: if cause.is_some() { CheckStatus::Failed } else { CheckStatus::Passed },
         test_coverage,
         code_constraints_passed: passed,
         code_constraints_total: total,
-        cause: worst.filter(|_| fails).map(ToString::to_string),
+        cause: cause.map(ToString::to_string),
         recommendation: worst.map(|worst| worst.suggestion.clone()),
         checks,
         findings,
     })
 }
 
-impl TrustCheck {
-    fn new(name: &str, (detail, findings): &Outcome) -> Self {
-        let status =
-            match findings.as_ref().map(|found| found.iter().map(|finding| finding.severity).min())
-            {
-                None => CheckStatus::Skipped,
-                Some(Some(Severity::Critical | Severity::High)) => CheckStatus::Failed,
-                Some(Some(Severity::Medium)) => CheckStatus::Warning,
-                Some(_) => CheckStatus::Passed,
-            };
-        Self { name: name.to_owned(), status, detail: detail.clone() }
-    }
-}
-
-fn command_failure(run: &Run, category: Category) -> Option<Finding> {
+/// Why a command did not pass, as a finding of `rule` unless its program is missing.
+fn command_failure(run: &CheckResult, rule: Rule) -> Option<Finding> {
     if let Some(tool) = testrun::missing_tool(run) {
-        let finding = Finding::new(
-            Severity::Critical,
-            category,
-            "missing-tool",
-            format!("{tool} is not installed, and `{}` needs it", run.command),
-        );
+        let issue = format!("{tool} is not installed, and `{}` needs it", run.command);
+        let category = rule.definition().category;
+        let finding = Finding { category, ..Finding::new(Rule::MissingTool, issue) };
         return Some(finding.suggest(format!("install it: {}", testrun::install_hint(&tool))));
     }
-    let finding =
-        Finding::new(Severity::High, category, &format!("{}-failed", run.id), run.account());
-    (!run.passed())
-        .then(|| finding.suggest(format!("run `{}`, and mend what it reports", run.command)))
+    let advice = format!("run `{}`, and mend what it reports", run.command);
+    (!run.passed()).then(|| Finding::new(rule, run.account()).suggest(advice))
 }
 
-fn test_first(repo: &Repo, ctx: &Ctx) -> Result<(Outcome, Option<f64>)> {
-    let Some(command) = &repo.config.test.command else {
-        return Ok((("no [test] command".into(), None), None));
-    };
-    let tests = testrun::run(repo, ctx, command)?;
-    let (coverage, least) = (
-        tests.coverage.as_ref().map(|coverage| coverage.percent()),
-        repo.config.trust.min_coverage,
-    );
-
-    let mut findings: Vec<Finding> = test_failure(&tests).into_iter().collect();
+fn test_first(repo: &Repo, tests: Option<&TestRun>, coverage: Option<f64>) -> Assessment {
+    let Some(tests) = tests else { return Assessment::skipped("no [test] command") };
     let counted = match &tests.tally {
         Some(tally) => format!("{} passed, {} failed", tally.passed, tally.failed),
         None => "tests not counted".into(),
     };
-
-    findings.extend(doubtful_pass(tests.tally.as_ref(), &counted).filter(|_| tests.run.passed()));
-    let low = coverage.filter(|percent| *percent < least);
-    findings.extend(low.map(|percent| {
-        test_finding(
-            Severity::Medium,
-            "low-coverage",
-            format!("coverage is {percent}%, under {least}%"),
-            "add tests for the lines that never run",
-        )
-    }));
-    findings.extend(tests.doubts.into_iter().map(|doubt| {
-        test_finding(Severity::Medium, "unusable-report", doubt, "have the test command write it")
-    }));
-    let covered =
-        coverage.map_or("coverage unmeasured".into(), |percent| format!("coverage {percent}%"));
-    Ok(((format!("{counted}; {covered}"), Some(findings)), coverage))
-}
-
-/// Why a test command that exits 0 may not have passed any test.
-fn doubtful_pass(tally: Option<&testrun::Tally>, counted: &str) -> Option<Finding> {
-    match tally {
-        Some(tally) if tally.passed > 0 && tally.failed == 0 => None,
-        Some(_) => Some(test_finding(
-            Severity::High,
-            "no-tests",
-            format!("the test command exited 0 with {counted}"),
-            "check the test command",
-        )),
-        None => Some(test_finding(
-            Severity::Medium,
-            "tests-not-counted",
-            "the test command exited 0, but no test was seen to run".into(),
-            "set [test] report to the runner's JUnit XML",
+    let mut findings: Vec<Finding> = test_failure(tests).into_iter().collect();
+    match &tests.tally {
+        _ if !tests.run.passed() => {}
+        Some(tally) if tally.passed > 0 && tally.failed == 0 => {}
+        Some(_) => findings.push(
+            Finding::new(Rule::NoTests, format!("the test command exited 0 with {counted}"))
+                .suggest("check the test command"),
+        ),
+        None => findings.push(Finding::new(
+            Rule::TestsNotCounted,
+            "the test command exited 0, but no test was seen to run",
         )),
     }
-}
-
-fn test_finding(severity: Severity, rule: &str, issue: String, advice: &str) -> Finding {
-    Finding::new(severity, Category::Test, rule, issue).suggest(advice)
+    let least = repo.config.trust.min_coverage;
+    if let Some(percent) = coverage.filter(|percent| *percent < least) {
+        let finding =
+            Finding::new(Rule::LowCoverage, format!("coverage is {percent}%, under {least}%"));
+        findings.push(
+            finding
+                .with_severity(Severity::Medium)
+                .suggest("add tests for the lines that never run"),
+        );
+    }
+    findings.extend(tests.doubts.iter().map(|doubt| Finding::new(Rule::UnusableReport, doubt)));
+    let covered =
+        coverage.map_or("coverage unmeasured".into(), |percent| format!("coverage {percent}%"));
+    Assessment::of(format!("{counted}; {covered}"), findings)
 }
 
 /// With the constraints that hold, and all of them: one a file, and three a function.
-fn readable(files: &[Survey], file_length: usize) -> (Outcome, usize, usize) {
-    let long = |file: &Survey| {
-        let issue = format!(
-            "the file has {} lines; the limit is {file_length}",
-            file.lines.filter(|lines| *lines > file_length)?
-        );
-        Some(
-            Finding::new(Severity::High, Category::Architecture, "file_length", issue)
-                .at(&file.path, 1)
-                .suggest("split it by job"),
-        )
-    };
-    let findings: Vec<Finding> = files
-        .iter()
-        .flat_map(|file| long(file).into_iter().chain(file.over_limits.clone()))
-        .collect();
-    let total: usize = files
-        .iter()
-        .filter(|file| file.lines.is_some())
-        .map(|file| 1 + 3 * file.functions.len())
-        .sum();
-    let passed = total - findings.len();
-    let detail = if total == 0 {
-        "no source file in a language that is measured".into()
-    } else {
-        format!("{passed} of {total} constraints met")
-    };
-    ((detail, (total > 0).then_some(findings)), passed, total)
-}
-
-fn unified(repo: &Repo, ctx: &Ctx) -> Result<Outcome> {
-    let (mut details, mut findings) = (Vec::new(), None);
-    for (id, command) in
-        [("lint", &repo.config.trust.lint), ("typecheck", &repo.config.trust.typecheck)]
-    {
-        let run = command
-            .as_ref()
-            .map(|command| Runner::new(repo, ctx, Some("trust"))?.run(id, command))
-            .transpose()?;
-        details.push(
-            run.as_ref()
-                .map_or(format!("no [trust] {id}"), |run| format!("{id}: {}", run.outcome())),
-        );
-        run.iter().for_each(|run| {
-            findings.get_or_insert_with(Vec::new).extend(command_failure(run, Category::Lint))
-        });
+fn readable(files: &[Survey], file_length: usize) -> (Assessment, usize, usize) {
+    let (mut findings, mut total) = (Vec::new(), 0);
+    for file in files {
+        let Some(lines) = file.lines else { continue };
+        total += 1 + 3 * file.functions.len();
+        if lines > file_length {
+            let issue = format!("the file has {lines} lines; the limit is {file_length}");
+            findings.push(Finding::new(Rule::FileLength, issue).at(&file.path, 1));
+        }
+        findings.extend(file.over_limits.iter().cloned());
     }
-    Ok((details.join("; "), findings))
+    if total == 0 {
+        return (Assessment::skipped("no source file in a language that is measured"), 0, 0);
+    }
+    let passed = total - findings.len();
+    (Assessment::of(format!("{passed} of {total} constraints met"), findings), passed, total)
 }
 
-fn secured(repo: &Repo, ctx: &Ctx, files: &[Survey]) -> Result<Outcome> {
+fn unified(repo: &Repo, ctx: &Ctx) -> Result<Assessment> {
+    let settings = &repo.config.trust;
+    let (mut details, mut findings) = (Vec::new(), None);
+    for (id, command, rule) in [
+        ("lint", &settings.lint, Rule::LintFailed),
+        ("typecheck", &settings.typecheck, Rule::TypecheckFailed),
+    ] {
+        let Some(command) = command else {
+            details.push(format!("no [trust] {id}"));
+            continue;
+        };
+        let run = Runner::new(repo, ctx, Some("trust"))?.run_check(Check::new(id, command))?;
+        details.push(format!("{id}: {}", run.ending()));
+        findings.get_or_insert_with(Vec::new).extend(command_failure(&run, rule));
+    }
+    Ok(Assessment { detail: details.join("; "), findings })
+}
+
+fn secured(repo: &Repo, ctx: &Ctx, files: &[Survey]) -> Result<Assessment> {
     let secrets = files.iter().flat_map(|file| file.secrets.clone());
     let findings = secrets.chain(review::scanners::run(repo, ctx, None)?).collect();
-    Ok((format!("{} scanned", text::plural(files.len(), "file")), Some(findings)))
+    Ok(Assessment::of(format!("{} scanned", text::plural(files.len(), "file")), findings))
 }
 
 /// The failing tests by name, where the runner gives them, in place of the end of its output.
 fn test_failure(tests: &testrun::TestRun) -> Option<Finding> {
-    let finding = command_failure(&tests.run, Category::Test)?;
+    let finding = command_failure(&tests.run, Rule::TestsFailed)?;
     let failures =
         tests.tally.iter().flat_map(|tally| tally.failures.iter().chain(&tally.unloaded));
     let named: Vec<String> = failures

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Outcome;
-use crate::model::{Category, Finding, Severity, order, text};
+use super::Assessment;
+use crate::model::{Finding, Result, Rule, order, text};
 use crate::regex;
-use crate::review::code::{is_test_path, is_vendored};
+use crate::review::code::is_vendored;
 use crate::workspace::{Content, Repo};
 
 const KINDS: [&str; 4] = ["SPEC", "TEST", "CODE", "DOC"];
@@ -18,34 +18,35 @@ struct Chain {
 }
 
 /// The kind that counts in a file: specs mention their own tests and code in prose.
-fn home(path: &str) -> Option<usize> {
+fn home(repo: &Repo, path: &str) -> Option<usize> {
     let is_prose = [".md", ".rst", ".txt"].iter().any(|end| path.ends_with(end));
     if is_vendored(path) {
         None
     } else if is_prose && (path.contains("specs/") || path.contains("SPEC-")) {
         Some(0)
-    } else if is_test_path(path) {
+    } else if repo.test_side.holds(path) {
         Some(1)
     } else {
         Some(if is_prose || path.starts_with("docs/") { 3 } else { 2 })
     }
 }
 
-pub fn check<'a>(repo: &Repo, paths: impl Iterator<Item = &'a str>) -> Outcome {
+/// Follows the tags in these files.
+pub(super) fn check<'a>(repo: &Repo, paths: impl Iterator<Item = &'a str>) -> Result<Assessment> {
     let mut chains: BTreeMap<String, Chain> = BTreeMap::new();
-    for (path, kind) in paths.filter_map(|path| Some((path, home(path)?))) {
-        collect(&mut chains, path, kind, &Content::on_disk(repo, path.as_bytes()).text);
+    for path in paths {
+        if let Some(kind) = home(repo, path) {
+            collect(&mut chains, path, kind, &Content::on_disk(repo, path.as_bytes())?.text);
+        }
     }
     if chains.is_empty() {
-        return ("no tags".into(), None);
+        return Ok(Assessment::skipped("no tags"));
     }
     let whole =
         chains.values().filter(|chain| chain.places[..3].iter().all(Option::is_some)).count();
     let findings = chains.iter().filter_map(|(id, chain)| gap(id, chain)).chain(cycle(&chains));
-    (
-        format!("{whole} of {} whole", text::plural(chains.len(), "tag chain")),
-        Some(findings.collect()),
-    )
+    let detail = format!("{whole} of {} whole", text::plural(chains.len(), "tag chain"));
+    Ok(Assessment::of(detail, findings.collect()))
 }
 
 fn collect(chains: &mut BTreeMap<String, Chain>, path: &str, home: usize, text: &str) {
@@ -80,16 +81,15 @@ fn dependencies(spec: &str) -> Vec<String> {
 }
 
 fn gap(id: &str, chain: &Chain) -> Option<Finding> {
-    let (severity, rule, missing) = match chain.places.each_ref().map(Option::is_some) {
-        [false, ..] => (Severity::Medium, "orphan-tag", "SPEC"),
-        [_, _, false, _] => (Severity::Medium, "orphan-tag", "CODE"),
-        [_, false, ..] => (Severity::Medium, "broken-chain", "TEST"),
-        [.., false] => (Severity::Low, "undocumented-tag", "DOC"),
+    let (rule, missing) = match chain.places.each_ref().map(Option::is_some) {
+        [false, ..] => (Rule::OrphanTag, "SPEC"),
+        [_, _, false, _] => (Rule::OrphanTag, "CODE"),
+        [_, false, ..] => (Rule::BrokenChain, "TEST"),
+        [.., false] => (Rule::UndocumentedTag, "DOC"),
         _ => return None,
     };
     let (file, line) = chain.places.iter().flatten().next()?;
-    let finding =
-        Finding::new(severity, Category::Convention, rule, format!("{id} has no @{missing} tag"));
+    let finding = Finding::new(rule, format!("{id} has no @{missing} tag"));
     Some(finding.at(file, *line).suggest(format!("add @{missing}:{id} where it belongs")))
 }
 
@@ -101,10 +101,8 @@ fn cycle(chains: &BTreeMap<String, Chain>) -> Option<Finding> {
     let cycle = order::sorted(&edges).err()?;
     let (file, line) = chains.get(*cycle.first()?)?.places[0].as_ref()?;
     let finding = Finding::new(
-        Severity::High,
-        Category::Architecture,
-        "spec-cycle",
+        Rule::SpecCycle,
         format!("specs depend on each other in a cycle: {}", cycle.join(" → ")),
     );
-    Some(finding.at(file, *line).suggest("take one of them out of `depends_on`"))
+    Some(finding.at(file, *line))
 }

@@ -1,21 +1,23 @@
 //! Results for CI systems: JUnit XML, SARIF, and GitHub's annotations and job summary.
 
-use std::fmt::Write as _;
+use std::collections::BTreeSet;
 use std::io::Write as _;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use serde_sarif::sarif;
 
 use super::Ui;
 use crate::checklist::ChecklistReport;
 use crate::model::text::{self, markdown_text, printable};
-use crate::model::{Category, Finding, OrIo, Result, Severity};
+use crate::model::{Code, Error, Finding, OrIo, Result, Rule, Severity};
 use crate::review::ReviewReport;
 use crate::sys::files;
 use crate::trust::TrustReport;
-use crate::validate::{CONDITION_FAILED, CONTRACT_CHANGED, Verdict};
-use crate::workspace::Run;
+use crate::validate::Verdict;
+use crate::workspace::CheckResult;
 
 pub fn on_github() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
@@ -32,7 +34,7 @@ pub struct Outputs {
     pub sarif: Option<PathBuf>,
 }
 
-struct Case {
+struct Row {
     name: String,
     /// passed, skipped, warning; anything else is a failure.
     status: String,
@@ -40,19 +42,19 @@ struct Case {
     millis: u64,
 }
 
-impl Case {
+impl Row {
     fn new(name: impl Into<String>, status: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { name: name.into(), status: status.into(), detail: detail.into(), millis: 0 }
     }
 
-    fn of_run(run: &Run) -> Self {
+    fn of_run(run: &CheckResult) -> Self {
         let status = if run.passed() { "passed" } else { "failed" };
         Self {
             millis: run.millis,
             ..Self::new(
                 format!("{} {}", run.id, run.command),
                 status,
-                format!("{}\n{}", run.outcome(), run.tail),
+                format!("{}\n{}", run.ending(), run.tail),
             )
         }
     }
@@ -65,34 +67,35 @@ impl Case {
 /// A result in the terms that CI systems share.
 pub struct Summary {
     command: &'static str,
-    cases: Vec<Case>,
+    rows: Vec<Row>,
     findings: Vec<Finding>,
 }
 
 impl Summary {
-    fn new(command: &'static str, cases: impl Iterator<Item = Case>, findings: &[Finding]) -> Self {
-        let blocking =
-            findings.iter().filter(|finding| finding.blocks() && finding.rule != CONDITION_FAILED);
+    fn new(command: &'static str, rows: impl Iterator<Item = Row>, findings: &[Finding]) -> Self {
+        let blocking = findings
+            .iter()
+            .filter(|finding| finding.blocks() && finding.rule != Rule::ConditionFailed);
         let own = blocking.map(|finding| {
-            Case::new(
+            Row::new(
                 format!("{} {}", finding.rule, finding.place().unwrap_or_default()),
                 "failed",
                 &finding.issue,
             )
         });
-        Self { command, cases: cases.chain(own).collect(), findings: findings.to_vec() }
+        Self { command, rows: rows.chain(own).collect(), findings: findings.to_vec() }
     }
 
     pub fn of_verdict(verdict: &Verdict) -> Self {
         let stages = verdict.stages.iter().map(|stage| {
-            Case::new(text::wire_name(&stage.name), text::wire_name(&stage.status), &stage.detail)
+            Row::new(text::wire_name(&stage.name), text::wire_name(&stage.status), &stage.detail)
         });
         let manual = verdict.waiting().map(|item| {
-            Case::new(format!("{} {}", item.id, item.text), "waiting", "nobody has attested it")
+            Row::new(format!("{} {}", item.id, item.text), "waiting", "nobody has attested it")
         });
         Self::new(
             "validate",
-            stages.chain(verdict.runs.iter().map(Case::of_run)).chain(manual),
+            stages.chain(verdict.runs.iter().map(Row::of_run)).chain(manual),
             &verdict.findings,
         )
     }
@@ -101,7 +104,7 @@ impl Summary {
         let status = if report.exit() == crate::model::Exit::Passed { "passed" } else { "failed" };
         Self::new(
             "review",
-            [Case::new("review", status, &report.summary)].into_iter(),
+            [Row::new("review", status, &report.summary)].into_iter(),
             &report.feedback,
         )
     }
@@ -110,8 +113,8 @@ impl Summary {
         let checks = report
             .checks
             .iter()
-            .map(|check| Case::new(&check.name, text::wire_name(&check.status), &check.detail));
-        let overall = Case::new(
+            .map(|check| Row::new(&check.name, text::wire_name(&check.status), &check.detail));
+        let overall = Row::new(
             "trust",
             text::wire_name(&report.status),
             report.cause.clone().unwrap_or_default(),
@@ -120,31 +123,31 @@ impl Summary {
     }
 
     pub fn of_checklist(report: &ChecklistReport) -> Self {
-        let finding = |rule: &str, issue: String| {
-            Finding::new(Severity::High, Category::Test, rule, issue)
-                .in_file(&report.at.shown(crate::plan::CHECKLIST_FILE))
+        let finding = |rule: Rule, issue: String| {
+            Finding::new(rule, issue).in_file(&report.at.shown(crate::plan::CHECKLIST_FILE))
         };
         let failed = report
             .runs
             .iter()
             .filter(|run| !run.passed())
-            .map(|run| finding(CONDITION_FAILED, run.account()));
+            .map(|run| finding(Rule::ConditionFailed, run.account()));
         let changed = report.contract_changed.iter().map(|difference| {
-            finding(CONTRACT_CHANGED, format!("the contract has changed:\n{difference}"))
+            finding(Rule::ContractChanged, format!("the contract has changed:\n{difference}"))
         });
         Self::new(
             "checklist",
-            report.runs.iter().map(Case::of_run),
+            report.runs.iter().map(Row::of_run),
             &failed.chain(changed).collect::<Vec<_>>(),
         )
     }
 
     pub fn publish(&self, ui: &Ui, outputs: &Outputs) -> Result<()> {
-        outputs.junit.iter().try_for_each(|path| files::write(path, self.junit()))?;
-        outputs
-            .sarif
-            .iter()
-            .try_for_each(|path| files::write(path, format!("{:#}\n", self.sarif())))?;
+        if let Some(path) = &outputs.junit {
+            files::write(path, self.junit()?)?;
+        }
+        if let Some(path) = &outputs.sarif {
+            files::write(path, format!("{:#}\n", serde_json::json!(self.sarif())))?;
+        }
         if !on_github() {
             return Ok(());
         }
@@ -156,69 +159,62 @@ impl Summary {
         file.and_then(|mut file| file.write_all(self.markdown().as_bytes())).or_io("write", path)
     }
 
-    fn junit(&self) -> String {
-        let escape = |text: &str| {
-            html_escape::encode_double_quoted_attribute(
-                &printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"),
-            )
-            .into_owned()
-        };
-        let count = |holds: fn(&Case) -> bool| self.cases.iter().filter(|case| holds(case)).count();
-        let totals = format!(
-            r#"name="alfred {}" tests="{}" failures="{}""#,
-            self.command,
-            self.cases.len(),
-            count(Case::has_failed)
-        );
-        let skipped = count(|case| case.status == "skipped");
-        let mut xml = format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals} errors=\"0\" skipped=\"{skipped}\">\n"
-        );
-        for case in &self.cases {
-            let (message, detail) =
-                (escape(case.detail.lines().next().unwrap_or(&case.status)), escape(&case.detail));
-            let inner = match case.status.as_str() {
-                "skipped" => "<skipped/>".to_owned(),
-                _ if case.has_failed() => {
-                    format!(r#"<failure message="{message}">{detail}</failure>"#)
-                }
-                _ => String::new(),
-            };
-            let (name, time) = (escape(&text::one_line(&case.name)), case.millis as f64 / 1000.0);
-            let _ = writeln!(
-                xml,
-                r#"    <testcase classname="alfred.{}" name="{name}" time="{time:.3}">{inner}</testcase>"#,
-                self.command
-            );
+    fn junit(&self) -> Result<String> {
+        // XML cannot hold these two, even escaped.
+        let safe = |text: &str| printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+        let name = format!("alfred {}", self.command);
+        let mut suite = TestSuite::new(&name);
+        for row in &self.rows {
+            let mut status = TestCaseStatus::success();
+            if row.status == "skipped" {
+                status = TestCaseStatus::skipped();
+            } else if row.has_failed() {
+                status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+                status.set_message(safe(row.detail.lines().next().unwrap_or(&row.status)));
+                status.set_description(safe(&row.detail));
+            }
+            let mut case = TestCase::new(safe(&text::one_line(&row.name)), status);
+            case.set_classname(format!("alfred.{}", self.command));
+            case.set_time(Duration::from_millis(row.millis));
+            suite.add_test_case(case);
         }
-        xml + "  </testsuite>\n</testsuites>\n"
+        let mut report = quick_junit::Report::new(name);
+        report.add_test_suite(suite);
+        report
+            .to_string()
+            .map_err(|cause| Error::new(Code::Io, format!("cannot write JUnit XML: {cause}")))
     }
 
-    fn sarif(&self) -> Value {
-        const IN_URI: &AsciiSet =
-            &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-        let result = |finding: &Finding| {
-            // In a SARIF message brackets make a link, and braces a placeholder.
-            let words = printable(format!("{}\n{}", finding.issue, finding.suggestion).trim_end())
-                .replace("](", "\\](");
-            let mut result = json!({"ruleId": finding.rule, "level": (["error", "error", "warning", "note"][finding.severity as usize]), "message": {"text": words}});
-            if let Some(file) = &finding.file {
-                let place = json!({"artifactLocation": {"uri": utf8_percent_encode(file, IN_URI).to_string()}, "region": {"startLine": finding.line.unwrap_or(1).max(1)}});
-                result["locations"] = json!([{"physicalLocation": place}]);
-            }
-            result
-        };
-        let rules: std::collections::BTreeSet<&str> =
+    fn sarif(&self) -> sarif::Sarif {
+        let names: BTreeSet<&str> =
             self.findings.iter().map(|finding| finding.rule.as_str()).collect();
-        let driver = json!({"name": "alfred", "version": env!("CARGO_PKG_VERSION"), "rules": rules.iter().map(|id| json!({"id": id})).collect::<Vec<_>>()});
-        let run = json!({"tool": {"driver": driver}, "results": self.findings.iter().map(result).collect::<Vec<_>>()});
-        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+        let describe = |name: &str| {
+            let mut descriptor = sarif::ReportingDescriptor::builder().id(name).build();
+            descriptor.short_description = Rule::named(name).map(|rule| {
+                sarif::MultiformatMessageString::builder().text(rule.definition().purpose).build()
+            });
+            descriptor
+        };
+        let driver = sarif::ToolComponent::builder()
+            .name("alfred")
+            .version(env!("CARGO_PKG_VERSION"))
+            .rules(names.into_iter().map(describe).collect::<Vec<_>>())
+            .build();
+        let run = sarif::Run::builder()
+            .tool(sarif::Tool::builder().driver(driver).build())
+            .results(self.findings.iter().map(sarif_result).collect::<Vec<_>>())
+            .build();
+        sarif::Sarif::builder()
+            .schema("https://json.schemastore.org/sarif-2.1.0.json")
+            .version(sarif::Version::V2_1_0.to_string())
+            .runs(vec![run])
+            .build()
     }
 
     fn markdown(&self) -> String {
         let mut summary = format!("### alfred {}\n\n| Check | Result |\n|---|---|\n", self.command);
-        summary.extend(self.cases.iter().take(200).map(|case| {
-            format!("| {} | {} |\n", markdown_text(&text::clip(&case.name, 200)), case.status)
+        summary.extend(self.rows.iter().take(200).map(|row| {
+            format!("| {} | {} |\n", markdown_text(&text::clip(&row.name, 200)), row.status)
         }));
         summary.push('\n');
         summary.extend(self.findings.iter().take(200).map(|finding| {
@@ -228,15 +224,47 @@ impl Summary {
     }
 }
 
+fn sarif_result(finding: &Finding) -> sarif::Result {
+    const IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    // In a SARIF message brackets make a link.
+    let words = printable(format!("{}\n{}", finding.issue, finding.suggestion).trim_end());
+    let mut result = sarif::Result::builder()
+        .rule_id(finding.rule.as_str())
+        .level(match finding.severity {
+            Severity::Critical | Severity::High => sarif::ResultLevel::Error,
+            Severity::Medium => sarif::ResultLevel::Warning,
+            Severity::Low => sarif::ResultLevel::Note,
+        })
+        .message(sarif::Message::builder().text(words.replace("](", "\\](")).build())
+        .build();
+    if let Some(file) = &finding.file {
+        let uri = utf8_percent_encode(file, IN_URI).to_string();
+        let place = sarif::PhysicalLocation::builder()
+            .artifact_location(sarif::ArtifactLocation::builder().uri(uri).build())
+            .region(
+                sarif::Region::builder()
+                    .start_line(finding.line.unwrap_or(1).max(1) as i64)
+                    .build(),
+            )
+            .build();
+        result.locations = Some(vec![sarif::Location::builder().physical_location(place).build()]);
+    }
+    result
+}
+
 fn annotation(finding: &Finding) -> String {
     let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let file = finding.file.iter().map(|file| format!("file={}", property(file)));
     let properties: Vec<String> = file
         .chain(finding.line.map(|line| format!("line={line}")))
-        .chain([format!("title={}", property(&finding.rule))])
+        .chain([format!("title={}", property(finding.rule.as_str()))])
         .collect();
-    let level = ["error", "error", "warning", "notice"][finding.severity as usize];
+    let level = match finding.severity {
+        Severity::Critical | Severity::High => "error",
+        Severity::Medium => "warning",
+        Severity::Low => "notice",
+    };
     format!(
         "::{level} {}::{}\n",
         properties.join(","),

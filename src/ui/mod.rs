@@ -84,7 +84,9 @@ impl Ui {
             }
             print(&text);
         }
-        report.error().iter().for_each(|error| self.terminal.error(error));
+        if let Some(error) = report.error() {
+            self.terminal.error(&error);
+        }
         report.exit()
     }
 

@@ -29,8 +29,8 @@ pub fn state(word: &str, width: usize) -> Span {
         "failed" | "rejected" | "error" | "critical" | "high" | "broken" | "cancelled"
         | "stopped" | "set aside" | "unreadable" => Style::new().red().bold(),
         "warning" | "waiting" | "stale" | "unproven" | "medium" | "outdated"
-        | "needs improvement" | "unvalidated" | "manual" => Style::new().yellow(),
-        "hint" | "next" | "low" | "running" | "help" | "todo" => Style::new().cyan(),
+        | "needs improvement" | "unvalidated" | "manual" | "warn" => Style::new().yellow(),
+        "hint" | "next" | "elsewhere" | "low" | "running" | "help" | "todo" => Style::new().cyan(),
         _ => Style::new(),
     };
     Span(style, format!("{word:width$}"))

@@ -9,7 +9,7 @@ use crate::{checklist, config, dev, gate, ledger, merge, ops, review, trust, val
 
 type Generator = fn() -> Value;
 
-pub const SCHEMAS: [(&str, Generator); 27] = [
+pub const SCHEMAS: [(&str, Generator); 28] = [
     ("config", input::<config::Config>),
     ("checklist-file", input::<checklist::Checklist>),
     ("event", output::<Event>),
@@ -24,6 +24,7 @@ pub const SCHEMAS: [(&str, Generator); 27] = [
     ("dev-dry-run", result::<dev::Preview>),
     ("validate", result::<validate::ValidateReport>),
     ("review", result::<review::ReviewReport>),
+    ("explain", result::<ops::explain::Explained>),
     ("ledger-upsert", result::<ledger::Upserted>),
     ("ledger-digest", result::<ledger::Digest>),
     ("ledger", result::<ledger::Entries>),

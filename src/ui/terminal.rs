@@ -54,10 +54,10 @@ impl Terminal {
     }
 
     pub fn clear(&self) {
-        self.bars
-            .lock()
-            .into_iter()
-            .for_each(|mut bars| bars.drain().for_each(|(_, bar)| bar.finish_and_clear()));
+        let Ok(mut bars) = self.bars.lock() else { return };
+        for (_, bar) in bars.drain() {
+            bar.finish_and_clear();
+        }
     }
 
     /// A blank line between the progress and the result, if there was any progress.
@@ -70,11 +70,9 @@ impl Terminal {
     pub fn error(&self, error: &Error) {
         let mut page = Page::new(false);
         page.line([state("error:", 0), plain(format!(" {error}"))]);
-        error
-            .hint
-            .iter()
-            .flat_map(|hint| hint.lines())
-            .for_each(|hint| page.labelled("hint", hint));
+        for hint in error.hint.iter().flat_map(|hint| hint.lines()) {
+            page.labelled("hint", hint);
+        }
         self.show(page);
     }
 
@@ -112,7 +110,9 @@ impl Terminal {
                 bar.set_message(one_line(title));
             }
             Event::Activity { step, doing, .. } => {
-                bars.get(step).into_iter().for_each(|bar| bar.set_message(doing.clone()))
+                if let Some(bar) = bars.get(step) {
+                    bar.set_message(doing.clone());
+                }
             }
             Event::CheckStarted { id, command } => bars
                 .entry(id.clone())
@@ -122,7 +122,9 @@ impl Terminal {
             Event::CheckFinished { id, .. }
                 if bars.get(id).is_some_and(|bar| bar.prefix().contains(" attempt ")) => {}
             Event::CheckFinished { id, .. } | Event::StepFinished { step: id, .. } => {
-                bars.remove(id).into_iter().for_each(|bar| bar.finish_and_clear())
+                if let Some(bar) = bars.remove(id) {
+                    bar.finish_and_clear();
+                }
             }
             _ => {}
         }
@@ -144,7 +146,7 @@ impl Terminal {
                 let spent = usage.summary().map(|spent| format!(" ({spent})")).unwrap_or_default();
                 page.line([
                     plain("  "),
-                    state(["stopped", "done"][usize::from(*ok)], 8),
+                    state(if *ok { "done" } else { "stopped" }, 8),
                     plain(format!("{step} {outcome}")),
                     dim(spent),
                 ]);
@@ -158,7 +160,7 @@ impl Terminal {
                 );
                 page.line([
                     plain("  "),
-                    state(["failed", "passed"][usize::from(*ok)], 8),
+                    state(if *ok { "passed" } else { "failed" }, 8),
                     plain(format!("{id} {command}")),
                     dim(time),
                 ]);

@@ -1,163 +1,100 @@
 //! The review and security stages: the built-in rules, then a reviewer for each, side by side.
 
-use super::{Case, StageName, StageStatus, Verdict, blocker, trial};
+use super::judge::{Judge, Reviewer};
+use super::{StageName, StageReport, Verdict, bent};
 use crate::agent::{Agent, Role};
-use crate::checklist::{Attestations, Manual, Validations};
-use crate::model::{Finding, Result, text};
+use crate::model::{self, Finding, Result, Rule, text};
 use crate::review::reviewer::{self, Brief};
-use crate::review::{self, Subject, scanners, security};
+use crate::review::{self, Inspection, scanners, security};
+use crate::workspace::{Change, Diffs};
 
-/// The id under which a person vouches for edited tests.
-const EDITED_TESTS: &str = "tests";
-pub const REVIEW_REQUIRED: &str = "review-required";
-
-pub fn run(case: &Case, verdict: &mut Verdict) -> Result<()> {
-    let subject = Subject::new(case.repo, case.plan, &case.diffs);
-    verdict.add(
-        StageName::Review,
-        review::measure(&subject, &case.snapshot.files, !case.options.check),
-    );
-    verdict.add(StageName::Security, review::without_waived(case.plan, built_in_security(case)?));
+/// Adds both stages to the verdict.
+pub fn run(judge: &Judge, change: &Change, verdict: &mut Verdict) -> Result<()> {
+    let inspection = review::inspect(judge.repo, judge.policy, change, judge.journal.is_some())?;
+    verdict.add(StageName::Review, inspection.findings.clone());
+    verdict.add(StageName::Security, security_report(judge, change, &inspection)?);
     if !verdict.has_failed() {
-        check_edited_tests(case, &subject, verdict)?;
+        verdict.add(StageName::Review, bent::check(judge, change, &inspection)?);
     }
-    if is_reviewed_already(case)? {
-        verdict.independent_review = true;
-    } else if let Some(agent) = &case.options.reviewer {
-        ask(case, agent, verdict)?;
-    } else if case.repo.config.reviewer.required {
-        let finding = blocker(
-            REVIEW_REQUIRED,
-            "[reviewer] required is set, and no independent review took place",
-        );
-        verdict.add(
-            StageName::Review,
-            vec![finding.suggest("configure a reviewer, and leave out --no-reviewer")],
-        );
+    match &judge.reviewer {
+        Reviewer::AcceptedEarlier => verdict.independent_review = true,
+        Reviewer::Agent(agent) => ask(judge, agent, &inspection.diffs, verdict)?,
+        Reviewer::Nobody if judge.policy.settings.reviewer.required => {
+            let issue = "[reviewer] required is set, and no independent review took place";
+            verdict.add(StageName::Review, vec![Finding::new(Rule::ReviewRequired, issue)]);
+        }
+        Reviewer::Nobody => {}
     }
-    describe_stages(case, verdict);
+    verdict.add(StageName::Review, what_was_reviewed(&inspection, verdict.independent_review));
     Ok(())
 }
 
-fn describe_stages(case: &Case, verdict: &mut Verdict) {
-    let by = if verdict.independent_review {
-        "built-in rules and an independent reviewer"
-    } else {
-        "built-in rules"
-    };
-    verdict.describe(StageName::Review, by.to_owned());
-    let scanners = case.repo.config.security.scanner.len();
-    verdict.describe(
-        StageName::Security,
-        if scanners == 0 {
-            "built-in rules".into()
-        } else {
-            format!("built-in rules and {}", text::plural(scanners, "scanner"))
-        },
-    );
+fn what_was_reviewed(inspection: &Inspection, independently: bool) -> StageReport {
+    let mut report = StageReport::default();
+    let mut detail = "built-in rules".to_owned();
+    if independently {
+        detail += " and an independent reviewer";
+    }
+    let unread = inspection.findings.iter().filter(|finding| finding.rule == Rule::TestUnread);
+    let unread: Vec<&String> = unread.filter_map(|finding| finding.file.as_ref()).collect();
+    if !unread.is_empty() {
+        detail += &format!("; {} not read", text::plural(unread.len(), "edited test file"));
+        report.skipped.push(format!("the rules on tests, in {}", text::listed(unread)));
+    }
+    StageReport { detail: Some(detail), ..report }
 }
 
-fn built_in_security(case: &Case) -> Result<Vec<Finding>> {
-    let mut findings = security::scan(case.repo, &case.diffs);
-    if let Some(change) = case.change.as_ref().filter(|change| change.base != case.snapshot.head) {
+fn security_report(judge: &Judge, change: &Change, inspection: &Inspection) -> Result<StageReport> {
+    let mut more = Vec::new();
+    if change.base != judge.snapshot.head {
         let range = change.base.as_ref().map_or("HEAD".into(), |base| format!("{base}..HEAD"));
-        let mut earlier = security::scan_history(case.repo, &range, &change.foreign)?;
-        earlier
-            .retain(|old| !findings.iter().any(|now| now.rule == old.rule && now.file == old.file));
-        findings.extend(earlier);
+        more = security::scan_history(judge.repo, &range, &change.foreign)?;
+        more.retain(|old| {
+            !inspection.security.iter().any(|now| now.rule == old.rule && now.file == old.file)
+        });
     }
-    findings.extend(scanners::run(case.repo, case.ctx, Some(&case.diffs))?);
-    Ok(findings)
+    more.extend(scanners::run(judge.repo, judge.ctx, Some(&inspection.diffs))?);
+    let mut report = StageReport::from(inspection.security.clone());
+    report.findings.extend(judge.policy.apply(more));
+
+    let mut detail = "built-in rules".to_owned();
+    let scanners = judge.policy.settings.security.scanner.len();
+    if scanners > 0 {
+        detail += &format!(" and {}", text::plural(scanners, "scanner"));
+    }
+    if !inspection.unscanned.is_empty() {
+        detail += &format!("; {} not read", text::plural(inspection.unscanned.len(), "large file"));
+        let names = text::listed(&inspection.unscanned);
+        report.skipped.push(format!("the search for secrets, in files over 16 MiB: {names}"));
+    }
+    Ok(StageReport { detail: Some(detail), ..report })
 }
 
-/// Without a plan nobody has said which tests the work may edit.
-fn check_edited_tests(case: &Case, subject: &Subject, verdict: &mut Verdict) -> Result<()> {
-    let Some(plan) = case.plan else { return Ok(()) };
-    let item = |question: &str| {
-        Manual::new(EDITED_TESTS, question, &case.given, &case.snapshot.fingerprint)
-    };
-    let Some(bent) =
-        trial::bent_tests(case, subject, |question| item(question).attestation.is_some())?
-    else {
-        return Ok(());
-    };
-    verdict.add(StageName::Review, vec![bent.finding]);
-    verdict.manual.push(item(&bent.question));
-    if item(&bent.question).attestation.is_none() {
-        verdict.mark(StageName::Review, StageStatus::Waiting);
+fn ask(judge: &Judge, agent: &Agent, diffs: &Diffs, verdict: &mut Verdict) -> Result<()> {
+    let Judge { repo, ctx, policy, snapshot, journal, .. } = *judge;
+    let plan = policy.plan.as_ref();
+    let brief =
+        &Brief { repo, agent, plan, snapshot, diffs, focus: "", keep_logs: journal.is_some() };
+    let mut roles = vec![(Role::Review, StageName::Review)];
+    if plan.is_some() || reviewer::is_sensitive(diffs)? {
+        roles.push((Role::Security, StageName::Security));
     }
-    if case.options.check {
-        return Ok(());
+    // Last, since of two alike findings the first is kept, and only the others are lessons.
+    if plan.is_some() {
+        roles.push((Role::Spec, StageName::Spec));
     }
-    case.repo.store.update(&plan.at.key, |record: &mut Attestations| {
-        _ = record.asked.insert(EDITED_TESTS.into(), bent.question)
-    })
-}
-
-fn is_reviewed_already(case: &Case) -> Result<bool> {
-    let Some((plan, change)) =
-        case.plan.zip(case.change.as_ref()).filter(|_| case.options.carry_review)
-    else {
-        return Ok(false);
-    };
-    let Validations(earlier) = case.repo.store.read(&plan.at.key)?;
-    Ok(earlier.last().is_some_and(|held| {
-        held.independent_review && !held.revoked && held.change == change.digest()
-    }))
-}
-
-fn ask(case: &Case, agent: &Agent, verdict: &mut Verdict) -> Result<()> {
-    let Case { repo, plan, snapshot, diffs, .. } = case;
-    let brief = Brief {
-        repo,
-        agent,
-        plan: *plan,
-        snapshot,
-        diffs,
-        focus: "",
-        keep_logs: !case.options.check,
-    };
-    let roles = [
-        (Role::Review, StageName::Review, true),
-        (Role::Security, StageName::Security, plan.is_some() || reviewer::is_sensitive(diffs)),
-        // Last, since of two alike findings the first is kept, and only the others teach a lesson.
-        (Role::Spec, StageName::Spec, plan.is_some()),
-    ];
-    let answers: Vec<(StageName, Result<Vec<Finding>>)> = std::thread::scope(|scope| {
-        let brief = &brief;
-        let asked = roles
-            .iter()
-            .filter(|role| role.2)
-            .map(|(role, stage, _)| scope.spawn(move || (*stage, brief.ask(case.ctx, *role))));
-        asked
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
+    let answers: Vec<Result<Vec<Finding>>> = std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            roles.iter().map(|(role, _)| scope.spawn(|| brief.ask(ctx, *role))).collect();
+        threads.into_iter().map(model::join).collect()
     });
-    for (stage, findings) in answers {
-        add_answer(verdict, stage, findings?);
+    for ((_, stage), findings) in roles.into_iter().zip(answers) {
+        // Each stage fails on its own answer, also when another has said the same.
+        verdict.add(stage, findings?);
     }
-
+    let mut seen = std::collections::HashSet::new();
+    verdict.findings.retain(|finding| seen.insert((finding.issue.clone(), finding.place())));
     verdict.independent_review =
-        !verdict.findings.iter().any(|finding| finding.rule == reviewer::FAULT);
+        !verdict.findings.iter().any(|finding| finding.rule == Rule::ReviewerFault);
     Ok(())
-}
-
-fn add_answer(verdict: &mut Verdict, stage: StageName, mut findings: Vec<Finding>) {
-    verdict.mark(
-        stage,
-        if findings.iter().any(Finding::blocks) {
-            StageStatus::Failed
-        } else {
-            StageStatus::Passed
-        },
-    );
-    findings.retain(|finding| {
-        !verdict
-            .findings
-            .iter()
-            .any(|known| (&known.issue, known.place()) == (&finding.issue, finding.place()))
-    });
-    verdict.add(stage, findings);
 }

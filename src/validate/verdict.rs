@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::checklist::Manual;
-use crate::model::{Exit, Finding};
-use crate::workspace::Run;
+use crate::model::{Exit, Finding, Fingerprint};
+use crate::workspace::CheckResult;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -38,7 +38,7 @@ pub struct Verdict {
     pub stages: Vec<Stage>,
     pub findings: Vec<Finding>,
     pub independent_review: bool,
-    pub runs: Vec<Run>,
+    pub runs: Vec<CheckResult>,
     /// What a person vouches for, or has yet to.
     pub manual: Vec<Manual>,
     /// What could not be known here.
@@ -47,7 +47,42 @@ pub struct Verdict {
     pub next: Option<String>,
     /// Of the tree that the conditions ran on.
     #[serde(skip)]
-    pub fingerprint: String,
+    pub fingerprint: Fingerprint,
+}
+
+/// What one part of a stage has found out: what is violated, and what it could not know.
+#[derive(Debug, Default)]
+pub struct StageReport {
+    /// What was looked at, in a few words.
+    pub detail: Option<String>,
+    /// What is violated. Where a pass would be a guess, an unknown stands here too and blocks.
+    pub findings: Vec<Finding>,
+    /// What only a person can know.
+    pub manual: Vec<Manual>,
+    /// What could not be checked and does not stop the work. It is always shown, and recorded.
+    pub skipped: Vec<String>,
+}
+
+impl From<Vec<Finding>> for StageReport {
+    fn from(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+}
+
+impl StageReport {
+    /// The one place that turns what was found into a status.
+    fn status(&self) -> StageStatus {
+        if self.findings.iter().any(Finding::blocks) {
+            StageStatus::Failed
+        } else if self.manual.iter().any(|item| item.attestation.is_none()) {
+            StageStatus::Waiting
+        } else if self.detail.is_none() {
+            // Having nothing against the work is not the same as having looked at it.
+            StageStatus::Skipped
+        } else {
+            StageStatus::Passed
+        }
+    }
 }
 
 impl Default for Verdict {
@@ -64,33 +99,24 @@ impl Default for Verdict {
             manual: Vec::new(),
             skipped: Vec::new(),
             next: None,
-            fingerprint: String::new(),
+            fingerprint: Fingerprint::default(),
         }
     }
 }
 
 impl Verdict {
-    /// A stage can only get worse.
-    pub fn mark(&mut self, name: StageName, status: StageStatus) {
+    /// Takes in a report on one stage, which can only make that stage worse.
+    pub fn add(&mut self, name: StageName, report: impl Into<StageReport>) {
+        let report = report.into();
         let stage = &mut self.stages[name as usize];
-        stage.status = stage.status.max(status);
-    }
-
-    pub fn describe(&mut self, name: StageName, detail: String) {
-        self.stages[name as usize].detail = detail;
-    }
-
-    pub fn add(&mut self, name: StageName, findings: Vec<Finding>) {
-        self.mark(
-            name,
-            if findings.iter().any(Finding::blocks) {
-                StageStatus::Failed
-            } else {
-                StageStatus::Passed
-            },
-        );
-        self.findings.extend(findings);
+        stage.status = stage.status.max(report.status());
+        if let Some(detail) = report.detail {
+            stage.detail = detail;
+        }
+        self.findings.extend(report.findings);
         self.findings.sort_by_key(|finding| finding.severity);
+        self.manual.extend(report.manual);
+        self.skipped.extend(report.skipped);
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Manual> {
@@ -109,6 +135,12 @@ impl Verdict {
         self.exit() == Exit::Failed
     }
 
+    /// Whether it has failed, and an agent could mend all that blocks it.
+    pub fn is_repairable(&self) -> bool {
+        let mut blocking = self.findings.iter().filter(|finding| finding.blocks());
+        self.has_failed() && blocking.all(Finding::agent_can_mend)
+    }
+
     /// The verdicts of several plans as one.
     pub fn of_all<'a>(verdicts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut verdicts = verdicts.into_iter();
@@ -117,15 +149,39 @@ impl Verdict {
             if verdict.exit() > all.exit() {
                 all.next = verdict.next.clone();
             }
-            for stage in &verdict.stages {
-                all.mark(stage.name, stage.status);
-                all.describe(stage.name, String::new());
+            for (joint, stage) in all.stages.iter_mut().zip(&verdict.stages) {
+                joint.status = joint.status.max(stage.status);
+                joint.detail.clear();
             }
+            all.skipped.extend(verdict.skipped.iter().cloned());
             all.findings.extend(verdict.findings.iter().cloned());
             all.runs.extend(verdict.runs.iter().cloned());
             all.manual.extend(verdict.manual.iter().cloned());
             all.independent_review &= verdict.independent_review;
         }
         all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Rule;
+
+    #[test]
+    fn only_what_was_looked_at_and_holds_has_passed() {
+        let looked = || StageReport { detail: Some("2 files".into()), ..StageReport::default() };
+        let found = |rule| StageReport { findings: vec![Finding::new(rule, "")], ..looked() };
+        let unattested = vec![Manual::new("C1", "agreed", &[], &Fingerprint::default())];
+        for (report, status) in [
+            (looked(), StageStatus::Passed),
+            (StageReport::default(), StageStatus::Skipped),
+            (found(Rule::Stub), StageStatus::Passed),
+            (found(Rule::TestRemoved), StageStatus::Failed),
+            (found(Rule::ReviewerFault), StageStatus::Failed),
+            (StageReport { manual: unattested, ..looked() }, StageStatus::Waiting),
+        ] {
+            assert_eq!(report.status(), status, "{report:?}");
+        }
     }
 }

@@ -3,25 +3,30 @@
 use std::collections::HashSet;
 
 use super::Repo;
-use crate::model::{Code, Error, Result};
+use crate::model::{Code, CommitId, Error, PlanKey, Result};
 
+/// The trailer that ties a commit to its plan.
 pub const PLAN_TRAILER: &str = "Alfred-Plan";
+/// The trailer of the commit that finishes a step.
 pub const STEP_TRAILER: &str = "Alfred-Step";
 
 /// A commit, and what alfred wrote under its message.
 #[derive(Clone, Debug)]
-pub struct Stamp {
-    pub commit: String,
-    pub plan: Option<String>,
+pub struct Trailers {
+    pub commit: CommitId,
+    pub plan: Option<PlanKey>,
     /// The step's key.
     pub step: Option<String>,
 }
 
 impl Repo {
+    /// The branch that work is merged into: `[git] base`, the remote's default, main, or master.
     pub fn base_branch(&self) -> Result<String> {
         if let Some(name) = &self.config.git.base {
-            let is_remote = name.starts_with("origin/") && self.git.branch_tip(name).is_none();
-            return Ok(if is_remote { name["origin/".len()..].to_owned() } else { name.clone() });
+            return match name.strip_prefix("origin/") {
+                Some(remote) if self.git.branch_tip(name)?.is_none() => Ok(remote.to_owned()),
+                _ => Ok(name.clone()),
+            };
         }
         let wanted = "refs/remotes/*/HEAD refs/heads/main refs/heads/master refs/remotes/*/main refs/remotes/*/master";
         let refs = self
@@ -37,34 +42,47 @@ impl Repo {
             .map(|(_, target)| *target);
         let exists =
             |branch: &&str| refs.iter().any(|(name, _)| name.rsplit('/').next() == Some(branch));
-        let found =
-            default.or_else(|| ["main", "master"].into_iter().find(exists)).map(str::to_owned);
-        found
-            .or_else(|| self.git.branch().filter(|_| self.git.commit("HEAD").is_none()))
-            .ok_or_else(|| self.no_base("there is no branch called main or master to compare with"))
+        if let Some(found) = default.or_else(|| ["main", "master"].into_iter().find(exists)) {
+            return Ok(found.to_owned());
+        }
+        // Before the first commit there is only the branch that will hold it.
+        match (self.git.commit("HEAD")?, self.git.branch()?) {
+            (None, Some(branch)) => Ok(branch),
+            _ => Err(self.no_base("there is no branch called main or master to compare with")),
+        }
+    }
+
+    /// Whether `branch` is the base branch. Where there is none, it is not.
+    pub fn is_base_branch(&self, branch: &str) -> Result<bool> {
+        Ok(unless_no_base(self.base_branch())?.is_some_and(|base| base == branch))
+    }
+
+    /// Whether this clone lacks the older part of its history.
+    pub fn is_shallow(&self) -> bool {
+        self.common_dir.join("shallow").exists()
     }
 
     fn no_base(&self, why: &str) -> Error {
         let error = Error::new(Code::NoBase, why);
-        match self.common_dir.join("shallow").exists() {
-            true => error.hint("this clone is shallow: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'")
-                .hint("in actions/checkout set `fetch-depth: 0`; in GitLab, `GIT_DEPTH: 0`"),
-            false => error.hint("name the base branch in alfred.toml, as `base` under [git], or pass --base"),
+        if self.is_shallow() {
+            error
+                .hint("this clone is shallow: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'")
+                .hint("in actions/checkout set `fetch-depth: 0`; in GitLab, `GIT_DEPTH: 0`")
+        } else {
+            error.hint("name the base branch in alfred.toml, as `base` under [git], or pass --base")
         }
     }
 
     /// The remote that `branch` is pushed to.
-    pub fn remote_for(&self, branch: &str) -> Option<String> {
-        let remotes = self.git.call("remote").lines().ok()?;
-        let named = self
-            .git
-            .config(&format!("branch.{branch}.remote"))
-            .filter(|name| remotes.contains(name));
-        named.or_else(|| remotes.iter().find(|name| *name == "origin").or(remotes.first()).cloned())
+    pub fn remote_for(&self, branch: &str) -> Result<Option<String>> {
+        let remotes = self.git.call("remote").lines()?;
+        let named = self.git.config(&format!("branch.{branch}.remote"))?;
+        let usual = remotes.iter().find(|name| *name == "origin").or(remotes.first());
+        Ok(named.filter(|name| remotes.contains(name)).or(usual.cloned()))
     }
 
     /// Where HEAD left the base branch, here or on a remote, whichever is later.
-    pub fn fork_point(&self, base_branch: &str) -> Result<String> {
+    pub fn fork_point(&self, base_branch: &str) -> Result<CommitId> {
         let patterns =
             [format!("refs/heads/{base_branch}"), format!("refs/remotes/*/{base_branch}")];
         let tips = self.git.call("for-each-ref --format=%(objectname)").args(patterns).lines()?;
@@ -73,35 +91,39 @@ impl Repo {
                 self.no_base(&format!("the base branch '{base_branch}' is not in this clone"))
             );
         }
-        let found = self.git.call("merge-base HEAD").args(tips).line();
-        found.map_err(|_| {
+        let found = self.git.call("merge-base HEAD").args(tips).answer()?;
+        found.map(CommitId::new).ok_or_else(|| {
             self.no_base(&format!("HEAD has no history in common with '{base_branch}'"))
         })
     }
 
     /// The commit that the work started from; `None` before the first commit. `pinned` is where a
     /// checklist was made, which is all that tells work from history on the base branch itself.
-    pub fn base(&self, named: Option<&str>, pinned: Option<&str>) -> Result<Option<String>> {
+    pub fn base(&self, named: Option<&str>, pinned: Option<&CommitId>) -> Result<Option<CommitId>> {
         if let Some(revision) = named {
             let unknown =
                 || self.no_base(&format!("--base '{revision}' names no commit in this clone"));
-            let commit = self.git.commit(revision).ok_or_else(unknown)?;
-            return Ok(Some(self.git.merge_base(&commit, "HEAD").unwrap_or(commit)));
+            let commit = self.git.commit(revision)?.ok_or_else(unknown)?;
+            return Ok(Some(self.git.merge_base(&commit, "HEAD")?.unwrap_or(commit)));
         }
-        let Some(head) = self.git.commit("HEAD") else { return Ok(None) };
-        let fork = match self.base_branch() {
-            Ok(branch) if self.git.branch().as_ref() != Some(&branch) => {
-                Some(self.fork_point(&branch)?)
-            }
-            Err(error) if pinned.is_none() => return Err(error),
-            _ => None,
+        let Some(head) = self.git.commit("HEAD")? else { return Ok(None) };
+        let base_branch = match pinned {
+            Some(_) => unless_no_base(self.base_branch())?,
+            None => Some(self.base_branch()?),
         };
-        let pinned = || pinned.and_then(|commit| self.git.merge_base(commit, &head));
-        Ok(fork.or_else(pinned).or(Some(head.clone())))
+        if let Some(branch) = base_branch
+            && self.git.branch()?.as_ref() != Some(&branch)
+        {
+            return self.fork_point(&branch).map(Some);
+        }
+        match pinned {
+            Some(commit) => Ok(self.git.merge_base(commit, &head)?.or(Some(head))),
+            None => Ok(Some(head)),
+        }
     }
 
     /// The commits after `base`, oldest first.
-    pub fn stamps(&self, base: &str) -> Result<Vec<Stamp>> {
+    pub fn trailers(&self, base: &CommitId) -> Result<Vec<Trailers>> {
         let trailer = |key| format!("%(trailers:key={key},valueonly,separator=%x01)");
         let format =
             format!("--format=%H%x02{}%x02{}", trailer(PLAN_TRAILER), trailer(STEP_TRAILER));
@@ -112,48 +134,58 @@ impl Repo {
                 .map(|field| field.rsplit('\u{1}').next().filter(|value| !value.is_empty()));
             let (commit, plan, step) = (fields.next()??, fields.next()?, fields.next()?);
             let step = step.and_then(|value| value.rsplit(' ').next());
-            Some(Stamp {
-                commit: commit.into(),
-                plan: plan.map(Into::into),
-                step: step.map(Into::into),
+            Some(Trailers {
+                commit: CommitId::new(commit),
+                plan: plan.map(PlanKey::new),
+                step: step.map(str::to_owned),
             })
         };
         Ok(call.args([&format!("{base}..HEAD"), "--"]).lines()?.iter().filter_map(read).collect())
     }
 
     /// The commits after `base` that are not `plan`'s: other plans', and those that were pulled.
-    pub fn foreign_commits(&self, base: &str, plan: &str) -> Result<HashSet<String>> {
-        let stamps = self.stamps(base)?;
-        let mut pulled = if stamps.iter().any(|stamp| stamp.plan.is_none()) {
-            self.pulled_since(base)
+    pub fn foreign_commits(&self, base: &CommitId, plan: &PlanKey) -> Result<HashSet<CommitId>> {
+        let commits = self.trailers(base)?;
+        let pulled = if commits.iter().any(|commit| commit.plan.is_none()) {
+            self.pulled_since(base)?
         } else {
             HashSet::new()
         };
-        let is_foreign = |stamp: &Stamp| match &stamp.plan {
+        let is_foreign = |trailers: &Trailers| match &trailers.plan {
             Some(other) => other != plan && self.plans.by_key(other).plan_file().exists(),
-            None => pulled.remove(&stamp.commit),
+            None => pulled.contains(&trailers.commit),
         };
-        Ok(stamps.into_iter().filter(is_foreign).map(|stamp| stamp.commit).collect())
+        Ok(commits.into_iter().filter(is_foreign).map(|trailers| trailers.commit).collect())
     }
 
     /// On the remote's base branch, and not made in this checkout.
-    fn pulled_since(&self, base: &str) -> HashSet<String> {
-        let Ok(branch) = self.base_branch() else { return HashSet::new() };
+    fn pulled_since(&self, base: &CommitId) -> Result<HashSet<CommitId>> {
+        let Some(branch) = unless_no_base(self.base_branch())? else { return Ok(HashSet::new()) };
         let remote = self
             .git
             .call("rev-list")
             .args([format!("--glob=refs/remotes/*/{branch}"), format!("^{base}")]);
-        let mut pulled: HashSet<String> = remote.lines().unwrap_or_default().into_iter().collect();
-        let reflog =
-            self.git.call("log --no-show-signature -g -n 2000 --format=%H%x09%gs HEAD --").lines();
-        for (commit, action) in reflog.iter().flatten().filter_map(|line| line.split_once('\t')) {
+        let mut pulled: HashSet<CommitId> = remote.lines()?.iter().map(CommitId::new).collect();
+        let reflog = self
+            .git
+            .call("log --no-show-signature -g -n 2000 --format=%H%x09%gs HEAD --")
+            .lines()?;
+        for (commit, action) in reflog.iter().filter_map(|line| line.split_once('\t')) {
             let action = action.split(':').next().unwrap_or_default();
             if ["commit", "cherry-pick", "revert"].iter().any(|verb| action.starts_with(verb))
                 || action.ends_with("(pick)")
             {
-                pulled.remove(commit);
+                pulled.remove(&CommitId::new(commit));
             }
         }
-        pulled
+        Ok(pulled)
+    }
+}
+
+/// `None` where this clone has no base to compare with. Any other failure stays one.
+pub fn unless_no_base<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.code == Code::NoBase => Ok(None),
+        other => other.map(Some),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use bstr::{BString, ByteSlice};
 
 use super::{Blob, Repo, Snapshot, Tree};
-use crate::model::{Result, text};
+use crate::model::{CommitId, PlanKey, Result, text};
 
 #[derive(Clone, Debug)]
 pub struct ChangedFile {
@@ -16,12 +16,17 @@ pub struct ChangedFile {
     pub on_disk: bool,
 }
 
+/// Two trees, and their difference.
 #[derive(Clone, Debug, Default)]
 pub struct Change {
-    pub base: Option<String>,
+    /// The commit of `before`; `None` when the work began before the first one.
+    pub base: Option<CommitId>,
+    pub before: Tree,
+    pub after: Tree,
+    /// The files that differ, without other people's edits.
     pub files: Vec<ChangedFile>,
     /// Commits since the base that are someone else's work.
-    pub foreign: HashSet<String>,
+    pub foreign: HashSet<CommitId>,
 }
 
 /// What one commit did to one file.
@@ -35,14 +40,13 @@ impl Change {
     /// From `base` to the working tree. With a plan, other plans' and pulled commits are left out.
     pub fn since(
         repo: &Repo,
-        base: Option<String>,
+        base: Option<CommitId>,
         now: &Snapshot,
-        plan: Option<&str>,
+        plan: Option<&PlanKey>,
     ) -> Result<Self> {
-        let mut change =
-            Self::between(base.clone(), &tree_of(repo, base.as_deref())?, &now.files, true);
-        if let (Some(base), Some(plan)) =
-            (base.filter(|base| Some(base) != now.head.as_ref()), plan)
+        let mut change = Self::from_commit(repo, base.clone(), now.files.clone(), true)?;
+        if base != now.head
+            && let (Some(base), Some(plan)) = (base, plan)
         {
             change.foreign = repo.foreign_commits(&base, plan)?;
             if !change.foreign.is_empty() {
@@ -55,29 +59,30 @@ impl Change {
         Ok(change)
     }
 
+    /// From HEAD to the index.
     pub fn staged(repo: &Repo) -> Result<Self> {
-        let head = repo.git.commit("HEAD");
-        let staged = Tree::staged(&repo.git, &repo.paperwork()?)?;
-        Ok(Self::between(head.clone(), &tree_of(repo, head.as_deref())?, &staged, false))
+        let staged = Tree::staged(&repo.git, &repo.plan_files()?)?;
+        Self::from_commit(repo, repo.git.commit("HEAD")?, staged, false)
     }
 
-    /// Every file, as if it were new.
-    pub fn everything(now: &Snapshot) -> Self {
-        Self::between(None, &Tree::default(), &now.files, true)
-    }
-
-    pub fn between(base: Option<String>, before: &Tree, after: &Tree, on_disk: bool) -> Self {
+    fn from_commit(
+        repo: &Repo,
+        base: Option<CommitId>,
+        after: Tree,
+        on_disk: bool,
+    ) -> Result<Self> {
+        let before = match &base {
+            Some(commit) => Tree::of_commit(&repo.git, commit, &repo.plan_files()?)?,
+            None => Tree::default(),
+        };
         let file = |path: &BString| ChangedFile {
             path: path.clone(),
             before: before.get(path).cloned(),
             after: after.get(path).cloned(),
             on_disk,
         };
-        Self {
-            base,
-            files: before.differences(after).into_iter().map(file).collect(),
-            foreign: HashSet::new(),
-        }
+        let files = before.differences(&after).into_iter().map(file).collect();
+        Ok(Self { base, before, after, files, foreign: HashSet::new() })
     }
 
     pub fn paths(&self) -> impl Iterator<Item = String> {
@@ -115,24 +120,17 @@ impl ChangedFile {
     }
 }
 
-fn tree_of(repo: &Repo, commit: Option<&str>) -> Result<Tree> {
-    commit.map_or_else(
-        || Ok(Tree::default()),
-        |commit| Tree::of_commit(&repo.git, commit, &repo.paperwork()?),
-    )
-}
-
 fn touches(
     repo: &Repo,
-    base: &str,
-    foreign: &HashSet<String>,
+    base: &CommitId,
+    foreign: &HashSet<CommitId>,
 ) -> Result<HashMap<BString, Vec<Touch>>> {
     let log = repo.git.call("log --no-show-signature --reverse --topo-order --no-merges --no-renames --raw --no-abbrev -z --format=%H");
     let mut fields = log.args([&format!("{base}..HEAD"), "--"]).fields()?.into_iter();
     let (mut history, mut is_foreign) = (HashMap::<BString, Vec<Touch>>::new(), false);
     while let Some(field) = fields.next() {
         let Some(raw) = field.trim().strip_prefix(b":") else {
-            is_foreign = foreign.contains(field.to_string().trim());
+            is_foreign = foreign.contains(&CommitId::new(field.to_string().trim()));
             continue;
         };
         if let ([old_mode, new_mode, old, new, _], Some(path)) =

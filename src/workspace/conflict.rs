@@ -32,6 +32,10 @@ pub fn conflict(what: &str, files: &[String]) -> Error {
 }
 
 impl Worktree {
+    /// Whether [`Self::apply`] works without a conflict, for work that is kept under a ref either way.
+    pub fn applies_cleanly(&self, words: &str, revision: &str) -> bool {
+        matches!(self.apply(words, revision, None), Ok(conflicts) if conflicts.is_empty())
+    }
     /// Runs `merge` or `cherry-pick` words on `revision`, and returns the files left in conflict.
     /// With a side there are none, and the result is staged.
     pub fn apply(&self, words: &str, revision: &str, side: Option<Side>) -> Result<Vec<String>> {
@@ -43,13 +47,12 @@ impl Worktree {
             return Ok(Vec::new());
         };
         let unmerged = git.call("diff --name-only --diff-filter=U -z").fields()?;
-        let Some(name) = name.filter(|_| !unmerged.is_empty()) else {
+        let (Some(name), false) = (name, unmerged.is_empty()) else {
             let _ = git.call("cherry-pick --quit").run();
-            return if unmerged.is_empty() {
-                Err(error)
-            } else {
-                Ok(unmerged.iter().map(ToString::to_string).collect())
-            };
+            if unmerged.is_empty() {
+                return Err(error);
+            }
+            return Ok(unmerged.iter().map(ToString::to_string).collect());
         };
         // What is left has no lines to choose from: one side deleted the file.
         for path in &unmerged {

@@ -1,46 +1,77 @@
-//! The text on both sides of a change.
+//! The text on both sides of one changed file.
 
-use std::collections::HashSet;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use similar::{DiffTag, TextDiff};
 
-use super::{Blob, Change, ChangedFile, Repo};
-use crate::model::Result;
-use crate::sys::files::{BOM, MIB};
+use super::Repo;
+use crate::model::{OrIo, Result};
+use crate::sys::files::{self, BOM, MIB};
 use crate::sys::git::path_of;
 
-const SIZE_LIMIT: u64 = 16 * MIB;
+/// A larger file is not read.
+pub(super) const SIZE_LIMIT: u64 = 16 * MIB;
 
+/// Why a file is not source text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+pub enum Flaw {
+    #[strum(serialize = "larger than 16 MiB")]
+    TooLarge,
+    #[strum(serialize = "binary")]
+    Binary,
+    #[strum(serialize = "not UTF-8")]
+    NotUtf8,
+    #[strum(serialize = "a link or a submodule")]
+    NoFile,
+    /// Left out of a sparse checkout.
+    #[strum(serialize = "not checked out")]
+    NotOnDisk,
+}
+
+/// One side of a changed file.
 #[derive(Clone, Debug, Default)]
 pub struct Content {
     pub exists: bool,
     /// With plain line feeds. Empty where there is nothing to read.
     pub text: String,
-    /// Why it is not source text.
-    pub flaw: Option<&'static str>,
+    pub flaw: Option<Flaw>,
 }
 
 impl Content {
-    pub fn of(bytes: Option<Vec<u8>>) -> Self {
-        let flawed = |flaw| Self { exists: true, text: String::new(), flaw: Some(flaw) };
-        let Some(bytes) = bytes else { return flawed("unreadable, or larger than 16 MiB") };
+    /// The text of a file with these bytes.
+    pub fn of(bytes: Vec<u8>) -> Self {
         if bytes[..bytes.len().min(8000)].contains(&0) {
-            return flawed("binary");
+            return Self::flawed(Flaw::Binary);
         }
-        let text = bstr::ByteSlice::to_str_lossy(bytes.as_slice());
-        let flaw = matches!(text, std::borrow::Cow::Owned(_)).then_some("not UTF-8");
-        Self { exists: true, text: text.trim_start_matches(BOM).replace("\r\n", "\n"), flaw }
+        let (mut text, flaw) = match String::from_utf8(bytes) {
+            Ok(text) => (text, None),
+            Err(cause) => (String::from_utf8_lossy(cause.as_bytes()).into(), Some(Flaw::NotUtf8)),
+        };
+        if text.starts_with(BOM) || text.contains('\r') {
+            text = text.trim_start_matches(BOM).replace("\r\n", "\n");
+        }
+        Self { exists: true, text, flaw }
     }
 
-    pub fn on_disk(repo: &Repo, path: &[u8]) -> Self {
+    /// A file that is there, and has no text to read.
+    pub(super) fn flawed(flaw: Flaw) -> Self {
+        Self { exists: true, text: String::new(), flaw: Some(flaw) }
+    }
+
+    /// A file of the tree as the checkout holds it.
+    pub fn on_disk(repo: &Repo, path: &[u8]) -> Result<Self> {
         let full = repo.root.join(path_of(path));
-        let fits =
-            full.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= SIZE_LIMIT);
-        Self::of(fits.then(|| std::fs::read(full).ok()).flatten())
+        Ok(match files::metadata(&full)? {
+            None => Self::flawed(Flaw::NotOnDisk),
+            Some(file) if !file.is_file() => Self::flawed(Flaw::NoFile),
+            Some(file) if file.len() > SIZE_LIMIT => Self::flawed(Flaw::TooLarge),
+            Some(_) => Self::of(std::fs::read(&full).or_io("read", &full)?),
+        })
     }
 }
 
+/// One changed file, read on both sides.
 #[derive(Clone, Debug)]
 pub struct FileDiff {
     pub path: String,
@@ -48,12 +79,13 @@ pub struct FileDiff {
     pub old_path: String,
     pub before: Content,
     pub after: Content,
-    added: std::sync::OnceLock<Vec<usize>>,
+    added: OnceLock<Vec<usize>>,
 }
 
 impl FileDiff {
+    /// A file that has stayed in its place.
     pub fn new(path: String, before: Content, after: Content) -> Self {
-        Self { old_path: path.clone(), path, before, after, added: std::sync::OnceLock::new() }
+        Self { old_path: path.clone(), path, before, after, added: OnceLock::new() }
     }
 
     fn diff(&self) -> TextDiff<'_, '_, str> {
@@ -74,14 +106,17 @@ impl FileDiff {
         })
     }
 
+    /// Whether the line with this number is new.
     pub fn is_added(&self, line: usize) -> bool {
         self.before.text.is_empty() || self.added().binary_search(&line).is_ok()
     }
 
+    /// Each new line with its number.
     pub fn added_lines(&self) -> impl Iterator<Item = (usize, &str)> {
         (1..).zip(self.after.text.lines()).filter(|(number, _)| self.is_added(*number))
     }
 
+    /// The difference as `diff -u` shows it.
     pub fn unified(&self) -> String {
         let name = |side, path: &str, content: &Content| {
             if content.exists { format!("{side}/{path}") } else { "/dev/null".into() }
@@ -91,78 +126,9 @@ impl FileDiff {
             name("a", &self.old_path, &self.before),
             name("b", &self.path, &self.after)
         );
-        match self.after.flaw.filter(|_| self.after.text.is_empty()) {
-            Some(flaw) => format!("{header}(not shown: {flaw})\n"),
-            None => format!("{header}{}", self.diff().unified_diff()),
+        match self.after.flaw {
+            Some(flaw) if self.after.text.is_empty() => format!("{header}(not shown: {flaw})\n"),
+            _ => format!("{header}{}", self.diff().unified_diff()),
         }
     }
-}
-
-impl Change {
-    /// Reads both sides of every file. A file that moved is one entry.
-    pub fn read(&self, repo: &Repo) -> Result<Vec<FileDiff>> {
-        let is_on_disk =
-            |file: &ChangedFile| file.on_disk && repo.root.join(path_of(&file.path)).is_file();
-        let stored = self.files.iter().flat_map(|file| {
-            [file.before.as_ref(), file.after.as_ref().filter(|_| !is_on_disk(file))]
-        });
-        let ids: Vec<&str> =
-            stored.flatten().filter(|blob| blob.is_file()).map(|blob| blob.id.as_str()).collect();
-        let mut blobs = repo.git.blobs(&ids, SIZE_LIMIT)?.into_iter();
-        let mut side = |blob: &Option<Blob>, disk: Option<&[u8]>| match (blob, disk) {
-            (None, _) => Content::default(),
-            (Some(blob), _) if !blob.is_file() => {
-                Content { exists: true, text: String::new(), flaw: Some("a link or a submodule") }
-            }
-            (Some(_), Some(path)) => Content::on_disk(repo, path),
-            (Some(_), None) => Content::of(blobs.next().flatten()),
-        };
-        let read = |file: &ChangedFile| {
-            let before = side(&file.before, None);
-            FileDiff::new(
-                file.path.to_string(),
-                before,
-                side(&file.after, is_on_disk(file).then_some(&file.path)),
-            )
-        };
-        Ok(pair_moves(self.files.iter().map(read).collect()))
-    }
-}
-
-/// Joins a deleted file with a new one that shares at least half of its lines.
-fn pair_moves(mut files: Vec<FileDiff>) -> Vec<FileDiff> {
-    let gone: Vec<usize> = (0..files.len()).filter(|at| !files[*at].after.exists).collect();
-    if gone.is_empty() {
-        return files;
-    }
-    let lines = |text: &str| -> HashSet<blake3::Hash> {
-        text.lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .map(|line| blake3::hash(line.as_bytes()))
-            .collect()
-    };
-    let new = (0..files.len()).filter(|at| !files[*at].before.exists);
-    let mut new: Vec<(usize, HashSet<_>)> =
-        new.map(|at| (at, lines(&files[at].after.text))).collect();
-    // Among very many files only those of the same name are compared.
-    let by_name_only = gone.len() * new.len() > 100_000;
-    for old in gone {
-        let own = lines(&files[old].before.text);
-        let same_name =
-            |at: usize| files[at].path.rsplit('/').next() == files[old].path.rsplit('/').next();
-        let share = |other: &HashSet<_>| {
-            own.intersection(other).count() * 100 / own.len().max(other.len()).max(1)
-        };
-        let candidates =
-            new.iter().enumerate().filter(|(_, (at, _))| !by_name_only || same_name(*at));
-        let best = candidates.map(|(slot, (at, other))| (share(other), same_name(*at), slot)).max();
-        if let Some((50.., _, slot)) = best {
-            let (at, _) = new.swap_remove(slot);
-            (files[at].old_path, files[at].before) =
-                (files[old].path.clone(), std::mem::take(&mut files[old].before));
-        }
-    }
-    files.retain(|file| file.before.exists || file.after.exists);
-    files
 }

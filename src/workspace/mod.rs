@@ -1,12 +1,16 @@
 //! The repository as it is now: snapshots, changes, worktrees and running checks.
 
+mod artifacts;
 mod base;
 mod change;
+mod check_result;
 mod conflict;
 mod content;
-mod litter;
+mod diffs;
 mod runner;
+mod similarity;
 mod snapshot;
+mod test_side;
 mod tree;
 pub mod worktree;
 
@@ -16,17 +20,20 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-pub use base::{PLAN_TRAILER, STEP_TRAILER, Stamp};
+pub use base::{PLAN_TRAILER, STEP_TRAILER, Trailers, unless_no_base};
 pub use change::{Change, ChangedFile};
+pub use check_result::{CheckResult, Outcome};
 pub use conflict::{Side, conflict};
-pub use content::{Content, FileDiff};
-pub use runner::{Run, Runner};
+pub use content::{Content, FileDiff, Flaw};
+pub use diffs::{Diffs, FilePair};
+pub use runner::{OnResults, Runner};
 pub use snapshot::Snapshot;
+pub use test_side::TestSide;
 pub use tree::{Blob, Tree};
 pub use worktree::Worktree;
 
-use crate::config::Config;
-use crate::model::{Code, Error, Result};
+use crate::config::{self, Config};
+use crate::model::{Code, Error, Result, text};
 use crate::plan::{CHECKLIST_FILE, Catalog, PLAN_FILE, Plan, PlanRef};
 use crate::store::{Record, Store};
 use crate::sys::files;
@@ -42,6 +49,7 @@ pub struct Repo {
     pub config: Arc<Config>,
     pub store: Store,
     pub plans: Catalog,
+    pub test_side: TestSide,
 }
 
 /// Plan directories outside `[plans] dir`, whose files no fingerprint may cover either.
@@ -49,16 +57,17 @@ pub struct Repo {
 struct StrayPlans(std::collections::BTreeSet<String>);
 
 impl Record for StrayPlans {
+    type Key = str;
     const KIND: &'static str = "stray-plans";
 }
 
 /// The files that describe the work and are not the work: plans, checklists and the ledger.
-pub struct Paperwork {
+pub struct PlanFiles {
     plans_dir: String,
     others: Vec<String>,
 }
 
-impl Paperwork {
+impl PlanFiles {
     pub fn holds(&self, path: &[u8]) -> bool {
         let in_plan_dir =
             path.strip_prefix(self.plans_dir.as_bytes()).and_then(|rest| rest.rsplit_once_str("/"));
@@ -75,12 +84,17 @@ impl Repo {
 
     /// With the settings of its alfred.toml.
     pub fn configured(&self) -> Result<Self> {
-        let config = Config::load(&self.root)?;
-        Ok(Self {
+        Ok(self.with_settings(Config::load(&self.root)?))
+    }
+
+    /// The same checkout under other settings.
+    pub fn with_settings(&self, config: Config) -> Self {
+        Self {
             plans: Catalog::new(&self.root, &config.plans.dir),
+            test_side: TestSide::of(&config),
             config: Arc::new(config),
             ..self.clone()
-        })
+        }
     }
 
     /// With default settings, for those who must work when alfred.toml does not.
@@ -89,12 +103,13 @@ impl Repo {
         let git = Git::at(dir);
         let call =
             git.call("rev-parse --path-format=absolute --show-toplevel --git-dir --git-common-dir");
-        let listing =
-            call.bytes().map_err(|error| match error.message.contains("not a git repository") {
-                true => Error::new(Code::Git, "not inside a git repository")
-                    .hint("make one with `git init`, or name one with -C DIR"),
-                false => error,
-            })?;
+        let listing = match call.bytes() {
+            Err(error) if error.message.contains("not a git repository") => {
+                return Err(Error::new(Code::Git, "not inside a git repository")
+                    .hint("make one with `git init`, or name one with -C DIR"));
+            }
+            listing => listing?,
+        };
         let paths: Vec<&Path> = listing.lines().map(path_of).collect();
         let [root, git_dir, common_dir] = paths[..] else {
             return Err(Error::new(Code::Git, "cannot tell where the repository is")
@@ -112,6 +127,7 @@ impl Repo {
             common_dir: common_dir.to_owned(),
             store: Store::new(common_dir),
             plans: Catalog::new(root, &config.plans.dir),
+            test_side: TestSide::default(),
             config: Arc::new(config),
         }
     }
@@ -138,13 +154,27 @@ impl Repo {
 
     /// What state that belongs to this checkout is stored under.
     pub fn key(&self) -> String {
-        crate::model::text::digest(self.root.as_os_str().as_encoded_bytes())
+        text::digest(self.root.as_os_str().as_encoded_bytes())
     }
 
-    /// The plan as a commit holds it.
-    pub fn plan_in(&self, commit: &str, at: &PlanRef) -> Option<Plan> {
-        let blob = self.git.call("cat-file blob").arg(format!("{commit}:{}", at.shown(PLAN_FILE)));
-        Plan::parse(at, String::from_utf8(blob.bytes().ok()?).ok()?).ok()
+    /// The plan as a commit holds it; `None` when the commit has no such plan.
+    pub fn plan_in(&self, commit: &str, at: &PlanRef) -> Result<Option<Plan>> {
+        if Path::new(&at.relative).is_absolute() {
+            return Ok(None);
+        }
+        let Some(bytes) = self.git.file_in(commit, &at.shown(PLAN_FILE))? else { return Ok(None) };
+        Plan::parse(at, bytes.to_str_lossy().into_owned()).map(Some)
+    }
+
+    /// The settings that a commit holds; the defaults when it has no alfred.toml.
+    pub fn settings_in(&self, commit: &str) -> Result<Config> {
+        let Some(bytes) = self.git.file_in(commit, config::FILE)? else {
+            return Ok(Config::default());
+        };
+        Config::parse(bytes.to_str_lossy().trim_start_matches(files::BOM)).map_err(|error| Error {
+            message: format!("at the base, commit {}: {error}", text::short(commit)),
+            ..error
+        })
     }
 
     pub fn ledger_path(&self) -> PathBuf {
@@ -159,23 +189,23 @@ impl Repo {
         Some(files::resolve(path).strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
     }
 
-    pub fn paperwork(&self) -> Result<Paperwork> {
+    pub fn plan_files(&self) -> Result<PlanFiles> {
         let StrayPlans(dirs) = self.store.read("all")?;
         let stray = dirs
             .iter()
             .flat_map(|dir| [PLAN_FILE, CHECKLIST_FILE].map(|file| Path::new(dir).join(file)));
         let mut others: Vec<String> =
             stray.map(|path| path.to_string_lossy().into_owned()).collect();
-        others.extend(
-            self.config.ledger.path.as_ref().and_then(|_| self.relative(&self.ledger_path())),
-        );
+        if self.config.ledger.path.is_some() {
+            others.extend(self.relative(&self.ledger_path()));
+        }
         let plans_dir =
             self.relative(&self.plans.dir).unwrap_or_else(|| self.config.plans.dir.clone());
-        Ok(Paperwork { plans_dir: plans_dir + "/", others })
+        Ok(PlanFiles { plans_dir: plans_dir + "/", others })
     }
 
     pub fn remember_plan(&self, plan: &PlanRef) -> Result<()> {
-        if plan.key == plan.name {
+        if plan.key.as_str() == plan.name {
             return Ok(());
         }
         self.store.update("all", |StrayPlans(dirs)| dirs.extend([plan.relative.clone()]))
@@ -201,7 +231,7 @@ impl Repo {
     pub fn require_branch(&self) -> Result<String> {
         self.require_settled()?;
         self.git.head()?;
-        self.git.branch().ok_or_else(|| {
+        self.git.branch()?.ok_or_else(|| {
             Error::new(Code::Git, "HEAD is detached, so commits would belong to no branch")
                 .hint("git switch -c NAME")
         })

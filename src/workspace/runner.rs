@@ -1,197 +1,198 @@
-//! Runs checks, and watches that the tree stays the one that they are run on.
+//! The only loop that runs checks. It also watches that the tree stays the one that they run on.
 
-use std::path::PathBuf;
-use std::sync::Mutex;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{Repo, Snapshot};
-use crate::model::{Ctx, Event, Result, secret::redact, text};
+use super::{CheckResult, Outcome, Repo, Snapshot, worktree};
+use crate::model::{Ctx, Event, Fingerprint, Result, secret::redact, text};
+use crate::plan::Check;
 use crate::sys::process::{Finished, Job};
 
 const TAIL_LINES: usize = 30;
 
-/// One command on one tree. Stored, it is a receipt.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Run {
-    pub id: String,
-    pub command: String,
-    /// Null when it ran out of time.
-    pub exit_code: Option<i32>,
-    /// Files that changed while it ran. With any, the run proves nothing.
-    pub changed: Vec<String>,
-    pub at: String,
-    pub millis: u64,
-    pub fingerprint: String,
-    pub log: Option<PathBuf>,
-    /// The end of the output of a run that failed.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub tail: String,
-    #[serde(skip)]
-    pub output: String,
-}
+/// Hears of results as they come, since a later check may ask alfred about an earlier one.
+pub type OnResults<'a> = &'a (dyn Fn(&[CheckResult]) -> Result<()> + Sync);
 
-impl Run {
-    pub fn passed(&self) -> bool {
-        self.exit_code == Some(0) && self.changed.is_empty()
-    }
-
-    pub fn outcome(&self) -> String {
-        match self.exit_code {
-            None => format!("timed out after {:.1}s", self.millis as f64 / 1000.0),
-            Some(0) if !self.changed.is_empty() => {
-                format!(
-                    "exit 0, which proves nothing: {} changed while it ran",
-                    text::listed(&self.changed)
-                )
-            }
-            Some(code) => match crate::plan::Command::from_script(&self.command).expected_exit {
-                0 => format!("exit {code}"),
-                wanted if code == 0 => format!("exit {wanted}, as expected"),
-                wanted => format!("it did not exit {wanted}"),
-            },
-        }
-    }
-
-    /// The command, how it ended, and the end of its output.
-    pub fn account(&self) -> String {
-        let command = crate::plan::Command::from_script(&self.command).text.replace('\n', "; ");
-        format!("{} `{command}`: {}\n{}", self.id, self.outcome(), self.tail).trim_end().to_owned()
-    }
-}
-
+/// Runs checks in one checkout.
 pub struct Runner<'a> {
-    pub repo: &'a Repo,
+    repo: &'a Repo,
     ctx: &'a Ctx,
-    /// Where logs go. Without it nothing at all is written.
+    /// What logs are kept under. Without it nothing at all is written.
     log_key: Option<&'a str>,
     /// The tree as the last check left it.
     pub snapshot: Snapshot,
     /// More variables for the commands.
     pub env: Vec<(&'static str, Option<String>)>,
+    /// How many checks run side by side. A changed file then counts against them all.
+    pub jobs: usize,
+    /// Whether to leave out the checks after one that did not pass.
+    pub stop_at_failure: bool,
+    /// Whether a command that stands twice also runs twice.
+    pub runs_repeats: bool,
+    pub on_results: Option<OnResults<'a>>,
+}
+
+/// What happened to the tree while checks ran.
+struct Watched {
+    fingerprint: Fingerprint,
+    changed: Vec<String>,
 }
 
 impl<'a> Runner<'a> {
+    /// A runner for the checkout as it is now.
     pub fn new(repo: &'a Repo, ctx: &'a Ctx, log_key: Option<&'a str>) -> Result<Self> {
         Ok(Self::on(Snapshot::take(repo)?, repo, ctx, log_key))
     }
 
+    /// As [`Self::new`], for a caller that has just taken a snapshot.
     pub fn on(snapshot: Snapshot, repo: &'a Repo, ctx: &'a Ctx, log_key: Option<&'a str>) -> Self {
+        let mut env = Vec::new();
         // Python trusts its bytecode for a file of the same size and second, and here files change that fast.
-        let env =
-            super::worktree::is_ours(repo).then(|| ("PYTHONDONTWRITEBYTECODE", Some("1".into())));
-        Self { repo, ctx, log_key, snapshot, env: env.into_iter().collect() }
+        if worktree::is_ours(repo) {
+            env.push(("PYTHONDONTWRITEBYTECODE", Some("1".into())));
+        }
+        Self {
+            repo,
+            ctx,
+            log_key,
+            snapshot,
+            env,
+            jobs: 1,
+            stop_at_failure: false,
+            runs_repeats: false,
+            on_results: None,
+        }
     }
 
-    pub fn run(&mut self, id: &str, script: &str) -> Result<Run> {
-        Ok(self.run_together(&[(id, script)], 1)?.remove(0))
+    /// Runs one check.
+    pub fn run_check(&mut self, check: Check) -> Result<CheckResult> {
+        Ok(self.run_checks(&[check])?.remove(0))
     }
 
-    /// Runs ids with their scripts, `jobs` at a time. A changed file then counts against them all.
-    pub fn run_together(&mut self, checks: &[(&str, &str)], jobs: usize) -> Result<Vec<Run>> {
-        let (queue, ended) = (Mutex::new(checks.iter().enumerate()), Mutex::new(Vec::new()));
+    /// Runs checks in order, and gives a result for each.
+    pub fn run_checks(&mut self, checks: &[Check]) -> Result<Vec<CheckResult>> {
+        let group_size = if self.jobs > 1 { checks.len().max(1) } else { 1 };
+        let mut results: Vec<CheckResult> = Vec::new();
+        let mut first_run: HashMap<String, usize> = HashMap::new();
+        for group in checks.chunks(group_size) {
+            let first = *first_run.entry(group[0].command.script()).or_insert(results.len());
+            let ended = match results.get(first) {
+                Some(same) if !self.runs_repeats => {
+                    let check = group[0].clone();
+                    vec![CheckResult { id: check.id.clone(), check, ..same.clone() }]
+                }
+                _ => self.run_together(group)?,
+            };
+            if let Some(on_results) = self.on_results {
+                on_results(&ended)?;
+            }
+            let has_failed = !ended.iter().all(CheckResult::passed);
+            results.extend(ended);
+            if has_failed && self.stop_at_failure {
+                break;
+            }
+        }
+        Ok(results)
+    }
+
+    fn run_together(&mut self, checks: &[Check]) -> Result<Vec<CheckResult>> {
+        let next = AtomicUsize::new(0);
         let work = || {
-            while let Some((index, (id, script))) =
-                queue.lock().ok().and_then(|mut queue| queue.next())
-            {
-                let finished = self.start(id, script);
-                ended
-                    .lock()
-                    .unwrap_or_else(std::sync::PoisonError::into_inner)
-                    .push((index, finished));
+            let mut ended = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(check) = checks.get(index) else { return ended };
+                ended.push((index, self.start(check)));
             }
         };
-        std::thread::scope(|scope| {
-            (1..jobs.min(checks.len())).for_each(|_| drop(scope.spawn(work)));
-            work();
+        let mut ended = std::thread::scope(|scope| {
+            let others: Vec<_> =
+                (1..self.jobs.min(checks.len())).map(|_| scope.spawn(work)).collect();
+            let mut ended = work();
+            for thread in others {
+                ended.extend(crate::model::join(thread));
+            }
+            ended
         });
         // Also after Ctrl-C, or what the check left behind would pass for the user's work.
-        let changed = self.look_again();
-        let mut ended = ended.into_inner().unwrap_or_default();
+        let watched = self.look_again();
         ended.sort_by_key(|(index, _)| *index);
         let finished: Vec<Finished> =
             ended.into_iter().map(|(_, finished)| finished).collect::<Result<_>>()?;
-        let (fingerprint, changed) = changed?;
-        let runs = checks.iter().zip(finished).map(|((id, script), finished)| {
-            let run = Run {
-                id: (*id).into(),
-                command: (*script).into(),
-                changed: changed.clone(),
-                fingerprint: fingerprint.clone(),
-                ..Run::default()
-            };
-            self.conclude(run, finished)
-        });
-        runs.collect()
+        let watched = watched?;
+        let pairs = checks.iter().zip(finished);
+        pairs.map(|(check, finished)| self.conclude(check, finished, &watched)).collect()
     }
 
-    fn start(&self, id: &str, script: &str) -> Result<Finished> {
+    fn start(&self, check: &Check) -> Result<Finished> {
         self.ctx.check()?;
-        self.ctx.emit(Event::CheckStarted { id: id.to_owned(), command: script.to_owned() });
-        let job = Job::shell(script, &self.repo.root, self.repo.config.verify.timeout.0);
+        let source = check.command.source();
+        self.ctx.emit(Event::CheckStarted { id: check.id.clone(), command: source.clone() });
+        let job = Job::shell(&source, &self.repo.root, self.repo.config.verify.timeout.0);
         Job { env: self.env.clone(), ..job }.run(self.ctx)
     }
 
-    /// The fingerprint that the checks ran on, and what changed under them.
-    fn look_again(&mut self) -> Result<(String, Vec<String>)> {
+    fn look_again(&mut self) -> Result<Watched> {
         let after = Snapshot::after_check(self.repo, &self.snapshot, self.log_key.is_some())?;
         let before = std::mem::replace(&mut self.snapshot, after);
         let after = &self.snapshot;
         let differences = before.files.differences(&after.files).into_iter();
         let changed: Vec<String> = differences
-            .filter(|path| !after.litter.contains(*path))
+            .filter(|path| !after.artifacts.contains(*path))
             .map(|path| path.to_string())
             .collect();
         let fresh: Vec<String> =
-            after.litter.difference(&before.litter).map(|path| path.to_string()).collect();
-        if !fresh.is_empty() && !super::worktree::is_ours(self.repo) {
+            after.artifacts.difference(&before.artifacts).map(|path| path.to_string()).collect();
+        if !fresh.is_empty() && !worktree::is_ours(self.repo) {
             self.ctx.note(format!(
                 "the check left {} behind; alfred leaves that out, and .gitignore should too",
                 text::listed(top_names(&fresh))
             ));
         }
-        Ok((
-            if changed.is_empty() { after.fingerprint.clone() } else { before.fingerprint.clone() },
-            changed,
-        ))
+        let ran_on = if changed.is_empty() { after } else { &before };
+        Ok(Watched { fingerprint: ran_on.fingerprint.clone(), changed })
     }
 
-    fn conclude(&self, mut run: Run, finished: Finished) -> Result<Run> {
-        (run.exit_code, run.millis) = (finished.exit, finished.elapsed.as_millis() as u64);
-        (run.at, run.output) = (crate::store::now(), finished.stdout);
-        if !run.passed() {
-            run.tail = text::last_lines(&redact(&run.output), TAIL_LINES);
+    fn conclude(&self, check: &Check, finished: Finished, tree: &Watched) -> Result<CheckResult> {
+        let expected_exit = check.command.expected_exit;
+        let mut result = CheckResult {
+            id: check.id.clone(),
+            command: check.command.source(),
+            exit_code: finished.exit,
+            expected_exit,
+            outcome: Outcome::of(finished.exit, expected_exit, &tree.changed),
+            changed: tree.changed.clone(),
+            at: crate::store::now(),
+            millis: finished.elapsed.as_millis() as u64,
+            fingerprint: tree.fingerprint.clone(),
+            log: None,
+            tail: String::new(),
+            output: finished.stdout,
+            check: check.clone(),
+        };
+        if !result.passed() {
+            result.tail = text::last_lines(&redact(&result.output), TAIL_LINES);
         }
         if let Some(key) = self.log_key {
-            let log =
-                format!("$ {}\n{}\n[{}]\n", run.command, run.output.trim_end(), run.outcome());
-            run.log = Some(self.repo.store.write_log(key, &run.id, "verify", &log)?);
+            let output = result.output.trim_end();
+            let log = format!("$ {}\n{output}\n[{}]\n", result.command, result.ending());
+            result.log = Some(self.repo.store.write_log(key, &result.id, "verify", &log)?);
         }
-        let (id, command) = (run.id.clone(), run.command.clone());
         self.ctx.emit(Event::CheckFinished {
-            id,
-            command,
-            ok: run.passed(),
-            outcome: run.outcome(),
-            millis: run.millis,
+            id: result.id.clone(),
+            command: result.command.clone(),
+            ok: result.passed(),
+            outcome: result.ending(),
+            millis: result.millis,
         });
-        Ok(run)
+        Ok(result)
     }
 }
 
 /// A cache of a thousand files is named by its directory.
-fn top_names(paths: &[String]) -> std::collections::BTreeSet<&str> {
-    paths
-        .iter()
-        .map(
-            |path| {
-                if paths.len() > 3 {
-                    path.split_inclusive('/').next().unwrap_or(path)
-                } else {
-                    path
-                }
-            },
-        )
-        .collect()
+fn top_names(paths: &[String]) -> BTreeSet<&str> {
+    if paths.len() <= 3 {
+        return paths.iter().map(String::as_str).collect();
+    }
+    paths.iter().filter_map(|path| path.split_inclusive('/').next()).collect()
 }

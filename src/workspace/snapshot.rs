@@ -6,19 +6,19 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
-use super::litter::Litter;
+use super::artifacts::Artifacts;
 use super::tree::{Masked, parse_mode};
-use super::{Blob, Paperwork, Repo, Tree};
-use crate::model::{OrIo, Result, text};
+use super::{Blob, PlanFiles, Repo, Tree};
+use crate::model::{CommitId, Fingerprint, OrIo, Result, text};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
-    /// Tracked and untracked files, without paperwork and litter.
+    /// Tracked and untracked files, without plan files and artifacts.
     pub files: Tree,
-    pub fingerprint: String,
-    pub head: Option<String>,
+    pub fingerprint: Fingerprint,
+    pub head: Option<CommitId>,
     pub branch: Option<String>,
     /// Paths of `files` that may differ from HEAD, deleted ones included.
     pub uncommitted: BTreeSet<BString>,
@@ -26,8 +26,9 @@ pub struct Snapshot {
     /// Edited behind `assume-unchanged` or `skip-worktree`.
     pub hidden: BTreeSet<BString>,
     /// Plans, checklists and the ledger that differ from HEAD.
-    pub paperwork: BTreeSet<BString>,
-    pub litter: BTreeSet<BString>,
+    pub plan_files: BTreeSet<BString>,
+    /// Untracked files that checks left behind.
+    pub artifacts: BTreeSet<BString>,
     /// Untracked directories that are repositories of their own, and no part of this one.
     pub nested: BTreeSet<BString>,
     pub has_staged: bool,
@@ -44,21 +45,21 @@ const STATUS: &str = "-c core.fsmonitor=false -c core.checkStat=default -c core.
 
 impl Snapshot {
     pub fn take(repo: &Repo) -> Result<Self> {
-        Self::scan(repo, |untracked| Ok(Litter::load(repo)?.still_litter(repo, untracked)))
+        Self::scan(repo, |untracked| Ok(Artifacts::load(repo)?.unedited(repo, untracked)))
     }
 
-    /// After a check: what appeared since `before` is litter, and is remembered if `remember`.
+    /// After a check: what appeared since `before` is an artifact, and is remembered if `remember`.
     pub(super) fn after_check(repo: &Repo, before: &Self, remember: bool) -> Result<Self> {
-        Self::scan(repo, |untracked| Litter::after_check(repo, before, untracked, remember))
+        Self::scan(repo, |untracked| Artifacts::after_check(repo, before, untracked, remember))
     }
 
     fn scan(
         repo: &Repo,
-        litter: impl FnOnce(&BTreeSet<BString>) -> Result<BTreeSet<BString>>,
+        artifacts: impl FnOnce(&BTreeSet<BString>) -> Result<BTreeSet<BString>>,
     ) -> Result<Self> {
-        let paperwork = repo.paperwork()?;
+        let plan_files = repo.plan_files()?;
         let (index, status) = crate::model::both(
-            || Tree::of_index(&repo.git, &paperwork),
+            || Tree::of_index(&repo.git, &plan_files),
             || repo.git.call(STATUS).fields(),
         );
         let (files, masked) = index?;
@@ -69,10 +70,10 @@ impl Snapshot {
         };
         let mut unread: Vec<Unread> = Vec::new();
         for line in status? {
-            unread.extend(snapshot.note(&line, &paperwork));
+            unread.extend(snapshot.note(&line, &plan_files));
         }
-        snapshot.litter = litter(&snapshot.untracked)?;
-        snapshot.untracked.retain(|path| !snapshot.litter.contains(path));
+        snapshot.artifacts = artifacts(&snapshot.untracked)?;
+        snapshot.untracked.retain(|path| !snapshot.artifacts.contains(path));
         snapshot.uncommitted.extend(snapshot.untracked.iter().cloned());
         unread.extend(snapshot.untracked.iter().map(|path| (path.clone(), None)));
         snapshot.read_masked(repo, masked)?;
@@ -82,7 +83,7 @@ impl Snapshot {
     }
 
     /// Takes in one line of `git status`.
-    fn note(&mut self, line: &[u8], paperwork: &Paperwork) -> Option<Unread> {
+    fn note(&mut self, line: &[u8], plan_files: &PlanFiles) -> Option<Unread> {
         let (count, mode_at) = match line.first()? {
             b'#' => {
                 self.note_header(&line.to_str_lossy());
@@ -95,8 +96,8 @@ impl Snapshot {
         let fields: Vec<&[u8]> = line.splitn_str(count, " ").collect();
         let path = BString::from(*fields.last()?);
         self.has_staged |= count > 2 && !fields[1].starts_with(b".");
-        if paperwork.holds(&path) {
-            self.paperwork.insert(path);
+        if plan_files.holds(&path) {
+            self.plan_files.insert(path);
         } else if count > 2 {
             self.uncommitted.insert(path.clone());
             return (!fields[1].ends_with(b"."))
@@ -113,15 +114,15 @@ impl Snapshot {
         let named =
             |value: &str| (!matches!(value, "(initial)" | "(detached)")).then(|| value.to_owned());
         if let Some(commit) = line.strip_prefix("# branch.oid ") {
-            self.head = named(commit);
+            self.head = named(commit).map(CommitId::new);
         } else if let Some(branch) = line.strip_prefix("# branch.head ") {
             self.branch = named(branch);
         }
     }
 
     fn read_masked(&mut self, repo: &Repo, masked: Vec<Masked>) -> Result<()> {
-        let is_sparse = !masked.is_empty()
-            && repo.git.config("core.sparseCheckout").is_some_and(|on| on == "true");
+        let is_sparse =
+            !masked.is_empty() && repo.git.config_flag("core.sparseCheckout")? == Some(true);
         let is_left_out = |entry: &Masked| {
             is_sparse
                 && entry.skip_worktree
@@ -138,16 +139,15 @@ impl Snapshot {
     }
 
     fn read(&mut self, repo: &Repo, unread: Vec<Unread>) -> Result<()> {
-        let trusts_modes = std::cell::LazyCell::new(|| {
-            repo.git.config("core.fileMode").is_none_or(|on| on != "false")
-        });
+        let trusts_modes = std::cell::LazyCell::new(|| repo.git.config_flag("core.fileMode"));
         let mut regular: Vec<(BString, u32)> = Vec::new();
         for (path, mode) in unread {
             let full = repo.root.join(path_of(&path));
             let was = self.files.0.remove(&path).map(|blob| blob.mode);
-            let Ok(metadata) = full.symlink_metadata() else { continue };
+            let Some(metadata) = files::metadata(&full)? else { continue };
             if metadata.is_file() {
-                let runs = metadata.permissions().mode() & 0o100 != 0 && *trusts_modes;
+                let runs = metadata.permissions().mode() & 0o100 != 0
+                    && trusts_modes.clone()? != Some(false);
                 regular.push((path, mode.unwrap_or(if runs { Blob::PROGRAM } else { Blob::FILE })));
             } else if metadata.is_symlink() {
                 let id = symlink_id(repo, &full)?;
@@ -192,7 +192,7 @@ impl Snapshot {
         // A file that was untracked and ignored is still on disk, and is no part of the tree.
         let (kept, gone): (Vec<_>, Vec<_>) = paths
             .into_iter()
-            .partition(|path| self.files.get(path).is_some() || self.paperwork.contains(*path));
+            .partition(|path| self.files.get(path).is_some() || self.plan_files.contains(*path));
         call("update-index -z --force-remove --stdin").stdin_paths(gone).run()?;
         call("update-index -z --add --remove --replace --stdin").stdin_paths(kept).run()?;
         call("write-tree").line()
@@ -200,11 +200,11 @@ impl Snapshot {
 
     /// Turns a checkout of HEAD in `dir` into a copy of this tree, without writing any object.
     pub fn copy_edits(&self, repo: &Repo, dir: &std::path::Path) -> Result<()> {
-        for path in self.edits().chain(&self.paperwork).map(|path| path_of(path)) {
-            match repo.root.join(path).symlink_metadata() {
-                Ok(metadata) if metadata.is_dir() => {}
-                Ok(_) => files::copy(&repo.root.join(path), &dir.join(path))?,
-                Err(_) => files::remove(&dir.join(path))?,
+        for path in self.edits().chain(&self.plan_files).map(|path| path_of(path)) {
+            match files::metadata(&repo.root.join(path))? {
+                Some(metadata) if metadata.is_dir() => {}
+                Some(_) => files::copy(&repo.root.join(path), &dir.join(path))?,
+                None => files::remove(&dir.join(path))?,
             }
         }
         Ok(())
@@ -222,7 +222,7 @@ fn symlink_id(repo: &Repo, link: &Path) -> Result<String> {
 }
 
 fn submodule_state(git: &Git) -> Result<String> {
-    let head = git.commit("HEAD").unwrap_or_default();
+    let head = git.head()?.to_string();
     let edits = git.call("diff --no-ext-diff --binary HEAD").bytes()?;
     Ok(if edits.is_empty() { head } else { format!("{head}-{}", text::digest(edits)) })
 }

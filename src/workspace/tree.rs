@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::Paperwork;
-use crate::model::Result;
+use super::PlanFiles;
+use crate::model::{Fingerprint, Result, text};
 use crate::sys::git::{Git, split_fields};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,7 +21,7 @@ impl Blob {
     pub const SUBMODULE: u32 = 0o160000;
 
     /// `None` for git's all-zero mode, which means no file.
-    pub(super) fn parse(mode: &[u8], id: &[u8]) -> Option<Self> {
+    pub fn parse(mode: &[u8], id: &[u8]) -> Option<Self> {
         let mode = parse_mode(mode)?;
         Some(Self { mode, id: id.to_str().ok()?.to_owned() })
     }
@@ -45,11 +45,11 @@ pub(super) struct Masked {
 }
 
 impl Tree {
-    pub fn of_commit(git: &Git, commit: &str, paperwork: &Paperwork) -> Result<Self> {
+    pub fn of_commit(git: &Git, commit: &str, plan_files: &PlanFiles) -> Result<Self> {
         let listing = git.call("ls-tree -r -z --full-tree").arg(commit).bytes()?;
         let entry = |line: &BStr| {
             let (words, path) =
-                line.split_once_str("\t").filter(|(_, path)| !paperwork.holds(path))?;
+                line.split_once_str("\t").filter(|(_, path)| !plan_files.holds(path))?;
             let mut words = words.split_str(" ");
             Some((path.into(), Blob::parse(words.next()?, words.nth(1)?)?))
         };
@@ -57,23 +57,23 @@ impl Tree {
     }
 
     /// What is staged. Inside a git hook that is the index being committed.
-    pub fn staged(git: &Git, paperwork: &Paperwork) -> Result<Self> {
+    pub fn staged(git: &Git, plan_files: &PlanFiles) -> Result<Self> {
         let mut call = git.call("ls-files -z --stage -v");
         if let Some(index) = std::env::var_os("GIT_INDEX_FILE") {
             call = call.env("GIT_INDEX_FILE", index);
         }
-        Ok(Self::read_index(&call.bytes()?, paperwork).0)
+        Ok(Self::read_index(&call.bytes()?, plan_files).0)
     }
 
-    pub(super) fn of_index(git: &Git, paperwork: &Paperwork) -> Result<(Self, Vec<Masked>)> {
-        Ok(Self::read_index(&git.call("ls-files -z --stage -v").bytes()?, paperwork))
+    pub(super) fn of_index(git: &Git, plan_files: &PlanFiles) -> Result<(Self, Vec<Masked>)> {
+        Ok(Self::read_index(&git.call("ls-files -z --stage -v").bytes()?, plan_files))
     }
 
-    fn read_index(listing: &[u8], paperwork: &Paperwork) -> (Self, Vec<Masked>) {
+    fn read_index(listing: &[u8], plan_files: &PlanFiles) -> (Self, Vec<Masked>) {
         let mut masked = Vec::new();
         let entry = |line: &BStr| {
             let (words, path) =
-                line.split_once_str("\t").filter(|(_, path)| !paperwork.holds(path))?;
+                line.split_once_str("\t").filter(|(_, path)| !plan_files.holds(path))?;
             let mut words = words.split(|byte| *byte == b' ');
             let tag = *words.next()?.first()?;
             if tag == b'S' || tag.is_ascii_lowercase() {
@@ -88,7 +88,7 @@ impl Tree {
     }
 
     /// The same for the same content, whether it is committed, staged or neither.
-    pub fn fingerprint(&self) -> String {
+    pub fn fingerprint(&self) -> Fingerprint {
         let mut bytes = Vec::with_capacity(self.0.len() * 96);
         for (path, blob) in &self.0 {
             for part in
@@ -97,7 +97,7 @@ impl Tree {
                 bytes.extend_from_slice(part);
             }
         }
-        crate::model::text::digest(bytes)
+        Fingerprint::new(text::digest(bytes))
     }
 
     pub fn get(&self, path: impl AsRef<[u8]>) -> Option<&Blob> {

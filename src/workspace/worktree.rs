@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::litter::Litter;
+use super::artifacts::Artifacts;
 use super::{Blob, Repo, Runner, Snapshot, Tree};
-use crate::model::{Code, Ctx, Error, OrIo, Result, text};
+use crate::model::{Code, CommitId, Ctx, Error, OrIo, PlanKey, Result, text};
+use crate::plan::Check;
+use crate::store::Record;
 use crate::sys::files::{self, Lock};
 use crate::sys::git::{Git, path_of};
 
@@ -23,8 +25,10 @@ pub struct Worktree {
 }
 
 /// Where this repository's worktrees go.
-fn shelf(repo: &Repo) -> PathBuf {
-    if let Some(own) = repo.root.ancestors().nth(2).filter(|_| is_ours(repo)) {
+fn worktrees_dir(repo: &Repo) -> PathBuf {
+    if is_ours(repo)
+        && let Some(own) = repo.root.ancestors().nth(2)
+    {
         return own.to_owned();
     }
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
@@ -43,7 +47,7 @@ pub fn is_ours(repo: &Repo) -> bool {
 
 /// git's own bookkeeping of worktrees does not bear two writers.
 fn registry_lock(repo: &Repo) -> Result<Lock> {
-    Lock::wait(&shelf(repo).with_extension("lock"))
+    Lock::wait(&worktrees_dir(repo).with_extension("lock"))
 }
 
 impl Worktree {
@@ -58,12 +62,12 @@ impl Worktree {
     pub fn bare(origin: &Repo, commit: &str) -> Result<Self> {
         crate::sys::signals::catch();
         let registry = registry_lock(origin)?;
-        let shelf = shelf(origin);
-        std::fs::create_dir_all(&shelf).or_io("create", &shelf)?;
+        let parent = worktrees_dir(origin);
+        std::fs::create_dir_all(&parent).or_io("create", &parent)?;
         let home = tempfile::Builder::new()
             .prefix("w")
-            .tempdir_in(&shelf)
-            .or_io("write in", &shelf)?
+            .tempdir_in(&parent)
+            .or_io("write in", &parent)?
             .keep();
         let lock = Lock::wait(&home.join("lock"))?;
         let root = home.join(
@@ -92,7 +96,8 @@ impl Worktree {
         self.clone_submodules(origin)?;
         self.copy_included(origin)?;
         let Some(setup) = &origin.config.dev.setup else { return Ok(()) };
-        let run = Runner::new(&self.repo, ctx, Some("setup"))?.run("setup", setup)?;
+        let run =
+            Runner::new(&self.repo, ctx, Some("setup"))?.run_check(Check::new("setup", setup))?;
         if run.passed() {
             return Ok(());
         }
@@ -105,7 +110,7 @@ impl Worktree {
         if !self.repo.root.join(".gitmodules").exists() {
             return Ok(());
         }
-        let tree = Tree::of_commit(&self.repo.git, "HEAD", &self.repo.paperwork()?)?;
+        let tree = Tree::of_commit(&self.repo.git, "HEAD", &self.repo.plan_files()?)?;
         for (path, blob) in tree.0.iter().filter(|(_, blob)| blob.mode == Blob::SUBMODULE) {
             let (from, to) = (origin.root.join(path_of(path)), self.repo.root.join(path_of(path)));
             if from.join(".git").exists() {
@@ -128,12 +133,13 @@ impl Worktree {
             .git
             .call("ls-files -z --others --ignored --exclude-from=.worktreeinclude")
             .bytes()?;
-        // It exits 1 when none of them is ignored.
-        let ignored = origin.git.call("check-ignore -z --stdin").stdin(named).output()?.stdout;
-        let paths = crate::sys::git::split_fields(&ignored).filter(|path| !path.ends_with(b"/"));
-        paths
-            .map(|path| path_of(path))
-            .try_for_each(|path| files::copy(&origin.root.join(path), &self.repo.root.join(path)))
+        let ignored = origin.git.call("check-ignore -z --stdin").stdin(named).answer()?;
+        for path in ignored.iter().flat_map(|paths| paths.split_terminator('\0')) {
+            if !path.ends_with('/') {
+                files::copy(&origin.root.join(path), &self.repo.root.join(path))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn check_out(&self, commit: &str) -> Result<()> {
@@ -146,31 +152,30 @@ impl Worktree {
             .run()
     }
 
-    /// Makes the files those of `commit`. Ignored files and litter stay, so build caches live on.
+    /// Makes the files those of `commit`. Ignored files and artifacts stay, so build caches live on.
     pub fn reset(&self, commit: &str) -> Result<Snapshot> {
         self.check_out(commit)?;
         let snapshot = Snapshot::take(&self.repo)?;
         if snapshot.untracked.is_empty()
             && snapshot.hidden.is_empty()
-            && snapshot.paperwork.is_empty()
+            && snapshot.plan_files.is_empty()
         {
             return Ok(snapshot);
         }
         self.unmask(&snapshot)?;
-        let strays = snapshot.untracked.iter().chain(&snapshot.paperwork);
-        strays
-            .into_iter()
-            .try_for_each(|path| files::remove(&self.repo.root.join(path_of(path))))?;
+        for path in snapshot.untracked.iter().chain(&snapshot.plan_files) {
+            files::remove(&self.repo.root.join(path_of(path)))?;
+        }
         self.repo.git.call("reset -q --hard --no-recurse-submodules").run()?;
         Snapshot::take(&self.repo)
     }
 
     /// Makes git see the edits that were hidden from it.
     pub fn unmask(&self, snapshot: &Snapshot) -> Result<()> {
-        for flag in ["--no-assume-unchanged", "--no-skip-worktree"]
-            .iter()
-            .filter(|_| !snapshot.hidden.is_empty())
-        {
+        if snapshot.hidden.is_empty() {
+            return Ok(());
+        }
+        for flag in ["--no-assume-unchanged", "--no-skip-worktree"] {
             self.repo
                 .git
                 .call("update-index -z")
@@ -182,28 +187,36 @@ impl Worktree {
     }
 
     /// From now on whatever differs from `start` is work that must not be lost.
-    pub fn claim(&self, start: &str, plan: &str, step: &str) -> Result<()> {
+    pub fn claim(&self, start: &CommitId, plan: &PlanKey, step: &str) -> Result<()> {
         self.write_claim(&Claim {
-            start: start.to_owned(),
+            start: start.clone(),
             name: format!("{}/{step}", saved_dir(plan)),
             commit: None,
         })
     }
 
     /// The claimed work is now this commit, whatever the files become.
-    pub fn keep(&self, commit: &str) -> Result<()> {
-        self.read_claim()?.map_or(Ok(()), |claim| {
-            self.write_claim(&Claim { commit: Some(commit.to_owned()), ..claim })
-        })
+    pub fn keep(&self, commit: &CommitId) -> Result<()> {
+        let Some(claim) = self.read_claim()? else { return Ok(()) };
+        self.write_claim(&Claim { commit: Some(commit.clone()), ..claim })
     }
 
     fn write_claim(&self, claim: &Claim) -> Result<()> {
         files::write_unsynced(&self.home.join(CLAIM), serde_json::json!(claim).to_string())
     }
 
+    /// A claim that cannot be read is an error, or the work under it would be thrown away.
     fn read_claim(&self) -> Result<Option<Claim>> {
-        Ok(files::read(&self.home.join(CLAIM), files::MIB)?
-            .and_then(|json| serde_json::from_str(&json).ok()))
+        let path = self.home.join(CLAIM);
+        let Some(json) = files::read(&path, files::MIB)? else { return Ok(None) };
+        serde_json::from_str(&json).map(Some).map_err(|cause| {
+            Error::new(Code::State, format!("{} is damaged: {cause}", path.display())).hint(
+                format!(
+                    "an agent's work may be in {}; take what you need, then delete that file",
+                    self.repo.root.display()
+                ),
+            )
+        })
     }
 
     /// The work is in a branch, or under a ref.
@@ -214,34 +227,36 @@ impl Worktree {
     /// Keeps the claimed work under a ref, as one commit on its start, and returns the ref's name;
     /// `None` when there is no work.
     pub fn save(&self) -> Result<Option<String>> {
-        let Some(Claim { start, name, commit }) = self.read_claim()? else {
-            return self.release().map(|()| None);
+        let Some(Claim { start, name, commit }) = self.read_claim()? else { return Ok(None) };
+        let git = &self.repo.git;
+        let tree = match commit {
+            Some(commit) => git.tree_of(&commit)?,
+            None => {
+                let now = Snapshot::take(&self.repo)?;
+                now.write_tree(&self.repo, now.edits())?
+            }
         };
-        let (git, tree_of) =
-            (&self.repo.git, |commit: &str| self.repo.git.object(&format!("{commit}^{{tree}}")));
-        let on_disk =
-            || Snapshot::take(&self.repo).and_then(|now| now.write_tree(&self.repo, now.edits()));
-        let tree = commit.and_then(|commit| tree_of(&commit)).map_or_else(on_disk, Ok)?;
-        let name = (tree_of(&start).as_ref() != Some(&tree))
-            .then(|| format!("{name}-{}", text::short(&tree)));
-        if let Some(name) = &name {
-            let call = git.call(
-                "-c user.name=alfred -c user.email=alfred@localhost commit-tree --no-gpg-sign -m",
-            );
-            let commit =
-                call.args(["Unfinished work, saved by alfred", "-p", &start, &tree]).line()?;
-            git.call("update-ref").args([name, &commit]).run_to_the_end()?;
+        if tree == git.tree_of(&start)? {
+            self.release()?;
+            return Ok(None);
         }
-        self.release().map(|()| name)
+        let name = format!("{name}-{}", text::short(&tree));
+        let commit = git
+            .call("-c user.name=alfred -c user.email=alfred@localhost commit-tree --no-gpg-sign -m")
+            .args(["Unfinished work, saved by alfred", "-p", &start, &tree])
+            .line()?;
+        git.call("update-ref").args([&name, &commit]).run_to_the_end()?;
+        self.release()?;
+        Ok(Some(name))
     }
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Claim {
-    start: String,
+    start: CommitId,
     /// The start of the name of the ref that would keep it.
     name: String,
-    commit: Option<String>,
+    commit: Option<CommitId>,
 }
 
 impl Drop for Worktree {
@@ -250,8 +265,8 @@ impl Drop for Worktree {
         if self.home.join(CLAIM).exists() {
             return;
         }
-        let _ = files::remove(&self.repo.store.path::<Litter>(&self.repo.key()));
-        let _ = files::remove(&self.repo.store.lock_path("litter", &self.repo.key()));
+        let _ = files::remove(&self.repo.store.path::<Artifacts>(&self.repo.key()));
+        let _ = files::remove(&self.repo.store.lock_path(Artifacts::KIND, &self.repo.key()));
         if let Ok(_registry) = registry_lock(&self.repo) {
             let _ = admin_dir(&self.repo, &self.home).map(|dir| files::remove(&dir));
         }
@@ -260,17 +275,17 @@ impl Drop for Worktree {
 }
 
 /// The branch that alfred makes for a plan.
-pub fn branch_for(plan: &str) -> String {
+pub fn branch_for(plan: &PlanKey) -> String {
     format!("{BRANCH_PREFIX}{}", ref_name(plan))
 }
 
 /// Where a batch puts a plan that failed.
-pub fn aside_branch(plan: &str) -> String {
+pub fn aside_branch(plan: &PlanKey) -> String {
     format!("{BRANCH_PREFIX}aside/{}", ref_name(plan))
 }
 
 /// The refs under which a plan's unfinished work is kept.
-pub fn saved_dir(plan: &str) -> String {
+pub fn saved_dir(plan: &PlanKey) -> String {
     format!("{SAVED_REFS}/{}", ref_name(plan))
 }
 
@@ -297,7 +312,7 @@ pub struct Swept {
 /// Saves and removes the worktrees of runs that died. Those in use are left alone.
 pub fn sweep(origin: &Repo) -> Result<Swept> {
     let mut swept = Swept::default();
-    for home in files::entries(&shelf(origin)) {
+    for home in files::entries(&worktrees_dir(origin)) {
         let registry = registry_lock(origin)?;
         let Ok(Some(lock)) = Lock::try_take(&home.join("lock")) else { continue };
         drop(registry);
@@ -311,9 +326,10 @@ pub fn sweep(origin: &Repo) -> Result<Swept> {
             home,
             _lock: lock,
         };
-        match git_dir.filter(|_| root.join(".git").exists()) {
-            Some(_) => swept.saved.extend(worktree.save()?),
-            None => worktree.release()?,
+        if git_dir.is_some() && root.join(".git").exists() {
+            swept.saved.extend(worktree.save()?);
+        } else {
+            worktree.release()?;
         }
         swept.removed.push(root);
     }

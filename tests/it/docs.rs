@@ -108,41 +108,65 @@ fn the_demo_catches_the_false_claim_and_merges() {
         .says("merged 2026-12-25-expired-coupons");
 }
 
-/// A copy of `src`, since the tests may run from an archive that is no repository.
+/// A copy of `src`, since the tests may run from an archive that is no repository. With the
+/// settings that `init` writes, a size limit only warns: code is not to be bent to fit one.
 #[test]
-fn the_source_passes_its_own_review_and_imports_only_downwards() {
+fn the_source_passes_its_own_review() {
     let project = Project::new();
-    project.sh(&format!("cp -R '{SOURCE}/src' ."));
-    assert_eq!(column(&project.json("review --all", 0)["feedback"], "issue"), "");
-    let rows = [
-        "cli",
-        "hosts",
-        "ui",
-        "ops",
-        "dev",
-        "merge",
-        "validate trust",
-        "review",
-        "gate",
-        "checklist ledger agent testrun",
-        "workspace",
-        "plan store config",
-        "sys",
-        "model",
-    ];
-    for (depth, module) in rows
-        .iter()
-        .enumerate()
-        .skip(1)
-        .flat_map(|(depth, row)| row.split(' ').map(move |module| (depth, module)))
-    {
-        let above = rows[..depth].join(" ").replace(' ', "|");
-        assert_eq!(
-            project
-                .try_sh(&format!(r"grep -rnE 'crate::(\{{(.*, )?)?({above})\b' src/{module}*"))
-                .stdout,
-            ""
-        );
+    project.sh(&format!("cp -R '{SOURCE}/src' . && alfred init --yes"));
+    let feedback = project.json("review --all", 0)["feedback"].take();
+    let is_size = |rule: &str| alfred::model::Rule::SIZE_LIMITS.iter().any(|it| it.name() == rule);
+    let all = feedback.as_array().unwrap().iter();
+    let others: Vec<_> =
+        all.filter(|finding| !is_size(finding["rule"].as_str().unwrap())).collect();
+    assert!(others.is_empty(), "{others:#?}");
+}
+
+/// The rows of the table in `src/lib.rs`, from the top.
+fn layers() -> Vec<Vec<String>> {
+    let module = regex::Regex::new(r"\[`(\w+)`\]").unwrap();
+    let text = std::fs::read_to_string(source("src/lib.rs")).unwrap();
+    let row = |line| module.captures_iter(line).map(|found| found[1].to_owned()).collect();
+    text.lines().filter(|line| line.starts_with("//! | [")).map(row).collect()
+}
+
+#[test]
+fn modules_import_only_downwards() {
+    let (project, rows) = (Project::new(), layers());
+    assert_eq!(
+        rows.concat().len(),
+        entries(&source("src")).len() - ["lib.rs", "main.rs", "plugin"].len()
+    );
+    for (depth, row) in rows.iter().enumerate().skip(1) {
+        let above = rows[..depth].concat().join("|");
+        for module in row {
+            let search =
+                format!(r"grep -rnE 'crate::(\{{(.*, )?)?({above})\b' '{SOURCE}'/src/{module}*");
+            assert_eq!(project.try_sh(&search).exits(1).stdout, "");
+        }
+    }
+}
+
+#[test]
+fn sibling_files_do_not_import_each_other_in_a_circle() {
+    let named = regex::Regex::new(r"super::(\w+|\{[^;]*\})").unwrap();
+    for module in layers().concat() {
+        let mut files = entries(&source("src").join(&module));
+        files.retain(|path| !path.ends_with("mod.rs"));
+        let mut texts = Vec::new();
+        for path in &files {
+            let file = if path.is_dir() { path.join("mod.rs") } else { path.clone() };
+            let text = std::fs::read_to_string(file).unwrap_or_default();
+            texts.push((path.file_stem().unwrap().to_str().unwrap(), text));
+        }
+        let mut imports = Vec::new();
+        for (name, text) in &texts {
+            let paths = named.captures_iter(text).map(|found| found.get(1).unwrap().as_str());
+            let words =
+                paths.flat_map(|path| path.split(|c: char| !c.is_alphanumeric() && c != '_'));
+            imports.push((*name, words.filter(|word| word != name).collect()));
+        }
+        assert_eq!(alfred::model::order::sorted(&imports).err(), None, "in src/{module}");
     }
 }
 

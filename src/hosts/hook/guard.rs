@@ -1,6 +1,6 @@
 //! Before a tool: what an agent may not do for itself.
 
-use super::{Hook, Reply, Verdict};
+use super::{Hook, Intervention, Reply};
 use crate::model::Result;
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE, shell};
 use crate::sys::files;
@@ -11,9 +11,9 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let ask = |name| {
         format!("`alfred {name}` is a person's word. The user must allow it, or run it themselves.")
     };
-    reply.verdict = denial
-        .map(Verdict::Deny)
-        .or_else(|| calls.iter().find_map(|words| persons_word(words)).map(ask).map(Verdict::Ask));
+    reply.intervention = denial.map(Intervention::Deny).or_else(|| {
+        calls.iter().find_map(|words| persons_word(words)).map(ask).map(Intervention::Ask)
+    });
     note_calls(hook, &calls)
 }
 
@@ -28,15 +28,19 @@ fn note_calls(hook: &Hook, calls: &[Vec<String>]) -> Result<()> {
     let is_for_plan = |words: &Vec<String>| {
         !words.iter().any(|word| word.starts_with("--verify") || word == "--help")
     };
-    match is_tool || calls.iter().any(is_for_plan) {
-        true => hook.update_turn(|turn| turn.called_alfred = true),
-        false => Ok(()),
+    if is_tool || calls.iter().any(is_for_plan) {
+        hook.update_turn(|turn| turn.called_alfred = true)?;
     }
+    Ok(())
 }
 
 fn shell_command(hook: &Hook) -> &str {
-    let is_shell = matches!(hook.field("tool_name"), "Bash" | "run_shell_command");
-    hook.event["tool_input"]["command"].as_str().filter(|_| is_shell).unwrap_or_default()
+    match hook.field("tool_name") {
+        "Bash" | "run_shell_command" => {
+            hook.event["tool_input"]["command"].as_str().unwrap_or_default()
+        }
+        _ => "",
+    }
 }
 
 /// The arguments of each call of alfred in a script, also under a wrapper or another shell.
@@ -142,11 +146,13 @@ fn protection(hook: &Hook, typed: &str) -> Option<String> {
     if path.starts_with(files::resolve(&hook.repo.store.dir)) {
         return Some("This is alfred's own state, which only alfred writes. To pass an item, run: alfred checklist complete PLAN ID".into());
     }
-    let dir =
-        path.parent().filter(|_| files::name_of(&path).eq_ignore_ascii_case(CHECKLIST_FILE))?;
+    if !files::name_of(&path).eq_ignore_ascii_case(CHECKLIST_FILE) {
+        return None;
+    }
+    let dir = path.parent()?;
     let is_known = || {
         hook.repo.configured().and_then(|repo| {
-            Ok(repo.paperwork()?.holds(repo.relative(&path).unwrap_or_default().as_bytes()))
+            Ok(repo.plan_files()?.holds(repo.relative(&path).unwrap_or_default().as_bytes()))
         })
     };
     let advice = "Only alfred writes a plan's checklist.json. To pass an item, run: alfred checklist complete PLAN ID. To change the items, edit plan.md and run: alfred checklist init PLAN";

@@ -34,10 +34,10 @@ struct Hook {
 struct Reply {
     for_agent: Vec<String>,
     for_user: Vec<String>,
-    verdict: Option<Verdict>,
+    intervention: Option<Intervention>,
 }
 
-enum Verdict {
+enum Intervention {
     Deny(String),
     /// Only a person may allow this.
     Ask(String),
@@ -69,13 +69,18 @@ fn quiet_ctx() -> Ctx {
 }
 
 pub fn answer(bytes: &[u8], installs: bool) -> Option<Value> {
-    let event: Value = serde_json::from_slice(bytes).ok().filter(|_| !process::inside_agent())?;
+    if process::inside_agent() {
+        return None;
+    }
+    let event: Value = serde_json::from_slice(bytes).ok()?;
     let cwd = PathBuf::from(event["cwd"].as_str().unwrap_or("."));
     let hook = Hook { repo: Repo::locate(&cwd)?, cwd, event, ctx: quiet_ctx() };
     let mut reply = Reply::default();
     if let Err(error) = hook.handle(&mut reply, installs) {
-        // Said once a conversation, not on every event.
-        reply.for_user.extend((hook.name() == "SessionStart").then(|| format!("alfred: {error}")));
+        // Said once a conversation, and whenever a turn ends that could not be judged.
+        if matches!(hook.name(), "SessionStart" | "Stop" | "AfterAgent") {
+            reply.for_user.push(format!("alfred: {error}"));
+        }
     }
     hook.render(reply)
 }
@@ -125,7 +130,7 @@ impl Hook {
             reply.for_agent.extend(context::plans(&report, false));
             // A start in the middle of a turn, after compaction, must not hide what the turn changed.
             self.update_turn(|turn| {
-                _ = turn.fingerprint.get_or_insert(report.snapshot.fingerprint)
+                turn.fingerprint.get_or_insert(report.snapshot.fingerprint);
             })?;
         }
         reply.for_agent.extend(context::lessons(&repo));
@@ -179,15 +184,19 @@ impl Hook {
         let (mut answer, mut specific) = (json!({}), json!({}));
         // Codex runs the tool when it is told to ask.
         let can_ask = self.event.get("turn_id").is_none();
-        match reply.verdict {
-            Some(Verdict::Block(reason)) => answer = json!({"decision": "block", "reason": reason}),
-            Some(Verdict::Deny(reason) | Verdict::Ask(reason)) if self.name() == "BeforeTool" => {
+        match reply.intervention {
+            Some(Intervention::Block(reason)) => {
+                answer = json!({"decision": "block", "reason": reason})
+            }
+            Some(Intervention::Deny(reason) | Intervention::Ask(reason))
+                if self.name() == "BeforeTool" =>
+            {
                 answer = json!({"decision": "deny", "reason": reason})
             }
-            Some(Verdict::Ask(reason)) if can_ask => {
+            Some(Intervention::Ask(reason)) if can_ask => {
                 specific = json!({"permissionDecision": "ask", "permissionDecisionReason": reason})
             }
-            Some(Verdict::Deny(reason) | Verdict::Ask(reason)) => {
+            Some(Intervention::Deny(reason) | Intervention::Ask(reason)) => {
                 specific = json!({"permissionDecision": "deny", "permissionDecisionReason": reason})
             }
             None => {}

@@ -31,6 +31,7 @@ struct Runs {
 }
 
 impl Record for Runs {
+    type Key = str;
     const KIND: &'static str = "trust-runs";
     const DURABLE: bool = false;
 }
@@ -43,7 +44,7 @@ pub fn deliver(hook: &Hook, reply: &mut Reply) {
     let repo = &hook.repo;
     let has_ended =
         |runs: &Runs| runs.result.is_some() || (runs.under_way && !Lock::is_held(&lock_path(repo)));
-    if !repo.store.read(&repo.key()).is_ok_and(|runs| has_ended(&runs)) {
+    if !matches!(repo.store.read(repo.key().as_str()), Ok(runs) if has_ended(&runs)) {
         return;
     }
     let take = |runs: &mut Runs| {
@@ -52,7 +53,7 @@ pub fn deliver(hook: &Hook, reply: &mut Reply) {
         runs.result.take().or(ended
             .then(|| "alfred trust ended without a result. Run it by hand: alfred trust".into()))
     };
-    if let Ok(Some(result)) = repo.store.update(&repo.key(), take) {
+    if let Ok(Some(result)) = repo.store.update(repo.key().as_str(), take) {
         reply.for_user.push(result.clone());
         reply.for_agent.push(result);
     }
@@ -78,8 +79,11 @@ pub fn consider(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if !is_mentioned && repo.store.read::<Runs>(&repo.key())?.seen == stamp {
         return Ok(());
     }
-    let log =
-        repo.git.call("log --no-show-signature -5 --format=%H%x09%s").lines().unwrap_or_default();
+    // Before the first commit `--ignore-missing` makes the log empty, and not an error.
+    let log = repo
+        .git
+        .call("log --no-show-signature --ignore-missing -5 --format=%H%x09%s HEAD --")
+        .lines()?;
     let is_staged = |subject: &str| {
         ["🟢 GREEN:", "♻️ REFACTOR:", "♻ REFACTOR:"].iter().any(|start| subject.starts_with(start))
     };
@@ -88,7 +92,7 @@ pub fn consider(hook: &Hook, reply: &mut Reply) -> Result<()> {
         .filter(|(age, (_, subject))| is_staged(subject) || (is_mentioned && *age == 0))
         .map(|(_, (commit, _))| commit)
         .collect();
-    repo.store.try_update(&repo.key(), |runs: &mut Runs| {
+    repo.store.try_update(repo.key().as_str(), |runs: &mut Runs| {
         let due: Vec<String> = wanted
             .iter()
             .filter(|commit| !runs.checked.iter().any(|done| done == *commit))
@@ -128,7 +132,7 @@ fn obstacle(repo: &Repo) -> Option<String> {
         Err(error) => return Some(error.message),
     };
     let obstacles = [
-        (repo.git.branch().is_none(), "HEAD is detached"),
+        (matches!(repo.git.branch(), Ok(None)), "HEAD is detached"),
         (
             trust::commands(&repo).is_empty(),
             "no test or lint command is configured; see `alfred init`",
@@ -151,7 +155,7 @@ pub fn run_detached() {
         |error| format!("alfred trust could not run: {}", defused(&error.message, 300)),
         |report| summary(&repo, &report),
     );
-    let _ = repo.store.update(&repo.key(), |runs: &mut Runs| {
+    let _ = repo.store.update(repo.key().as_str(), |runs: &mut Runs| {
         (runs.result, runs.under_way) = (Some(result), false)
     });
 }

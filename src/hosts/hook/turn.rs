@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Result;
+use crate::model::{Fingerprint, Result};
 use crate::ops::modes::Mode;
 use crate::store::Record;
 use crate::sys::{files, files::CLOCK_LAG, git::path_of};
@@ -19,7 +19,7 @@ pub struct Turn {
     pub mode: Option<Mode>,
     pub called_alfred: bool,
     /// The tree as it was last seen. An ordinary prompt has no time to look.
-    pub fingerprint: Option<String>,
+    pub fingerprint: Option<Fingerprint>,
     /// It was seen at the very start of this turn.
     pub is_exact: bool,
     /// How often in a row the turn was kept from ending.
@@ -27,12 +27,13 @@ pub struct Turn {
 }
 
 impl Record for Turn {
+    type Key = str;
     const KIND: &'static str = "conversations";
     const DURABLE: bool = false;
 }
 
 impl Turn {
-    pub fn begin(mode: Option<Mode>, fingerprint: Option<String>) -> Self {
+    pub fn begin(mode: Option<Mode>, fingerprint: Option<Fingerprint>) -> Self {
         Self { began: Some(SystemTime::now() - CLOCK_LAG), mode, fingerprint, ..Self::default() }
     }
 
@@ -84,12 +85,14 @@ pub fn forget_old(repo: &Repo) {
             .and_then(|file| file.modified())
             .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT))
     };
-    for key in repo.store.keys::<Turn>().iter().filter(|key| is_old(&repo.store.path::<Turn>(key)))
-    {
-        let _ = files::remove(&repo.store.lock_path(Turn::KIND, key));
+    // This only tidies up, so what cannot be listed or removed stays for the next time.
+    for key in repo.store.keys::<Turn>().into_iter().flatten() {
+        if is_old(&repo.store.path::<Turn>(&key)) {
+            let _ = files::remove(&repo.store.lock_path(Turn::KIND, &key));
+        }
     }
-    files::entries(&repo.store.dir.join(Turn::KIND))
-        .iter()
-        .filter(|path| is_old(path))
-        .for_each(|path| _ = files::remove(path));
+    for path in files::entries(&repo.store.dir.join(Turn::KIND)).iter().filter(|path| is_old(path))
+    {
+        let _ = files::remove(path);
+    }
 }

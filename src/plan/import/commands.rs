@@ -90,7 +90,9 @@ impl Import {
             ),
         ];
         let against = objections.iter().find(|(applies, _)| *applies).map(|(_, why)| *why);
-        told_to_run(words).iter().for_each(|command| self.offer(step, command, against));
+        for command in told_to_run(words) {
+            self.offer(step, &command, against);
+        }
     }
 }
 

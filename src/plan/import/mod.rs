@@ -58,9 +58,11 @@ impl<'a> Document<'a> {
 
     /// The mark in an item's checkbox.
     fn checkbox(&self, node: &Node) -> Option<char> {
-        let found =
-            regex!(r"^\s*[-*+]\s+\[([ xX~-])\][*\s]").captures(self.text.get(node.range.clone())?);
-        found.filter(|_| matches!(node.kind, Kind::Item { .. }))?[1].chars().next()
+        if !matches!(node.kind, Kind::Item { .. }) {
+            return None;
+        }
+        let written = self.text.get(node.range.clone())?;
+        regex!(r"^\s*[-*+]\s+\[([ xX~-])\][*\s]").captures(written)?[1].chars().next()
     }
 
     fn ticks(&self) -> usize {
@@ -105,12 +107,11 @@ pub fn detect(path: &Path, text: &str) -> Option<Format> {
     let is_kiro = place.contains(".kiro/")
         || regex!(r"(?m)_(?:Requirements|요구사항):|^# Implementation Plan|^- \[.\]\*? [0-9]+\. ")
             .is_match(text);
-    match tasks().any(|node| regex!(r"^T[0-9]{2,}").is_match(ticked::words(node))) {
-        true => Some(Format::SpecKit),
-        false => tasks().next().map(|_| {
-            if is_kiro && !place.contains("openspec/") { Format::Kiro } else { Format::Openspec }
-        }),
+    if tasks().any(|node| regex!(r"^T[0-9]{2,}").is_match(ticked::words(node))) {
+        return Some(Format::SpecKit);
     }
+    tasks().next()?;
+    Some(if is_kiro && !place.contains("openspec/") { Format::Kiro } else { Format::Openspec })
 }
 
 pub fn import(path: &Path, text: &str, format: Format) -> Result<Import> {
@@ -132,8 +133,11 @@ pub fn import(path: &Path, text: &str, format: Format) -> Result<Import> {
     if draft.title.trim().is_empty() {
         draft.title = name_of(path);
     }
-    draft.size = [Size::Small, Size::Medium, Size::Large]
-        [usize::from(draft.steps.len() > 3) + usize::from(draft.steps.len() > 8)];
+    draft.size = match draft.steps.len() {
+        ..=3 => Size::Small,
+        4..=8 => Size::Medium,
+        _ => Size::Large,
+    };
     // What proves a step must still hold when all of them are done.
     if draft.commands.is_empty() {
         draft.commands = draft.steps.iter().flat_map(|step| step.verify.clone()).collect();

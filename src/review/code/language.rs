@@ -1,18 +1,30 @@
-//! The languages that are measured, and what their syntax nodes mean.
+//! What alfred must be told about a language. Each one is a file in `languages/`.
+//!
+//! The table of roles drives the measuring walk. The query finds everything about tests, by these
+//! captures; one that starts with `_` only serves a predicate.
+//!
+//! | Capture | Marks |
+//! |---|---|
+//! | `@test` | a test: a function, or a call together with its `@name` and `@body` |
+//! | `@test.mark`, `@fixture.mark` | an attribute that makes the item under it a test, or no test |
+//! | `@assertion` | a check; up to `@end` if that is given, else with the calls chained to it |
+//! | `@claim` | within an `@assertion` statement, the expression that must be true |
+//! | `@subject` | a call such as `expect(x)`, which checks nothing unless a matcher is chained to it |
+//! | `@failure` | a call that always fails, so that the `if` around it makes the claim |
+//! | `@skip`, `@skip.if`, `@only` | a marker that skips, skips on its first argument, or skips all others |
+//! | `@table` | something that runs a test for each of several inputs |
+//! | `@guard` | something that keeps a failure from failing the test |
+//! | `@return` | a return, after which a test checks nothing |
+//! | `@import`, `@origin`, `@item` | an import, where it takes from, and one thing that it takes |
+//! | `@replaced` | the name of something that the code swaps out |
+//! | `@unasked` | a sign that this file's fixtures apply to tests that do not ask for them |
+//! | `@definition` | the name of a function, type, constant or the like |
 
 use std::sync::OnceLock;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Rust,
-    Python,
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Go,
-    Java,
-}
+use tree_sitter::Query;
 
+/// What a kind of syntax node means to the measuring walk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Other,
@@ -31,128 +43,68 @@ pub enum Role {
     Parameter,
     /// Its children are statements.
     Block,
+    /// It stands before an item, and is about that item.
     Attribute,
+    /// A call or a member access, which continues what its first child began.
+    Chain,
     Comment,
     Text,
 }
 
-/// Node kinds by role. A leading `'` marks a token, as opposed to a named node.
-type Table = &'static [(Role, &'static str)];
+/// One language that alfred can measure, and whose tests it can read.
+pub struct Language {
+    /// File name endings, separated by spaces.
+    pub extensions: &'static str,
+    pub grammar: fn() -> tree_sitter::Language,
+    /// Node kinds by role. A leading `'` marks a token, as opposed to a named node.
+    pub roles: &'static [(Role, &'static str)],
+    /// The parts of its tree-sitter query, with the captures that this module lists.
+    pub query: &'static [&'static str],
+    /// Whether an attribute puts the item under it on the test side, inside a source file.
+    pub marks_inline_test: fn(&str) -> bool,
+    pub compiled: Compiled,
+}
 
-const RUST: Table = &[
-    (Role::Function, "function_item"),
-    (Role::FunctionKeyword, "'fn"),
-    (Role::Scope, "impl_item trait_item"),
-    (Role::Nest, "if_expression for_expression while_expression loop_expression match_expression"),
-    (Role::Branch, "'if 'for 'while 'loop '&& '|| '?"),
-    (Role::Arm, "match_arm"),
-    (Role::Parameter, "let_declaration"),
-    (Role::Block, "block"),
-    (Role::Attribute, "attribute_item"),
-    (Role::Comment, "line_comment block_comment"),
-    (Role::Text, "string_literal raw_string_literal"),
-];
-const PYTHON: Table = &[
-    (Role::Function, "function_definition"),
-    (Role::Scope, "class_definition"),
-    (Role::Nest, "if_statement for_statement while_statement match_statement"),
-    (Role::Branch, "'if 'elif 'for 'while 'except 'finally 'case 'and 'or"),
-    (Role::Block, "block"),
-    (Role::Comment, "comment"),
-    (Role::Text, "string"),
-];
-const SCRIPT: Table = &[
-    (
-        Role::Function,
-        "function_declaration function_expression generator_function generator_function_declaration arrow_function method_definition",
-    ),
-    (Role::Scope, "class_declaration abstract_class_declaration"),
-    (
-        Role::Nest,
-        "if_statement for_statement for_in_statement while_statement do_statement switch_statement",
-    ),
-    (
-        Role::Branch,
-        "'if 'for 'while 'catch 'case '&& '|| '?? '&&= '||= '??= ternary_expression assignment_pattern object_assignment_pattern",
-    ),
-    (Role::Parameter, "required_parameter"),
-    (Role::Block, "statement_block"),
-    (Role::Comment, "comment"),
-    (Role::Text, "string template_string regex"),
-];
-const GO: Table = &[
-    (Role::Function, "function_declaration method_declaration func_literal"),
-    (
-        Role::Nest,
-        "if_statement for_statement expression_switch_statement type_switch_statement select_statement",
-    ),
-    (Role::Branch, "'if 'for 'case '&& '||"),
-    (Role::Block, "statement_list"),
-    (Role::Comment, "comment"),
-    (Role::Text, "interpreted_string_literal raw_string_literal"),
-];
-const JAVA: Table = &[
-    (Role::Function, "method_declaration constructor_declaration compact_constructor_declaration"),
-    (Role::Scope, "class_declaration interface_declaration enum_declaration record_declaration"),
-    (
-        Role::Nest,
-        "if_statement for_statement enhanced_for_statement while_statement do_statement switch_expression",
-    ),
-    (Role::Branch, "'if 'for 'while 'catch 'case '&& '|| ternary_expression"),
-    (Role::Block, "block constructor_body"),
-    (Role::Comment, "line_comment block_comment"),
-    (Role::Text, "string_literal"),
-];
+/// The tables of a language, each built when it is first needed.
+pub struct Compiled {
+    roles: OnceLock<Vec<Role>>,
+    query: OnceLock<Query>,
+}
+
+impl Compiled {
+    /// Nothing built yet.
+    pub const fn later() -> Self {
+        Self { roles: OnceLock::new(), query: OnceLock::new() }
+    }
+}
 
 impl Language {
-    pub fn of(path: &str) -> Option<Self> {
-        const EXTENSIONS: [(Language, &str); 7] = [
-            (Language::Rust, "rs"),
-            (Language::Python, "py"),
-            (Language::JavaScript, "js jsx mjs cjs"),
-            (Language::TypeScript, "ts mts cts"),
-            (Language::Tsx, "tsx"),
-            (Language::Go, "go"),
-            (Language::Java, "java"),
-        ];
-        let extension = path.rsplit_once('.')?.1;
-        EXTENSIONS
-            .iter()
-            .find(|(_, known)| known.split(' ').any(|known| known == extension))
-            .map(|found| found.0)
-    }
-
-    pub fn is_script(self) -> bool {
-        matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
-    }
-
-    pub(super) fn grammar(self) -> tree_sitter::Language {
-        tree_sitter::Language::from(match self {
-            Self::Rust => tree_sitter_rust::LANGUAGE,
-            Self::Python => tree_sitter_python::LANGUAGE,
-            Self::JavaScript => tree_sitter_javascript::LANGUAGE,
-            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-            Self::Go => tree_sitter_go::LANGUAGE,
-            Self::Java => tree_sitter_java::LANGUAGE,
-        })
+    /// The role of a node.
+    pub(super) fn role_of(&self, node: tree_sitter::Node) -> Role {
+        self.role_table().get(usize::from(node.kind_id())).copied().unwrap_or(Role::Other)
     }
 
     /// Indexed by a node's kind id.
-    pub(super) fn roles(self) -> &'static [Role] {
-        static ROLES: [OnceLock<Vec<Role>>; 7] = [const { OnceLock::new() }; 7];
-        let table = [RUST, PYTHON, SCRIPT, SCRIPT, SCRIPT, GO, JAVA][self as usize];
-        ROLES[self as usize].get_or_init(|| {
-            let grammar = self.grammar();
+    pub(super) fn role_table(&self) -> &[Role] {
+        self.compiled.roles.get_or_init(|| {
+            let grammar = (self.grammar)();
             let role = |id: u16| {
                 let mark = if grammar.node_kind_is_named(id) { "" } else { "'" };
                 let kind = format!("{mark}{}", grammar.node_kind_for_id(id).unwrap_or_default());
-                table
+                let lists_it = |kinds: &str| kinds.split_whitespace().any(|known| known == kind);
+                self.roles
                     .iter()
-                    .find(|(_, kinds)| kinds.split(' ').any(|known| known == kind))
+                    .find(|(_, kinds)| lists_it(kinds))
                     .map_or(Role::Other, |row| row.0)
             };
             (0..grammar.node_kind_count() as u16).map(role).collect()
+        })
+    }
+
+    pub(super) fn compiled_query(&self) -> &Query {
+        self.compiled.query.get_or_init(|| {
+            Query::new(&(self.grammar)(), &self.query.concat())
+                .unwrap_or_else(|cause| panic!("the query for {}: {cause}", self.extensions))
         })
     }
 }

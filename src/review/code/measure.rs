@@ -45,6 +45,7 @@ struct Frame<'t> {
 }
 
 struct Walk<'t> {
+    language: &'static Language,
     text: &'t str,
     frames: Vec<Frame<'t>>,
     shapes: Shapes,
@@ -52,10 +53,15 @@ struct Walk<'t> {
 }
 
 /// `None` when the tree is nested too deeply.
-pub fn walk(language: Language, tree: &Tree, text: &str) -> Option<Measured> {
-    let (roles, mut cursor) = (language.roles(), tree.walk());
-    let mut walk =
-        Walk { text, frames: Vec::new(), shapes: Shapes::default(), found: Measured::default() };
+pub fn walk(language: &'static Language, tree: &Tree, text: &str) -> Option<Measured> {
+    let (roles, mut cursor) = (language.role_table(), tree.walk());
+    let mut walk = Walk {
+        language,
+        text,
+        frames: Vec::new(),
+        shapes: Shapes::default(),
+        found: Measured::default(),
+    };
     loop {
         let node = cursor.node();
         let role = roles.get(usize::from(node.kind_id())).copied().unwrap_or(Role::Other);
@@ -94,7 +100,7 @@ impl<'t> Walk<'t> {
             );
         }
         let mut frame = Frame { node, role, function, depth, has_arm: false };
-        if role != Role::Other {
+        if !matches!(role, Role::Other | Role::Chain) {
             self.note(&mut frame);
         }
         self.frames.push(frame);
@@ -121,13 +127,16 @@ impl<'t> Walk<'t> {
             ),
             Role::Nest => self.nest(frame),
             Role::Block => self.shapes.open_block(),
-            Role::Attribute => self.found.inline_tests.extend(marked_as_test(node, self.text)),
+            Role::Attribute => {
+                if (self.language.marks_inline_test)(text_of(node, self.text)) {
+                    self.found.inline_tests.extend(with_its_item(node));
+                }
+            }
             _ if self.branches(frame) => {
                 self.shapes.branch();
-                frame
-                    .function
-                    .into_iter()
-                    .for_each(|index| self.found.functions[index].complexity += 1);
+                if let Some(index) = frame.function {
+                    self.found.functions[index].complexity += 1;
+                }
             }
             _ => {}
         }
@@ -229,17 +238,8 @@ fn parameters(function: Node, text: &str) -> usize {
     list.named_children(&mut list.walk()).map(count).sum()
 }
 
-/// The bytes of a Rust item that an attribute makes a test, or part of the tests.
-fn marked_as_test(attribute: Node, text: &str) -> Option<Range<usize>> {
-    let words = text_of(attribute, text).trim_start_matches(['#', '[']);
-    let name = words.split(['(', ']']).next()?;
-    if !(name.ends_with("test")
-        || name == "test_case"
-        || words.starts_with("cfg(test")
-        || words.starts_with("cfg(all(test"))
-    {
-        return None;
-    }
+/// The bytes from an attribute to the end of the item under it.
+fn with_its_item(attribute: Node) -> Option<Range<usize>> {
     let mut following =
         std::iter::successors(attribute.next_named_sibling(), Node::next_named_sibling);
     let item = following

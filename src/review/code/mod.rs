@@ -1,31 +1,41 @@
 //! What can be read off source code without running it.
 
-mod cases;
-mod kinds;
+mod assertion;
+mod captures;
+mod generated;
 mod language;
+mod languages;
 mod macros;
 mod measure;
 mod shapes;
+mod test_case;
+mod test_code;
+mod tokens;
 
 use std::cell::RefCell;
-use std::ops::Range;
 
 use tree_sitter::{Node, Parser, Tree};
 
-pub use cases::{Case, assertions_in, is_vague, markers};
-pub use kinds::{is_generated, is_test_path, is_vendored};
+pub use generated::{is_generated, is_vendored};
 pub use language::Language;
 pub use measure::{Function, Measured};
 pub use shapes::Shape;
+pub use test_case::{Assertion, Definition, Import, OuterSkip, Skip, TestCase, TestCode};
+pub use tokens::{likeness, words};
 
-use crate::workspace::Content;
+use crate::workspace::{Content, TestSide};
+
+/// Why a file is not measured when alfred does not know its language.
+pub const NO_PARSER: &str = "no parser for this language";
 
 const SIZE_LIMIT: usize = 1 << 20;
 const NESTING_LIMIT: usize = 500;
 
 /// A parsed file.
 pub struct Source<'a> {
-    pub language: Language,
+    language: &'static Language,
+    /// The whole file is on the test side.
+    pub is_test_file: bool,
     pub path: &'a str,
     pub text: &'a str,
     pub measured: Measured,
@@ -34,11 +44,17 @@ pub struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// The error says why the file is not measured.
-    pub fn parse(path: &'a str, content: &'a Content) -> Result<Self, &'static str> {
-        let language = Language::of(path).ok_or("no parser for this language")?;
+    /// Parses and measures a file. The error says why it is not measured.
+    pub fn parse(
+        path: &'a str,
+        content: &'a Content,
+        test_side: &TestSide,
+    ) -> Result<Self, &'static str> {
+        let language = Language::of(path).ok_or(NO_PARSER)?;
         let text = content.text.as_str();
-        content.flaw.map_or(Ok(()), Err)?;
+        if let Some(flaw) = content.flaw {
+            return Err(flaw.into());
+        }
         if text.len() > SIZE_LIMIT {
             return Err("larger than 1 MiB");
         }
@@ -55,30 +71,35 @@ impl<'a> Source<'a> {
             macro_trees.push(tree);
         }
         measured.functions.sort_by_key(|function| function.bytes.start);
-        Ok(Self { language, path, text, measured, tree, macro_trees })
+        Ok(Self {
+            language,
+            is_test_file: test_side.holds(path),
+            path,
+            text,
+            measured,
+            tree,
+            macro_trees,
+        })
     }
 
-    pub fn has_syntax_error(&self) -> bool {
-        self.tree.root_node().has_error()
+    /// The text with comments blanked out. Offsets and lines stay.
+    pub fn without_comments(&self) -> String {
+        self.blanked(self.measured.comments.iter().cloned())
     }
 
-    /// The text with comments blanked out, and the insides of strings too unless `keep_strings`.
-    /// Offsets and lines stay.
-    pub fn code(&self, keep_strings: bool) -> String {
-        let strings = self
-            .measured
-            .strings
-            .iter()
-            .filter(|_| !keep_strings)
-            .map(|range| range.start + 1..range.end.saturating_sub(1));
+    /// The text with comments and the insides of strings blanked out. Offsets and lines stay.
+    pub fn without_comments_and_strings(&self) -> String {
+        let strings = self.measured.strings.iter();
+        let insides = strings.map(|range| range.start + 1..range.end.saturating_sub(1));
+        self.blanked(self.measured.comments.iter().cloned().chain(insides))
+    }
+
+    fn blanked(&self, ranges: impl Iterator<Item = std::ops::Range<usize>>) -> String {
         let mut bytes = self.text.as_bytes().to_vec();
-        for range in self.measured.comments.iter().cloned().chain(strings) {
-            bytes
-                .get_mut(range)
-                .into_iter()
-                .flatten()
-                .filter(|byte| **byte != b'\n')
-                .for_each(|byte| *byte = b' ');
+        for range in ranges {
+            for byte in bytes.get_mut(range).into_iter().flatten().filter(|byte| **byte != b'\n') {
+                *byte = b' ';
+            }
         }
         // A cut through a character must not shift what follows.
         bytes
@@ -97,26 +118,23 @@ impl<'a> Source<'a> {
     }
 
     pub fn is_test_code(&self, offset: usize) -> bool {
-        is_test_path(self.path)
-            || self.measured.inline_tests.iter().any(|range| range.contains(&offset))
+        self.is_test_file || self.measured.inline_tests.iter().any(|range| range.contains(&offset))
     }
 
-    fn node_at(&self, bytes: &Range<usize>) -> Option<Node<'_>> {
-        let holds = |tree: &&Tree| tree.root_node().byte_range().contains(&bytes.start);
-        let tree = self.macro_trees.iter().find(holds).unwrap_or(&self.tree);
-        tree.root_node().named_descendant_for_byte_range(bytes.start, bytes.end)
+    fn text_of(&self, node: Node) -> &'a str {
+        text_of(node, self.text)
     }
 }
 
 /// Parses and measures the given ranges of a text, or all of it when there are none.
 fn measure_part(
-    language: Language,
+    language: &'static Language,
     text: &str,
     ranges: &[tree_sitter::Range],
 ) -> Result<(Tree, Measured), &'static str> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
     let tree = PARSER.with_borrow_mut(|parser| {
-        parser.set_language(&language.grammar()).ok()?;
+        parser.set_language(&(language.grammar)()).ok()?;
         parser.set_included_ranges(ranges).ok()?;
         parser.parse(text, None)
     });

@@ -51,7 +51,9 @@ impl Shapes {
             tokens: self.tokens.len(),
             branches: self.branches,
         };
-        self.blocks.last_mut().into_iter().for_each(|block| block.push(statement));
+        if let Some(block) = self.blocks.last_mut() {
+            block.push(statement);
+        }
     }
 
     pub fn close_block(&mut self) {

@@ -8,11 +8,10 @@ pub use report::{Unusable, read};
 
 use self::scratch::Scratch;
 use crate::agent::{Agent, Reply, Request, Role};
-use crate::model::{Category, Code, Ctx, Event, Finding, Result, Severity, text};
+use crate::model::{Code, Ctx, Event, Finding, Result, Rule, text};
 use crate::plan::Plan;
-use crate::workspace::{FileDiff, Repo, Snapshot};
+use crate::workspace::{Diffs, FileDiff, FilePair, Repo, Snapshot};
 
-pub const FAULT: &str = "reviewer-fault";
 const FILES_PER_CALL: usize = 6;
 
 pub struct Brief<'a> {
@@ -20,7 +19,7 @@ pub struct Brief<'a> {
     pub agent: &'a Agent,
     pub plan: Option<&'a Plan>,
     pub snapshot: &'a Snapshot,
-    pub diffs: &'a [FileDiff],
+    pub diffs: &'a Diffs<'a>,
     /// More to judge than the role itself asks for.
     pub focus: &'a str,
     pub keep_logs: bool,
@@ -30,12 +29,11 @@ impl Brief<'_> {
     /// The reviewer's findings. A report that cannot be used is a blocking finding of its own.
     pub fn ask(&self, ctx: &Ctx, role: Role) -> Result<Vec<Finding>> {
         let scratch = Scratch::new(self.repo, self.snapshot, self.diffs)?;
-        let (mut findings, mut queue) = (
-            Vec::new(),
-            self.diffs.chunks(FILES_PER_CALL).map(|batch| (batch, 1)).rev().collect::<Vec<_>>(),
-        );
+        let mut findings = Vec::new();
+        let batches = self.diffs.files.chunks(FILES_PER_CALL).rev();
+        let mut queue: Vec<(&[FilePair], u32)> = batches.map(|batch| (batch, 1)).collect();
         while let Some((batch, attempt)) = queue.pop() {
-            match self.call(ctx, role, (batch, attempt), &scratch)? {
+            match self.call(ctx, role, batch, attempt, &scratch)? {
                 Ok(found) => findings.extend(found),
                 // Halving ends at one file, which is asked once more; so the calls are bounded.
                 Err(Unusable::CutOff) if batch.len() > 1 => {
@@ -48,32 +46,29 @@ impl Brief<'_> {
                         "the {} reviewer gave no usable report: {why}",
                         text::wire_name(&role)
                     );
-                    let advice = "this is a fault of the reviewer, not of the change: see `alfred log`, and run it again";
-                    findings.push(
-                        Finding::new(Severity::High, Category::Spec, FAULT, issue).suggest(advice),
-                    );
+                    findings.push(Finding::new(Rule::ReviewerFault, issue));
                     break;
                 }
             }
         }
         findings.dedup();
-        Ok(findings)
+        scratch.localise(findings, self.diffs)
     }
 
     fn call(
         &self,
         ctx: &Ctx,
         role: Role,
-        batch: (&[FileDiff], u32),
+        batch: &[FilePair],
+        attempt: u32,
         scratch: &Scratch,
     ) -> Result<Result<Vec<Finding>, Unusable>> {
-        let (batch, attempt) = batch;
-        let (plan, step) =
-            (self.plan.map_or("review", |plan| &plan.at.key), text::wire_name(&role));
+        let plan = self.plan.map_or("review", |plan| plan.at.key.as_str());
+        let step = text::wire_name(&role);
         let title = format!("independent review of {}", text::plural(batch.len(), "file"));
         ctx.emit(Event::StepStarted { plan: plan.into(), step: step.clone(), title, attempt });
-        let (prompt, logs) =
-            (prompt::write(self, role, batch), self.keep_logs.then_some(&self.repo.store));
+        let prompt = prompt::write(self, role, batch)?;
+        let logs = self.keep_logs.then_some(&self.repo.store);
         let request = Request {
             role,
             plan,
@@ -93,11 +88,9 @@ impl Brief<'_> {
         let outcome = report
             .as_ref()
             .map_or_else(ToString::to_string, |found| text::plural(found.len(), "finding"));
-        let ok = report.as_ref().is_ok_and(|found| !found.iter().any(Finding::blocks));
+        let ok = matches!(&report, Ok(found) if !found.iter().any(Finding::blocks));
         ctx.emit(Event::StepFinished { plan: plan.into(), step, ok, outcome, usage: reply.usage });
-        Ok(report.map(|found| {
-            found.into_iter().map(|finding| scratch.localise(finding, self.diffs)).collect()
-        }))
+        Ok(report)
     }
 
     /// An agent that fails is trouble with the review, and no error of the run.
@@ -112,7 +105,7 @@ impl Brief<'_> {
 }
 
 /// Whether a change touches auth, input handling, secrets or permissions.
-pub fn is_sensitive(diffs: &[FileDiff]) -> bool {
+pub fn is_sensitive(diffs: &Diffs) -> Result<bool> {
     let pattern = crate::regex!(
         r"(?i-u)auth(?:[a-np-z_]|\b|ori[sz])|login|passw|secret|token|credential|session|cookie|jwt|crypt|permission|privilege|chmod|sudo|payment|middleware|security|sanitiz|request\.|req\.(?:body|query|params)|\binput\(|stdin|argv|upload|deseriali[sz]e|pickle|\beval\(|\bexec\w*\(|subprocess|\bsql"
     );
@@ -122,5 +115,5 @@ pub fn is_sensitive(diffs: &[FileDiff]) -> bool {
             .filter(|line| line.starts_with(['+', '-']))
             .any(|line| pattern.is_match(line))
     };
-    diffs.iter().filter(|diff| !diff.path.ends_with(".md")).any(edits)
+    Ok(diffs.only(|file| !file.path.ends_with(".md")).map(edits)?.contains(&true))
 }

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use super::Brief;
 use crate::agent::Role;
-use crate::model::{secret::redact, text};
-use crate::workspace::{Content, FileDiff};
+use crate::model::{Result, secret::redact, text};
+use crate::workspace::{Content, FileDiff, FilePair};
 
 /// Stands in every prompt and in no report, so an echo shows itself.
 pub const MARK: &str = "[alfred review request]";
@@ -33,7 +33,7 @@ fn task(role: Role) -> &'static str {
     }
 }
 
-pub fn write(brief: &Brief, role: Role, batch: &[FileDiff]) -> String {
+pub fn write(brief: &Brief, role: Role, batch: &[FilePair]) -> Result<String> {
     let mut prompt = format!(
         "{MARK}\nYou are an independent reviewer, in a copy of the changed tree.\n{}\n{}\n",
         task(role),
@@ -51,23 +51,23 @@ pub fn write(brief: &Brief, role: Role, batch: &[FileDiff]) -> String {
         );
     }
     let _ = writeln!(prompt, "\n# The change\n");
-    if batch.len() < brief.diffs.len() {
+    if batch.len() < brief.diffs.files.len() {
         let _ = writeln!(
             prompt,
             "These are {} of its {} files. Judge these; the others are in the tree, and are judged apart.\n",
             batch.len(),
-            brief.diffs.len()
+            brief.diffs.files.len()
         );
     }
-    prompt.extend(batch.iter().map(shown));
-    redact(&format!("{prompt}\n{ANSWER}\n"))
+    prompt.extend(brief.diffs.with_files(batch.to_vec()).map(shown)?);
+    Ok(redact(&format!("{prompt}\n{ANSWER}\n")))
 }
 
 fn shown(diff: &FileDiff) -> String {
     // Masked before the diff is made, since a key of many lines is no longer known in pieces.
     let masked = |side: &Content| Content {
         text: crate::review::security::masked(&diff.path, &side.text),
-        ..side.clone()
+        ..*side
     };
     let mut safe = FileDiff::new(diff.path.clone(), masked(&diff.before), masked(&diff.after));
     safe.old_path = diff.old_path.clone();

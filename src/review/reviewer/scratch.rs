@@ -5,12 +5,12 @@ use std::path::Path;
 use crate::model::{Finding, Result, secret};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
-use crate::workspace::{FileDiff, Repo, Snapshot};
+use crate::workspace::{Diffs, Repo, Snapshot};
 
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
-    pub fn new(repo: &Repo, snapshot: &Snapshot, diffs: &[FileDiff]) -> Result<Self> {
+    pub fn new(repo: &Repo, snapshot: &Snapshot, diffs: &Diffs) -> Result<Self> {
         crate::sys::signals::catch();
         let scratch = Self(files::temp_dir()?);
         let git = Git::at(scratch.dir());
@@ -25,12 +25,14 @@ impl Scratch {
             git.call("-c core.hooksPath=/dev/null checkout -q --detach").arg(head).run()?;
         }
         snapshot.copy_edits(repo, scratch.dir())?;
-        let masked = diffs
-            .iter()
-            .map(|diff| (diff, crate::review::security::masked(&diff.path, &diff.after.text)));
-        for (diff, text) in masked.filter(|(diff, text)| *text != diff.after.text) {
-            files::write_unsynced(&scratch.dir().join(path_of(diff.path.as_bytes())), text)?;
-        }
+        let written = diffs.map(|diff| {
+            let masked = crate::review::security::masked(&diff.path, &diff.after.text);
+            if masked == diff.after.text {
+                return Ok(());
+            }
+            files::write_unsynced(&scratch.dir().join(path_of(diff.path.as_bytes())), masked)
+        })?;
+        written.into_iter().collect::<Result<()>>()?;
         Ok(scratch)
     }
 
@@ -38,15 +40,17 @@ impl Scratch {
         self.0.path()
     }
 
-    /// Names the file as the user knows it, and quotes its line.
-    pub fn localise(&self, mut finding: Finding, diffs: &[FileDiff]) -> Finding {
+    /// Names each finding's file as the user knows it, and quotes its line.
+    pub fn localise(&self, mut findings: Vec<Finding>, diffs: &Diffs) -> Result<Vec<Finding>> {
         let own = format!("{}/", files::name_of(self.dir()));
-        finding.file = finding.file.map(|file| {
-            file.rsplit(&own).next().unwrap_or_default().trim_start_matches("./").to_owned()
-        });
-        match diffs.iter().find(|diff| finding.file.as_ref() == Some(&diff.path)) {
-            Some(diff) => finding.quote(&secret::redact(&diff.after.text)),
-            None => finding,
+        for finding in &mut findings {
+            let Some(file) = &mut finding.file else { continue };
+            *file = file.rsplit(&own).next().unwrap_or(file).trim_start_matches("./").to_owned();
+            let named = diffs.only(|changed| changed.path == *file);
+            if let Some(masked) = named.map(|diff| secret::redact(&diff.after.text))?.first() {
+                *finding = finding.clone().quote(masked);
+            }
         }
+        Ok(findings)
     }
 }

@@ -1,151 +1,126 @@
 //! Red: new tests that fail, and for the right reason.
 
-use super::super::code::Case;
-use super::super::lineage::Lineage;
-use super::{Cycle, Evidence, ReviewReport, defect, names_test};
-use crate::model::{Finding, Severity, text};
+use super::{Cycle, Evidence, ReviewReport, did_not_run, names_test};
+use crate::model::{Finding, Result, Rule, text};
 use crate::regex;
+use crate::review::code::TestCase;
+use crate::review::matching::MatchedTests;
 use crate::testrun::{Failure, Tally};
 
 const MIN_CASES: usize = 3;
 
-pub fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> ReviewReport {
+/// Judges the red stage, and notes in `cycle` what green must keep.
+pub(super) fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> Result<ReviewReport> {
     // A stub is how a compiled language gets to red.
-    evidence.measured.retain(|finding| finding.rule != "stub");
-    let lineage = Lineage::trace(evidence.subject);
-    let new: Vec<&Case> = lineage
-        .new
-        .iter()
-        .copied()
-        .filter(|case| {
-            evidence.request.task_id().is_some()
-                || !cycle.settled.contains(&format!("{}::{}", case.file, case.name))
-        })
-        .collect();
-    let tally = evidence.tests.tally.clone().unwrap_or_default();
-    let mut findings =
-        [enough(&new, &tally), bad_reasons(&evidence, &tally), older_failures(&new, &tally)]
-            .concat();
-    findings.extend(new.iter().flat_map(|case| judge_case(&evidence, case, &tally)));
-    cycle.tests = new
-        .iter()
-        .map(|case| (case.file.clone(), case.name.clone(), case.assertions.len()))
-        .collect();
-    cycle.at_red = new.iter().map(|case| (case.name.clone(), case.assertions.clone())).collect();
-    (cycle.implementation_at_red, cycle.green) = (evidence.implementation(), None);
-    let reasons: Vec<String> = findings
-        .iter()
-        .filter(|finding| finding.rule == "fails")
-        .map(|finding| format!("\n{}", finding.issue))
-        .collect();
-    findings.retain(|finding| finding.rule != "fails");
-    let mut report = evidence.report(findings);
-    report.summary += &reasons.concat();
-    fill_checklist(&mut report, &tally);
-    report
-}
+    evidence.inspection.findings.retain(|finding| finding.rule != Rule::Stub);
+    let mut new = MatchedTests::of(&evidence.inspection.files).new;
+    if evidence.request.task_id().is_none() {
+        new.retain(|test| !cycle.settled.contains(&format!("{}::{}", test.file, test.name)));
+    }
+    let no_tally = Tally::default();
+    let tally = evidence.tests.tally.as_ref().unwrap_or(&no_tally);
 
-fn judge_case(evidence: &Evidence, case: &Case, tally: &Tally) -> Vec<Finding> {
-    let file = evidence.subject.files.iter().find(|file| file.path() == case.file);
-    let text = file.map_or("", |file| &file.diff.after.text);
-    let mut found = form(evidence, case);
-    found.push(outcome(case, tally, evidence.tests.run.passed()));
-    found.into_iter().map(|finding| finding.at(&case.file, case.line).quote(text)).collect()
+    let mut findings: Vec<Finding> = too_few(&new, tally).into_iter().collect();
+    findings.extend(bad_reasons(&evidence, tally));
+    findings.extend(older_failures(&new, tally));
+    let mut reasons = String::new();
+    for test in &new {
+        let mut found = form(&evidence, test);
+        match why_it_fails(test, tally, evidence.tests.run.passed()) {
+            Ok(reason) => reasons += &format!("\n{} fails: {reason}", test.name),
+            Err(finding) => found.push(*finding),
+        }
+        findings.extend(found.into_iter().map(|finding| finding.at(&test.file, test.line)));
+    }
+
+    cycle.tests =
+        new.iter().map(|it| (it.file.clone(), it.name.clone(), it.assertions.len())).collect();
+    let asserted = |test: &TestCase| test.assertions.iter().map(|it| it.text.clone()).collect();
+    cycle.assertions_at_red = new.iter().map(|test| (test.name.clone(), asserted(test))).collect();
+    cycle.at_red.clear();
+    cycle.implementation_at_red = evidence.implementation();
+    cycle.green = None;
+
+    let mut report = evidence.report(findings)?;
+    report.summary += &crate::model::secret::redact(&reasons);
+    fill_checklist(&mut report, tally);
+    Ok(report)
 }
 
 fn fill_checklist(report: &mut ReviewReport, tally: &Tally) {
-    report.judge("test_file_created", &["no-new-tests"]);
-    report.judge("all_tests_failed", &["no-new-tests", "test-passes-at-red", "test-did-not-run"]);
-    report.judge("failure_reason_clear", &["no-new-tests", "broken-test", "test-did-not-run"]);
-    report.judge("min_3_edge_cases", &["no-new-tests", "too-few-cases"]);
-    report.judge("clear_test_naming", &["no-new-tests", "unclear-test-name"]);
-    report.judge(
+    use Rule::*;
+    report.check_principle("test_file_created", &[NoNewTests]);
+    report.check_principle("all_tests_failed", &[NoNewTests, TestPassesAtRed, TestDidNotRun]);
+    report.check_principle("failure_reason_clear", &[NoNewTests, BrokenTest, TestDidNotRun]);
+    report.check_principle("min_3_edge_cases", &[NoNewTests, TooFewCases]);
+    report.check_principle("clear_test_naming", &[NoNewTests, UnclearTestName]);
+    report.check_principle(
         "p1_validation_first",
-        &[
-            "no-new-tests",
-            "too-few-cases",
-            "test-passes-at-red",
-            "test-did-not-run",
-            "broken-test",
-            "no-assertion",
-        ],
+        &[NoNewTests, TooFewCases, TestPassesAtRed, TestDidNotRun, BrokenTest, NoAssertion],
     );
-    report.checklist.insert(
-        "tests_passing",
-        Some(tally.failed == 0 && tally.unloaded.is_empty() && tally.passed > 0),
-    );
+    let all_pass = tally.failed == 0 && tally.unloaded.is_empty() && tally.passed > 0;
+    report.checklist.insert("tests_passing", Some(all_pass));
 }
 
-fn enough(new: &[&Case], tally: &Tally) -> Vec<Finding> {
-    let rows = |case: &&Case| match tally
-        .failures
-        .iter()
-        .filter(|failure| names_test(&failure.name, &case.name))
-        .count()
-    {
+fn too_few(new: &[&TestCase], tally: &Tally) -> Option<Finding> {
+    let mut count = 0;
+    for test in new {
+        let rows = tally.failures.iter().filter(|it| names_test(&it.name, &test.name)).count();
         // A table that did not load, or runs as one test, has rows that nobody counted.
-        0 | 1 if case.is_table => MIN_CASES,
-        count => count.max(1),
-    };
-    match new.iter().map(rows).sum() {
-        0 => vec![defect("no-new-tests", "the change adds no test", "write the tests first")],
-        count @ 1..MIN_CASES => {
-            let issue = format!(
-                "the change adds {}; red needs {MIN_CASES}",
-                text::plural(count, "test case")
-            );
-            vec![defect("too-few-cases", issue, "add the edge cases: empty, boundary, invalid")]
+        count += if test.is_table && rows <= 1 { MIN_CASES } else { rows.max(1) };
+    }
+    match count {
+        0 => Some(Finding::new(Rule::NoNewTests, "the change adds no test")),
+        1..MIN_CASES => {
+            let cases = text::plural(count, "test case");
+            Some(Finding::new(
+                Rule::TooFewCases,
+                format!("the change adds {cases}; red needs {MIN_CASES}"),
+            ))
         }
-        _ => Vec::new(),
+        _ => None,
     }
 }
 
-fn form(evidence: &Evidence, case: &Case) -> Vec<Finding> {
-    let pattern = evidence
-        .subject
-        .repo
-        .config
-        .test
-        .name_pattern
-        .as_deref()
-        .or(evidence.request.name_pattern());
-    let clear = match pattern.and_then(|pattern| regex::Regex::new(pattern).ok()) {
-        Some(pattern) => pattern.is_match(&case.name),
-        None => !regex!(r"(?i)^(?:test|it|should)?[_ ]*(?:[a-z]|foo|bar|baz|case|test|works|it|stuff|thing|one|two|three)?[_ ]*[0-9]*$").is_match(&case.name),
-    };
-    let unclear = defect(
-        "unclear-test-name",
-        format!("`{}` does not say what it tests", case.name),
-        pattern.unwrap_or("name the input and the outcome"),
-    );
-    let blind = defect(
-        "no-assertion",
-        format!("`{}` asserts no outcome", case.name),
-        "call the code with an input, and assert what comes back",
-    );
-    let calls_nothing = !regex!(r"\w[(\[.!]").is_match(
-        &regex!(r"(?:self\.|pytest\.)?(?:assert\w*!?|expect|fail|panic!)\(")
-            .replace_all(&case.body, " "),
-    );
-    let inputless = defect(
-        "no-input",
-        format!("`{}` calls nothing, so it states no input", case.name),
-        "call the code under test",
-    );
-    let checks = [
-        (!clear, Finding { severity: Severity::Medium, ..unclear }),
-        (case.assertions.is_empty(), blind),
-        (calls_nothing, inputless),
-    ];
-    checks.into_iter().filter(|(applies, _)| *applies).map(|(_, finding)| finding).collect()
+/// What is wrong with how a test is written.
+fn form(evidence: &Evidence, test: &TestCase) -> Vec<Finding> {
+    let name = &test.name;
+    let mut findings = Vec::new();
+    let pattern =
+        evidence.repo.config.test.name_pattern.as_deref().or(evidence.request.name_pattern());
+    let unclear =
+        Finding::new(Rule::UnclearTestName, format!("`{name}` does not say what it tests"));
+    // A request's convention may be no valid pattern; then the usual rule holds.
+    if let Some(Ok(pattern)) = pattern.map(regex::Regex::new) {
+        if !pattern.is_match(name) {
+            findings.push(unclear.suggest(pattern.as_str()));
+        }
+    } else if regex!(r"(?i)^(?:test|it|should)?[_ ]*(?:[a-z]|foo|bar|baz|case|test|works|it|stuff|thing|one|two|three)?[_ ]*[0-9]*$").is_match(name) {
+        findings.push(unclear);
+    }
+    if test.assertions.is_empty() {
+        findings.push(Finding::new(Rule::NoAssertion, format!("`{name}` asserts no outcome")));
+    }
+    let asserting = regex!(r"(?:self\.|pytest\.)?(?:assert\w*!?|expect|fail|panic!)\(");
+    if !regex!(r"\w[(\[.!]").is_match(&asserting.replace_all(&test.body, " ")) {
+        findings.push(Finding::new(
+            Rule::NoInput,
+            format!("`{name}` calls nothing, so it states no input"),
+        ));
+    }
+    findings
 }
 
-/// A finding with the rule "fails" is the good case, and carries the reason.
-fn outcome(case: &Case, tally: &Tally, command_passed: bool) -> Finding {
-    let passes = command_passed || tally.passes.iter().any(|name| names_test(name, &case.name));
-    let failure = tally.failures.iter().find(|failure| names_test(&failure.name, &case.name));
+/// The reason for which a new test fails, as it should; else what is wrong with it.
+fn why_it_fails<'a>(
+    test: &TestCase,
+    tally: &'a Tally,
+    command_passed: bool,
+) -> Result<&'a str, Box<Finding>> {
+    let passes = command_passed || tally.passes.iter().any(|name| names_test(name, &test.name));
+    let failure = tally.failures.iter().find(|failure| names_test(&failure.name, &test.name));
     let stem =
-        case.file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
+        test.file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
     let holds_it = |file: &&Failure| {
         // These runners do not say which file it was.
         file.name.contains(stem)
@@ -153,15 +128,15 @@ fn outcome(case: &Case, tally: &Tally, command_passed: bool) -> Finding {
                 .contains(&file.name.as_str())
     };
     match failure.or_else(|| tally.unloaded.iter().find(holds_it)) {
-        Some(failure) if !passes => {
-            defect("fails", format!("{} fails: {}", case.name, failure.reason), "")
+        Some(failure) if !passes => Ok(&failure.reason),
+        None if tally.passed == 0 => Err(did_not_run(&test.name).into()),
+        _ => {
+            let issue = format!(
+                "`{}` does not fail, so it proves nothing about the work to come",
+                test.name
+            );
+            Err(Finding::new(Rule::TestPassesAtRed, issue).into())
         }
-        None if tally.passed == 0 => super::did_not_run(&case.name),
-        _ => defect(
-            "test-passes-at-red",
-            format!("`{}` does not fail, so it proves nothing about the work to come", case.name),
-            "test behaviour that is not there yet",
-        ),
     }
 }
 
@@ -170,44 +145,31 @@ fn bad_reasons(evidence: &Evidence, tally: &Tally) -> Vec<Finding> {
     let missing = regex!(
         r"(?i)ImportError|ModuleNotFound|AttributeError|NameError|cannot find|unresolved|undefined|undeclared|no (?:method|function|field|variant|associated)|not a function|not defined|does not (?:exist|provide)|failed to (?:resolve|load)|no exported|takes [0-9]+ argument"
     );
-    let is_broken = |failure: &&Failure| !missing.is_match(&failure.reason);
-    let syntax = tally
+    let unloaded = tally.unloaded.iter().filter(|failure| !missing.is_match(&failure.reason));
+    let unreadable = tally
         .failures
         .iter()
-        .filter(|failure| regex!("^(?:Syntax|Indentation)Error").is_match(&failure.reason));
-    let advice = "mend the test itself: it must fail because the behaviour is missing";
-    let broken = tally.unloaded.iter().filter(is_broken).chain(syntax);
-    let mut findings: Vec<Finding> = broken
-        .map(|failure| {
-            defect(
-                "broken-test",
-                format!("{} does not load: {}", failure.name, failure.reason),
-                advice,
-            )
-        })
-        .collect();
-    if evidence.tests.tally.is_none() && !evidence.tests.run.passed() {
-        findings.push(defect(
-            "broken-test",
-            format!("no test ran: {}", evidence.tests.run.account()),
-            advice,
-        ));
+        .filter(|it| regex!("^(?:Syntax|Indentation)Error").is_match(&it.reason));
+    let mut findings = Vec::new();
+    for Failure { name, reason } in unloaded.chain(unreadable) {
+        findings.push(Finding::new(Rule::BrokenTest, format!("{name} does not load: {reason}")));
+    }
+    let run = &evidence.tests.run;
+    if evidence.tests.tally.is_none() && !run.passed() {
+        findings.push(Finding::new(Rule::BrokenTest, format!("no test ran: {}", run.account())));
     }
     findings
 }
 
-fn older_failures(new: &[&Case], tally: &Tally) -> Vec<Finding> {
-    let older = tally
-        .failures
-        .iter()
-        .filter(|failure| !new.iter().any(|case| names_test(&failure.name, &case.name)));
-    older
-        .map(|old| {
-            defect(
-                "older-test-fails",
-                format!("the older test {} fails: {}", old.name, old.reason),
-                "only the new tests may fail",
-            )
-        })
-        .collect()
+fn older_failures(new: &[&TestCase], tally: &Tally) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for Failure { name, reason } in &tally.failures {
+        if !new.iter().any(|test| names_test(name, &test.name)) {
+            findings.push(Finding::new(
+                Rule::OlderTestFails,
+                format!("the older test {name} fails: {reason}"),
+            ));
+        }
+    }
+    findings
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use super::{Metrics, ReviewReport, Stage, defect};
-use crate::model::{Code, Error, Finding, Result, Severity};
+use super::{Metrics, ReviewReport, Stage};
+use crate::model::{Code, Error, Finding, Result, Rule};
 use crate::testrun::TestRun;
 use crate::workspace::Repo;
 
@@ -74,18 +74,12 @@ impl Request {
     }
 
     pub(super) fn without_stage(&self) -> ReviewReport {
-        let finding = defect(
-            "missing-stage",
-            self.0["stage"].as_str().map_or("the request names no stage".into(), |word| {
-                format!("'{word}' is no stage")
-            }),
-            "set `stage` to red, green or refactor",
-        );
-        let report = ReviewReport::new(
-            vec![Finding { severity: Severity::Medium, ..finding }],
-            Metrics::default(),
-            0,
-        );
+        let issue = match self.0["stage"].as_str() {
+            Some(word) => format!("'{word}' is no stage"),
+            None => "the request names no stage".to_owned(),
+        };
+        let report =
+            ReviewReport::new(vec![Finding::new(Rule::MissingStage, issue)], Metrics::default(), 0);
         ReviewReport {
             task_id: self.task_id(),
             summary: "which stage is this: red, green or refactor?".into(),
@@ -111,13 +105,8 @@ impl Request {
         let compare = |(source, name, measured): (&Value, &str, Option<f64>)| {
             let (said, measured) =
                 (source[name].as_f64().or(source[format!("max_{name}")].as_f64())?, measured?);
-            let finding = defect(
-                "reported-figure",
-                format!("`{name}` was reported as {said}, and measures {measured}"),
-                "report what was measured",
-            );
-            ((said - measured).abs() >= 1.0)
-                .then_some(Finding { severity: Severity::Medium, ..finding })
+            let issue = format!("`{name}` was reported as {said}, and measures {measured}");
+            ((said - measured).abs() >= 1.0).then(|| Finding::new(Rule::ReportedFigure, issue))
         };
         figures.into_iter().filter_map(compare).collect()
     }

@@ -1,7 +1,7 @@
 //! Checklists, reviews and the TRUST checks.
 
 use super::{failed_run, findings, items, manual};
-use crate::checklist::{self, ChecklistReport, State};
+use crate::checklist::{self, ChecklistReport, ItemStatus};
 use crate::model::{Exit, text};
 use crate::review::{Metrics, ReviewReport};
 use crate::trust::{CheckStatus, TrustReport};
@@ -15,17 +15,19 @@ impl Report for ChecklistReport {
         };
         items(page, self.items.iter().filter(ran));
         if self.runs.is_empty() {
-            self.finals.iter().for_each(|command| {
+            for command in &self.finals {
                 page.line([
                     plain("  "),
                     state("final", 9),
                     plain(command),
                     dim(" (validate runs it last)"),
-                ])
-            });
+                ]);
+            }
             manual(page, &self.manual);
         }
-        self.runs.iter().filter(|run| !run.passed()).for_each(|run| failed_run(page, run));
+        for run in self.runs.iter().filter(|run| !run.passed()) {
+            failed_run(page, run);
+        }
         if let Some(difference) = &self.contract_changed {
             page.gap();
             page.line([
@@ -42,7 +44,10 @@ impl Report for ChecklistReport {
         ));
         if self.exit != Exit::Passed
             && self.runs.is_empty()
-            && self.items.iter().any(|item| matches!(item.state, State::Stale | State::Unproven))
+            && self
+                .items
+                .iter()
+                .any(|item| matches!(item.state, ItemStatus::Stale | ItemStatus::Unproven))
         {
             page.labelled("next", &format!("alfred checklist verify {}", self.at.arg()));
         }
@@ -80,9 +85,9 @@ impl Report for ReviewReport {
                 self.summary.replace('\n', "\n  ")
             )),
         ]);
-        self.next_action
-            .iter()
-            .for_each(|action| page.labelled("next", &text::wire_name(action).replace('_', " ")));
+        if let Some(action) = &self.next_action {
+            page.labelled("next", &text::wire_name(action).replace('_', " "));
+        }
     }
 
     fn exit(&self) -> Exit {

@@ -1,15 +1,16 @@
 //! Each result as text.
 
 mod checks;
+mod maintenance;
 mod plans;
+mod rules;
 mod runs;
-mod upkeep;
 
 use super::Page;
 use super::page::{bold, dim, plain, state, state_of};
 use crate::checklist::{ItemState, Manual};
 use crate::model::{Finding, text};
-use crate::workspace::Run;
+use crate::workspace::CheckResult;
 
 const FINDINGS_SHOWN: usize = 50;
 /// More low findings than this would bury the ones that matter.
@@ -21,7 +22,9 @@ fn findings(page: &mut Page, findings: &[Finding], whole: bool) {
     let is_brief = |finding: &&Finding| finding.severity == crate::model::Severity::Low && !whole;
     let (brief, full): (Vec<&Finding>, Vec<&Finding>) =
         findings.iter().take(shown).partition(is_brief);
-    full.into_iter().for_each(|one| finding(page, one));
+    for one in full {
+        finding(page, one);
+    }
     for low in brief.iter().take(BRIEF_SHOWN) {
         let place = low.place().map(|place| format!("{place}: ")).unwrap_or_default();
         page.line([
@@ -46,10 +49,9 @@ fn finding(page: &mut Page, finding: &Finding) {
         dim(format!("[{}]", finding.rule)),
         bold(format!(": {headline}")),
     ]);
-    finding
-        .place()
-        .into_iter()
-        .for_each(|place| page.line([dim(format!("{margin}--> ")), plain(place)]));
+    if let Some(place) = finding.place() {
+        page.line([dim(format!("{margin}--> ")), plain(place)]);
+    }
     if let Some((line, source)) =
         finding.line.zip(finding.source.as_ref()).filter(|(_, source)| !source.trim().is_empty())
     {
@@ -99,15 +101,21 @@ fn manual(page: &mut Page, items: &[Manual]) {
     }
 }
 
-fn failed_run(page: &mut Page, run: &Run) {
+fn failed_run(page: &mut Page, run: &CheckResult) {
     page.gap();
-    page.line([state("failed", 0), bold(format!(" {}: {}", run.id, run.outcome()))]);
-    run.tail.lines().for_each(|line| page.line([dim("  | "), plain(line)]));
-    run.log.iter().for_each(|log| page.line([dim(format!("  log: {}", log.display()))]));
+    page.line([state("failed", 0), bold(format!(" {}: {}", run.id, run.ending()))]);
+    for line in run.tail.lines() {
+        page.line([dim("  | "), plain(line)]);
+    }
+    if let Some(log) = &run.log {
+        page.line([dim(format!("  log: {}", log.display()))]);
+    }
 }
 
 fn next(page: &mut Page, command: Option<&str>) {
-    command.into_iter().for_each(|command| page.labelled("next", command));
+    if let Some(command) = command {
+        page.labelled("next", command);
+    }
 }
 
 /// Padded by the cells that it takes, which for Hangul is two a letter.

@@ -57,17 +57,17 @@ fn outline(page: &mut Page, plan: &Plan) {
 fn outline_step(page: &mut Page, index: usize, step: &Step) {
     page.say(format!("  {}  {}{}", step.id, if step.manual { "manual: " } else { "" }, step.title));
     let follows_on = index == 0 && step.after.is_empty() || step.after == [format!("S{index}")];
-    let after = Some(if step.after.is_empty() { "none".into() } else { step.after.join(", ") })
-        .filter(|_| !follows_on);
-    let files = Some(step.files.patterns().join(", ")).filter(|files| !files.is_empty());
-    for (label, value) in [
-        ("files", files),
-        ("after", after),
-        ("verify", step.verify.as_ref().map(|verify| verify.text.clone())),
-    ] {
-        value.into_iter().for_each(|value| {
-            page.line([dim(format!("      {label}: ")), plain(value.replace('\n', "\n        "))])
-        });
+    let mut field = |label: &str, value: &str| {
+        page.line([dim(format!("      {label}: ")), plain(value.replace('\n', "\n        "))]);
+    };
+    if !step.files.is_empty() {
+        field("files", &step.files.patterns().join(", "));
+    }
+    if !follows_on {
+        field("after", &if step.after.is_empty() { "none".into() } else { step.after.join(", ") });
+    }
+    if let Some(verify) = &step.verify {
+        field("verify", &verify.text);
     }
 }
 
@@ -104,7 +104,9 @@ impl Report for Checked {
                 counts(&self.plan)
             )),
         ]);
-        next(page, Some(self.next.as_str()).filter(|_| self.exit == Exit::Passed));
+        if self.exit == Exit::Passed {
+            page.labelled("next", &self.next);
+        }
     }
 
     fn exit(&self) -> Exit {
@@ -127,14 +129,18 @@ impl Report for Written {
             bold(&plan.path),
             plain(format!("{from}: {}", counts(plan))),
         ]);
-        self.left_out.iter().for_each(|what| page.line([dim("  left out: "), plain(what)]));
+        for what in &self.left_out {
+            page.line([dim("  left out: "), plain(what)]);
+        }
         for finding in self.checked.findings.iter().filter(|finding| finding.blocks()) {
             page.labelled(
                 "todo",
                 &format!("{} (line {})", finding.issue, finding.line.unwrap_or(1)),
             );
         }
-        next(page, Some(command.as_str()).filter(|_| self.written));
+        if self.written {
+            page.labelled("next", command);
+        }
     }
 
     fn exit(&self) -> Exit {
@@ -156,14 +162,18 @@ impl Report for StatusReport {
         for plan in &self.plans {
             page.gap();
             page.line([bold(&plan.title), dim(format!(" ({})", plan.name))]);
-            let checks = Some(format!(
-                ", {} of {} passed",
-                plan.passed(),
-                text::plural(plan.items.len(), "check")
-            ))
-            .filter(|_| !plan.items.is_empty());
-            page.line([plain("  "), state_of(&plan.phase, 0), plain(checks.unwrap_or_default())]);
-            plan.detail.iter().for_each(|detail| page.say(text::indent(detail, "  ")));
+            let mut checks = String::new();
+            if !plan.items.is_empty() {
+                checks = format!(
+                    ", {} of {} passed",
+                    plan.passed(),
+                    text::plural(plan.items.len(), "check")
+                );
+            }
+            page.line([plain("  "), state_of(&plan.phase, 0), plain(checks)]);
+            if let Some(detail) = &plan.detail {
+                page.say(text::indent(detail, "  "));
+            }
             page.line([plain("  "), state("next:", 0), plain(format!(" {}", plan.next))]);
         }
     }
@@ -191,6 +201,8 @@ impl Report for Preview {
             "agent",
             self.agent_command.as_deref().unwrap_or("none, so alfred would guide you"),
         );
-        self.suggestion.iter().for_each(|suggestion| page.labelled("hint", suggestion));
+        if let Some(suggestion) = &self.suggestion {
+            page.labelled("hint", suggestion);
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Validations, runs of `dev`, merges and the gate.
 
 use super::{failed_run, findings, items, manual, next, padded};
-use crate::dev::{DevReport, Outcome, PlanRun};
+use crate::dev::{DevReport, PlanOutcome, PlanRun};
 use crate::gate::{Gate, GateReport};
 use crate::merge::{MergeReport, Way};
 use crate::model::{Error, Exit, text};
@@ -21,7 +21,9 @@ fn verdict(page: &mut Page, name: &str, verdict: &Verdict) {
         ]);
     }
     manual(page, &verdict.manual);
-    verdict.skipped.iter().for_each(|what| page.labelled("skipped", what));
+    for what in &verdict.skipped {
+        page.labelled("skipped", what);
+    }
     if !verdict.independent_review
         && verdict.stages.iter().skip(2).any(|stage| stage.status != StageStatus::Skipped)
     {
@@ -45,10 +47,15 @@ impl Report for ValidateReport {
     fn write(&self, page: &mut Page) {
         match &self.plans[..] {
             [] if self.verdict.stages.iter().all(|stage| stage.status == StageStatus::Skipped) => {
+                findings(page, &self.verdict.findings, page.verbose);
                 page.say("No plan is touched, so there is nothing to validate.")
             }
             [] => verdict(page, "this change", &self.verdict),
-            plans => plans.iter().for_each(|plan| verdict(page, &plan.plan, &plan.verdict)),
+            plans => {
+                for plan in plans {
+                    verdict(page, &plan.plan, &plan.verdict);
+                }
+            }
         }
         next(page, self.verdict.next.as_deref());
     }
@@ -61,14 +68,11 @@ impl Report for ValidateReport {
 fn one_run(page: &mut Page, run: &PlanRun) {
     match run.outcome {
         _ if run.stopped.is_some() => {}
-        Outcome::Done => page.say(format!("{} is done, and is not run again.", run.plan)),
-        Outcome::WorkLeft => {
-            run.verdict
-                .runs
-                .iter()
-                .find(|run| !run.passed())
-                .into_iter()
-                .for_each(|run| failed_run(page, run));
+        PlanOutcome::Done => page.say(format!("{} is done, and is not run again.", run.plan)),
+        PlanOutcome::WorkLeft => {
+            if let Some(failed) = run.verdict.runs.iter().find(|run| !run.passed()) {
+                failed_run(page, failed);
+            }
             page.gap();
             items(page, run.items.iter());
             page.labelled("todo", run.todo.as_deref().unwrap_or_default());
@@ -84,21 +88,19 @@ fn batch_line(page: &mut Page, run: &PlanRun, width: usize) {
         state_of(&run.outcome, 0),
         plain(run.aside.as_ref().map(|branch| format!(" on {branch}")).unwrap_or_default()),
     ]);
-    let stopped = run.stopped.iter().map(|error| {
-        [Some(error.message.clone()), error.hint.clone()]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .join("\n")
-    });
-    let blocking =
-        run.verdict.findings.iter().filter(|finding| finding.blocks()).map(ToString::to_string);
-    let waits = run.verdict.next.clone().filter(|_| run.outcome == Outcome::Waiting);
-    stopped
-        .chain(blocking)
-        .chain(run.todo.clone())
-        .chain(waits)
-        .for_each(|why| page.say(text::indent(&why, "      ")));
+    let mut reasons = Vec::new();
+    if let Some(error) = &run.stopped {
+        reasons.push(error.message.clone());
+        reasons.extend(error.hint.clone());
+    }
+    reasons.extend(run.verdict.findings.iter().filter(|it| it.blocks()).map(ToString::to_string));
+    reasons.extend(run.todo.clone());
+    if run.outcome == PlanOutcome::Waiting {
+        reasons.extend(run.verdict.next.clone());
+    }
+    for reason in reasons {
+        page.say(text::indent(&reason, "      "));
+    }
 }
 
 impl Report for DevReport {
@@ -120,11 +122,17 @@ impl Report for DevReport {
                     .map(|run| console::measure_text_width(&run.plan))
                     .max()
                     .unwrap_or(0);
-                runs.iter().for_each(|run| batch_line(page, run, width));
+                for run in runs {
+                    batch_line(page, run, width);
+                }
             }
         }
-        self.usage.summary().into_iter().for_each(|spent| page.labelled("spent", &spent));
-        next(page, self.verdict.next.as_deref().filter(|_| self.stopped().is_none()));
+        if let Some(spent) = self.usage.summary() {
+            page.labelled("spent", &spent);
+        }
+        if self.stopped().is_none() {
+            next(page, self.verdict.next.as_deref());
+        }
     }
 
     fn exit(&self) -> Exit {
@@ -138,15 +146,16 @@ impl Report for DevReport {
 
 impl Report for MergeReport {
     fn write(&self, page: &mut Page) {
-        self.review.iter().for_each(|review| review.write(page));
+        if let Some(review) = &self.review {
+            review.write(page);
+        }
         let (branch, base) = (&self.branch, &self.base);
         match (self.way, self.commit.as_deref().map(text::short), &self.pull_request) {
             (Way::Keep, ..) => page.say(format!("kept {branch} as it is")),
-            (Way::Review, ..) => next(
-                page,
-                Some("alfred merge --local, or --pr")
-                    .filter(|_| MergeReport::exit(self) == Exit::Passed),
-            ),
+            (Way::Review, ..) if MergeReport::exit(self) == Exit::Passed => {
+                page.labelled("next", "alfred merge --local, or --pr");
+            }
+            (Way::Review, ..) => {}
             (_, None, _) => page.say(format!("{base} has all of {branch} already")),
             (_, Some(commit), Some(url)) => page.say(format!("pushed {branch} at {commit}\n{url}")),
             (_, Some(commit), None) => page.line([
@@ -162,25 +171,25 @@ impl Report for MergeReport {
 }
 
 fn gate_line(page: &mut Page, gate: &Gate) {
-    let by = gate
-        .by
-        .as_ref()
-        .filter(|_| gate.state != crate::gate::State::Pending)
-        .map(|by| format!(" by {by}"))
-        .unwrap_or_default();
+    let by = match &gate.by {
+        Some(by) if gate.state != crate::gate::GateState::Pending => format!(" by {by}"),
+        _ => String::new(),
+    };
     let reached = gate
         .reached
         .map(|stage| format!(" (reached: {})", text::wire_name(&stage)))
         .unwrap_or_default();
     page.line([plain(format!("{}: ", gate.plan)), state_of(&gate.state, 0), plain(by + &reached)]);
-    gate.failures.iter().for_each(|failure| {
-        page.line([plain("  "), state("failed", 0), plain(format!(" {failure}"))])
-    });
+    for failure in &gate.failures {
+        page.line([plain("  "), state("failed", 0), plain(format!(" {failure}"))]);
+    }
 }
 
 impl Report for GateReport {
     fn write(&self, page: &mut Page) {
-        self.briefing.iter().for_each(|briefing| page.say(format!("{briefing}\n")));
+        if let Some(briefing) = &self.briefing {
+            page.say(format!("{briefing}\n"));
+        }
         gate_line(page, &self.gate);
         for entry in &self.gate.history {
             let reason =
@@ -190,7 +199,9 @@ impl Report for GateReport {
                 plain(format!("{} by {}{reason}", entry.action, entry.by)),
             ]);
         }
-        self.undone.iter().for_each(|line| page.say(line));
+        for line in &self.undone {
+            page.say(line);
+        }
     }
 
     fn exit(&self) -> Exit {
@@ -200,7 +211,9 @@ impl Report for GateReport {
 
 impl Report for Watched {
     fn write(&self, page: &mut Page) {
-        self.gates.iter().for_each(|gate| gate_line(page, gate));
+        for gate in &self.gates {
+            gate_line(page, gate);
+        }
     }
 
     fn exit(&self) -> Exit {

@@ -10,7 +10,7 @@ use crate::sys::process::Finished;
 /// With this exit code (`EX_TEMPFAIL`) a command asks to be tried again.
 const TRY_AGAIN: i32 = 75;
 
-pub struct Outcome {
+pub struct Ending {
     pub reply: Reply,
     pub fault: Option<Fault>,
 }
@@ -82,7 +82,7 @@ impl Fault {
     }
 }
 
-pub fn read(preset: Option<Preset>, finished: &Finished) -> Outcome {
+pub fn read(preset: Option<Preset>, finished: &Finished) -> Ending {
     let mut reply = Reply::default();
     let said = || {
         text::last_lines(
@@ -96,7 +96,7 @@ pub fn read(preset: Option<Preset>, finished: &Finished) -> Outcome {
     };
     let Some(exit) = finished.exit else {
         reply.trouble = Some(format!("timed out after {}s", finished.elapsed.as_secs()));
-        return Outcome { reply, fault: None };
+        return Ending { reply, fault: None };
     };
     let fault = match preset {
         Some(Preset::Claude) => claude(finished, &mut reply),
@@ -112,7 +112,7 @@ pub fn read(preset: Option<Preset>, finished: &Finished) -> Outcome {
     let unexplained = exit != 0 && reply.trouble.is_none();
     let fault =
         fault.or_else(|| unexplained.then(|| Fault::Fatal(format!("exit {exit}: {}", said()))));
-    Outcome { reply, fault }
+    Ending { reply, fault }
 }
 
 fn words(value: &Value) -> &str {

@@ -5,19 +5,20 @@ mod receive;
 use std::collections::HashMap;
 
 use super::schedule::Schedule;
-use super::worker::{Product, Task, Worker};
-use super::{Outcome, PlanRun, Progress, Session, branch, finished_steps};
+use super::task::{Product, Task};
+use super::worker::Worker;
+use super::{PlanOutcome, PlanRun, Progress, Session, branch, finished_steps};
 use crate::agent::Agent;
 use crate::checklist::{Manual, pin};
 use crate::model::{Code, Ctx, Error, Result};
 use crate::plan::{PathSet, Plan};
-use crate::validate::{StageName, StageStatus};
+use crate::validate::{StageName, StageReport};
 use crate::workspace::{Side, Worktree};
 
-pub struct Crew<'a> {
+pub struct Dispatcher<'a> {
     session: &'a Session<'a>,
     ctx: &'a Ctx,
-    pub plan: &'a Plan,
+    plan: &'a Plan,
     agent: &'a Agent,
     /// The branch of the work, then the base. Empty until the checkout is ready for commits.
     branches: Vec<String>,
@@ -30,7 +31,7 @@ struct Returned {
     product: Result<Product>,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> Dispatcher<'a> {
     pub(super) fn new(
         session: &'a Session,
         ctx: &'a Ctx,
@@ -99,29 +100,39 @@ impl<'a> Crew<'a> {
             }
         };
         let due: Vec<_> = due.collect();
-        run.verdict.manual =
-            due.iter().map(|step| Manual::new(&step.id, &step.title, &[], "")).collect();
-        (run.outcome, run.verdict.next) = (Outcome::Waiting, due.first().map(|step| command(step)));
-        run.verdict.mark(StageName::Spec, StageStatus::Waiting);
+        let manual =
+            due.iter().map(|step| Manual::new(&step.id, &step.title, &[], &Default::default()));
+        run.verdict
+            .add(StageName::Spec, StageReport { manual: manual.collect(), ..Default::default() });
+        run.verdict.next = due.first().map(|step| command(step));
+        run.outcome = PlanOutcome::Waiting;
         Ok(false)
     }
 
     fn dispatch(&self, schedule: &mut Schedule, run: &mut PlanRun) -> Result<()> {
-        let (mut again, mut stop) = (HashMap::<usize, Task>::new(), None);
+        let saved = self.progress()?.resume;
+        let mut again: HashMap<usize, Task> = HashMap::new();
+        let mut stop = None;
         std::thread::scope(|scope| {
             let (sender, returns) = std::sync::mpsc::channel();
             loop {
-                while let Some(at) = stop.is_none().then(|| schedule.start_next()).flatten() {
-                    let (task, sender) =
-                        (again.remove(&at).unwrap_or_else(|| self.task(at)), sender.clone());
-                    scope.spawn(move || _ = sender.send((at, self.perform(task))));
+                while stop.is_none()
+                    && let Some(at) = schedule.start_next()
+                {
+                    let step = &self.plan.steps[at];
+                    let task = again.remove(&at).unwrap_or_else(|| Task {
+                        resume: saved.get(&step.key).cloned(),
+                        step: Some(step.clone()),
+                        ..Task::default()
+                    });
+                    let sender = sender.clone();
+                    scope.spawn(move || sender.send((at, self.perform(task))).is_ok());
                 }
                 self.publish(schedule);
-                let Some((at, returned)) =
-                    schedule.running().first().and_then(|_| returns.recv().ok())
-                else {
+                if schedule.running().is_empty() {
                     break;
-                };
+                }
+                let Ok((at, returned)) = returns.recv() else { break };
                 let redo = self.receive(returned, run);
                 schedule.end(at, matches!(redo, Ok(None)));
                 match redo {
@@ -133,8 +144,8 @@ impl<'a> Crew<'a> {
         stop.map_or(Ok(()), Err)
     }
 
-    fn progress(&self) -> Progress {
-        self.session.repo.store.read(&self.plan.at.key).unwrap_or_default()
+    fn progress(&self) -> Result<Progress> {
+        self.session.repo.store.read(&self.plan.at.key)
     }
 
     fn update(&self, change: impl FnOnce(&mut Progress)) -> Result<()> {
@@ -145,15 +156,6 @@ impl<'a> Crew<'a> {
     fn publish(&self, schedule: &Schedule) {
         let running = schedule.running().iter().map(|at| self.plan.steps[*at].id.clone()).collect();
         let _ = self.update(|progress| (progress.running, progress.stopped) = (running, None));
-    }
-
-    fn task(&self, at: usize) -> Task {
-        let step = &self.plan.steps[at];
-        Task {
-            resume: self.progress().resume.remove(&step.key),
-            step: Some(step.clone()),
-            ..Task::default()
-        }
     }
 
     pub fn repair(&mut self, round: u32, run: &mut PlanRun) -> Result<()> {
@@ -168,7 +170,7 @@ impl<'a> Crew<'a> {
         let mut task = Some(Task {
             attempts: round - 1,
             failure: Some(findings.join("\n\n")),
-            resume: self.progress().resume.remove("repair"),
+            resume: self.progress()?.resume.remove("repair"),
             ..Task::default()
         });
         while let Some(next) = task {
@@ -179,17 +181,22 @@ impl<'a> Crew<'a> {
 
     /// Runs on a worker's thread.
     fn perform(&self, mut task: Task) -> Returned {
-        let (repo, mut slot) =
-            (self.session.repo, self.session.idle.lock().ok().and_then(|mut idle| idle.pop()));
-        let product = self.require_terms().and_then(|()| repo.git.head()).and_then(|start| {
-            let slot = match &mut slot {
-                Some(slot) => slot,
-                none => none.insert(Worktree::prepared(repo, self.ctx, &start)?),
-            };
-            self.earlier_product(slot, &mut task)?
-                .map_or_else(|| self.worker().work(slot, &mut task, &start), Ok)
-        });
+        let mut slot = self.session.idle_worktrees().pop();
+        let product = self.produce(&mut slot, &mut task);
         Returned { task, slot, product }
+    }
+
+    fn produce(&self, slot: &mut Option<Worktree>, task: &mut Task) -> Result<Product> {
+        self.require_terms()?;
+        let start = self.session.repo.git.head()?;
+        let slot = match slot {
+            Some(slot) => slot,
+            None => slot.insert(Worktree::prepared(self.session.repo, self.ctx, &start)?),
+        };
+        match self.earlier_product(slot, task)? {
+            Some(product) => Ok(product),
+            None => self.worker().work(slot, task, &start),
+        }
     }
 
     /// No step starts under terms that have changed, or without a live approval.
@@ -202,15 +209,12 @@ impl<'a> Crew<'a> {
 
     /// The work that an earlier run stopped at, now that a person has chosen a side for it.
     fn earlier_product(&self, slot: &Worktree, task: &mut Task) -> Result<Option<Product>> {
-        let saved = self
-            .session
-            .options
-            .resolve
-            .filter(|side| *side != Side::Manual)
-            .and_then(|_| self.progress().conflicts.remove(task.key()));
+        if !matches!(self.session.options.resolve, Some(Side::Ours | Side::Theirs)) {
+            return Ok(None);
+        }
+        let Some(name) = self.progress()?.conflicts.remove(task.key()) else { return Ok(None) };
         let git = &slot.repo.git;
-        let Some((commit, start)) =
-            saved.and_then(|name| git.commit(&name).zip(git.commit(&format!("{name}^"))))
+        let (Some(commit), Some(start)) = (git.commit(&name)?, git.commit(&format!("{name}^"))?)
         else {
             return Ok(None);
         };

@@ -17,7 +17,9 @@ impl Report for Upserted {
 
 impl Report for Digest {
     fn write(&self, page: &mut Page) {
-        self.digest.lines().for_each(|line| page.say(line));
+        for line in self.digest.lines() {
+            page.say(line);
+        }
     }
 }
 
@@ -56,8 +58,12 @@ impl Report for Logs {
 
 impl Report for Cleaned {
     fn write(&self, page: &mut Page) {
-        self.removed.iter().for_each(|what| page.say(format!("removed {what}")));
-        self.kept.iter().for_each(|name| page.say(format!("kept {name}")));
+        for what in &self.removed {
+            page.say(format!("removed {what}"));
+        }
+        for name in &self.kept {
+            page.say(format!("kept {name}"));
+        }
         if !self.kept.is_empty() {
             page.labelled(
                 "hint",
@@ -82,7 +88,9 @@ impl Report for Installed {
         if self.changes.is_empty() {
             page.say("nothing to change");
         }
-        self.notes.iter().for_each(|note| page.labelled("todo", note));
+        for note in &self.notes {
+            page.labelled("todo", note);
+        }
     }
 }
 
@@ -97,7 +105,9 @@ impl Report for Initialised {
             "  agent: {}",
             self.agent.map_or("none".into(), |agent| text::wire_name(&agent))
         ));
-        self.install.iter().for_each(|install| install.write(page));
+        if let Some(install) = &self.install {
+            install.write(page);
+        }
         page.labelled("next", "commit that, then: alfred plan new TITLE");
     }
 }
@@ -109,9 +119,9 @@ impl Report for DoctorReport {
                 state_of(&check.status, 9),
                 plain(format!("{:12}{}", check.name, check.detail)),
             ]);
-            check.fix.iter().flat_map(|fix| fix.lines()).for_each(|fix| {
-                page.line([plain(" ".repeat(21)), state("help:", 0), plain(format!(" {fix}"))])
-            });
+            for fix in check.fix.iter().flat_map(|fix| fix.lines()) {
+                page.line([plain(" ".repeat(21)), state("help:", 0), plain(format!(" {fix}"))]);
+            }
         }
     }
 

@@ -1,13 +1,13 @@
 //! Takes a worker's result back: lands it, has it done again, or saves it for the next run.
 
-use super::{Crew, Returned};
+use super::{Dispatcher, Returned};
 use crate::dev::integrate::{Integrated, Landing};
-use crate::dev::worker::{ATTEMPTS, Product, Task};
+use crate::dev::task::{ATTEMPTS, Product, Task};
 use crate::dev::{PlanRun, StepRun};
-use crate::model::{Code, Error, Event, Result, text};
+use crate::model::{Code, CommitId, Error, Event, Result, text};
 use crate::workspace::{Side, Worktree, conflict};
 
-impl Crew<'_> {
+impl Dispatcher<'_> {
     /// Lands a result. `Some` is the task to do again, on the branch as it is now.
     pub(super) fn receive(&self, returned: Returned, run: &mut PlanRun) -> Result<Option<Task>> {
         let Returned { mut task, slot, product } = returned;
@@ -20,12 +20,7 @@ impl Crew<'_> {
             slot.save()
         };
         if saved.is_ok() {
-            self.session
-                .idle
-                .lock()
-                .into_iter()
-                .zip([slot])
-                .for_each(|(mut idle, slot)| idle.push(slot));
+            self.session.idle_worktrees().push(slot);
         }
         match landed {
             Ok((None, _)) => saved.map(|_| Some(task)),
@@ -39,13 +34,19 @@ impl Crew<'_> {
             }
             Err(error) => {
                 run.steps.push(self.announce(&task, None, &[]));
-                Err(self.remember(&task, error, saved.ok().flatten()))
+                // Work that could not be saved stays in its worktree, for the next run to save.
+                Err(self.remember(&task, error, saved.unwrap_or(None)))
             }
         }
     }
 
     /// The commit that landed; `None` when the task must be done again.
-    fn land(&self, slot: &Worktree, task: &mut Task, product: &Product) -> Result<Option<String>> {
+    fn land(
+        &self,
+        slot: &Worktree,
+        task: &mut Task,
+        product: &Product,
+    ) -> Result<Option<CommitId>> {
         let failure = match self.integrate(slot, task, product)? {
             Integrated::Landed(commit) => return Ok(Some(commit)),
             Integrated::Broken(why) if task.attempts >= ATTEMPTS => {
@@ -74,16 +75,21 @@ impl Crew<'_> {
         if let Integrated::Conflict(files) = &integrated
             && (files.iter().any(|file| task.conflicts.contains(file)) || task.attempts >= ATTEMPTS)
         {
-            let side = Side::ask(self.ctx, self.session.options.resolve, files, &format!("the lines of {}", task.id())).ok_or_else(|| {
-                conflict(&format!("{} conflicts with the branch again, so the plan is split wrongly", task.id()), files)
-                    .hint("give the steps their files or an `after:`; or choose a side: --resolve ours|theirs")
-            })?;
+            let (id, resolve) = (task.id(), self.session.options.resolve);
+            let Some(side) = Side::ask(self.ctx, resolve, files, &format!("the lines of {id}"))
+            else {
+                let what =
+                    format!("{id} conflicts with the branch again, so the plan is split wrongly");
+                return Err(conflict(&what, files).hint(
+                    "give the steps their files or an `after:`; or choose a side: --resolve ours|theirs",
+                ));
+            };
             return landing.integrate(Some(side));
         }
         Ok(integrated)
     }
 
-    fn announce(&self, task: &Task, commit: Option<String>, paths: &[String]) -> StepRun {
+    fn announce(&self, task: &Task, commit: Option<CommitId>, paths: &[String]) -> StepRun {
         let owner = task.step.as_ref().filter(|step| !step.files.is_empty());
         let outside: Vec<String> = paths
             .iter()
@@ -107,7 +113,7 @@ impl Crew<'_> {
             format!("{state}, committed as {}", text::short(commit))
         });
         self.ctx.emit(Event::StepFinished {
-            plan: self.plan.at.key.clone(),
+            plan: self.plan.at.key.to_string(),
             step: task.id().into(),
             ok: commit.is_some(),
             outcome,

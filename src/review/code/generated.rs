@@ -1,20 +1,7 @@
-//! Which files are tests, and which are nobody's handwork.
+//! Files that nobody wrote by hand in this project.
 
 fn in_directory(path: &str, names: &[&str]) -> bool {
     path.rsplit('/').skip(1).any(|dir| names.contains(&dir))
-}
-
-pub fn is_test_path(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    in_directory(
-        path,
-        &["test", "tests", "__tests__", "__mocks__", "__snapshots__", "testdata", "e2e"],
-    ) || stem.starts_with("test_")
-        || ["conftest", "tests"].contains(&stem)
-        || ["test.sh", "test.py", "test.js"].contains(&name)
-        || ["_test", "_tests", ".test", ".spec", "_spec"].iter().any(|end| stem.ends_with(end))
-        || ["Test.java", "Tests.java", "IT.java"].iter().any(|end| name.ends_with(end))
 }
 
 pub fn is_vendored(path: &str) -> bool {

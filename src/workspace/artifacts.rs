@@ -13,9 +13,10 @@ use crate::sys::{files, git::path_of};
 
 /// Each file with its size and time when a check last ended. Any other means that someone edited it.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Litter(BTreeMap<String, String>);
+pub struct Artifacts(BTreeMap<String, String>);
 
-impl Record for Litter {
+impl Record for Artifacts {
+    type Key = str;
     const KIND: &'static str = "litter";
 }
 
@@ -34,21 +35,21 @@ const CACHES: [&str; 7] = [
 const OWN_OUTPUT: &str = "output";
 
 impl Repo {
-    /// Makes litter of a file that the user asked alfred to write, such as a report.
+    /// Keeps a file that the user asked alfred to write, such as a report, out of every change.
     pub fn leave_out(&self, output: &std::path::Path) -> Result<()> {
-        self.relative(output).map_or(Ok(()), |path| {
-            self.store
-                .update(&self.key(), |Litter(known)| _ = known.insert(path, OWN_OUTPUT.into()))
+        let Some(path) = self.relative(output) else { return Ok(()) };
+        self.store.update(self.key().as_str(), |Artifacts(known)| {
+            known.insert(path, OWN_OUTPUT.into());
         })
     }
 }
 
-impl Litter {
+impl Artifacts {
     pub fn load(repo: &Repo) -> Result<Self> {
-        repo.store.read(&repo.key())
+        repo.store.read(repo.key().as_str())
     }
 
-    pub fn still_litter(&self, repo: &Repo, untracked: &BTreeSet<BString>) -> BTreeSet<BString> {
+    pub fn unedited(&self, repo: &Repo, untracked: &BTreeSet<BString>) -> BTreeSet<BString> {
         let is_unedited = |path: &BString| {
             self.0
                 .get(&path.to_string())
@@ -56,7 +57,7 @@ impl Litter {
         };
         untracked
             .iter()
-            .filter(|path| is_always_litter(repo, path) || is_unedited(path))
+            .filter(|path| is_always_artifact(repo, path) || is_unedited(path))
             .cloned()
             .collect()
     }
@@ -68,8 +69,8 @@ impl Litter {
         remember: bool,
     ) -> Result<BTreeSet<BString>> {
         let sort_out = |known: &mut Self| {
-            let mut litter = known.still_litter(repo, untracked);
-            // Former litter or a report that the check wrote anew is litter too.
+            let mut artifacts = known.unedited(repo, untracked);
+            // So is a former artifact or a report that the check wrote anew.
             let rewritten = |path: &BString| {
                 (known.0.contains_key(&path.to_string()) || looks_like_output(path))
                     && repo
@@ -80,24 +81,25 @@ impl Litter {
                         .ok()
                         > before.taken
             };
-            let fresh = untracked.iter().filter(|path| !litter.contains(*path));
+            let fresh = untracked.iter().filter(|path| !artifacts.contains(*path));
             let fresh: Vec<BString> = fresh
                 .filter(|path| before.files.get(path).is_none() || rewritten(path))
                 .cloned()
                 .collect();
             known.0.retain(|path, _| untracked.contains(path.as_bytes().as_bstr()));
             known.0.extend(fresh.iter().map(|path| (path.to_string(), stamp(repo, path))));
-            litter.extend(fresh);
-            litter
+            artifacts.extend(fresh);
+            artifacts
         };
-        match remember && !untracked.is_empty() {
-            true => repo.store.update(&repo.key(), sort_out),
-            false => Ok(sort_out(&mut Self::load(repo)?)),
+        if remember && !untracked.is_empty() {
+            repo.store.update(repo.key().as_str(), sort_out)
+        } else {
+            Ok(sort_out(&mut Self::load(repo)?))
         }
     }
 }
 
-fn is_always_litter(repo: &Repo, path: &BString) -> bool {
+fn is_always_artifact(repo: &Repo, path: &BString) -> bool {
     let (test, scanners) = (&repo.config.test, &repo.config.security.scanner);
     let mut reports = [&test.report, &test.coverage]
         .into_iter()

@@ -1,0 +1,145 @@
+//! The settings that a branch is judged by when nobody has pinned any: its base's, and whatever
+//! the branch makes stricter.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::Config;
+use crate::model::{Level, Rule};
+
+/// The stricter of two alfred.toml files, key by key.
+#[derive(Debug)]
+pub struct Stricter {
+    pub settings: Config,
+    /// Each key for which the branch asks less than the base, with both values.
+    pub loosened: Vec<String>,
+}
+
+impl Stricter {
+    /// Keys that decide no verdict, such as `[agent]` or a timeout, are the branch's.
+    pub fn of(base: &Config, branch: &Config) -> Self {
+        let mut settings = branch.clone();
+
+        let (limits, allowed) = (&mut settings.review.limits, &base.review.limits);
+        limits.function_length = limits.function_length.min(allowed.function_length);
+        limits.condition_depth = limits.condition_depth.min(allowed.condition_depth);
+        limits.cyclomatic_complexity =
+            limits.cyclomatic_complexity.min(allowed.cyclomatic_complexity);
+        limits.parameters = limits.parameters.min(allowed.parameters);
+        keep_stricter_levels(&mut settings, base);
+
+        settings.review.exclude.retain(|path| base.review.exclude.contains(path));
+        settings.security.allow.retain(|path| base.security.allow.contains(path));
+        for scanner in &base.security.scanner {
+            if !settings.security.scanner.contains(scanner) {
+                settings.security.scanner.push(scanner.clone());
+            }
+        }
+        if base.reviewer.preset.is_some() || base.reviewer.command.is_some() {
+            settings.reviewer = base.reviewer.clone();
+        }
+        settings.reviewer.required = base.reviewer.required || branch.reviewer.required;
+
+        // Neither direction is plainly stricter for these: a new test path is guarded as a test
+        // and no longer measured as code, and the ledger is no part of any change.
+        settings.test.paths = base.test.paths.clone();
+        settings.ledger = base.ledger.clone();
+        if base.test.command.is_some() {
+            settings.test.command = base.test.command.clone();
+        }
+
+        let mut loosened = Vec::new();
+        list_differences("", &json!(branch), &json!(settings), &mut loosened);
+        Self { settings, loosened }
+    }
+}
+
+fn keep_stricter_levels(settings: &mut Config, base: &Config) {
+    let named = base.review.rules.keys().chain(settings.review.rules.keys());
+    for name in named.cloned().collect::<BTreeSet<String>>() {
+        // Unset, a rule stands between two levels: it does not always block, and may do more than warn.
+        let rank = |level: Option<Level>| match level {
+            Some(Level::Block) => 0,
+            None => 1,
+            Some(Level::Warn) => 2,
+            Some(Level::Off) => 3,
+        };
+        let (theirs, ours) = (base.level_of(&name), settings.level_of(&name));
+        let default = Rule::named(&name).filter(|rule| *rule != Rule::TestsBent);
+        let default = default.map(Rule::default_level);
+        if rank(theirs.or(default)) < rank(ours.or(default)) {
+            match theirs {
+                Some(level) => settings.review.rules.insert(name, level),
+                None => settings.review.rules.remove(&name),
+            };
+        }
+    }
+}
+
+fn list_differences(key: &str, wanted: &Value, held: &Value, found: &mut Vec<String>) {
+    if wanted == held {
+        return;
+    }
+    let (Some(wanted_table), Some(held_table)) = (wanted.as_object(), held.as_object()) else {
+        found.push(format!("{key} = {}, where {} holds", shown(wanted), shown(held)));
+        return;
+    };
+    for name in wanted_table.keys().chain(held_table.keys()).collect::<BTreeSet<_>>() {
+        let inner = if key.is_empty() { name.clone() } else { format!("{key}.{name}") };
+        list_differences(&inner, &wanted[name], &held[name], found);
+    }
+}
+
+fn shown(value: &Value) -> String {
+    if value.is_null() { "the default".to_owned() } else { value.to_string() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The base's file, the branch's, what holds, and the key that is reported as loosened.
+    #[test]
+    fn the_stricter_value_holds_and_a_looser_one_is_named() {
+        let scanner = "security.scanner = [{command = 'scan'}]";
+        for (base, branch, holds, loosened) in [
+            ("", "review.exclude = ['tests']", "", "review.exclude"),
+            ("review.exclude = ['gen']", "", "", ""),
+            (
+                "review.exclude = ['gen']",
+                "review.exclude = ['gen', 'x']",
+                "review.exclude = ['gen']",
+                "review.exclude",
+            ),
+            ("", "security.allow = ['src']", "", "security.allow"),
+            ("", "review.limits.parameters = 9", "", "review.limits.parameters"),
+            ("", "review.limits.parameters = 2", "review.limits.parameters = 2", ""),
+            ("", "review.rules.test-removed = 'warn'", "", "review.rules.test-removed"),
+            ("", "review.rules.tests-bent = 'warn'", "", "review.rules.tests-bent"),
+            ("", "review.rules.stub = 'block'", "review.rules.stub = 'block'", ""),
+            ("", "review.rules.stub = 'warn'", "review.rules.stub = 'warn'", ""),
+            ("review.rules.stub = 'block'", "", "review.rules.stub = 'block'", "review.rules.stub"),
+            ("review.rules.parameters = 'warn'", "", "", ""),
+            (scanner, "", scanner, "security.scanner"),
+            ("", scanner, scanner, ""),
+            ("reviewer.required = true", "", "reviewer.required = true", "reviewer.required"),
+            (
+                "reviewer.command = 'a'",
+                "reviewer.command = 'b'",
+                "reviewer.command = 'a'",
+                "reviewer.command",
+            ),
+            ("", "test.paths = ['src']", "", "test.paths"),
+            ("", "ledger.path = 'tests/a.py'", "", "ledger.path"),
+            ("", "verify.timeout = '1h'", "verify.timeout = '1h'", ""),
+        ] {
+            let parse = |text| Config::parse(text).unwrap();
+            let stricter = Stricter::of(&parse(base), &parse(branch));
+            assert_eq!(stricter.settings, parse(holds), "{base} / {branch}");
+            let keys: Vec<_> =
+                stricter.loosened.iter().filter_map(|line| line.split(' ').next()).collect();
+            assert_eq!(keys.join(" "), loosened, "{base} / {branch}");
+        }
+    }
+}

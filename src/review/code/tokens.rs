@@ -1,0 +1,138 @@
+//! Source code as its tokens, so that layout, comments and the style of quotes make no difference.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::Source;
+use super::language::Role;
+
+/// One word, mark or whole string.
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'a> {
+    pub text: &'a str,
+    pub start: usize,
+    /// How many blocks hold it, which in Python no token shows.
+    pub depth: usize,
+    pub is_string: bool,
+}
+
+/// The tokens of a file, in order.
+pub struct Tokens<'a>(pub Vec<Token<'a>>);
+
+impl<'a> Tokens<'a> {
+    /// Every token of a file but comments and trailing commas.
+    pub fn of(source: &Source<'a>) -> Self {
+        let mut tokens: Vec<Token> = Vec::new();
+        let mut open = vec![(source.tree.root_node(), 0)];
+        while let Some((node, depth)) = open.pop() {
+            let role = source.language.role_of(node);
+            if role == Role::Comment {
+                continue;
+            }
+            if role != Role::Text && node.child_count() > 0 {
+                let depth = depth + usize::from(role == Role::Block);
+                let first = open.len();
+                open.extend(node.children(&mut node.walk()).map(|child| (child, depth)));
+                open[first..].reverse();
+                continue;
+            }
+            let text = source.text_of(node).trim();
+            if [")", "]", "}"].contains(&text) {
+                tokens.pop_if(|last| last.text == ",");
+            }
+            if !text.is_empty() {
+                let (start, is_string) = (node.start_byte(), role == Role::Text);
+                tokens.push(Token { text, start, depth, is_string });
+            }
+        }
+        Self(tokens)
+    }
+
+    /// The tokens that start in these bytes.
+    pub fn within(&self, bytes: Range<usize>) -> &[Token<'a>] {
+        let index = |offset| self.0.partition_point(|token| token.start < offset);
+        &self.0[index(bytes.start)..index(bytes.end.max(bytes.start))]
+    }
+}
+
+/// Tokens on one line, with a space only where two words would run together.
+pub fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>) -> String {
+    let mut line = String::new();
+    for token in tokens {
+        let text = token.text;
+        if line.ends_with(is_word_char) && text.starts_with(is_word_char) {
+            line.push(' ');
+        }
+        if token.is_string {
+            line.push_str(&text.replace('\'', "\""));
+        } else if text != ";" {
+            line.push_str(text);
+        }
+    }
+    line
+}
+
+fn is_word_char(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// The names and numbers in a text.
+pub fn words(text: &str) -> HashSet<&str> {
+    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty()).collect()
+}
+
+/// The share of words that two texts have in common, from 0 to 1.
+pub fn likeness(one: &HashSet<&str>, other: &HashSet<&str>) -> f64 {
+    let shared = one.intersection(other).count();
+    shared as f64 / (one.len() + other.len() - shared).max(1) as f64
+}
+
+/// Cuts tokens at each of `marks` that no bracket holds.
+pub fn split<'t, 'a>(tokens: &'t [Token<'a>], marks: &[&str]) -> Vec<&'t [Token<'a>]> {
+    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (index, token) in tokens.iter().enumerate() {
+        depth += token.opens();
+        if depth == 0 && marks.contains(&token.text) {
+            parts.push(&tokens[start..index]);
+            start = index + 1;
+        }
+    }
+    parts.push(&tokens[start..]);
+    parts
+}
+
+/// What stands inside each outermost pair of round brackets.
+pub fn bracketed<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let (mut groups, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (index, token) in tokens.iter().enumerate() {
+        if depth == 0 {
+            start = index + 1;
+        }
+        depth += token.opens();
+        if depth == 0 && token.text == ")" {
+            groups.push(&tokens[start..index]);
+        }
+    }
+    groups
+}
+
+impl Token<'_> {
+    /// 1 for an opening bracket, -1 for a closing one.
+    pub fn opens(&self) -> i32 {
+        match self.text {
+            "(" | "[" | "{" => 1,
+            ")" | "]" | "}" => -1,
+            _ => 0,
+        }
+    }
+
+    /// Whether its value may depend on anything: it is a name, or a string that may hold one.
+    pub fn is_variable(&self) -> bool {
+        const CONSTANT: &str = "true false True False None null nil undefined not and or is in";
+        if self.is_string {
+            return self.text.contains('{');
+        }
+        self.text.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
+            && !CONSTANT.split(' ').any(|word| word == self.text)
+    }
+}

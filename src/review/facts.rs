@@ -1,0 +1,193 @@
+//! What the rules need to know of each changed file. A file is read, looked at and dropped; only
+//! these facts are kept for the rules that compare files.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::code::{self, Function, Source, TestCase, TestCode};
+use super::duplicates::Shapes;
+use crate::model::text;
+use crate::plan::PathSet;
+use crate::workspace::{Content, FileDiff, Repo};
+
+/// A file that the rules on code say nothing of, and why.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct NotMeasured {
+    pub file: String,
+    pub reason: String,
+}
+
+/// Parses the files of one repository, but for those that are exempt from the rules.
+pub struct Parser<'a> {
+    repo: &'a Repo,
+    excluded: PathSet,
+}
+
+/// Both sides of a file, parsed. An error says why a side is not measured.
+pub struct Parsed<'a> {
+    pub diff: &'a FileDiff,
+    /// Why the file is left out on purpose.
+    pub exempt: Option<&'static str>,
+    pub before: Result<Source<'a>, &'static str>,
+    pub after: Result<Source<'a>, &'static str>,
+}
+
+impl<'r> Parser<'r> {
+    /// A parser under the repository's settings.
+    pub fn new(repo: &'r Repo) -> Self {
+        Self { repo, excluded: PathSet::of(&repo.config.review.exclude) }
+    }
+
+    /// Parses both sides of a file.
+    pub fn parse<'a>(&self, diff: &'a FileDiff) -> Parsed<'a> {
+        // Neither a header that the change adds nor a move exempts a file that was handwritten.
+        let origin = if diff.before.exists { &diff.before } else { &diff.after };
+        let exempt = self.exemption(&diff.old_path, &origin.text);
+        let parse = |path: &'a str, content: &'a Content| match self.exemption(path, &origin.text) {
+            _ if !content.exists => Err("not there"),
+            Some(why) => Err(why),
+            None => Source::parse(path, content, &self.repo.test_side),
+        };
+        let (before, after) = (parse(&diff.old_path, &diff.before), parse(&diff.path, &diff.after));
+        Parsed { diff, exempt, before, after }
+    }
+
+    fn exemption(&self, path: &str, text: &str) -> Option<&'static str> {
+        if code::is_vendored(path) {
+            Some("vendored")
+        } else if code::is_generated(path, text) {
+            Some("generated")
+        } else if self.excluded.matches(path) {
+            Some("excluded in alfred.toml")
+        } else {
+            None
+        }
+    }
+}
+
+impl Parsed<'_> {
+    /// Why the file as it is now is not measured.
+    pub fn not_measured(&self) -> Option<NotMeasured> {
+        match self.after {
+            Err(reason) if self.diff.after.exists => {
+                Some(NotMeasured { file: self.diff.path.clone(), reason: reason.to_owned() })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A function, with what it takes to know it again on the other side of a change.
+#[derive(Clone, Debug)]
+pub struct KnownFunction {
+    pub function: Function,
+    pub text_hash: u64,
+    pub line_hashes: Vec<u64>,
+}
+
+/// One side of a file.
+#[derive(Clone, Debug, Default)]
+pub struct Side {
+    pub is_parsed: bool,
+    /// Those that are not test code.
+    pub functions: Vec<KnownFunction>,
+    pub tests: TestCode,
+}
+
+impl Side {
+    fn of(source: Option<&Source>) -> Self {
+        let Some(source) = source else { return Self::default() };
+        let known = |function: &Function| {
+            let written = &source.text[function.bytes.clone()];
+            KnownFunction {
+                function: function.clone(),
+                text_hash: text::quick_hash(written),
+                line_hashes: written.lines().map(|line| text::quick_hash(line.trim())).collect(),
+            }
+        };
+        let functions = source.functions().map(known).collect();
+        Self { is_parsed: true, functions, tests: source.test_code() }
+    }
+}
+
+/// One changed file.
+pub struct FileFacts {
+    pub path: String,
+    /// Differs from `path` when the file was moved.
+    pub old_path: String,
+    pub existed: bool,
+    pub exists: bool,
+    /// Only its place, its mode or its line ends have changed.
+    pub has_same_text: bool,
+    /// It is neither binary nor too large to read.
+    pub has_text: bool,
+    /// It is vendored, generated or excluded.
+    pub is_exempt: bool,
+    /// It held more than comments, and holds no more than comments now.
+    pub is_emptied: bool,
+    pub before: Side,
+    pub after: Side,
+    pub shapes: Shapes,
+    pub not_measured: Option<NotMeasured>,
+    /// A digest of its code, if the change alters anything in it but tests and comments.
+    pub changed_code: Option<String>,
+}
+
+impl FileFacts {
+    /// Keeps what later rules need of a parsed file.
+    pub fn of(repo: &Repo, parsed: &Parsed) -> Self {
+        let Parsed { diff, before, after, .. } = parsed;
+        let has_code = |content: &Content| {
+            let mut lines = content.text.lines().map(str::trim);
+            content.flaw.is_some() || lines.any(|it| !it.is_empty() && !it.starts_with(['#', '/']))
+        };
+        let is_prose = [".md", ".txt", ".rst", ".lock"].iter().any(|end| diff.path.ends_with(end));
+        let mut changed_code = None;
+        if !is_prose && !repo.test_side.holds(&diff.path) {
+            let now = code_digest(after.as_ref().ok(), &diff.after);
+            if now != code_digest(before.as_ref().ok(), &diff.before) {
+                changed_code = Some(now);
+            }
+        }
+        Self {
+            path: diff.path.clone(),
+            old_path: diff.old_path.clone(),
+            existed: diff.before.exists,
+            exists: diff.after.exists,
+            // Nothing is known of the text of a flawed file.
+            has_same_text: diff.after.exists
+                && diff.after.flaw.is_none()
+                && diff.before.flaw.is_none()
+                && diff.before.text == diff.after.text,
+            has_text: diff.after.flaw.is_none() || !diff.after.text.is_empty(),
+            is_exempt: parsed.exempt.is_some(),
+            is_emptied: has_code(&diff.before) && !has_code(&diff.after),
+            before: Side::of(before.as_ref().ok()),
+            after: Side::of(after.as_ref().ok()),
+            shapes: Shapes::of(parsed),
+            not_measured: parsed.not_measured(),
+            changed_code,
+        }
+    }
+}
+
+/// Of a file without comments, tests and white space; of one that is not parsed, of all of it.
+fn code_digest(source: Option<&Source>, content: &Content) -> String {
+    let Some(source) = source else { return text::digest(&content.text) };
+    let mut code = source.without_comments().into_bytes();
+    for test in &source.measured.inline_tests {
+        code[test.clone()].fill(b' ');
+    }
+    code.retain(|byte| !byte.is_ascii_whitespace());
+    text::digest(code)
+}
+
+/// The tests that these files hold now.
+pub fn tests_after(files: &[FileFacts]) -> impl Iterator<Item = &TestCase> + Clone {
+    files.iter().flat_map(|file| &file.after.tests.cases)
+}
+
+/// The tests that these files held at the base.
+pub fn tests_before(files: &[FileFacts]) -> impl Iterator<Item = &TestCase> + Clone {
+    files.iter().flat_map(|file| &file.before.tests.cases)
+}

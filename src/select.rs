@@ -1,0 +1,290 @@
+//! The one answer to "which plan?". Every command and host asks here.
+//!
+//! Two facts decide it. A plan is **active** while it has work left, and **on this branch** when
+//! the branch holds its commits or its unmerged validation.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::checklist::pin::{self, Pins};
+use crate::checklist::{Validation, Validations};
+use crate::model::{Code, CommitId, Ctx, Error, PlanKey, Result};
+use crate::plan::{self, CHECKLIST_FILE, Header, PLAN_FILE, Plan, PlanRef, Status};
+use crate::sys::git::path_of;
+use crate::workspace::{Repo, Snapshot, unless_no_base, worktree};
+
+/// What a command wants plans for, which says how it chooses when the user names none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// `plan`, `checklist` and `dev`: the only active plan, else the only one on this branch that
+    /// needs validating again.
+    Work,
+    /// `validate`: those on this branch and those begun here, else the only active one.
+    Validate,
+    /// `merge`: those on this branch, else the only active one. They land together, whichever is named.
+    Land,
+    /// `gate cancel` and `gate status`, which must never take one plan for another: the only open one.
+    Stop,
+}
+
+/// A plan in `plan list`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Listed {
+    pub name: String,
+    pub title: String,
+    /// "unreadable" for a plan that cannot be read.
+    pub status: String,
+    pub active: bool,
+    #[serde(skip)]
+    pub at: PlanRef,
+}
+
+/// The plans that a command is about: the one that the user typed, or else those that `purpose` picks.
+pub fn plans(
+    repo: &Repo,
+    ctx: &Ctx,
+    typed: Option<&str>,
+    purpose: Purpose,
+) -> Result<Vec<PlanRef>> {
+    let mut chosen = Vec::new();
+    if let Some(typed) = typed {
+        chosen.push(repo.plans.find(typed)?);
+        if purpose == Purpose::Land && !repo.is_base_branch(&pin::branch_key(repo)?)? {
+            add_new(&mut chosen, on_branch(repo)?);
+        }
+        return Ok(chosen);
+    }
+    let active = active(repo, ctx)?;
+    match purpose {
+        Purpose::Work if active.is_empty() => {
+            for at in on_branch(repo)? {
+                if is_outdated(repo, &Plan::load(&at)?)? {
+                    chosen.push(at);
+                }
+            }
+        }
+        Purpose::Work => {}
+        Purpose::Validate => {
+            chosen = on_branch(repo)?;
+            add_new(&mut chosen, begun_here(repo, &active)?);
+        }
+        Purpose::Land => {
+            chosen = on_branch(repo)?;
+            if chosen.is_empty() {
+                chosen = begun_here(repo, &active)?;
+            }
+        }
+        Purpose::Stop => {
+            chosen = on_branch(repo)?;
+            add_new(&mut chosen, active.clone());
+        }
+    }
+    if !chosen.is_empty() {
+        return Ok(chosen);
+    }
+    let mut candidates = active;
+    if candidates.is_empty() {
+        // Another tool's checklist may stand without a plan.
+        candidates = repo.plans.holding(CHECKLIST_FILE)?;
+        candidates.retain(|at| !at.plan_file().exists());
+    }
+    if candidates.len() > 1 {
+        return Err(plan::ambiguous("several plans are active", &candidates));
+    }
+    if candidates.is_empty() && purpose != Purpose::Work {
+        candidates = finished_on_branch(repo)?;
+    }
+    if candidates.is_empty() { Err(no_plan(repo)?) } else { Ok(candidates) }
+}
+
+/// As [`plans`], for a command that takes exactly one.
+pub fn one(repo: &Repo, ctx: &Ctx, typed: Option<&str>, purpose: Purpose) -> Result<PlanRef> {
+    match &plans(repo, ctx, typed, purpose)?[..] {
+        [only] => Ok(only.clone()),
+        several => Err(plan::ambiguous("several plans are open", several)),
+    }
+}
+
+/// Every plan that is not over: the active ones, then those on this branch that wait to be merged.
+pub fn open(repo: &Repo, ctx: &Ctx) -> Result<Vec<PlanRef>> {
+    let mut plans = active(repo, ctx)?;
+    add_new(&mut plans, on_branch(repo)?);
+    Ok(plans)
+}
+
+/// Every plan, oldest name first. One that cannot be read is reported and counts as active.
+pub fn list(repo: &Repo, ctx: &Ctx) -> Result<Vec<Listed>> {
+    let read = |at: &PlanRef| -> Result<(String, String, bool)> {
+        let Header { title, status, .. } = Header::load(at)?;
+        Ok((title, status.to_string(), is_active(repo, at, &status)?))
+    };
+    let list = |at: PlanRef| {
+        let (title, status, active) = read(&at).unwrap_or_else(|error| {
+            ctx.warn(error.message);
+            (at.name.clone(), "unreadable".into(), true)
+        });
+        Listed { name: at.name.clone(), title, status, active, at }
+    };
+    Ok(repo.plans.holding(PLAN_FILE)?.into_par_iter().with_min_len(64).map(list).collect())
+}
+
+fn active(repo: &Repo, ctx: &Ctx) -> Result<Vec<PlanRef>> {
+    Ok(list(repo, ctx)?.into_iter().filter(|plan| plan.active).map(|plan| plan.at).collect())
+}
+
+/// Whether a plan has work left. A `done` on a plan that this clone pinned and never validated is
+/// a hand edit, and one whose validation was revoked before it was merged no longer holds either.
+pub fn is_active(repo: &Repo, at: &PlanRef, status: &Status) -> Result<bool> {
+    match status {
+        Status::Planning | Status::InProgress => Ok(true),
+        Status::Closed(_) => Ok(false),
+        Status::Done => match repo.store.read::<Validations>(&at.key)?.0.last() {
+            Some(last) => Ok(last.revoked && !last.merged),
+            None => Ok(repo.store.read::<Pins>(&at.key)?.0.values().any(|pin| !pin.already_done)),
+        },
+    }
+}
+
+/// Whether a finished plan on this branch needs validating again, as after a rebase or an amend.
+pub fn is_outdated(repo: &Repo, plan: &Plan) -> Result<bool> {
+    if plan.header.status != Status::Done || !on_branch(repo)?.contains(&plan.at) {
+        return Ok(false);
+    }
+    let held: Validations = repo.store.read(&plan.at.key)?;
+    let contract = pin::contract_of(repo, plan)?.hash();
+    Ok(held.find(&contract, &Snapshot::take(repo)?.fingerprint).is_none())
+}
+
+/// The plans that this branch holds work for, done or not: by their commits, or by a validation
+/// that has not been merged.
+pub fn on_branch(repo: &Repo) -> Result<Vec<PlanRef>> {
+    let mut keys: Vec<PlanKey> = Vec::new();
+    if let Some(base) = unless_no_base(repo.base(None, None))?.flatten() {
+        keys.extend(repo.trailers(&base)?.into_iter().filter_map(|commit| commit.plan));
+    }
+    let branch = pin::branch_key(repo)?;
+    for key in repo.store.plans::<Validations>()? {
+        if let Some(last) = repo.store.read::<Validations>(&key)?.0.last()
+            && last.branch == branch
+            && !last.merged
+            && !is_history(repo, &key, last)?
+        {
+            keys.push(key);
+        }
+    }
+    let mut plans = Vec::new();
+    add_new(&mut plans, keys.iter().map(|key| repo.plans.by_key(key)));
+    plans.retain(|at| at.plan_file().exists());
+    Ok(plans)
+}
+
+/// On the base branch people commit by hand and never merge, so the next plan ends the one before.
+fn is_history(repo: &Repo, plan: &PlanKey, last: &Validation) -> Result<bool> {
+    if !repo.is_base_branch(&last.branch)? {
+        return Ok(false);
+    }
+    for other in repo.store.plans::<Pins>()?.iter().filter(|key| *key != plan) {
+        let Pins(pins) = repo.store.read(other)?;
+        if pins.get(&last.branch).is_some_and(|pin| pin.at > last.at) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The active plans that are pinned on this very branch, and that no batch has set aside.
+fn begun_here(repo: &Repo, active: &[PlanRef]) -> Result<Vec<PlanRef>> {
+    let branch = pin::branch_key(repo)?;
+    let mut begun = Vec::new();
+    for at in active {
+        if pin::is_set_on(repo, &at.key, &branch)?
+            && repo.git.branch_tip(&worktree::aside_branch(&at.key))?.is_none()
+        {
+            begun.push(at.clone());
+        }
+    }
+    Ok(begun)
+}
+
+/// The plan whose waivers a plain `review` honours: the only unmerged one that is pinned for this
+/// branch, as long as its pin holds. A waiver that was added since the pin excuses nothing.
+pub fn pinned(repo: &Repo) -> Result<Option<Plan>> {
+    let keys = repo.store.plans::<Pins>()?;
+    if keys.is_empty() {
+        return Ok(None);
+    }
+    let branch = pin::branch_key(repo)?;
+    let mut found = Vec::new();
+    for key in keys {
+        let Pins(pins) = repo.store.read(&key)?;
+        // Without its plan a review is only stricter, so one that is gone or unreadable is passed over.
+        if (pins.len() == 1 || pins.contains_key(&branch))
+            && let Ok(plan) = Plan::load(&repo.plans.by_key(&key))
+        {
+            let Validations(held) = repo.store.read(&key)?;
+            let is_unmerged = held.last().is_some_and(|last| !last.merged && last.branch == branch);
+            if is_unmerged || is_active(repo, &plan.at, &plan.header.status)? {
+                found.push(plan);
+            }
+        }
+    }
+    match &found[..] {
+        [plan] if pin::require_held(repo, plan).is_ok() => Ok(found.pop()),
+        _ => Ok(None),
+    }
+}
+
+/// The plans that the work since `base` touches, by their files or by the trailers of commits.
+pub fn touched_since(repo: &Repo, base: &CommitId) -> Result<Vec<PlanRef>> {
+    let (plan_files, snapshot) = (repo.plan_files()?, Snapshot::take(repo)?);
+    let committed =
+        repo.git.call("diff --name-only --no-renames -z").args([base, "HEAD", "--"]).fields()?;
+    let mut dirs = BTreeSet::new();
+    for path in committed.iter().chain(&snapshot.plan_files).filter(|path| plan_files.holds(path)) {
+        let path = repo.root.join(path_of(path));
+        if path != repo.ledger_path() {
+            dirs.extend(path.parent().map(ToOwned::to_owned));
+        }
+    }
+    dirs.extend(on_branch(repo)?.into_iter().map(|at| at.dir));
+    Ok(dirs.into_iter().map(|dir| repo.plans.at(dir)).collect())
+}
+
+/// Done plans whose files this branch has changed, which is all that a fresh clone can go by.
+fn finished_on_branch(repo: &Repo) -> Result<Vec<PlanRef>> {
+    let base = if repo.is_shallow() && !repo.plans.holding(PLAN_FILE)?.is_empty() {
+        repo.base(None, None).map_err(|error| error.hint("or name the plan"))?
+    } else {
+        unless_no_base(repo.base(None, None))?.flatten()
+    };
+    let Some(base) = base else { return Ok(Vec::new()) };
+    let mut finished = Vec::new();
+    for at in touched_since(repo, &base)? {
+        if at.plan_file().exists() && Header::load(&at)?.status == Status::Done {
+            finished.push(at);
+        }
+    }
+    Ok(finished)
+}
+
+fn no_plan(repo: &Repo) -> Result<Error> {
+    let error =
+        Error::new(Code::NoPlan, format!("there is no active plan in {}", repo.config.plans.dir));
+    Ok(match on_branch(repo)?.first() {
+        Some(at) => {
+            error.hint(format!("{} is done, and waits for: alfred merge {}", at.name, at.arg()))
+        }
+        None => error.hint("name a plan, or write one: alfred plan new TITLE"),
+    })
+}
+
+fn add_new(plans: &mut Vec<PlanRef>, more: impl IntoIterator<Item = PlanRef>) {
+    for at in more {
+        if !plans.contains(&at) {
+            plans.push(at);
+        }
+    }
+}
