@@ -24,12 +24,14 @@ class Tally:
     name: str
     commits: int = 0
     rejected: int = 0
+    unreadable: int = 0
 
     def percent(self) -> float:
         return 100 * self.rejected / self.commits
 
     def row(self) -> str:
-        return f"| {self.name} | {self.commits} | {self.rejected} | {self.percent():.1f}% |"
+        share = f"{self.percent():.1f}%"
+        return f"| {self.name} | {self.commits} | {self.rejected} | {share} | {self.unreadable} |"
 
 
 def output(command: list[str], cwd: Path, exits: tuple[int, ...] = (0,)) -> str:
@@ -52,7 +54,11 @@ def replay(alfred: str, source: Path, count: int, skip: int) -> Tally:
             commit = line.split()[0]
             output(["git", "checkout", "-q", "--force", "--detach", commit], clone)
             review = [alfred, "review", "--json", "--base", f"{commit}^"]
-            report = json.loads(output(review, clone, exits=(0, 1)))
+            report = json.loads(output(review, clone, exits=(0, 1, 2)))
+            if "error" in report:
+                tally.unreadable += 1
+                print(f"{source}: {line}\n    {report['error']['message']}", file=sys.stderr)
+                continue
             tally.commits += 1
             if report["decision"] != "rejected":
                 continue
@@ -79,8 +85,12 @@ def main() -> None:
         alfred = str(ROOT / "target/release/alfred")
 
     tallies = [replay(alfred, path, args.commits, args.skip) for path in args.repositories]
-    total = Tally("all", sum(t.commits for t in tallies), sum(t.rejected for t in tallies))
-    print("| Repository | Commits | Rejected | Share |\n|---|---|---|---|")
+    total = Tally("all")
+    for tally in tallies:
+        total.commits += tally.commits
+        total.rejected += tally.rejected
+        total.unreadable += tally.unreadable
+    print("| Repository | Reviewed | Rejected | Share | Not readable |\n|---|---|---|---|---|")
     for tally in [*tallies, total]:
         print(tally.row())
     if total.percent() > MUST_PERCENT:

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use crate::model::{Code, Error, PlanKey, Result, secret::redact, text};
 use crate::sys::files::{self, Lock};
 
+/// The newest format of records that this alfred reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
 const RECORD_LIMIT: u64 = 256 * files::MIB;
 const LOGS_KEPT: usize = 200;
@@ -28,16 +29,19 @@ struct Envelope<T> {
     data: T,
 }
 
+/// The state of one repository, shared by its worktrees.
 #[derive(Clone, Debug)]
 pub struct Store {
     pub dir: PathBuf,
 }
 
 impl Store {
+    /// The store inside this git directory.
     pub fn new(git_common_dir: &Path) -> Self {
         Self { dir: git_common_dir.join("alfred") }
     }
 
+    /// A record; the default when none is stored, and an error when it cannot be read.
     pub fn read<T: Record>(&self, key: &T::Key) -> Result<T> {
         let path = self.path::<T>(key);
         let Some(json) = files::read(&path, RECORD_LIMIT)? else { return Ok(T::default()) };
@@ -55,6 +59,7 @@ impl Store {
         Ok(serde_json::from_str::<Envelope<T>>(&json).map_err(damaged)?.data)
     }
 
+    /// Changes a record under its lock.
     pub fn update<T: Record, R>(
         &self,
         key: &T::Key,
@@ -105,10 +110,12 @@ impl Store {
         self.dir.join(T::KIND).join(file_name(key.as_ref()) + ".json")
     }
 
+    /// The file that serves as a lock of this kind.
     pub fn lock_path(&self, kind: &str, key: &str) -> PathBuf {
         self.dir.join("locks").join(format!("{kind}-{}", text::digest(key)))
     }
 
+    /// Where one plan's logs are.
     pub fn log_dir(&self, plan: &str) -> PathBuf {
         self.dir.join("logs").join(file_name(plan))
     }
@@ -147,10 +154,12 @@ fn file_name(key: &str) -> String {
     if name.len() <= 250 { name } else { text::clip(&name, 40) + &text::digest(key) }
 }
 
+/// The time in UTC, in a form that sorts.
 pub fn now() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.3fZ").to_string()
 }
 
+/// The date where the user is.
 pub fn today() -> jiff::civil::Date {
     jiff::ZonedDateTime::now().date()
 }

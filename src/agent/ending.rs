@@ -10,11 +10,13 @@ use crate::sys::process::Finished;
 /// With this exit code (`EX_TEMPFAIL`) a command asks to be tried again.
 const TRY_AGAIN: i32 = 75;
 
+/// How a run of an agent's client ended.
 pub struct Ending {
     pub reply: Reply,
     pub fault: Option<Fault>,
 }
 
+/// Why a client stopped, when that is not the agent's own doing.
 pub enum Fault {
     Transient(String),
     Quota(String),
@@ -62,6 +64,7 @@ impl Fault {
         }
     }
 
+    /// The error that stops the run, and says what to do.
     pub fn into_error(self, agent: &str) -> Error {
         let later =
             "no attempt was used up; the same command carries on later, and --wait sits it out";
@@ -82,6 +85,7 @@ impl Fault {
     }
 }
 
+/// Reads the reply and any fault from a client's output.
 pub fn read(preset: Option<Preset>, finished: &Finished) -> Ending {
     let mut reply = Reply::default();
     let said = || {

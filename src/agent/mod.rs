@@ -23,6 +23,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
 /// The name under which an agent's ref updates show in the reflog.
 pub const COMMITTER: &str = "alfred's agent";
 
+/// What an agent is asked to do; it sees this as `ALFRED_ROLE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -65,12 +66,18 @@ impl Choice {
 }
 
 impl Allowance {
+    /// An allowance of which nothing is spent.
     pub fn new(max_cost: Option<f64>, wait: bool) -> Arc<Self> {
         Arc::new(Self { max_cost, wait, spent: Mutex::default() })
     }
 
+    /// What the agents have reported so far.
     pub fn spent(&self) -> Usage {
-        *self.spent.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+        *self.usage()
+    }
+
+    fn usage(&self) -> std::sync::MutexGuard<'_, Usage> {
+        self.spent.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     /// The dollars left; an error when there are none.
@@ -85,17 +92,20 @@ impl Allowance {
     }
 }
 
+/// The error for a limit on cost or time that was reached.
 pub fn over_budget(why: &str) -> Error {
     Error::new(Code::Budget, format!("stopped: {why}"))
         .hint("the same command carries on from here")
 }
 
+/// A configured agent that can be asked.
 #[derive(Clone, Debug)]
 pub struct Agent {
     pub settings: AgentSettings,
     allowance: Arc<Allowance>,
 }
 
+/// One prompt for an agent, and where it is to work.
 pub struct Request<'a> {
     pub role: Role,
     pub plan: &'a str,
@@ -108,6 +118,7 @@ pub struct Request<'a> {
     pub env: Vec<(&'static str, Option<String>)>,
 }
 
+/// What an agent answered, and what that cost.
 #[derive(Debug, Default)]
 pub struct Reply {
     pub text: String,
@@ -117,6 +128,7 @@ pub struct Reply {
 }
 
 impl Reply {
+    /// The question that the agent ended with, if it did.
     pub fn question(&self) -> Option<&str> {
         Some(
             self.text
@@ -150,6 +162,7 @@ impl Agent {
             .then(|| Self { settings, allowance: allowance.clone() })
     }
 
+    /// The preset's name, or the command.
     pub fn name(&self) -> String {
         self.settings.command.clone().unwrap_or_else(|| text::wire_name(&self.settings.preset))
     }
@@ -232,7 +245,7 @@ impl Agent {
         let finished: Finished =
             self.job(request, invocation).run_watched(ctx, Some(&mut on_line))?;
         let outcome = ending::read(self.settings.preset, &finished);
-        self.allowance.spent.lock().into_iter().for_each(|mut spent| *spent += outcome.reply.usage);
+        *self.allowance.usage() += outcome.reply.usage;
         log("agent", &format!("{}{}", finished.stdout, finished.stderr))?;
         Ok(outcome)
     }

@@ -9,6 +9,7 @@ use crate::config::Preset;
 use crate::model::text;
 use crate::sys::process::shell_argv;
 
+/// A client's command line and environment.
 #[derive(Default)]
 pub struct Invocation {
     pub argv: Vec<String>,
@@ -78,8 +79,12 @@ impl Invocation {
             self.words("--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config");
             self.words("--setting-sources user --no-session-persistence");
         }
-        role.answer_schema().into_iter().for_each(|schema| self.option("--json-schema", schema));
-        budget.into_iter().for_each(|dollars| self.option("--max-budget-usd", dollars));
+        if let Some(schema) = role.answer_schema() {
+            self.option("--json-schema", schema);
+        }
+        if let Some(dollars) = budget {
+            self.option("--max-budget-usd", dollars);
+        }
     }
 
     fn codex(&mut self, role: Role, scratch: &Path) {
@@ -123,6 +128,7 @@ impl Agent {
         self.settings.program.clone().unwrap_or_else(|| text::wire_name(&self.settings.preset))
     }
 
+    /// How this agent is started for a role.
     pub fn invocation(&self, role: Role, scratch: &Path, budget: Option<f64>) -> Invocation {
         let Some(preset) = self.settings.preset else {
             return Invocation { argv: shell_argv(&self.name()), ..Invocation::default() };
@@ -133,7 +139,9 @@ impl Agent {
             Preset::Codex => call.codex(role, scratch),
             Preset::Gemini => call.gemini(role, scratch),
         }
-        self.settings.model.iter().for_each(|model| call.option("--model", model));
+        if let Some(model) = &self.settings.model {
+            call.option("--model", model);
+        }
         call.argv.extend(self.settings.args.iter().cloned());
         if preset == Preset::Codex {
             call.words("-");

@@ -11,6 +11,7 @@ use crate::plan::{Plan, results::Attestation};
 use crate::store::Record;
 use crate::workspace::{Repo, Snapshot};
 
+/// A plan's attestations.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Attestations {
     pub given: Vec<Attestation>,
@@ -23,6 +24,7 @@ impl Record for Attestations {
     const KIND: &'static str = "attestations";
 }
 
+/// Something that only a person can vouch for, with their word if they gave it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Manual {
     pub id: String,
@@ -33,6 +35,7 @@ pub struct Manual {
 }
 
 impl Manual {
+    /// The item with this text, attested if `given` vouches for it.
     pub fn new(id: &str, text: &str, given: &[Attestation], fingerprint: &Fingerprint) -> Self {
         let attestation = Attestation::about(text, given).cloned();
         let tree_changed = attestation
@@ -53,6 +56,7 @@ pub fn manual_items(plan: &Plan, given: &[Attestation], fingerprint: &Fingerprin
     steps.chain(conditions).map(|(id, text)| Manual::new(id, text, given, fingerprint)).collect()
 }
 
+/// Refuses inside an agent that alfred started.
 pub fn require_person(command: &str) -> Result<()> {
     if !crate::sys::process::inside_agent() {
         return Ok(());
@@ -64,6 +68,7 @@ pub fn require_person(command: &str) -> Result<()> {
     .hint("ask for it: end your output with a line `ALFRED-QUESTION: …`"))
 }
 
+/// Records a person's word for a manual condition or step.
 pub fn attest(
     repo: &Repo,
     plan: &Plan,

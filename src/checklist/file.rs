@@ -42,6 +42,7 @@ impl Item {
         Self(fields)
     }
 
+    /// Its id; other tools write numbers too.
     pub fn id(&self) -> String {
         self.0
             .get("id")
@@ -49,10 +50,12 @@ impl Item {
             .map_or_else(|| self.text("id").to_owned(), ToString::to_string)
     }
 
+    /// The script that must exit 0.
     pub fn verify(&self) -> &str {
         self.text("verify")
     }
 
+    /// A field as text; empty when it is missing.
     pub fn text(&self, field: &str) -> &str {
         self.0.get(field).and_then(Value::as_str).unwrap_or_default()
     }
@@ -70,10 +73,12 @@ impl Item {
         self.id().strip_prefix(['S', 'C']).is_some_and(|number| number.parse::<usize>().is_ok())
     }
 
+    /// Whether the file says that it passes, which is no proof.
     pub fn claims_pass(&self) -> bool {
         self.0.get("passes") == Some(&Value::Bool(true))
     }
 
+    /// Sets `passes`, and the evidence that goes with it.
     pub fn set_passes(&mut self, passes: bool) {
         self.0.insert("passes".into(), json!(passes));
         if passes {
@@ -84,6 +89,7 @@ impl Item {
     }
 }
 
+/// The items of a checklist.json.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Checklist(pub Vec<Item>);
 
@@ -107,6 +113,7 @@ impl Checklist {
         if checklist.0.is_empty() { Err("it has no items".into()) } else { Ok(checklist) }
     }
 
+    /// A plan's checklist; `None` when it has none.
     pub fn load(at: &PlanRef) -> Result<Option<Self>> {
         let damaged = |why: String| {
             Error::new(
@@ -126,6 +133,7 @@ impl Checklist {
         json.map(|json| Self::parse(&json, &[]).map_err(damaged)).transpose()
     }
 
+    /// As [`Self::load`], where a missing checklist is an error.
     pub fn require(at: &PlanRef) -> Result<Self> {
         Self::load(at)?.ok_or_else(|| {
             Error::new(Code::NoChecklist, format!("{} has no checklist", at.name))
@@ -133,6 +141,7 @@ impl Checklist {
         })
     }
 
+    /// The item with this id, in any letter case.
     pub fn find(&self, id: &str) -> Option<&Item> {
         self.0
             .iter()

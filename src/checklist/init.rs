@@ -6,6 +6,7 @@ use crate::model::{Code, Ctx, Error, Exit, Result};
 use crate::plan::{self, Command, Contract, Header, Plan, PlanRef, Status, TermKind};
 use crate::workspace::{Repo, Snapshot};
 
+/// Derives the checklist from a plan, and pins the contract.
 pub fn init_from_plan(repo: &Repo, plan: &Plan, force: bool) -> Result<ChecklistReport> {
     let checks = plan.checks(&repo.config);
     require_provable(plan, &checks)?;

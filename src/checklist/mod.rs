@@ -20,6 +20,7 @@ use crate::model::{Code, Ctx, Error, Exit, Fingerprint, Result};
 use crate::plan::{Check, Difference, Plan, PlanRef};
 use crate::workspace::{CheckResult, Repo, Runner, Snapshot};
 
+/// One item, and where it stands on a tree.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ItemState {
     pub id: String,
@@ -28,6 +29,7 @@ pub struct ItemState {
     pub state: ItemStatus,
 }
 
+/// The result of the `checklist` commands.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ChecklistReport {
     pub plan: String,
@@ -52,6 +54,7 @@ impl ChecklistReport {
         Self::of(repo, at, Plan::load_if_present(at)?.as_ref(), fingerprint)
     }
 
+    /// As [`Self::on`], with a plan that is loaded already.
     pub fn of(
         repo: &Repo,
         at: &PlanRef,
@@ -84,16 +87,19 @@ impl ChecklistReport {
         })
     }
 
+    /// The items that have not passed on this tree.
     pub fn open_items(&self) -> impl Iterator<Item = &ItemState> {
         self.items.iter().filter(|item| item.state != ItemStatus::Passed)
     }
 }
 
+/// Where the items stand now.
 pub fn show(repo: &Repo, at: &PlanRef) -> Result<ChecklistReport> {
     Checklist::require(at)?;
     ChecklistReport::on(repo, at, &Snapshot::take(repo)?.fingerprint)
 }
 
+/// As [`show`], and fails unless every item has passed and the pin holds.
 pub fn status(repo: &Repo, at: &PlanRef, allow_stale: bool) -> Result<ChecklistReport> {
     let report = show(repo, at)?;
     let holds = report.open_items().all(|item| allow_stale && item.state == ItemStatus::Stale);
@@ -126,6 +132,7 @@ pub struct Shard {
     pub count: usize,
 }
 
+/// Runs every item, or one shard of them.
 pub fn verify(
     repo: &Repo,
     ctx: &Ctx,

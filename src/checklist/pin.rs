@@ -10,6 +10,7 @@ use crate::plan::{Contract, Difference, Plan, PlanRef, TermKind};
 use crate::store::Record;
 use crate::workspace::Repo;
 
+/// A contract as it stood when work began on one branch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
     pub contract: Contract,
@@ -41,6 +42,7 @@ pub fn is_set_on(repo: &Repo, plan: &PlanKey, branch: &str) -> Result<bool> {
     Ok(repo.store.read::<Pins>(plan)?.0.contains_key(branch))
 }
 
+/// The contract of a plan and a checklist, under the repository's settings.
 pub fn contract(repo: &Repo, plan: Option<&Plan>, checklist: Option<&Checklist>) -> Contract {
     Contract::new(plan, checklist.iter().flat_map(|list| &list.0).map(Item::verify), &repo.config)
 }
@@ -78,6 +80,7 @@ fn commits_apart(repo: &Repo, branch: &str) -> Result<usize> {
     Ok(repo.git.call("rev-list").args([&format!("{tip}...HEAD"), "--"]).lines()?.len())
 }
 
+/// Stores a branch's pin.
 pub fn set(repo: &Repo, at: &PlanRef, branch: &str, pin: Pin) -> Result<()> {
     repo.remember_plan(at)?;
     repo.store.update(&at.key, |Pins(pins)| drop(pins.insert(branch.to_owned(), pin)))
@@ -95,11 +98,13 @@ pub fn drift(repo: &Repo, at: &PlanRef, now: &Contract) -> Result<Option<Differe
         .filter(|difference| !difference.is_empty()))
 }
 
+/// The plan's contract, or an error if it differs from its pin.
 pub fn require_held(repo: &Repo, plan: &Plan) -> Result<Contract> {
     let now = contract_of(repo, plan)?;
     drift(repo, &plan.at, &now)?.map_or(Ok(now), |difference| Err(changed(&plan.at, &difference)))
 }
 
+/// The error for a contract that differs from its pin.
 pub fn changed(at: &PlanRef, difference: &Difference) -> Error {
     let message =
         format!("the contract of {} has changed since it was pinned:\n{difference}", at.name);
@@ -111,6 +116,7 @@ pub fn needs_force(at: &PlanRef, difference: &Difference) -> bool {
     difference.weakens() && at.checklist_file().exists()
 }
 
+/// What to do about a difference from the pin.
 pub fn advice(at: &PlanRef, difference: &Difference) -> String {
     let command = format!("alfred checklist init {}", at.arg());
     if needs_force(at, difference) {

@@ -1,4 +1,4 @@
-//! `alfred completions`: clap's scripts, taught to ask alfred for plan names and item ids.
+//! `alfred completions`: clap's scripts, extended to ask alfred for plan names and item ids.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -50,6 +50,7 @@ impl Args {
     }
 }
 
+/// The completion script for a shell.
 pub fn script(shell: Shell) -> String {
     let mut bytes = Vec::new();
     clap_complete::generate(shell, &mut super::command(), "alfred", &mut bytes);

@@ -8,8 +8,8 @@ use crate::sys::process;
 /// Returns only when it could not be run.
 pub fn run(words: &[OsString]) -> Error {
     let name = words[0].to_string_lossy();
-    if let Some(program) =
-        process::find_program(&format!("alfred-{name}")).filter(|_| !name.contains('/'))
+    if !name.contains('/')
+        && let Some(program) = process::find_program(&format!("alfred-{name}"))
     {
         return process::replace_with(&program, &words[1..]);
     }

@@ -185,6 +185,7 @@ pub fn command() -> clap::Command {
     Cli::command()
 }
 
+/// Runs alfred with the arguments of this process.
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
     let words: Vec<String> =

@@ -78,6 +78,7 @@ table!(AgentSettings {
     required: bool,
 });
 
+/// An agent's client that alfred knows how to run.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
@@ -134,6 +135,7 @@ table!(Security {
     allow: Vec<String>,
 });
 
+/// A security scanner that writes SARIF.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scanner {
@@ -168,6 +170,7 @@ table!(Ledger {
 
 table!(Hooks { stop: StopPolicy });
 
+/// When the stop hook keeps a turn from ending.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum StopPolicy {
@@ -187,6 +190,7 @@ table!(Gate {
     slack: Option<Slack>,
 });
 
+/// What a cancel does to an open pull request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum OnPullRequest {
@@ -195,6 +199,7 @@ pub enum OnPullRequest {
     Keep,
 }
 
+/// Where the gate posts, and whose answers count.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Slack {

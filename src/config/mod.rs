@@ -13,14 +13,17 @@ pub use stricter::Stricter;
 use crate::model::{Code, Error, Level, Result, Rule};
 use crate::sys::files;
 
+/// The name of the settings file.
 pub const FILE: &str = "alfred.toml";
 
 impl Config {
+    /// The settings of the checkout at `root`; the defaults when it has no file.
     pub fn load(root: &Path) -> Result<Self> {
         files::read(&root.join(FILE), files::MIB)?
             .map_or_else(|| Ok(Self::default()), |t| Self::parse(&t))
     }
 
+    /// Reads and checks the text of a settings file.
     pub fn parse(text: &str) -> Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|cause| explain(text, &cause))?;
         config.plans.dir = plain_directory(&config.plans.dir)?;

@@ -4,11 +4,13 @@ use std::{borrow::Cow, fmt, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
+/// A length of time that is written like "90s" or "2h".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Span(pub Duration);
 
 impl Span {
+    /// So many minutes.
     pub const fn minutes(count: u64) -> Self {
         Self(Duration::from_secs(count * 60))
     }

@@ -19,6 +19,7 @@ pub fn ends_batch(error: &Error) -> bool {
     )
 }
 
+/// Takes each plan in turn, then validates the finished ones on the last tree.
 pub fn run(session: &Session, plans: &[Plan]) -> Result<Vec<PlanRun>> {
     let (mut runs, mut earlier) = (Vec::<PlanRun>::new(), Vec::new());
     for plan in plans {

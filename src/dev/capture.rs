@@ -73,6 +73,7 @@ pub fn commit(slot: &Worktree, ctx: &Ctx, work: &Snapshot, message: &str) -> Res
 pub struct Guarded(Vec<(String, String)>);
 
 impl Guarded {
+    /// Notes where these branches stand.
     pub fn note(repo: &Repo, branches: &[String]) -> Result<Self> {
         let names = branches.iter().map(|branch| format!("refs/heads/{branch}"));
         let tips = repo

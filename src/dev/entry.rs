@@ -14,6 +14,7 @@ pub fn is_open(repo: &Repo, plan: &Plan) -> Result<bool> {
     select::is_active(repo, &plan.at, &plan.header.status)
 }
 
+/// The plans of this run, each after those that it depends on.
 pub fn plans(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Vec<Plan>> {
     let plans = if options.all { all_ready(repo, ctx)? } else { named(repo, ctx, &options.plans)? };
     let needs = plans.iter().map(|plan| dependencies(repo, plan)).collect::<Result<Vec<_>>>()?;
@@ -102,6 +103,7 @@ fn require_workable(repo: &Repo, plan: &Plan) -> Result<()> {
     }
 }
 
+/// The plans that this one names in `depends_on`.
 pub fn dependencies(repo: &Repo, plan: &Plan) -> Result<Vec<PlanRef>> {
     let find = |name: &String| {
         repo.plans.find(name).map_err(|error| Error {

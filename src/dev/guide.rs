@@ -8,6 +8,7 @@ use crate::policy::Ownership;
 use crate::validate;
 use crate::workspace::{Change, Repo, Snapshot};
 
+/// Runs the open items, and says what to do next; validates when nothing is left.
 pub fn guide(
     repo: &Repo,
     ctx: &Ctx,

@@ -8,6 +8,7 @@ use crate::checklist;
 use crate::model::{CommitId, Result};
 use crate::workspace::{CheckResult, Runner, Side, Snapshot, Worktree};
 
+/// What came of bringing a result into the branch.
 pub enum Integrated {
     Landed(CommitId),
     Conflict(Vec<String>),
@@ -15,6 +16,7 @@ pub enum Integrated {
     Broken(String),
 }
 
+/// One worker's result on its way into the branch.
 pub struct Landing<'a> {
     pub worker: &'a Worker<'a>,
     pub branch: &'a str,

@@ -32,6 +32,7 @@ use crate::{checklist, gate, validate};
 
 const REPAIRS: u32 = 2;
 
+/// What `alfred dev` is asked to do.
 pub struct Options {
     pub plans: Vec<String>,
     pub all: bool,
@@ -55,6 +56,7 @@ struct Session<'a> {
     idle: std::sync::Mutex<Vec<crate::workspace::Worktree>>,
 }
 
+/// Takes plans as far as they go.
 pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
     let plans = entry::plans(repo, ctx, options)?;
     let session = Session { repo, ctx, options, started: Instant::now(), idle: Default::default() };

@@ -14,6 +14,7 @@ use crate::workspace::Repo;
 
 const MANY_FREE_STEPS: usize = 10;
 
+/// The result of `dev --dry-run`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Preview {
     pub plans: Vec<PlanPreview>,
@@ -23,12 +24,14 @@ pub struct Preview {
     pub suggestion: Option<String>,
 }
 
+/// The order in which one plan's steps would run.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct PlanPreview {
     pub plan: String,
     pub steps: Vec<StepPreview>,
 }
 
+/// When one step would run.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct StepPreview {
     pub id: String,
@@ -39,6 +42,7 @@ pub struct StepPreview {
     pub reason: Option<String>,
 }
 
+/// Works out the order of the steps, and changes nothing.
 pub fn preview(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Preview> {
     let (mut plans, mut suggestion) = (Vec::new(), None);
     for plan in entry::plans(repo, ctx, options)? {

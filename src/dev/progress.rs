@@ -13,6 +13,7 @@ use crate::store::Record;
 use crate::sys::files::Lock;
 use crate::workspace::{Change, Repo, Snapshot};
 
+/// What the next run of a plan needs in order to carry on.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
     /// The ids of the steps that are with an agent.
@@ -63,6 +64,7 @@ impl Progress {
     }
 }
 
+/// Whether some `alfred dev` is at work on this plan.
 pub fn is_running(repo: &Repo, at: &PlanRef) -> bool {
     Lock::is_held(&repo.store.lock_path("run", &at.key))
 }

@@ -9,6 +9,7 @@ use crate::plan::Plan;
 use crate::validate::Verdict;
 use crate::workspace::Repo;
 
+/// How far a run got with one plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "Outcome")]
@@ -25,6 +26,7 @@ pub enum PlanOutcome {
     NotStarted,
 }
 
+/// What an agent did on one step.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct StepRun {
     pub id: String,
@@ -38,6 +40,7 @@ pub struct StepRun {
     pub usage: Usage,
 }
 
+/// What a run did with one plan.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PlanRun {
     pub plan: String,
@@ -95,6 +98,7 @@ impl PlanRun {
         }
     }
 
+    /// The exit code that this plan alone would give.
     pub fn exit(&self) -> Exit {
         match (&self.stopped, self.outcome) {
             (Some(error), _) => error.exit,
@@ -108,6 +112,7 @@ impl PlanRun {
     }
 }
 
+/// The result of `alfred dev`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct DevReport {
     /// Of all plans together.
@@ -128,6 +133,7 @@ impl DevReport {
         }
     }
 
+    /// The exit code of the run.
     pub fn exit(&self) -> Exit {
         // What stopped the batch matters more than what it got past.
         self.stopped()

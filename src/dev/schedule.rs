@@ -37,6 +37,7 @@ impl fmt::Display for Hold<'_> {
     }
 }
 
+/// The steps of one plan, as they wait, run and finish.
 pub struct Schedule<'a> {
     steps: &'a [Step],
     index: HashMap<&'a str, usize>,
@@ -47,6 +48,7 @@ pub struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
+    /// A schedule in which the `finished` steps are over already.
     pub fn new(steps: &'a [Step], finished: &[bool], shared: PathSet, jobs: usize) -> Self {
         let states = finished
             .iter()
@@ -56,6 +58,7 @@ impl<'a> Schedule<'a> {
         Self { steps, index, states, running: Vec::new(), shared, jobs }
     }
 
+    /// Why the step at this index cannot start now.
     pub fn hold(&self, at: usize) -> Option<Hold<'a>> {
         let step = &self.steps[at];
         let is_open = |id: &&String| {
@@ -98,10 +101,12 @@ impl<'a> Schedule<'a> {
         self.running.retain(|running| *running != at);
     }
 
+    /// The indices of the steps that are neither running nor finished.
     pub fn open(&self) -> impl Iterator<Item = usize> {
         (0..self.steps.len()).filter(|at| self.states[*at] == StepState::Open)
     }
 
+    /// The indices of the steps that are running.
     pub fn running(&self) -> &[usize] {
         &self.running
     }

@@ -31,6 +31,7 @@ struct Attempt {
 }
 
 impl Worker<'_> {
+    /// Has the agent do a task from `start`, until it is checked and committed in `slot`.
     pub fn work(&self, slot: &Worktree, task: &mut Task, start: &CommitId) -> Result<Product> {
         let nested = slot.reset(start)?.nested;
         slot.claim(start, &self.plan.at.key, task.id())?;
@@ -216,6 +217,7 @@ impl Worker<'_> {
         Ok((report.decision != Decision::Approved).then(|| findings.join("\n")))
     }
 
+    /// The commit message for a task, with the trailers that record it.
     pub fn message(&self, task: &Task, stage: Option<Stage>) -> String {
         let prefix = stage.map(|stage| format!("{} ", stage.prefix())).unwrap_or_default();
         let subject = text::clip(&task.title().replace('`', ""), 72);

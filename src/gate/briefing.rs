@@ -8,6 +8,7 @@ use crate::model::{Result, secret::redact};
 use crate::plan::{Contract, Plan, PlanRef, Section};
 use crate::workspace::Repo;
 
+/// How a briefing starts.
 pub const MARK: &str = "[Spec Gate]";
 
 /// The checklist's commands that do not come from the plan.

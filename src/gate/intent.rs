@@ -12,6 +12,7 @@ use crate::sys::files::Lock;
 use crate::sys::gh::{Gh, PullState};
 use crate::workspace::Repo;
 
+/// Something that makes work leave its branch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
@@ -26,6 +27,7 @@ pub enum Action {
     },
 }
 
+/// An action that is about to happen, noted first so that a crash cannot hide it from a cancel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Intent {
     pub action: Action,

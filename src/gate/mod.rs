@@ -23,6 +23,7 @@ use crate::plan::{Plan, PlanRef};
 use crate::sys::files;
 use crate::workspace::Repo;
 
+/// Where one plan's gate stands.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Gate {
     pub plan: String,
@@ -35,6 +36,7 @@ pub struct Gate {
     pub failures: Vec<String>,
 }
 
+/// The result of the `gate` commands.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct GateReport {
     pub gate: Gate,
@@ -47,6 +49,7 @@ pub struct GateReport {
     pub exit: crate::model::Exit,
 }
 
+/// Where a plan's gate stands now.
 pub fn status(repo: &Repo, at: &PlanRef) -> Result<GateReport> {
     let record: GateRecord = repo.store.read(&at.key)?;
     let mut state = record.state;
@@ -122,6 +125,7 @@ impl GateRecord {
     }
 }
 
+/// Asks for approval of a plan as it is now.
 pub fn request(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<GateReport> {
     let content = briefing::content(repo, plan)?;
     let briefing = briefing::write(repo, plan, &content)?;
@@ -217,6 +221,7 @@ fn approves(repo: &Repo, ctx: &Ctx, agent: &Agent, plan: &Plan, briefing: &str) 
     Ok(true)
 }
 
+/// Records a person's approval of a plan as it is now.
 pub fn approve(repo: &Repo, ctx: &Ctx, plan: &Plan, by: Option<&str>) -> Result<GateReport> {
     require_person("gate approve")?;
     let (content, by) =

@@ -7,6 +7,7 @@ use super::{Intent, Task};
 use crate::model::{secret::redact, text};
 use crate::store::{Record, now};
 
+/// Whether work on a plan may go on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "State")]
@@ -20,6 +21,7 @@ pub enum GateState {
     Cancelled,
 }
 
+/// How far the work has come.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -32,6 +34,7 @@ pub enum Reached {
     Merged,
 }
 
+/// One thing that someone did to a gate.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
     pub action: String,
@@ -51,6 +54,7 @@ pub struct Thread {
 }
 
 impl Thread {
+    /// A thread whose briefing is of this content.
     pub fn new(ts: String, content: &str) -> Self {
         Self { ts, content: content.to_owned(), spent: false, approved: false }
     }
@@ -61,12 +65,14 @@ impl Thread {
     }
 }
 
+/// A notification or a command that is not delivered yet.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Owed {
     pub task: Task,
     pub error: Option<String>,
 }
 
+/// Everything that is stored of one plan's gate.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GateRecord {
     pub state: GateState,
@@ -97,6 +103,7 @@ impl Record for GateRecord {
 }
 
 impl GateRecord {
+    /// The state, for a plan whose content has this digest.
     pub fn state_for(&self, content: &str) -> GateState {
         if self.state == GateState::Approved && self.content != content {
             GateState::Outdated
@@ -116,6 +123,7 @@ impl GateRecord {
         });
     }
 
+    /// Opens a request for this content.
     pub fn request(&mut self, content: &str, by: &str) {
         if self.content != content || self.state == GateState::Cancelled {
             self.content = content.to_owned();
@@ -140,13 +148,16 @@ impl GateRecord {
         true
     }
 
+    /// Takes the approval back.
     pub fn cancel(&mut self, by: &str, reason: Option<&str>) {
         if self.state == GateState::Cancelled {
             return;
         }
         (self.halted, self.undone) = (true, None);
         self.enter(GateState::Cancelled, "cancelled", by, reason);
-        self.threads.iter_mut().for_each(|thread| thread.spent = true);
+        for thread in &mut self.threads {
+            thread.spent = true;
+        }
         // An approval's label must not be set after it was taken back.
         self.owed.retain(|owed| !matches!(owed.task, Task::React(_) | Task::OnApprove));
         self.owe([Task::Forget(jiff::Timestamp::now().as_second()), Task::OnCancel]);
@@ -157,6 +168,7 @@ impl GateRecord {
         self.history.last().is_some_and(|last| last.action == "approved")
     }
 
+    /// Notes that work has started.
     pub fn start(&mut self, git: &crate::sys::git::Git) {
         if self.awaits_start() {
             self.history.push(Entry {
@@ -169,16 +181,19 @@ impl GateRecord {
         self.reach(Reached::Running);
     }
 
+    /// Notes how far the work has come.
     pub fn reach(&mut self, stage: Reached) {
         self.reached = self.reached.max(Some(stage));
     }
 
+    /// Starts following a Slack thread.
     pub fn track(&mut self, thread: Thread) {
         if !self.threads.iter().any(|known| known.ts == thread.ts) {
             self.threads.push(thread);
         }
     }
 
+    /// Notes what must be delivered.
     pub fn owe(&mut self, tasks: impl IntoIterator<Item = Task>) {
         self.owed.extend(tasks.into_iter().map(|task| Owed { task, error: None }));
     }

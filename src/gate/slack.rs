@@ -16,6 +16,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const MAX_PAGES: usize = 200;
 const MESSAGE_CHARS: usize = 3500;
 
+/// One message in a channel or a thread.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Message {
@@ -33,6 +34,7 @@ impl Message {
     }
 }
 
+/// A connection to the gate's channel.
 pub struct Slack<'a> {
     pub settings: &'a config::Slack,
     ctx: &'a Ctx,
@@ -117,7 +119,9 @@ impl<'a> Slack<'a> {
     /// Returns the message's id. With these three escaped, no text can notify anyone.
     pub fn say(&self, channel: &str, thread: Option<&str>, words: &str) -> Result<String> {
         let mut body = json!({"channel": channel, "text": html_escape::encode_text(words), "mrkdwn": false, "unfurl_links": false});
-        thread.into_iter().for_each(|ts| body["thread_ts"] = json!(ts));
+        if let Some(ts) = thread {
+            body["thread_ts"] = json!(ts);
+        }
         let reply = self.post("chat.postMessage", body)?;
         reply["ts"]
             .as_str()
@@ -136,6 +140,7 @@ impl<'a> Slack<'a> {
         Ok(ts)
     }
 
+    /// Adds a reaction to a message.
     pub fn react(&self, ts: &str) -> Result<()> {
         match self.post(
             "reactions.add",
@@ -167,10 +172,12 @@ impl<'a> Slack<'a> {
             .collect())
     }
 
+    /// The messages of a thread.
     pub fn replies(&self, ts: &str) -> Result<Vec<Message>> {
         self.pages("conversations.replies", &[("ts", ts)])
     }
 
+    /// The messages of the channel.
     pub fn history(&self, after: Option<&str>) -> Result<Vec<Message>> {
         self.pages("conversations.history", after.map(|ts| ("oldest", ts)).as_slice())
     }

@@ -12,6 +12,7 @@ use crate::sys::files::Lock;
 use crate::sys::process::Job;
 use crate::workspace::Repo;
 
+/// Something that the gate must still do outside alfred.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Task {
@@ -37,18 +38,19 @@ impl fmt::Display for Task {
     }
 }
 
+/// Does what a plan's gate owes, and keeps what fails for the next time.
 pub fn deliver(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<()> {
     let _turn = Lock::wait(&repo.store.lock_path("gate-tasks", &at.key))?;
     let record: GateRecord = repo.store.read(&at.key)?;
     for task in record.owed.iter().map(|owed| &owed.task) {
         let error = task.perform(repo, ctx, at, &record).err().map(|error| error.message);
-        error
-            .iter()
-            .for_each(|why| ctx.warn(format!("{task} failed, and will be tried again: {why}")));
+        if let Some(why) = &error {
+            ctx.warn(format!("{task} failed, and will be tried again: {why}"));
+        }
         repo.store.update(&at.key, |record: &mut GateRecord| {
             match record.owed.iter().position(|owed| owed.task == *task) {
                 Some(at) if error.is_some() => record.owed[at].error = error,
-                Some(at) => _ = record.owed.remove(at),
+                Some(at) => drop(record.owed.remove(at)),
                 None => {}
             }
         })?;

@@ -22,6 +22,7 @@ impl Record for Seen {
     const KIND: &'static str = "slack-seen";
 }
 
+/// The pause between two polls of Slack.
 pub fn poll_interval(repo: &Repo) -> Duration {
     repo.config
         .gate

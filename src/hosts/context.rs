@@ -24,6 +24,7 @@ fn block(name: &str, lines: &[String]) -> Option<String> {
         .then(|| format!("=== {name} ===\n{WARNING}\n{}\n=== END {name} ===", lines.join("\n")))
 }
 
+/// One plan's state in one line.
 pub fn plan_line(plan: &PlanStatus) -> String {
     let mut checklist = String::new();
     if !plan.items.is_empty() {
@@ -42,6 +43,7 @@ pub fn plan_line(plan: &PlanStatus) -> String {
     )
 }
 
+/// A line for each of the first items that have not passed.
 pub fn open_items(plan: &PlanStatus) -> impl Iterator<Item = String> {
     let open =
         plan.items.iter().filter(|item| item.state != crate::checklist::ItemStatus::Passed).take(5);
@@ -70,6 +72,7 @@ pub fn plans(report: &StatusReport, with_items: bool) -> Option<String> {
     block("ACTIVE PLANS", &lines)
 }
 
+/// The ledger's digest as a block of data, if it has any entry.
 pub fn lessons(repo: &Repo) -> Option<String> {
     block(
         "LESSONS",
@@ -82,6 +85,7 @@ pub fn state(report: &StatusReport) -> String {
     plans(report, true).unwrap_or_else(|| "There is no active plan.".into())
 }
 
+/// As [`state`], for the repository as it is now.
 pub fn state_of(repo: &Repo, ctx: &Ctx) -> Result<String> {
     status::status(repo, ctx).map(|report| state(&report))
 }

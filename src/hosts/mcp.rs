@@ -102,6 +102,7 @@ impl ServerHandler for Server {
     }
 }
 
+/// Serves the tools until the client goes or a signal comes.
 pub fn serve(ctx: &Ctx) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()

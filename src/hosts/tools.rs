@@ -17,6 +17,7 @@ use crate::{checklist, ledger, ops, review, validate};
 
 type Call = Box<dyn Fn(&Ctx, Value) -> Result<Value> + Send + Sync>;
 
+/// One tool: its name, its arguments' schema, and what it does.
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,

@@ -19,8 +19,10 @@ use crate::workspace::Repo;
 const ROWS_KEPT: usize = 50;
 const HALF_LIFE_DAYS: f64 = 30.0;
 const DIGEST_CHARS: usize = 1200;
+/// How many lessons agents are told.
 pub const DIGEST_ROWS: usize = 5;
 
+/// Whether a lesson was new.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Upsert {
@@ -28,23 +30,27 @@ pub enum Upsert {
     Incremented,
 }
 
+/// The result of `ledger upsert`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Upserted {
     pub result: Upsert,
     pub entry: Entry,
 }
 
+/// The result of `ledger list` and `ledger remove`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Entries {
     pub entries: Vec<Entry>,
 }
 
+/// The most frequent lessons, as text and as entries.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Digest {
     pub digest: String,
     pub entries: Vec<Entry>,
 }
 
+/// The repository's ledger; empty when there is none yet.
 pub fn load(repo: &Repo) -> Result<Ledger> {
     let path = repo.ledger_path();
     let markdown = files::read(&path, 4 * files::MIB)?.unwrap_or_default();
@@ -62,10 +68,12 @@ fn edit<T>(repo: &Repo, change: impl FnOnce(&mut Ledger) -> Result<T>) -> Result
     Ok(result)
 }
 
+/// Every entry.
 pub fn list(repo: &Repo) -> Result<Entries> {
     Ok(Entries { entries: load(repo)?.entries })
 }
 
+/// Adds a lesson to the repository's ledger, or counts it again.
 pub fn upsert(
     repo: &Repo,
     category: Category,
@@ -80,6 +88,7 @@ pub fn upsert(
     edit(repo, |ledger| Ok(ledger.upsert(category, severity, pattern)))
 }
 
+/// Removes the entry with this id.
 pub fn remove(repo: &Repo, id: &str) -> Result<Entries> {
     edit(repo, |ledger| {
         match ledger.entries.iter().position(|entry| entry.id.eq_ignore_ascii_case(id)) {
@@ -144,6 +153,7 @@ fn key(category: &str, pattern: &str) -> String {
 }
 
 impl Ledger {
+    /// Adds a lesson, or counts it again.
     pub fn upsert(&mut self, category: Category, severity: Severity, pattern: &str) -> Upserted {
         let pattern = text::clip(&redact(&text::one_line(pattern)).replace('|', "/"), 500);
         let (category, last_seen) = (category.to_string(), today().to_string());

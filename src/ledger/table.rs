@@ -7,6 +7,7 @@ const COLUMNS: [&str; 6] = ["id", "category", "pattern", "frequency", "last_seen
 const NEW: &str = "# Feedback ledger\n\n> Defects that keep coming back. `alfred ledger` keeps this table; you may edit it.\n\n\
     | id | category | pattern | frequency | last_seen | severity |\n|---|---|---|---|---|---|\n";
 
+/// One defect, and how often it was seen.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Entry {
     pub id: String,
@@ -17,6 +18,7 @@ pub struct Entry {
     pub severity: String,
 }
 
+/// The ledger's file, parsed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ledger {
     /// Everything up to the first row.
@@ -57,6 +59,7 @@ impl Ledger {
         })
     }
 
+    /// The ledger as Markdown.
     pub fn render(&self) -> String {
         let end = if self.before.contains("\r\n") { "\r\n" } else { "\n" };
         let row = |Entry { id, category, pattern, frequency, last_seen, severity }: &Entry| {

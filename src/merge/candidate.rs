@@ -8,6 +8,7 @@ use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
 use crate::sys::git::Merged;
 use crate::workspace::{PLAN_TRAILER, Side, Worktree, conflict};
 
+/// The commit that would land, and what it is made of.
 pub struct Candidate {
     /// The branch as it is.
     pub head: CommitId,

@@ -8,6 +8,7 @@ use crate::model::{Code, CommitId, Error, Result, text};
 use crate::sys::gh::{Gh, NewPullRequest, PullState};
 use crate::workspace::worktree::{BRANCH_PREFIX, branch_for};
 
+/// Proves the work, and merges it into the local base branch.
 pub fn local(work: &Work, report: &mut MergeReport) -> Result<()> {
     let tip = work.repo.git.branch_tip(&work.base)?.ok_or_else(|| {
         Error::new(Code::NoBase, format!("there is no local branch {}", work.base))
@@ -108,6 +109,7 @@ fn mark_landed(work: &Work, branch: &str) -> Result<()> {
     Ok(())
 }
 
+/// Proves the work, pushes it, and opens a pull request.
 pub fn pull_request(work: &Work, report: &mut MergeReport) -> Result<()> {
     let gh = Gh::at(&work.repo.root)?;
     let no_remote = || {

@@ -17,6 +17,7 @@ use crate::review::{self, ReviewReport};
 use crate::select::{self, Purpose};
 use crate::workspace::{CheckResult, Repo, Side, Snapshot};
 
+/// What to do with validated work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Way {
@@ -26,6 +27,7 @@ pub enum Way {
     Keep,
 }
 
+/// What `alfred merge` is asked to do.
 #[derive(Default)]
 pub struct Options {
     pub way: Option<Way>,
@@ -36,6 +38,7 @@ pub struct Options {
     pub reviewer: Option<Agent>,
 }
 
+/// The result of `alfred merge`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct MergeReport {
     pub way: Way,
@@ -51,6 +54,7 @@ pub struct MergeReport {
 }
 
 impl MergeReport {
+    /// The exit code, which only a review can make a failure.
     pub fn exit(&self) -> Exit {
         self.review.as_ref().map_or(Exit::Passed, ReviewReport::exit)
     }
@@ -75,6 +79,7 @@ const WAYS: [(&str, Way); 4] = [
     ("keep the branch as it is (--keep)", Way::Keep),
 ];
 
+/// Lands the validated work of this branch in the way that the user chooses.
 pub fn merge(
     repo: &Repo,
     ctx: &Ctx,

@@ -21,12 +21,14 @@ pub trait Frontend: Send + Sync {
     }
 }
 
+/// A frontend that shows nothing, and cannot be asked.
 pub struct Silent;
 
 impl Frontend for Silent {
     fn event(&self, _: &Event) {}
 }
 
+/// What an operation is given to report, to ask and to learn that it should stop.
 #[derive(Clone)]
 pub struct Ctx {
     frontend: Arc<dyn Frontend>,
@@ -63,6 +65,7 @@ impl Ctx {
         }
     }
 
+    /// Waits, and fails as soon as the work should end.
     pub fn sleep(&self, duration: Duration) -> Result<()> {
         let start = Instant::now();
         while let Some(left) = duration.checked_sub(start.elapsed()) {
@@ -72,23 +75,28 @@ impl Ctx {
         self.check()
     }
 
+    /// Reports an event.
     pub fn emit(&self, event: Event) {
         self.frontend.event(&event);
     }
 
+    /// Reports something that needs no action.
     pub fn note(&self, message: impl Into<String>) {
         self.emit(Event::Note { message: message.into() });
     }
 
+    /// Reports something that is wrong and does not stop the work.
     pub fn warn(&self, message: impl Into<String>) {
         self.emit(Event::Warning { message: message.into() });
     }
 
+    /// Asks the user to pick an option; `None` when nobody can be asked.
     pub fn choose<T: Copy>(&self, question: &str, options: &[(&str, T)]) -> Option<T> {
         let labels: Vec<&str> = options.iter().map(|(label, _)| *label).collect();
         Some(options.get(self.frontend.choose(question, &labels)?)?.1)
     }
 
+    /// Asks the user for a line; `None` when nobody can be asked.
     pub fn input(&self, question: &str) -> Option<String> {
         self.frontend.input(question).map(|answer| answer.trim().to_owned())
     }

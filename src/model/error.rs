@@ -5,6 +5,7 @@ use std::{fmt, io, path::Path};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+/// A result whose error is alfred's own, unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How a command ends. Ordered so that the worst of several outcomes is their maximum.
@@ -20,6 +21,7 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// The number that the process exits with.
     pub fn code(self) -> u8 {
         match self {
             Self::Passed => 0,
@@ -31,6 +33,7 @@ impl Exit {
         }
     }
 
+    /// `Passed` or `Failed`.
     pub fn passed_if(passed: bool) -> Self {
         if passed { Self::Passed } else { Self::Failed }
     }
@@ -103,10 +106,12 @@ pub struct Error {
 }
 
 impl Error {
+    /// An error with the exit code that belongs to `code`.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), hint: None, next: None, exit: code.exit() }
     }
 
+    /// The error for a signal that stopped alfred.
     pub fn interrupted(signal: u8) -> Self {
         Self::new(Code::Interrupted, format!("interrupted by signal {signal}"))
             .exit(Exit::Signal(signal))
@@ -121,6 +126,7 @@ impl Error {
         self
     }
 
+    /// Gives it another exit code than its kind's.
     pub fn exit(self, exit: Exit) -> Self {
         Self { exit, ..self }
     }

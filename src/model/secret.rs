@@ -8,6 +8,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::Rule;
 
+/// One secret in a text.
 #[derive(Clone, Debug)]
 pub struct Secret {
     pub rule: Rule,
@@ -88,6 +89,7 @@ const SHAPES: [Shape; 17] = [
     },
 ];
 
+/// The secrets in a text, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Secret> {
     static PATTERNS: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     let lower = text.to_ascii_lowercase();

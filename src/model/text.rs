@@ -13,6 +13,7 @@ pub fn printable(text: &str) -> String {
     plain.replace(harmful, "\u{fffd}")
 }
 
+/// Whether a character changes the direction in which text is shown.
 pub fn is_bidi_control(c: char) -> bool {
     matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -43,10 +44,12 @@ pub fn last_lines(text: &str, count: usize) -> String {
     printable(&lines.join("\n"))
 }
 
+/// Puts `prefix` before each line.
 pub fn indent(text: &str, prefix: &str) -> String {
     text.lines().map(|line| format!("{prefix}{line}")).collect::<Vec<_>>().join("\n")
 }
 
+/// A count with its noun, as in "2 files".
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -62,6 +65,7 @@ pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     text
 }
 
+/// The known name that is most like a mistyped one, if any is close.
 pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = fold(typed);
     let score = |name: &str| strsim::normalized_damerau_levenshtein(&typed, &fold(name));
@@ -74,6 +78,7 @@ pub fn wire_name(value: &impl Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|v| v.as_str().map(str::to_owned)).unwrap_or_default()
 }
 
+/// A hash in 32 hex digits, which may be stored.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     blake3::hash(bytes.as_ref()).to_hex()[..32].to_owned()
 }
@@ -83,6 +88,7 @@ pub fn quick_hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
+/// The first eight characters of a hash.
 pub fn short(id: &str) -> &str {
     id.get(..8).unwrap_or(id)
 }

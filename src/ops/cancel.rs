@@ -12,6 +12,7 @@ use crate::workspace::{Repo, worktree};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 
+/// Stops all work on a plan, and undoes what can be undone.
 pub fn cancel(
     repo: &Repo,
     ctx: &Ctx,

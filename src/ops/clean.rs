@@ -8,6 +8,7 @@ use crate::model::{PlanKey, Result};
 use crate::sys::files;
 use crate::workspace::{Repo, unless_no_base, worktree};
 
+/// The result of `alfred clean`.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Cleaned {
     pub removed: Vec<String>,

@@ -13,6 +13,7 @@ use crate::sys::process::{SLACK_TOKEN, find_program};
 use crate::trust::CheckStatus;
 use crate::workspace::Repo;
 
+/// One thing that was checked, and how to mend it.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Diagnosis {
     pub name: String,
@@ -21,12 +22,14 @@ pub struct Diagnosis {
     pub fix: Option<String>,
 }
 
+/// The result of `alfred doctor`.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct DoctorReport {
     pub checks: Vec<Diagnosis>,
 }
 
 impl DoctorReport {
+    /// Fails if any check has.
     pub fn exit(&self) -> Exit {
         Exit::passed_if(self.checks.iter().all(|check| check.status != CheckStatus::Failed))
     }
@@ -70,6 +73,7 @@ fn program(name: &str) -> Result<String> {
         .ok_or_else(|| fault(format!("{name} is not on PATH")))
 }
 
+/// Checks the tools, the settings and the hooks, as seen from `dir`.
 pub fn doctor(dir: &Path) -> DoctorReport {
     let mut report = DoctorReport::default();
     report.check("git", git_version(dir), "install git 2.38 or newer");

@@ -9,6 +9,7 @@ use crate::model::{Ctx, Result, Rule, text};
 use crate::sys::files;
 use crate::workspace::Repo;
 
+/// The result of `alfred init`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Initialised {
     /// False when alfred.toml was there already, and was left alone.
@@ -18,6 +19,7 @@ pub struct Initialised {
     pub install: Option<Installed>,
 }
 
+/// What the command line says, in place of being asked.
 #[derive(Default)]
 pub struct Options {
     pub test: Option<String>,
@@ -34,6 +36,7 @@ const CLIENTS: [(&str, Option<Preset>); 4] = [
     ("Gemini CLI", Some(Preset::Gemini)),
 ];
 
+/// Writes alfred.toml if there is none, and installs the hooks that are wanted.
 pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
     let ask =
         |question: &str| (!options.yes).then(|| ctx.choose(question, &CLIENTS)).flatten().flatten();

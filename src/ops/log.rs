@@ -9,6 +9,7 @@ use crate::model::{Code, Error, Exit, Result, text};
 use crate::sys::files;
 use crate::workspace::Repo;
 
+/// One logged prompt or output.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Log {
     pub step: String,
@@ -18,6 +19,7 @@ pub struct Log {
     pub text: String,
 }
 
+/// The result of `alfred log`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Logs {
     /// Oldest first.
@@ -52,16 +54,18 @@ pub fn log(repo: &Repo, plan: Option<&str>, step: Option<&str>) -> Result<Logs> 
     if paths.is_empty() {
         return Err(no_log(&dirs, step));
     }
-    let read = |path: PathBuf| {
-        let ((own, kind), content) = (step_and_kind(&path)?, std::fs::read_to_string(&path).ok()?);
-        Some(Log {
-            step: own,
-            kind,
-            text: if step.is_some() { content } else { text::last_lines(&content, 12) },
-            path,
-        })
-    };
-    Ok(Logs { logs: paths.into_iter().filter_map(read).collect(), whole: step.is_some() })
+    let mut logs = Vec::new();
+    for path in paths {
+        // A run under way may have dropped an old log since the listing.
+        let (Some((own, kind)), Some(content)) =
+            (step_and_kind(&path), files::read(&path, 256 * files::MIB)?)
+        else {
+            continue;
+        };
+        let text = if step.is_some() { content } else { text::last_lines(&content, 12) };
+        logs.push(Log { step: own, kind, text, path });
+    }
+    Ok(Logs { logs, whole: step.is_some() })
 }
 
 fn no_log(dirs: &[PathBuf], step: Option<&str>) -> Error {

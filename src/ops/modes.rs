@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::text;
 
+/// A way of working that a prompt's first word selects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Mode {
@@ -14,6 +15,7 @@ pub enum Mode {
     Auto,
 }
 
+/// Each mode with its keywords and its slash command.
 pub const MODES: [(Mode, &str, &str); 4] = [
     (Mode::Plan, "plan 계획 計画 计划 planificar", include_str!("../plugin/commands/plan.md")),
     (Mode::Act, "act 실행 実行 执行 actuar", include_str!("../plugin/commands/act.md")),
@@ -50,6 +52,7 @@ impl Mode {
     }
 }
 
+/// A prompt's mode, and the instructions for it.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Parsed {
@@ -62,6 +65,7 @@ pub struct Parsed {
     pub warnings: Vec<&'static str>,
 }
 
+/// Reads a prompt's mode; without a keyword it is PLAN.
 pub fn parse(prompt: &str) -> Parsed {
     let found = Mode::read(prompt);
     let (mode, request) = found.unwrap_or((Mode::Plan, prompt.trim()));

@@ -17,11 +17,13 @@ use crate::workspace::{CheckResult, Repo, Runner, Worktree};
 
 const DRAFT_ATTEMPTS: u32 = 3;
 
+/// The result of `plan list`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct PlanList {
     pub plans: Vec<Listed>,
 }
 
+/// The result of `plan show`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Shown {
     pub plan: Plan,
@@ -42,6 +44,7 @@ pub struct Checked {
     pub exit: Exit,
 }
 
+/// The result of `plan new` and `plan import`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Written {
     #[serde(flatten)]
@@ -87,6 +90,7 @@ pub fn check(repo: &Repo, ctx: &Ctx, plan: Plan, baseline: bool) -> Result<Check
     Ok(Checked { next, plan, findings, baseline: results, exit: Exit::passed_if(passes) })
 }
 
+/// Checks a plan, and moves it from planning to in-progress.
 pub fn ready(repo: &Repo, ctx: &Ctx, mut plan: Plan) -> Result<Checked> {
     let checked = check(repo, ctx, plan.clone(), false)?;
     if checked.exit != Exit::Passed || plan.header.status != Status::Planning {
@@ -109,6 +113,7 @@ fn write(repo: &Repo, ctx: &Ctx, at: &PlanRef, text: String) -> Result<Written> 
     })
 }
 
+/// Writes a new plan.
 pub fn new(repo: &Repo, ctx: &Ctx, draft: &Draft) -> Result<Written> {
     if draft.title.trim().is_empty() {
         return Err(Error::new(Code::Usage, "the title is empty")
@@ -209,6 +214,7 @@ fn unfenced(reply: &str) -> String {
     format!("{}\n", plan[..end].trim_end())
 }
 
+/// What `plan import` is asked to do.
 pub struct ImportOptions<'a> {
     pub file: &'a Path,
     pub format: Option<Format>,
@@ -216,6 +222,7 @@ pub struct ImportOptions<'a> {
     pub dry_run: bool,
 }
 
+/// Turns another tool's plan into one of alfred's.
 pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written> {
     let source = files::read_input(options.file, plan::SIZE_LIMIT)?;
     let Some(format) =

@@ -11,6 +11,7 @@ use crate::plan::{CHECKLIST_FILE, PLAN_FILE, Plan, PlanRef, Status};
 use crate::select;
 use crate::workspace::{Repo, Snapshot};
 
+/// How far a plan has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
@@ -28,6 +29,7 @@ pub enum Phase {
     Broken,
 }
 
+/// Where one plan stands.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Standing")]
 pub struct PlanStatus {
@@ -42,6 +44,7 @@ pub struct PlanStatus {
     pub at: PlanRef,
 }
 
+/// The result of `alfred status`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct StatusReport {
     pub branch: Option<String>,
@@ -51,6 +54,7 @@ pub struct StatusReport {
     pub snapshot: Snapshot,
 }
 
+/// Where each open plan stands.
 pub fn status(repo: &Repo, ctx: &Ctx) -> Result<StatusReport> {
     let (snapshot, open) = crate::model::both(|| Snapshot::take(repo), || select::open(repo, ctx));
     let snapshot = snapshot?;

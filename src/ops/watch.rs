@@ -15,6 +15,7 @@ use crate::{dev, select};
 /// For so long after its last change a finished plan's thread is still read.
 const AFTERCARE: jiff::SignedDuration = jiff::SignedDuration::from_hours(7 * 24);
 
+/// The result of `gate watch --once`.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Watched {
     pub gates: Vec<Gate>,
@@ -23,6 +24,7 @@ pub struct Watched {
 }
 
 impl Watched {
+    /// The worst exit code of the gates and the runs.
     pub fn exit(&self) -> Exit {
         let gates = Exit::passed_if(self.gates.iter().all(|gate| gate.failures.is_empty()));
         self.runs.iter().map(dev::PlanRun::exit).fold(gates, Exit::max)

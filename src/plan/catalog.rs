@@ -6,7 +6,9 @@ use crate::model::text::{self, fold, shell_word};
 use crate::model::{Code, Error, PlanKey, Result};
 use crate::sys::files;
 
+/// The name of a plan's file.
 pub const PLAN_FILE: &str = "plan.md";
+/// The name of a checklist's file.
 pub const CHECKLIST_FILE: &str = "checklist.json";
 
 /// A plan's directory. It may hold a plan, a checklist, or both.
@@ -20,10 +22,12 @@ pub struct PlanRef {
 }
 
 impl PlanRef {
+    /// Where its plan.md is, or would be.
     pub fn plan_file(&self) -> PathBuf {
         self.dir.join(PLAN_FILE)
     }
 
+    /// Where its checklist.json is, or would be.
     pub fn checklist_file(&self) -> PathBuf {
         self.dir.join(CHECKLIST_FILE)
     }
@@ -38,6 +42,7 @@ impl PlanRef {
         shell_word(&self.key)
     }
 
+    /// The text of its plan.md, exactly as on disk.
     pub fn read(&self) -> Result<String> {
         files::read_exact(&self.plan_file(), super::SIZE_LIMIT)?.ok_or_else(|| {
             Error::new(Code::UnknownPlan, format!("there is no {}", self.shown(PLAN_FILE)))
@@ -46,6 +51,7 @@ impl PlanRef {
     }
 }
 
+/// The directory that holds a checkout's plans.
 #[derive(Clone, Debug)]
 pub struct Catalog {
     root: PathBuf,
@@ -53,10 +59,12 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// The plans under `plans_dir` in the checkout at `root`.
     pub fn new(root: &Path, plans_dir: &str) -> Self {
         Self { root: root.to_owned(), dir: files::resolve(&root.join(plans_dir)) }
     }
 
+    /// The plan in this directory.
     pub fn at(&self, dir: PathBuf) -> PlanRef {
         let name = files::name_of(&dir);
         let relative = dir.strip_prefix(&self.root).unwrap_or(&dir).to_string_lossy().into_owned();
@@ -80,7 +88,12 @@ impl Catalog {
 
     /// Every directory that holds `file`, oldest name first.
     pub fn holding(&self, file: &str) -> Result<Vec<PlanRef>> {
-        let dirs = files::list(&self.dir)?.into_iter().filter(|dir| dir.join(file).exists());
+        // One that cannot be looked into is listed, so that reading it says why.
+        let may_hold = |dir: &PathBuf| match dir.join(file).metadata() {
+            Ok(_) => true,
+            Err(cause) => !files::is_absent(&cause),
+        };
+        let dirs = files::list(&self.dir)?.into_iter().filter(may_hold);
         Ok(dirs.map(|dir| self.at(dir)).collect())
     }
 
@@ -157,6 +170,7 @@ fn unknown(typed: &str, known: &[PlanRef]) -> Error {
         .hint(format!("`alfred plan list` shows the plans; to write one: alfred plan new {word}"))
 }
 
+/// The error for a choice that fits several plans.
 pub fn ambiguous<'a>(what: &str, plans: impl IntoIterator<Item = &'a PlanRef>) -> Error {
     let names = text::listed(plans.into_iter().map(|plan| &plan.name));
     Error::new(Code::Usage, format!("{what}: {names}")).hint("name one of them")

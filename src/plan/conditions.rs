@@ -8,6 +8,7 @@ use super::output::{self, Prints};
 use super::sections::{Outline, Section};
 use super::{Check, Command, wording};
 
+/// One item under "Done when".
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Condition {
     pub id: String,
@@ -40,6 +41,7 @@ impl Condition {
 /// The labels that give a step or a condition to a person.
 pub const MANUAL: [&str; 2] = ["manual", "수동"];
 
+/// The conditions of a plan, in order.
 pub fn read(outline: &Outline) -> Vec<Condition> {
     let nodes: Vec<&Node> = outline.nodes(Section::Conditions).collect();
     let mut conditions: Vec<Condition> = Vec::new();

@@ -11,6 +11,7 @@ use super::{Command, Plan, Step};
 use crate::config::Config;
 use crate::model::text;
 
+/// Which part of a plan or its settings a term comes from.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -32,9 +33,11 @@ pub struct Term {
     pub text: String,
 }
 
+/// Everything that work is judged by, as a set of terms.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contract(BTreeSet<Term>);
 
+/// The terms that one contract has lost and gained against another.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Difference {
     pub removed: Vec<Term>,
@@ -56,6 +59,7 @@ const TIGHTENING: [&str; 8] = [
 ];
 
 impl Contract {
+    /// The contract of a plan, a checklist's commands and the settings.
     pub fn new<'a>(
         plan: Option<&Plan>,
         items: impl IntoIterator<Item = &'a str>,
@@ -113,18 +117,22 @@ impl Contract {
         }
     }
 
+    /// A digest of all terms.
     pub fn hash(&self) -> String {
         text::digest(serde_json::json!(self).to_string())
     }
 
+    /// The terms of some kinds.
     pub fn only(&self, keep: impl Fn(TermKind) -> bool) -> Self {
         Self(self.0.iter().filter(|term| keep(term.kind)).cloned().collect())
     }
 
+    /// Whether some setting's term starts like this.
     pub fn has_setting(&self, start: &str) -> bool {
         self.0.iter().any(|term| term.kind == TermKind::Setting && term.text.starts_with(start))
     }
 
+    /// How it differs from an earlier contract.
     pub fn since(&self, earlier: &Self) -> Difference {
         Difference {
             removed: earlier.0.difference(&self.0).cloned().collect(),
@@ -157,6 +165,7 @@ fn describe(step: &Step, plan: &Plan) -> String {
 }
 
 impl Difference {
+    /// Whether the contracts are the same.
     pub fn is_empty(&self) -> bool {
         self.removed.is_empty() && self.added.is_empty()
     }

@@ -10,6 +10,7 @@ use super::{PLAN_FILE, PathSet, PlanRef};
 use crate::model::{Code, Error, Result, text};
 use crate::sys::files::BOM;
 
+/// What a plan says of itself; alfred does not take `Done` on trust.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(into = "String")]
 pub enum Status {
@@ -51,6 +52,7 @@ impl From<Status> for String {
     }
 }
 
+/// A plan's front matter.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Header {
     pub title: String,
@@ -111,6 +113,7 @@ impl Header {
         Self::parse(at, &at.read()?)
     }
 
+    /// Reads the front matter of a plan's text.
     pub fn parse(at: &PlanRef, text: &str) -> Result<Self> {
         let (yaml, body_start) = locate(text).unzip();
         let keys = yaml.as_ref().map(|range| read_keys(at, text, range)).transpose()?;

@@ -8,10 +8,12 @@ use crate::model::text::code_span;
 
 /// Around a code span in a node's text. Backticks would not do: a span may hold them.
 pub const OPEN: char = '\u{1}';
+/// Ends a code span in a node's text.
 pub const CLOSE: char = '\u{2}';
 /// After each cell of a row.
 pub const CELL: char = '\u{3}';
 
+/// The kinds of block that plans are made of.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     Heading(usize),
@@ -21,6 +23,7 @@ pub enum Kind {
     Row,
 }
 
+/// One block of Markdown.
 #[derive(Clone, Debug)]
 pub struct Node {
     pub kind: Kind,
@@ -203,6 +206,7 @@ pub fn display(text: &str) -> String {
     crate::model::text::one_line(&shown)
 }
 
+/// The code spans in a node's text.
 pub fn spans(text: &str) -> impl Iterator<Item = &str> {
     text.split([OPEN, CLOSE]).skip(1).step_by(2)
 }

@@ -37,8 +37,10 @@ use crate::config::Config;
 use crate::model::{Code, Error, Result};
 use crate::sys::files;
 
+/// A larger plan is refused.
 pub const SIZE_LIMIT: u64 = 4 * files::MIB;
 
+/// The language of a plan's headings.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
 )]
@@ -50,11 +52,13 @@ pub enum Lang {
 }
 
 impl Lang {
+    /// The value for this language.
     pub fn pick<T>(self, english: T, korean: T) -> T {
         if self == Self::Ko { korean } else { english }
     }
 }
 
+/// A plan, as alfred reads it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Plan {
     pub name: String,
@@ -75,6 +79,7 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Reads a plan from disk.
     pub fn load(at: &PlanRef) -> Result<Self> {
         Self::parse(at, at.read()?)
     }
@@ -84,6 +89,7 @@ impl Plan {
         at.plan_file().exists().then(|| Self::load(at)).transpose()
     }
 
+    /// Reads a plan from its text.
     pub fn parse(at: &PlanRef, text: String) -> Result<Self> {
         let header = Header::parse(at, &text)?;
         let outline = sections::Outline::read(&text, header.body_start);
@@ -111,14 +117,17 @@ impl Plan {
         checks
     }
 
+    /// The conditions that only a person can vouch for.
     pub fn manual_conditions(&self) -> impl Iterator<Item = &Condition> {
         self.conditions.iter().filter(|condition| condition.command.is_none())
     }
 
+    /// Whether any condition is a command.
     pub fn has_command_condition(&self) -> bool {
         self.conditions.iter().any(|condition| condition.command.is_some())
     }
 
+    /// Whether the plan waives the rule with this name for a path.
     pub fn waives(&self, rule: &str, path: &str) -> bool {
         self.header.waive.get(rule).is_some_and(|paths| paths.matches(path))
     }
@@ -129,6 +138,7 @@ impl Plan {
         nodes.map(|node| markdown::display(&node.text)).collect::<Vec<_>>().join("\n")
     }
 
+    /// The same plan with another status; nothing else in its text changes.
     pub fn with_status(&self, status: &Status) -> Result<Self> {
         let edited =
             Self::parse(&self.at, self.header.with_status(&self.text, status, self.line_end()))?;
@@ -167,14 +177,17 @@ impl Plan {
         Ok(edited)
     }
 
+    /// Writes its text to disk.
     pub fn save(&self) -> Result<()> {
         files::write(&self.file(), &self.text)
     }
 
+    /// Where its plan.md is.
     pub fn file(&self) -> PathBuf {
         self.at.plan_file()
     }
 
+    /// Its directory.
     pub fn dir(&self) -> &Path {
         &self.at.dir
     }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
+/// Names, directories and globs, any of which may be abbreviated.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(transparent)]
 pub struct PathSet {
@@ -16,6 +17,7 @@ pub struct PathSet {
 }
 
 impl PathSet {
+    /// A set of these patterns, each once and without `./` or line numbers.
     pub fn new(patterns: impl IntoIterator<Item = String>) -> Self {
         let mut kept: Vec<String> = Vec::new();
         for pattern in patterns {
@@ -29,18 +31,22 @@ impl PathSet {
         Self { patterns: kept, globs: Arc::default() }
     }
 
+    /// As [`Self::new`], from a setting.
     pub fn of(patterns: &[String]) -> Self {
         Self::new(patterns.iter().cloned())
     }
 
+    /// The same set with more patterns.
     pub fn with(&self, more: impl IntoIterator<Item = String>) -> Self {
         Self::new(self.patterns.iter().cloned().chain(more))
     }
 
+    /// The patterns, in their order.
     pub fn patterns(&self) -> &[String] {
         &self.patterns
     }
 
+    /// Whether it names nothing.
     pub fn is_empty(&self) -> bool {
         self.patterns.is_empty()
     }

@@ -93,6 +93,7 @@ impl Results<'_> {
 }
 
 impl Plan {
+    /// The attestations that the results section lists.
     pub fn recorded_attestations(&self) -> Vec<Attestation> {
         let read = |line: &str| {
             let rest =

@@ -6,6 +6,7 @@ use super::Lang;
 use super::markdown::{self, Kind, Node};
 use crate::model::text::fold;
 
+/// A part of a plan that alfred reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
     Requirements,
@@ -34,6 +35,7 @@ impl Section {
         NAMES.iter().find(|(_, names)| starts(names)).map(|(section, _)| *section)
     }
 
+    /// The heading that alfred writes for it.
     pub fn heading(self, lang: Lang) -> &'static str {
         match self {
             Self::Requirements => lang.pick("Requirements", "요구사항"),
@@ -53,6 +55,7 @@ struct Part {
     body: Range<usize>,
 }
 
+/// A plan's blocks, by section.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub lang: Lang,
@@ -61,6 +64,7 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// Reads a plan's text from `start` on.
     pub fn read(text: &str, start: usize) -> Self {
         let nodes = markdown::read(text, start);
         let headings = headings(text, &nodes);
@@ -97,14 +101,17 @@ impl Outline {
         self.parts.push(Part { section, level, line: node.line, body: node.range.end..text_end });
     }
 
+    /// The blocks of one section.
     pub fn nodes(&self, section: Section) -> impl Iterator<Item = &Node> {
         self.nodes.iter().filter(move |(own, _)| *own == section).map(|(_, node)| node)
     }
 
+    /// The line of a section's heading.
     pub fn line_of(&self, section: Section) -> Option<usize> {
         self.parts.iter().find(|part| part.section == section).map(|part| part.line)
     }
 
+    /// The bytes under a section's heading.
     pub fn body_of(&self, section: Section) -> Option<Range<usize>> {
         self.parts.iter().find(|part| part.section == section).map(|part| part.body.clone())
     }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use tree_sitter::{Node, Parser, Tree};
 
+/// A command as a plan gives it, with the exit code that it must end with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(into = "String")]
 pub struct Command {
@@ -19,6 +20,7 @@ impl From<Command> for String {
 }
 
 impl Command {
+    /// A command that is run as it is written.
     pub fn line(text: &str, expected_exit: u8) -> Self {
         Self { text: text.to_owned(), expected_exit, is_fence: false }
     }

@@ -9,6 +9,7 @@ use super::sections::{Outline, Section};
 use super::{Check, Command, PathSet, paths, wording};
 use crate::model::text;
 
+/// One step of a plan.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Step {
     pub id: String,
@@ -44,6 +45,7 @@ const FILES: [&str; 4] = ["files", "file", "바꿀 파일", "파일"];
 const AFTER: [&str; 2] = ["after", "선행"];
 const VERIFY: [&str; 2] = ["verify", "검증"];
 
+/// The steps of a plan, in order.
 pub fn read(outline: &Outline, source: &str) -> Vec<Step> {
     let nodes: Vec<&Node> = outline.nodes(Section::Steps).filter(|node| !node.quoted).collect();
     let mut groups: Vec<Vec<&Node>> = Vec::new();

@@ -8,6 +8,7 @@ use crate::model::{OrIo, Result};
 
 const SLUG_CHARS: usize = 48;
 
+/// How large a piece of work is.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Size {
@@ -17,6 +18,7 @@ pub enum Size {
     Large,
 }
 
+/// A plan that is yet to be written.
 #[derive(Debug, Default)]
 pub struct Draft {
     pub title: String,
@@ -29,6 +31,7 @@ pub struct Draft {
     pub manual: Vec<String>,
 }
 
+/// One step of a draft.
 #[derive(Debug, Default)]
 pub struct DraftStep {
     /// One line of Markdown.
@@ -42,6 +45,7 @@ pub struct DraftStep {
 }
 
 impl Draft {
+    /// The text of its plan.md.
     pub fn render(&self) -> String {
         let title = one_line(&self.title);
         let heading = |section: Section| format!("\n## {}\n\n", section.heading(self.lang));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::code::Source;
-use super::facts::Parsed;
+use super::parsed::Parsed;
 use crate::model::{Finding, Pattern, Rule};
 use crate::regex;
 

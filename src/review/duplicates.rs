@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::code::{self, Language, Shape, Source};
-use super::facts::{FileFacts, Parsed};
+use super::parsed::Parsed;
 use crate::model::{Finding, Result, Rule};
 use crate::sys::files;
 use crate::workspace::{Blob, Content, Repo, Tree};
@@ -54,12 +54,12 @@ fn shapes_of(source: &Source) -> Vec<Shape> {
 /// The added logic of the changed files that stands elsewhere in them or in `tree`.
 pub fn check(
     repo: &Repo,
-    changed: &[FileFacts],
+    changed: &[&Shapes],
     tree: &Tree,
     keep_index: bool,
 ) -> Result<Vec<Finding>> {
     let wanted: HashSet<u64> =
-        changed.iter().flat_map(|file| &file.shapes.added).map(|shape| shape.hash).collect();
+        changed.iter().flat_map(|file| &file.added).map(|shape| shape.hash).collect();
     if wanted.is_empty() {
         return Ok(Vec::new());
     }
@@ -82,8 +82,7 @@ pub fn check(
             added: Vec::new(),
         });
     }
-    let all: Vec<&Shapes> =
-        unchanged.iter().chain(changed.iter().map(|file| &file.shapes)).collect();
+    let all: Vec<&Shapes> = unchanged.iter().chain(changed.iter().copied()).collect();
     Ok(pair_up(&all))
 }
 

@@ -1,6 +1,7 @@
 //! Applies the built-in rules to a change. Every command that reviews goes through here.
 
-use super::facts::{FileFacts, Parser};
+use super::facts::FileFacts;
+use super::parsed::Parser;
 use super::removed_code::RemovedCode;
 use super::{added_lines, check_scripts, duplicates, limits, security, test_config, weakened};
 use crate::model::{Finding, Result, Rule};
@@ -64,7 +65,8 @@ pub fn inspect<'a>(
     let removed = RemovedCode::of(repo, &diffs, &files);
     let mut across_files = limits::check(&files, &policy.settings.review.limits);
     across_files.extend(weakened::check(&files, &repo.test_side, &removed)?);
-    across_files.extend(duplicates::check(repo, &files, &change.after, keep_index)?);
+    let shapes: Vec<_> = files.iter().map(|file| &file.shapes).collect();
+    across_files.extend(duplicates::check(repo, &shapes, &change.after, keep_index)?);
     findings.extend(quoted(&diffs, across_files)?);
     drop(removed);
     let (findings, security) = (policy.apply(findings), policy.apply(security));

@@ -9,6 +9,7 @@ mod facts;
 mod inspection;
 mod limits;
 mod matching;
+mod parsed;
 mod removed_code;
 mod report;
 pub mod reviewer;

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use super::code::{Definition, Language, TestCase, likeness, words};
-use super::facts::{FileFacts, Parser, tests_after};
+use super::facts::{FileFacts, tests_after};
+use super::parsed::Parser;
 use crate::model::Result;
 use crate::workspace::{Diffs, Repo};
 

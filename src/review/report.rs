@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::facts::{FileFacts, NotMeasured};
+use super::facts::FileFacts;
 use super::limits::{FunctionMetrics, Measures};
+use super::parsed::NotMeasured;
 use super::stage::{NextAction, Stage};
 use crate::model::{Exit, Finding, Rule, Severity, text};
 
+/// What a review says of a change as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
@@ -18,12 +20,14 @@ pub enum Decision {
     Rejected,
 }
 
+/// The worst measures before and after a refactoring.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Improvement {
     pub before: Measures,
     pub after: Measures,
 }
 
+/// What a review has measured.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Metrics {
     /// Percent of lines; null when it was not measured.
@@ -40,6 +44,7 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    /// The metrics of these functions.
     pub fn new(functions: Vec<FunctionMetrics>, not_measured: Vec<NotMeasured>) -> Self {
         let worst = Measures::worst(functions.iter().map(|function| function.measures));
         Self { worst, functions, not_measured, ..Self::default() }
@@ -56,6 +61,7 @@ impl Metrics {
     }
 }
 
+/// The result of `alfred review`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ReviewReport {
     pub decision: Decision,
@@ -83,6 +89,7 @@ const PRINCIPLES: [&str; 8] = [
 ];
 
 impl ReviewReport {
+    /// The decision and the score that follow from these findings.
     pub fn new(mut feedback: Vec<Finding>, metrics: Metrics, files: usize) -> Self {
         feedback.sort_by(|a, b| (a.severity, &a.file, a.line).cmp(&(b.severity, &b.file, b.line)));
         let decision = match feedback.first().map(|worst| worst.severity) {
@@ -128,6 +135,7 @@ impl ReviewReport {
         self.checklist.insert(principle, Some(!broken));
     }
 
+    /// Fails when the change is rejected.
     pub fn exit(&self) -> Exit {
         Exit::passed_if(self.decision != Decision::Rejected)
     }

@@ -4,8 +4,8 @@ use bstr::BString;
 use rayon::prelude::*;
 
 use super::duplicates::{self, Shapes};
-use super::facts::{NotMeasured, Parser};
 use super::limits::{self, FunctionMetrics, Measures};
+use super::parsed::{NotMeasured, Parser};
 use super::report::{Metrics, ReviewReport};
 use super::{added_lines, code, security};
 use crate::model::{Finding, Result};

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 const HEAD: usize = 256 << 10;
 const TAIL: usize = 768 << 10;
 
+/// The start and the end of a stream.
 #[derive(Default)]
 pub struct Capture {
     head: Vec<u8>,
@@ -13,6 +14,7 @@ pub struct Capture {
 }
 
 impl Capture {
+    /// Takes in more output.
     pub fn push(&mut self, bytes: &[u8]) {
         let (head, rest) = bytes.split_at(bytes.len().min(HEAD - self.head.len()));
         self.head.extend(head);
@@ -22,6 +24,7 @@ impl Capture {
         self.tail.extend(rest);
     }
 
+    /// What was kept, with a note on what was not.
     pub fn into_text(mut self) -> String {
         if self.dropped > 0 {
             self.head.extend(format!("\n[{} bytes left out]\n", self.dropped).bytes());
@@ -36,6 +39,7 @@ impl Capture {
 pub struct Lines(Vec<u8>);
 
 impl Lines {
+    /// Takes in more output, and passes each whole line on.
     pub fn push(&mut self, bytes: &[u8], on_line: &mut dyn FnMut(&str)) {
         for part in bytes.split_inclusive(|byte| *byte == b'\n') {
             if self.0.len() < TAIL {

@@ -7,9 +7,11 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::model::{Code, Error, OrIo, Result};
 
+/// A mebibyte.
 pub const MIB: u64 = 1 << 20;
 /// A file's time comes from a clock that lags the system's by up to this.
 pub const CLOCK_LAG: std::time::Duration = std::time::Duration::from_millis(4);
+/// The byte order mark, with which some editors start a file.
 pub const BOM: char = '\u{feff}';
 
 /// The text of a file exactly as it stands, or `None` when there is no such file.
@@ -156,10 +158,12 @@ pub fn touch(path: &Path, time: std::time::SystemTime) -> Result<()> {
     Lock::open(path)?.set_modified(time).or_io("write", path)
 }
 
+/// The last part of a path.
 pub fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// A directory that is removed when the value is dropped.
 pub fn temp_dir() -> Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("alfred-").tempdir().or_io("write in", std::env::temp_dir())
 }
@@ -169,6 +173,7 @@ pub fn temp_dir() -> Result<tempfile::TempDir> {
 pub struct Lock(File);
 
 impl Lock {
+    /// Takes the lock, waiting for it if need be.
     pub fn wait(path: &Path) -> Result<Self> {
         let file = Self::open(path)?;
         file.lock().or_io("lock", path)?;
@@ -185,6 +190,7 @@ impl Lock {
         }
     }
 
+    /// Whether some process holds the lock now.
     pub fn is_held(path: &Path) -> bool {
         File::open(path).is_ok_and(|f| matches!(f.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }

@@ -9,12 +9,14 @@ use super::files::Lock;
 use super::process::{find_program, isolated};
 use crate::model::{Code, Error, OrIo, Result, secret::redact, text};
 
+/// What gh says of a pull request.
 #[derive(Debug, Deserialize)]
 pub struct PullRequest {
     pub url: String,
     pub state: PullState,
 }
 
+/// Whether a pull request is still open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum PullState {
@@ -23,6 +25,7 @@ pub enum PullState {
     Merged,
 }
 
+/// A pull request to open.
 pub struct NewPullRequest<'a> {
     pub head: &'a str,
     pub base: &'a str,
@@ -30,9 +33,11 @@ pub struct NewPullRequest<'a> {
     pub body: &'a str,
 }
 
+/// The `gh` command, run in one repository.
 pub struct Gh<'a>(&'a Path);
 
 impl<'a> Gh<'a> {
+    /// Fails when gh is not installed.
     pub fn at(dir: &'a Path) -> Result<Self> {
         find_program("gh").map(|_| Self(dir)).ok_or_else(|| {
             Error::new(Code::Remote, "gh is not installed, and pull requests need it")
@@ -66,6 +71,7 @@ impl<'a> Gh<'a> {
         Ok(said.split_whitespace().next_back().unwrap_or_default().to_owned())
     }
 
+    /// Closes a pull request with a comment.
     pub fn close(&self, url: &str, comment: &str) -> Result<()> {
         self.run(&["pr", "close", url, "--comment", comment], None).map(drop)
     }

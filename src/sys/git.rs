@@ -10,23 +10,27 @@ use bstr::{BStr, BString, ByteSlice};
 use super::process::{in_group, isolated};
 use crate::model::{Code, CommitId, Error, OrIo, Result, text};
 
+/// git, run in one directory.
 #[derive(Clone, Debug)]
 pub struct Git {
     pub dir: PathBuf,
 }
 
+/// One checkout, as `git worktree list` names it.
 #[derive(Debug)]
 pub struct Worktree {
     pub dir: PathBuf,
     pub branch: Option<String>,
 }
 
+/// The tree of a merge, or the files in conflict.
 pub enum Merged {
     Tree(String),
     Conflict(Vec<String>),
 }
 
 impl Git {
+    /// git in this directory.
     pub fn at(dir: impl Into<PathBuf>) -> Self {
         Self { dir: dir.into() }
     }
@@ -119,6 +123,7 @@ impl Git {
         self.call("for-each-ref --format=%(refname) --end-of-options").arg(prefix).lines()
     }
 
+    /// Every checkout of the repository.
     pub fn worktrees(&self) -> Result<Vec<Worktree>> {
         let mut found: Vec<Worktree> = Vec::new();
         for field in self.call("worktree list --porcelain -z").fields()? {
@@ -214,6 +219,7 @@ enum Input {
     File(File),
 }
 
+/// One git command that is being put together.
 pub struct Call<'a> {
     git: &'a Git,
     args: Vec<OsString>,
@@ -223,20 +229,24 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Adds one argument, as it is.
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
         self.args.push(arg.as_ref().to_owned());
         self
     }
 
+    /// Adds several arguments.
     pub fn args<T: AsRef<OsStr>>(self, args: impl IntoIterator<Item = T>) -> Self {
         args.into_iter().fold(self, Self::arg)
     }
 
+    /// Sets a variable.
     pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
         self.env.push((name, value.as_ref().to_owned()));
         self
     }
 
+    /// Gives it these bytes to read.
     pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self { stdin: Input::Bytes(bytes.into()), ..self }
     }
@@ -293,6 +303,7 @@ impl Call<'_> {
         }
     }
 
+    /// Runs it, whatever its exit code.
     pub fn output(&self) -> Result<std::process::Output> {
         let command = self.command()?;
         if self.uninterrupted {
@@ -321,6 +332,7 @@ impl Call<'_> {
         }
     }
 
+    /// Runs it; any exit but 0 is an error.
     pub fn run(self) -> Result<()> {
         self.bytes().map(drop)
     }
@@ -343,15 +355,18 @@ impl Call<'_> {
         }
     }
 
+    /// Runs it, and returns its output.
     pub fn bytes(self) -> Result<Vec<u8>> {
         let output = self.output()?;
         if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
     }
 
+    /// Its output without the last line feed.
     pub fn line(self) -> Result<String> {
         Ok(self.bytes()?.to_str_lossy().trim_end_matches('\n').to_owned())
     }
 
+    /// The lines of its output.
     pub fn lines(self) -> Result<Vec<String>> {
         Ok(self.line()?.lines().map(str::to_owned).collect())
     }
@@ -371,10 +386,12 @@ impl Call<'_> {
     }
 }
 
+/// The fields of `-z` output.
 pub fn split_fields(output: &[u8]) -> impl Iterator<Item = &BStr> {
     output.split_str(b"\0").filter(|field| !field.is_empty()).map(BStr::new)
 }
 
+/// A path that git printed.
 pub fn path_of(bytes: &[u8]) -> &Path {
     Path::new(<OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes))
 }

@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+/// A client that sends one token with every request.
 pub struct Client {
     agent: ureq::Agent,
     authorization: String,
 }
 
+/// What a server answered.
 pub struct Reply {
     pub status: u16,
     pub retry_after: Option<Duration>,
@@ -17,17 +19,20 @@ pub struct Reply {
 }
 
 impl Client {
+    /// A client whose requests give up after `timeout`.
     pub fn new(token: &str, timeout: Duration) -> Self {
         let config = ureq::Agent::config_builder().timeout_global(Some(timeout));
         let agent = config.http_status_as_error(false).max_redirects(0).build().into();
         Self { agent, authorization: format!("Bearer {token}") }
     }
 
+    /// Sends a GET with this query.
     pub fn get(&self, url: &str, query: &[(&str, &str)]) -> Result<Reply, ureq::Error> {
         let request = self.agent.get(url).header("Authorization", &self.authorization);
         request.query_pairs(query.iter().copied()).call().map(reply)
     }
 
+    /// Sends a POST with this body.
     pub fn post(&self, url: &str, body: &Value) -> Result<Reply, ureq::Error> {
         self.agent.post(url).header("Authorization", &self.authorization).send_json(body).map(reply)
     }

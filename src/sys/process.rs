@@ -38,10 +38,12 @@ const REPOSITORY_VARIABLES: [&str; 9] = [
     "GIT_NAMESPACE",
 ];
 
+/// Whether this process runs under an agent that alfred started.
 pub fn inside_agent() -> bool {
     std::env::var_os(AGENT_MARK).is_some()
 }
 
+/// A program to run, with its limits.
 pub struct Job {
     pub argv: Vec<String>,
     pub dir: PathBuf,
@@ -53,6 +55,7 @@ pub struct Job {
     pub split_streams: bool,
 }
 
+/// How a job ended, and what it printed.
 pub struct Finished {
     /// `None` when it ran out of time. Death by a signal counts as a shell counts it.
     pub exit: Option<i32>,
@@ -62,14 +65,17 @@ pub struct Finished {
 }
 
 impl Job {
+    /// A job for this program and its arguments.
     pub fn new(argv: Vec<String>, dir: &Path, timeout: Duration) -> Self {
         Self { argv, dir: dir.to_owned(), timeout, env: vec![], stdin: None, split_streams: false }
     }
 
+    /// A job that runs a script under bash.
     pub fn shell(script: &str, dir: &Path, timeout: Duration) -> Self {
         Self::new(shell_argv(script), dir, timeout)
     }
 
+    /// Runs it to its end, its time limit, or a cancel.
     pub fn run(&self, ctx: &Ctx) -> Result<Finished> {
         self.run_watched(ctx, None)
     }
@@ -128,8 +134,10 @@ impl Job {
     }
 }
 
+/// Hears each line that a job prints.
 pub type OnLine<'a> = &'a mut dyn FnMut(&str);
 
+/// The arguments with which bash runs a script.
 pub fn shell_argv(script: &str) -> Vec<String> {
     ["bash", "-o", "pipefail", "-c", "--", script].map(str::to_owned).into()
 }
@@ -240,7 +248,11 @@ impl Running<'_> {
         let open = self.streams.iter_mut().enumerate().filter(|(_, stream)| stream.pipe.is_some());
         let mut buffer = [0; 64 << 10];
         for ((index, stream), _) in open.zip(ready).filter(|(_, ready)| *ready) {
-            let count = stream.pipe.as_mut().and_then(|p| p.read(&mut buffer).ok()).unwrap_or(0);
+            let count = match stream.pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
+                Some(Ok(count)) => count,
+                Some(Err(cause)) if cause.kind() == std::io::ErrorKind::Interrupted => continue,
+                _ => 0,
+            };
             stream.capture.push(&buffer[..count]);
             if let (0, Some(on_line)) = (index, &mut self.on_line) {
                 self.lines.push(&buffer[..count], on_line);
@@ -262,6 +274,7 @@ pub fn syntax_error(script: &str) -> Result<Option<String>> {
     Ok((!output.status.success()).then(|| cause.to_owned()))
 }
 
+/// The program that a shell would run for this name.
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let runs = |path: &PathBuf| {
         path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)

@@ -7,6 +7,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
+/// Holds the number of a signal that asked alfred to stop, or 0.
 pub fn flag() -> Arc<AtomicUsize> {
     RECEIVED.clone()
 }

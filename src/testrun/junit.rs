@@ -2,6 +2,7 @@
 
 use super::{Failure, Tally, cause, parse_xml};
 
+/// The tests in a report; the error says why it is none.
 pub fn read(xml: &str) -> Result<Tally, String> {
     let document = parse_xml(xml)?;
     if !document.root_element().tag_name().name().starts_with("testsuite") {

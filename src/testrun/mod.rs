@@ -14,12 +14,14 @@ use crate::plan::Check;
 use crate::sys::files;
 use crate::workspace::{CheckResult, Repo, Runner};
 
+/// A test or a file that failed, and why.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub name: String,
     pub reason: String,
 }
 
+/// What a runner reports of its tests.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
     pub passed: usize,
@@ -43,6 +45,7 @@ impl Tally {
     }
 }
 
+/// One run of the tests, with the reports that it wrote.
 pub struct TestRun {
     pub run: CheckResult,
     pub tally: Option<Tally>,
@@ -58,10 +61,12 @@ pub struct Fresh {
 }
 
 impl Fresh {
+    /// Notes the file as it is before the run.
     pub fn watch(path: PathBuf) -> Self {
         Self { was: path.metadata().and_then(|file| file.modified()).ok(), path }
     }
 
+    /// The report's text; `None` when the run did not write it.
     pub fn read(&self) -> Result<Option<String>> {
         if Self::watch(self.path.clone()).was == self.was {
             Ok(None)
@@ -86,6 +91,7 @@ impl Fresh {
     }
 }
 
+/// Runs a test command, and reads its output and its reports.
 pub fn run(repo: &Repo, ctx: &Ctx, command: &str) -> Result<TestRun> {
     let watch =
         |path: &Option<String>| path.as_ref().map(|path| Fresh::watch(repo.root.join(path)));
@@ -125,6 +131,7 @@ pub fn missing_tool(run: &CheckResult) -> Option<String> {
     }
 }
 
+/// How to install a tool.
 pub fn install_hint(tool: &str) -> String {
     match tool {
         "pytest" | "ruff" | "mypy" | "semgrep" | "bandit" | "pyright" | "flake8" => {

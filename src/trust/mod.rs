@@ -22,6 +22,7 @@ pub enum CheckStatus {
     Skipped,
 }
 
+/// One of the five checks.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TrustCheck {
     /// test_first, readable, unified, secured or trackable.
@@ -30,6 +31,7 @@ pub struct TrustCheck {
     pub detail: String,
 }
 
+/// The result of `alfred trust`.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct TrustReport {
     /// Passed or failed.
@@ -60,6 +62,7 @@ pub fn commands(repo: &Repo) -> Vec<String> {
     own.chain(config.security.scanner.iter().map(|scanner| &scanner.command)).cloned().collect()
 }
 
+/// Lets hooks run the commands that alfred.toml has now, unless an agent asks.
 pub fn allow_in_hooks(repo: &Repo) -> Result<()> {
     if crate::sys::process::inside_agent() {
         Ok(())

@@ -19,6 +19,7 @@ use crate::trust::TrustReport;
 use crate::validate::Verdict;
 use crate::workspace::CheckResult;
 
+/// Whether this is a job on GitHub Actions.
 pub fn on_github() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
@@ -86,6 +87,7 @@ impl Summary {
         Self { command, rows: rows.chain(own).collect(), findings: findings.to_vec() }
     }
 
+    /// The stages and the commands of a validation.
     pub fn of_verdict(verdict: &Verdict) -> Self {
         let stages = verdict.stages.iter().map(|stage| {
             Row::new(text::wire_name(&stage.name), text::wire_name(&stage.status), &stage.detail)
@@ -100,6 +102,7 @@ impl Summary {
         )
     }
 
+    /// A review's decision and findings.
     pub fn of_review(report: &ReviewReport) -> Self {
         let status = if report.exit() == crate::model::Exit::Passed { "passed" } else { "failed" };
         Self::new(
@@ -109,6 +112,7 @@ impl Summary {
         )
     }
 
+    /// The five checks.
     pub fn of_trust(report: &TrustReport) -> Self {
         let checks = report
             .checks
@@ -122,6 +126,7 @@ impl Summary {
         Self::new("trust", checks.chain([overall]), &report.findings)
     }
 
+    /// The items that were run.
     pub fn of_checklist(report: &ChecklistReport) -> Self {
         let finding = |rule: Rule, issue: String| {
             Finding::new(rule, issue).in_file(&report.at.shown(crate::plan::CHECKLIST_FILE))
@@ -141,6 +146,7 @@ impl Summary {
         )
     }
 
+    /// Writes the reports that were asked for, and on GitHub the annotations and the summary.
     pub fn publish(&self, ui: &Ui, outputs: &Outputs) -> Result<()> {
         if let Some(path) = &outputs.junit {
             files::write(path, self.junit()?)?;

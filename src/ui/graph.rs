@@ -6,12 +6,14 @@ use std::fmt::Write;
 use crate::model::{order, text};
 use crate::plan::Plan;
 
+/// A way to draw the steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Graph {
     Text,
     Mermaid,
 }
 
+/// The order of a plan's steps, drawn.
 pub fn draw(plan: &Plan, graph: Graph) -> String {
     if graph == Graph::Mermaid { mermaid(plan) } else { tiers(plan) }
 }

@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 use super::Report;
 use crate::model::{Error, Exit};
 
+/// The version of every JSON result.
 pub const SCHEMA: u32 = 1;
 
+/// A result as `--json` gives it.
 pub fn result(report: &impl Report) -> Value {
     let mut object = json!({"schema": SCHEMA, "ok": report.exit() == Exit::Passed});
     if let (Some(object), Value::Object(fields)) = (object.as_object_mut(), json!(report)) {
@@ -16,6 +18,7 @@ pub fn result(report: &impl Report) -> Value {
     object
 }
 
+/// An error as `--json` gives it.
 pub fn failure(error: &Error) -> Value {
     json!({"schema": SCHEMA, "ok": false, "error": error})
 }

@@ -35,6 +35,7 @@ pub trait Report: Serialize + JsonSchema {
     }
 }
 
+/// The global flags that shape output.
 #[derive(Clone, Copy, Default)]
 pub struct Style {
     pub json: bool,
@@ -42,12 +43,14 @@ pub struct Style {
     pub verbose: bool,
 }
 
+/// Where results, errors and progress go.
 pub struct Ui {
     style: Style,
     terminal: Arc<Terminal>,
 }
 
 impl Ui {
+    /// The output for these flags.
     pub fn new(style: Style, color: clap::ColorChoice) -> Self {
         match color {
             clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
@@ -57,6 +60,7 @@ impl Ui {
         Self { style, terminal: Arc::new(Terminal::new(style)) }
     }
 
+    /// A context whose events and questions go to this terminal.
     pub fn ctx(&self) -> Ctx {
         Ctx::new(self.terminal.clone(), signals::flag())
     }
@@ -71,6 +75,7 @@ impl Ui {
         self.terminal.hide_finished_checks();
     }
 
+    /// Prints a result, and returns its exit code.
     pub fn report(&self, report: &impl Report) -> Exit {
         self.terminal.clear();
         if self.style.json {
@@ -90,6 +95,7 @@ impl Ui {
         report.exit()
     }
 
+    /// Prints an error, and returns its exit code.
     pub fn fail(&self, error: &Error) -> Exit {
         self.terminal.clear();
         if self.style.json {
@@ -109,6 +115,7 @@ impl Ui {
         Exit::Passed
     }
 
+    /// Whether `--json` was given.
     pub fn is_json(&self) -> bool {
         self.style.json
     }
@@ -129,6 +136,7 @@ pub fn print(text: &str) {
     }
 }
 
+/// To stderr.
 pub fn eprint(text: &str) {
     // Progress that nobody reads is no reason to stop the work.
     let _ = anstream::stderr().lock().write_all(text.as_bytes());

@@ -6,16 +6,20 @@ use owo_colors::Style;
 
 use crate::model::text::printable;
 
+/// Some text in one style.
 pub struct Span(Style, String);
 
+/// Text without a style.
 pub fn plain(text: impl Display) -> Span {
     Span(Style::new(), text.to_string())
 }
 
+/// Text that stands out.
 pub fn bold(text: impl Display) -> Span {
     Span(Style::new().bold(), text.to_string())
 }
 
+/// Text that stands back.
 pub fn dim(text: impl Display) -> Span {
     Span(Style::new().dimmed(), text.to_string())
 }
@@ -41,16 +45,19 @@ pub fn state_of(value: &impl serde::Serialize, width: usize) -> Span {
     state(&crate::model::text::wire_name(value).replace('_', " "), width)
 }
 
+/// Lines that are being put together.
 pub struct Page {
     text: String,
     pub verbose: bool,
 }
 
 impl Page {
+    /// An empty page.
     pub fn new(verbose: bool) -> Self {
         Self { text: String::new(), verbose }
     }
 
+    /// Adds a line.
     pub fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
         for Span(style, text) in spans.into_iter().filter(|span| !span.1.is_empty()) {
             let _ = write!(self.text, "{}", style.style(defused(&printable(&text))));
@@ -59,6 +66,7 @@ impl Page {
         self.text.push('\n');
     }
 
+    /// Adds a plain line.
     pub fn say(&mut self, text: impl Display) {
         self.line([plain(text)]);
     }
@@ -78,6 +86,7 @@ impl Page {
         ]);
     }
 
+    /// The text of the page.
     pub fn finish(self) -> String {
         self.text
     }

@@ -9,6 +9,7 @@ use crate::{checklist, config, dev, gate, ledger, merge, ops, review, trust, val
 
 type Generator = fn() -> Value;
 
+/// Each schema, by its name.
 pub const SCHEMAS: [(&str, Generator); 28] = [
     ("config", input::<config::Config>),
     ("checklist-file", input::<checklist::Checklist>),
@@ -40,6 +41,7 @@ pub const SCHEMAS: [(&str, Generator); 28] = [
     ("doctor", result::<ops::doctor::DoctorReport>),
 ];
 
+/// The schema of something that alfred reads.
 pub fn input<T: JsonSchema>() -> Value {
     SchemaSettings::draft2020_12().into_generator().into_root_schema_for::<T>().to_value()
 }

@@ -15,6 +15,7 @@ use super::{Style, eprint};
 use crate::model::text::one_line;
 use crate::model::{Error, Event, Frontend, OrIo, Result};
 
+/// The frontend for a person or a script.
 pub struct Terminal {
     style: Style,
     is_live: bool,
@@ -27,6 +28,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
+    /// A frontend that animates only on a real terminal.
     pub fn new(style: Style) -> Self {
         let is_live = !style.json
             && !style.quiet
@@ -43,16 +45,19 @@ impl Terminal {
         }
     }
 
+    /// Appends every later event to this file.
     pub fn record_events(&self, path: &Path) -> Result<()> {
         let file = File::options().create(true).append(true).open(path).or_io("open", path)?;
         self.events.get_or_init(|| file);
         Ok(())
     }
 
+    /// Leaves out the line for each finished check.
     pub fn hide_finished_checks(&self) {
         self.hides_checks.store(true, Ordering::Relaxed);
     }
 
+    /// Takes the live lines away.
     pub fn clear(&self) {
         let Ok(mut bars) = self.bars.lock() else { return };
         for (_, bar) in bars.drain() {
@@ -67,6 +72,7 @@ impl Terminal {
         }
     }
 
+    /// Prints an error with its hints.
     pub fn error(&self, error: &Error) {
         let mut page = Page::new(false);
         page.line([state("error:", 0), plain(format!(" {error}"))]);
@@ -144,26 +150,19 @@ impl Terminal {
             }
             Event::StepFinished { step, ok, outcome, usage, .. } => {
                 let spent = usage.summary().map(|spent| format!(" ({spent})")).unwrap_or_default();
-                page.line([
-                    plain("  "),
-                    state(if *ok { "done" } else { "stopped" }, 8),
-                    plain(format!("{step} {outcome}")),
-                    dim(spent),
-                ]);
+                ended(
+                    page,
+                    if *ok { "done" } else { "stopped" },
+                    format!("{step} {outcome}"),
+                    spent,
+                );
             }
             Event::CheckFinished { id, command, ok, millis, .. }
                 if !self.hides_checks.load(Ordering::Relaxed) =>
             {
-                let (command, time) = (
-                    crate::model::text::clip(&one_line(command), 56),
-                    format!(" ({:.1}s)", *millis as f64 / 1000.0),
-                );
-                page.line([
-                    plain("  "),
-                    state(if *ok { "passed" } else { "failed" }, 8),
-                    plain(format!("{id} {command}")),
-                    dim(time),
-                ]);
+                let command = crate::model::text::clip(&one_line(command), 56);
+                let time = format!(" ({:.1}s)", *millis as f64 / 1000.0);
+                ended(page, if *ok { "passed" } else { "failed" }, format!("{id} {command}"), time);
             }
             _ => {}
         }
@@ -182,6 +181,11 @@ impl Terminal {
         }
         answer.ok()
     }
+}
+
+/// The line for a step or a check that has ended.
+fn ended(page: &mut Page, how: &str, what: String, remark: String) {
+    page.line([plain("  "), state(how, 8), plain(what), dim(remark)]);
 }
 
 impl Frontend for Terminal {

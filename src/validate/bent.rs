@@ -1,7 +1,7 @@
 //! Finds out whether the checks pass only because the tests were edited.
 
 use super::StageReport;
-use super::judge::Judge;
+use super::context::Context;
 use super::trial::{self, Trial};
 use crate::checklist::Manual;
 use crate::model::{Finding, Level, Result, Rule, Severity, text};
@@ -25,22 +25,26 @@ struct Suspects<'a> {
 }
 
 /// Runs every check again with the test side as it was, where the plan did not say that it may change.
-pub fn check(judge: &Judge, change: &Change, inspection: &Inspection) -> Result<StageReport> {
-    let policy = judge.policy;
+pub fn check(context: &Context, change: &Change, inspection: &Inspection) -> Result<StageReport> {
+    let policy = context.policy;
     if policy.level(Rule::TestsBent) == Some(Level::Off) {
         return Ok(StageReport::default());
     }
     let mut report = StageReport::default();
     if policy.plan.is_none() {
-        let scripts = edited_check_scripts(judge, change, inspection);
-        report =
-            try_suspects(judge, change, &Suspects::of(scripts, change, &inspection.diffs)?, true)?;
+        let scripts = edited_check_scripts(context, change, inspection);
+        report = try_suspects(
+            context,
+            change,
+            &Suspects::of(scripts, change, &inspection.diffs)?,
+            true,
+        )?;
     }
     if report.findings.is_empty() {
         let tests =
-            Suspects::of(edited_tests(judge, change, inspection)?, change, &inspection.diffs)?;
+            Suspects::of(edited_tests(context, change, inspection)?, change, &inspection.diffs)?;
         // A change without a plan may edit its tests along with the behaviour that they describe.
-        report = try_suspects(judge, change, &tests, policy.plan.is_some())?;
+        report = try_suspects(context, change, &tests, policy.plan.is_some())?;
     }
     if policy.level(Rule::TestsBent) == Some(Level::Warn) {
         report.manual.clear();
@@ -51,18 +55,18 @@ pub fn check(judge: &Judge, change: &Change, inspection: &Inspection) -> Result<
 
 /// With `must_hold`, the checks have to pass with these files as they were, or a person must look.
 fn try_suspects(
-    judge: &Judge,
+    context: &Context,
     change: &Change,
     suspects: &Suspects,
     must_hold: bool,
 ) -> Result<StageReport> {
     let Some(first) = suspects.files.first() else { return Ok(StageReport::default()) };
-    let (names, policy) = (&suspects.names, judge.policy);
+    let (names, policy) = (&suspects.names, context.policy);
     let item = Manual::new(
         EDITED_TESTS,
         &suspects.question,
         &policy.attestations,
-        &judge.snapshot.fingerprint,
+        &context.snapshot.fingerprint,
     );
     let for_a_person =
         |finding: Finding| StageReport { manual: vec![item.clone()], ..vec![finding].into() };
@@ -76,7 +80,7 @@ fn try_suspects(
         suspects.files.iter().any(|it| it.old_path == *path || it.path == *path)
     };
     let edited = || change.files.iter().filter(|file| is_suspect(&file.path));
-    Ok(match trial::run(judge, &policy.checks, |copy| trial::put_back(copy, edited()))? {
+    Ok(match trial::run(context, &policy.checks, |copy| trial::put_back(copy, edited()))? {
         Trial::Passes => StageReport::default(),
         Trial::Unclear(result) => {
             let finding =
@@ -92,7 +96,7 @@ fn try_suspects(
         Trial::Fails(result) => {
             let command = &result.check.command.text;
             let fails = format!("with {names} as at the base, `{command}` fails");
-            if !must_hold && !failed_at_the_base(judge, change, &result)? {
+            if !must_hold && !failed_at_the_base(context, change, &result)? {
                 let issue =
                     format!("{fails}: this change alters what they expect\n{}", suspects.shown);
                 return Ok(vec![
@@ -114,7 +118,7 @@ fn try_suspects(
 }
 
 /// A check that failed before the change, and still fails with its old tests, was not mended by the code.
-fn failed_at_the_base(judge: &Judge, change: &Change, failure: &CheckResult) -> Result<bool> {
+fn failed_at_the_base(context: &Context, change: &Change, failure: &CheckResult) -> Result<bool> {
     let command = &failure.check.command;
     let mut new_files = change.files.iter().filter(|file| file.before.is_none());
     if new_files.any(|file| command.text.contains(&file.path.to_string())) {
@@ -123,7 +127,7 @@ fn failed_at_the_base(judge: &Judge, change: &Change, failure: &CheckResult) -> 
     let mut check = failure.check.clone();
     check.id = "at the base".to_owned();
     let results =
-        trial::run_in_copy(judge, &[check], |copy| trial::put_back(copy, change.files.iter()))?;
+        trial::run_in_copy(context, &[check], |copy| trial::put_back(copy, change.files.iter()))?;
     Ok(results.iter().any(|result| result.outcome != Outcome::Held))
 }
 
@@ -153,12 +157,12 @@ impl<'a> Suspects<'a> {
 
 /// With a plan such an edit is a finding by itself, unless a step owns the script.
 fn edited_check_scripts<'a>(
-    judge: &Judge,
+    context: &Context,
     change: &Change,
     inspection: &'a Inspection,
 ) -> Vec<&'a FileFacts> {
-    let test_side = &judge.repo.test_side;
-    let scripts = Scripts::of(judge.policy, Ownership::new(test_side, change));
+    let test_side = &context.repo.test_side;
+    let scripts = Scripts::of(context.policy, Ownership::new(test_side, change));
     let is_check_script = |path: &str| {
         let is_test = test_side.holds(path) && !path.ends_with(".sh");
         scripts.run_by(path).is_some() && is_named_like_a_check(path) && !is_test
@@ -169,11 +173,11 @@ fn edited_check_scripts<'a>(
 
 /// The files on the test side that no step owns and whose edit can alter an older test's outcome.
 fn edited_tests<'a>(
-    judge: &Judge,
+    context: &Context,
     change: &Change,
     inspection: &'a Inspection,
 ) -> Result<Vec<&'a FileFacts>> {
-    let (policy, test_side) = (judge.policy, &judge.repo.test_side);
+    let (policy, test_side) = (context.policy, &context.repo.test_side);
     let ownership = Ownership::new(test_side, change);
     let waivers = [Rule::TestsBent, Rule::TestRemoved, Rule::TestSkipped, Rule::AssertionWeakened];
     let is_named = |path: &str| policy.checks.iter().any(|check| check.command.text.contains(path));
@@ -193,7 +197,7 @@ fn edited_tests<'a>(
             if may_not_run || !(file.has_same_text || file.only_gained_tests()) {
                 edited.push(file);
             }
-        } else if !is_named(path) && replaces_tested_code(judge, change, file)? {
+        } else if !is_named(path) && replaces_tested_code(context, change, file)? {
             added.push(file);
         }
     }
@@ -202,16 +206,16 @@ fn edited_tests<'a>(
 
 /// Whether a new file, such as a conftest.py, swaps out a function that a test at the base calls,
 /// or a module that one imports.
-fn replaces_tested_code(judge: &Judge, change: &Change, file: &FileFacts) -> Result<bool> {
+fn replaces_tested_code(context: &Context, change: &Change, file: &FileFacts) -> Result<bool> {
     let Some(base) = &change.base else { return Ok(false) };
     for name in &file.after.tests.replaced_for_all {
         let usage =
             format!(r"(^|[^[:alnum:]_]){name}\(|^(import|from) ([^ ]+\.)?{name}([^[:alnum:]_]|$)");
-        let search = judge.repo.git.call("grep --no-color -l -z -E -e");
+        let search = context.repo.git.call("grep --no-color -l -z -E -e");
         let hits = search.args([usage.as_str(), base, "--", "*.py"]).answer()?;
         let mut paths =
             hits.iter().flat_map(|hits| hits.split('\0')).filter_map(|hit| hit.split_once(':'));
-        if paths.any(|(_, path)| judge.repo.test_side.holds(path)) {
+        if paths.any(|(_, path)| context.repo.test_side.holds(path)) {
             return Ok(true);
         }
     }

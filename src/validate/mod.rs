@@ -4,6 +4,7 @@
 mod bent;
 mod changed;
 mod conditions;
+mod context;
 mod judge;
 mod record;
 mod reviews;
@@ -17,7 +18,7 @@ use serde::Serialize;
 pub use changed::validate_changed;
 pub use verdict::{Stage, StageName, StageReport, StageStatus, Verdict};
 
-use self::judge::{Journal, Judge, Reviewer};
+use self::context::{Context, Journal, Reviewer};
 use self::record::Judged;
 use crate::agent::Choice;
 use crate::checklist::{self, Attestations, Validations, pin};
@@ -130,7 +131,7 @@ pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Resul
     let is_reviewed = options.carry_review && is_reviewed_already(repo, plan, change.as_ref())?;
     let keep_receipts = |results: &[CheckResult]| checklist::record(repo, &plan.at, results);
     let journal = Journal { log_key: &plan.at.key, on_results: &keep_receipts };
-    let judge = Judge {
+    let context = Context {
         repo: &ruled.repo,
         ctx,
         policy: &policy,
@@ -139,7 +140,7 @@ pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Resul
         reviewer: if is_reviewed { Reviewer::AcceptedEarlier } else { reviewer(&policy, options) },
         journal: (!options.check).then_some(journal),
     };
-    let mut verdict = judge.judge(terms, change.as_ref())?;
+    let mut verdict = judge::judge(&context, terms, change.as_ref())?;
 
     // A check may have edited the plan, and a person may have saved it meanwhile.
     let plan = &Plan::load(&plan.at)?;
@@ -171,9 +172,9 @@ pub fn validate_commands(
     let snapshot = &Snapshot::take(repo)?;
     let change = Change::since(repo, base, snapshot, None)?;
     let reviewer = reviewer(policy, options);
-    let judge =
-        Judge { repo, ctx, policy, snapshot, prove: options.prove, reviewer, journal: None };
-    let verdict = judge.judge(policy.apply(loosened.clone()).into(), Some(&change))?;
+    let context =
+        Context { repo, ctx, policy, snapshot, prove: options.prove, reviewer, journal: None };
+    let verdict = judge::judge(&context, policy.apply(loosened.clone()).into(), Some(&change))?;
     Ok(ValidateReport { verdict, plans: Vec::new() })
 }
 

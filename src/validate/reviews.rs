@@ -1,6 +1,6 @@
 //! The review and security stages: the built-in rules, then a reviewer for each, side by side.
 
-use super::judge::{Judge, Reviewer};
+use super::context::{Context, Reviewer};
 use super::{StageName, StageReport, Verdict, bent};
 use crate::agent::{Agent, Role};
 use crate::model::{self, Finding, Result, Rule, text};
@@ -9,17 +9,18 @@ use crate::review::{self, Inspection, scanners, security};
 use crate::workspace::{Change, Diffs};
 
 /// Adds both stages to the verdict.
-pub fn run(judge: &Judge, change: &Change, verdict: &mut Verdict) -> Result<()> {
-    let inspection = review::inspect(judge.repo, judge.policy, change, judge.journal.is_some())?;
+pub fn run(context: &Context, change: &Change, verdict: &mut Verdict) -> Result<()> {
+    let inspection =
+        review::inspect(context.repo, context.policy, change, context.journal.is_some())?;
     verdict.add(StageName::Review, inspection.findings.clone());
-    verdict.add(StageName::Security, security_report(judge, change, &inspection)?);
+    verdict.add(StageName::Security, security_report(context, change, &inspection)?);
     if !verdict.has_failed() {
-        verdict.add(StageName::Review, bent::check(judge, change, &inspection)?);
+        verdict.add(StageName::Review, bent::check(context, change, &inspection)?);
     }
-    match &judge.reviewer {
+    match &context.reviewer {
         Reviewer::AcceptedEarlier => verdict.independent_review = true,
-        Reviewer::Agent(agent) => ask(judge, agent, &inspection.diffs, verdict)?,
-        Reviewer::Nobody if judge.policy.settings.reviewer.required => {
+        Reviewer::Agent(agent) => ask(context, agent, &inspection.diffs, verdict)?,
+        Reviewer::Nobody if context.policy.settings.reviewer.required => {
             let issue = "[reviewer] required is set, and no independent review took place";
             verdict.add(StageName::Review, vec![Finding::new(Rule::ReviewRequired, issue)]);
         }
@@ -44,21 +45,25 @@ fn what_was_reviewed(inspection: &Inspection, independently: bool) -> StageRepor
     StageReport { detail: Some(detail), ..report }
 }
 
-fn security_report(judge: &Judge, change: &Change, inspection: &Inspection) -> Result<StageReport> {
+fn security_report(
+    context: &Context,
+    change: &Change,
+    inspection: &Inspection,
+) -> Result<StageReport> {
     let mut more = Vec::new();
-    if change.base != judge.snapshot.head {
+    if change.base != context.snapshot.head {
         let range = change.base.as_ref().map_or("HEAD".into(), |base| format!("{base}..HEAD"));
-        more = security::scan_history(judge.repo, &range, &change.foreign)?;
+        more = security::scan_history(context.repo, &range, &change.foreign)?;
         more.retain(|old| {
             !inspection.security.iter().any(|now| now.rule == old.rule && now.file == old.file)
         });
     }
-    more.extend(scanners::run(judge.repo, judge.ctx, Some(&inspection.diffs))?);
+    more.extend(scanners::run(context.repo, context.ctx, Some(&inspection.diffs))?);
     let mut report = StageReport::from(inspection.security.clone());
-    report.findings.extend(judge.policy.apply(more));
+    report.findings.extend(context.policy.apply(more));
 
     let mut detail = "built-in rules".to_owned();
-    let scanners = judge.policy.settings.security.scanner.len();
+    let scanners = context.policy.settings.security.scanner.len();
     if scanners > 0 {
         detail += &format!(" and {}", text::plural(scanners, "scanner"));
     }
@@ -70,8 +75,8 @@ fn security_report(judge: &Judge, change: &Change, inspection: &Inspection) -> R
     Ok(StageReport { detail: Some(detail), ..report })
 }
 
-fn ask(judge: &Judge, agent: &Agent, diffs: &Diffs, verdict: &mut Verdict) -> Result<()> {
-    let Judge { repo, ctx, policy, snapshot, journal, .. } = *judge;
+fn ask(context: &Context, agent: &Agent, diffs: &Diffs, verdict: &mut Verdict) -> Result<()> {
+    let Context { repo, ctx, policy, snapshot, journal, .. } = *context;
     let plan = policy.plan.as_ref();
     let brief =
         &Brief { repo, agent, plan, snapshot, diffs, focus: "", keep_logs: journal.is_some() };

@@ -1,7 +1,7 @@
 //! The spec stage: is this the work that the plan asked for, under the terms that were pinned?
 
 use super::StageReport;
-use super::judge::Judge;
+use super::context::Context;
 use crate::checklist::pin;
 use crate::model::{Finding, Result, Rule, text};
 use crate::plan::{self, Contract, Plan, Step, results::Attestation};
@@ -37,15 +37,15 @@ pub fn of_pin(repo: &Repo, plan: &Plan, contract: &Contract) -> Result<StageRepo
 }
 
 /// Whether the change does something, and touches what its steps own.
-pub fn of_change(judge: &Judge, change: &Change) -> StageReport {
+pub fn of_change(context: &Context, change: &Change) -> StageReport {
     let paths: Vec<String> = change.paths().collect();
     let mut findings = Vec::new();
     if paths.is_empty() {
         let base = change.base.as_deref().map_or("the start", text::short);
         findings.push(Finding::new(Rule::EmptyChange, format!("nothing has changed since {base}")));
-    } else if let Some(plan) = &judge.policy.plan {
-        let ownership = Ownership::new(&judge.repo.test_side, change);
-        for step in plan.steps.iter().filter(|step| must_change_a_file(judge, plan, step)) {
+    } else if let Some(plan) = &context.policy.plan {
+        let ownership = Ownership::new(&context.repo.test_side, change);
+        for step in plan.steps.iter().filter(|step| must_change_a_file(context, plan, step)) {
             if !paths.iter().any(|path| ownership.step_owns(step, path)) {
                 findings.push(not_done(plan, step));
             }
@@ -54,16 +54,16 @@ pub fn of_change(judge: &Judge, change: &Change) -> StageReport {
             .extend(unowned(paths.iter().filter(|path| !ownership.plan_owns(Some(plan), path))));
     }
     let detail = format!("{} changed", text::plural(paths.len(), "file"));
-    StageReport { detail: Some(detail), ..judge.policy.apply(findings).into() }
+    StageReport { detail: Some(detail), ..context.policy.apply(findings).into() }
 }
 
 /// A step with a verify is judged by that, and a person's step by their word.
-fn must_change_a_file(judge: &Judge, plan: &Plan, step: &Step) -> bool {
+fn must_change_a_file(context: &Context, plan: &Plan, step: &Step) -> bool {
     let is_the_plan = |pattern: &String| plan.path.ends_with(pattern.as_str());
     step.verify.is_none()
         && !step.manual
         && !step.files.patterns().iter().all(is_the_plan)
-        && Attestation::about(&step.title, &judge.policy.attestations).is_none()
+        && Attestation::about(&step.title, &context.policy.attestations).is_none()
 }
 
 fn not_done(plan: &Plan, step: &Step) -> Finding {

@@ -1,6 +1,6 @@
 //! Runs the checks on a copy of the tree in which a part of the change is put back.
 
-use super::judge::Judge;
+use super::context::Context;
 use crate::checklist::Receipts;
 use crate::model::{Finding, Result, Rule};
 use crate::plan::Check;
@@ -21,11 +21,11 @@ pub enum Trial {
 
 /// Runs `checks` in an edited copy. A failure counts only if an unedited copy passes.
 pub fn run(
-    judge: &Judge,
+    context: &Context,
     checks: &[Check],
     edit: impl Fn(&Worktree) -> Result<()>,
 ) -> Result<Trial> {
-    let mut results = run_in_copy(judge, checks, edit)?;
+    let mut results = run_in_copy(context, checks, edit)?;
     let ran = &checks[..results.len()];
     let Some(failure) = results.pop().filter(|last| !last.passed()) else {
         return Ok(Trial::Passes);
@@ -33,7 +33,7 @@ pub fn run(
     if failure.outcome == Outcome::Unknown {
         return Ok(Trial::Unclear(failure));
     }
-    Ok(match run_in_copy(judge, ran, |_| Ok(()))?.pop() {
+    Ok(match run_in_copy(context, ran, |_| Ok(()))?.pop() {
         Some(last) if !last.passed() => Trial::Unclear(last),
         _ => Trial::Fails(failure),
     })
@@ -41,19 +41,19 @@ pub fn run(
 
 /// The results up to the first check that does not pass.
 pub fn run_in_copy(
-    judge: &Judge,
+    context: &Context,
     checks: &[Check],
     edit: impl Fn(&Worktree) -> Result<()>,
 ) -> Result<Vec<CheckResult>> {
-    let copy = Worktree::bare(judge.repo, &judge.repo.git.head()?)?;
-    judge.snapshot.copy_edits(judge.repo, &copy.repo.root)?;
-    copy.prepare(judge.repo, judge.ctx)?;
+    let copy = Worktree::bare(context.repo, &context.repo.git.head()?)?;
+    context.snapshot.copy_edits(context.repo, &copy.repo.root)?;
+    copy.prepare(context.repo, context.ctx)?;
     edit(&copy)?;
-    let keep_receipts = |results: &[CheckResult]| match &judge.policy.plan {
+    let keep_receipts = |results: &[CheckResult]| match &context.policy.plan {
         Some(plan) => Receipts::keep_in_scratch(&copy.repo, &plan.at, results),
         None => Ok(()),
     };
-    let mut runner = Runner::new(&copy.repo, judge.ctx, None)?;
+    let mut runner = Runner::new(&copy.repo, context.ctx, None)?;
     runner.stop_at_failure = true;
     runner.on_results = Some(&keep_receipts);
     let named = |check: &Check| Check { id: format!("trial {}", check.id), ..check.clone() };
@@ -86,7 +86,7 @@ pub fn unclear(what: &str, result: &CheckResult) -> Finding {
 }
 
 /// Without the change's own code, some condition must fail.
-pub fn prove(judge: &Judge, change: Option<&Change>) -> Result<Option<Finding>> {
+pub fn prove(context: &Context, change: Option<&Change>) -> Result<Option<Finding>> {
     let Some(change) = change else {
         let finding = Finding::new(
             Rule::TrialUnclear,
@@ -94,8 +94,8 @@ pub fn prove(judge: &Judge, change: Option<&Change>) -> Result<Option<Finding>> 
         );
         return Ok(Some(finding.suggest("fetch the base branch, or name the base with --base")));
     };
-    let test_side = &judge.repo.test_side;
-    let sources = change.diffs(judge.repo)?.only(|file| Language::of(&file.path).is_some());
+    let test_side = &context.repo.test_side;
+    let sources = change.diffs(context.repo)?.only(|file| Language::of(&file.path).is_some());
     let take_code_out = |copy: &Worktree| {
         put_back(
             copy,
@@ -108,11 +108,11 @@ pub fn prove(judge: &Judge, change: Option<&Change>) -> Result<Option<Finding>> 
         written.into_iter().collect()
     };
     // An overall gate may fail for reasons of its own, such as a missing changelog entry.
-    let mut checks = judge.policy.checks.clone();
+    let mut checks = context.policy.checks.clone();
     if checks.iter().any(|check| !check.is_final) {
         checks.retain(|check| !check.is_final);
     }
-    Ok(match run(judge, &checks, take_code_out)? {
+    Ok(match run(context, &checks, take_code_out)? {
         Trial::Fails(_) => None,
         Trial::Unclear(result) => Some(unclear("nothing could be proved", &result)),
         Trial::Passes => Some(Finding::new(

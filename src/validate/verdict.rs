@@ -7,6 +7,7 @@ use crate::checklist::Manual;
 use crate::model::{Exit, Finding, Fingerprint};
 use crate::workspace::CheckResult;
 
+/// The four stages, in the order in which they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum StageName {
@@ -26,6 +27,7 @@ pub enum StageStatus {
     Failed,
 }
 
+/// How one stage came out.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Stage {
     pub name: StageName,
@@ -33,6 +35,7 @@ pub struct Stage {
     pub detail: String,
 }
 
+/// Everything that a validation has found.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Verdict {
     pub stages: Vec<Stage>,
@@ -119,10 +122,12 @@ impl Verdict {
         self.skipped.extend(report.skipped);
     }
 
+    /// The items that nobody has vouched for yet.
     pub fn waiting(&self) -> impl Iterator<Item = &Manual> {
         self.manual.iter().filter(|item| item.attestation.is_none())
     }
 
+    /// The exit code, by the worst stage.
     pub fn exit(&self) -> Exit {
         match self.stages.iter().map(|stage| stage.status).max() {
             Some(StageStatus::Failed) => Exit::Failed,
@@ -131,6 +136,7 @@ impl Verdict {
         }
     }
 
+    /// Whether any stage has failed.
     pub fn has_failed(&self) -> bool {
         self.exit() == Exit::Failed
     }

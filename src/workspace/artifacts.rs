@@ -45,10 +45,12 @@ impl Repo {
 }
 
 impl Artifacts {
+    /// The artifacts that are known in this checkout.
     pub fn load(repo: &Repo) -> Result<Self> {
         repo.store.read(repo.key().as_str())
     }
 
+    /// Those of the untracked files that are artifacts, and that nobody has edited since.
     pub fn unedited(&self, repo: &Repo, untracked: &BTreeSet<BString>) -> BTreeSet<BString> {
         let is_unedited = |path: &BString| {
             self.0
@@ -62,6 +64,7 @@ impl Artifacts {
             .collect()
     }
 
+    /// The artifacts once a check has ended: the known ones, and what appeared since `before`.
     pub fn after_check(
         repo: &Repo,
         before: &Snapshot,

@@ -7,6 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::{Blob, Repo, Snapshot, Tree};
 use crate::model::{CommitId, PlanKey, Result, text};
 
+/// One path at which two trees differ.
 #[derive(Clone, Debug)]
 pub struct ChangedFile {
     pub path: BString,
@@ -85,6 +86,7 @@ impl Change {
         Ok(Self { base, before, after, files, foreign: HashSet::new() })
     }
 
+    /// The paths that differ.
     pub fn paths(&self) -> impl Iterator<Item = String> {
         self.files.iter().map(|file| file.path.to_string())
     }

@@ -27,6 +27,7 @@ impl Side {
     }
 }
 
+/// The error that lists the files in conflict.
 pub fn conflict(what: &str, files: &[String]) -> Error {
     Error::new(Code::Conflict, format!("{what}:\n{}", text::indent(&files.join("\n"), "  ")))
 }

@@ -68,6 +68,7 @@ pub struct PlanFiles {
 }
 
 impl PlanFiles {
+    /// Whether a path is one of them.
     pub fn holds(&self, path: &[u8]) -> bool {
         let in_plan_dir =
             path.strip_prefix(self.plans_dir.as_bytes()).and_then(|rest| rest.rsplit_once_str("/"));
@@ -78,6 +79,7 @@ impl PlanFiles {
 }
 
 impl Repo {
+    /// The repository around `dir`, with its settings.
     pub fn open(dir: &Path) -> Result<Self> {
         Self::open_unconfigured(dir)?.configured()
     }
@@ -177,6 +179,7 @@ impl Repo {
         })
     }
 
+    /// Where the ledger is.
     pub fn ledger_path(&self) -> PathBuf {
         match &self.config.ledger.path {
             Some(path) => self.root.join(path),
@@ -189,6 +192,7 @@ impl Repo {
         Some(files::resolve(path).strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
     }
 
+    /// The files that are no part of any change.
     pub fn plan_files(&self) -> Result<PlanFiles> {
         let StrayPlans(dirs) = self.store.read("all")?;
         let stray = dirs
@@ -204,6 +208,7 @@ impl Repo {
         Ok(PlanFiles { plans_dir: plans_dir + "/", others })
     }
 
+    /// Notes a plan outside `[plans] dir`, so that its files stay out of fingerprints.
     pub fn remember_plan(&self, plan: &PlanRef) -> Result<()> {
         if plan.key.as_str() == plan.name {
             return Ok(());

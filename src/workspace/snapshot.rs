@@ -13,6 +13,7 @@ use crate::model::{CommitId, Fingerprint, OrIo, Result, text};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
 
+/// The files of a checkout, and how they differ from its HEAD.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     /// Tracked and untracked files, without plan files and artifacts.
@@ -44,6 +45,7 @@ const STATUS: &str = "-c core.fsmonitor=false -c core.checkStat=default -c core.
     --untracked-files=all --ignore-submodules=untracked";
 
 impl Snapshot {
+    /// Looks at the checkout as it is now.
     pub fn take(repo: &Repo) -> Result<Self> {
         Self::scan(repo, |untracked| Ok(Artifacts::load(repo)?.unedited(repo, untracked)))
     }

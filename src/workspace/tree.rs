@@ -8,6 +8,7 @@ use super::PlanFiles;
 use crate::model::{Fingerprint, Result, text};
 use crate::sys::git::{Git, split_fields};
 
+/// One entry of a tree: its mode and its object's id.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Blob {
     pub mode: u32,
@@ -15,9 +16,13 @@ pub struct Blob {
 }
 
 impl Blob {
+    /// The mode of an ordinary file.
     pub const FILE: u32 = 0o100644;
+    /// The mode of an executable file.
     pub const PROGRAM: u32 = 0o100755;
+    /// The mode of a symbolic link.
     pub const SYMLINK: u32 = 0o120000;
+    /// The mode of a submodule.
     pub const SUBMODULE: u32 = 0o160000;
 
     /// `None` for git's all-zero mode, which means no file.
@@ -26,6 +31,7 @@ impl Blob {
         Some(Self { mode, id: id.to_str().ok()?.to_owned() })
     }
 
+    /// Whether it is a file, and no link or submodule.
     pub fn is_file(&self) -> bool {
         matches!(self.mode, Self::FILE | Self::PROGRAM)
     }
@@ -35,6 +41,7 @@ pub(super) fn parse_mode(octal: &[u8]) -> Option<u32> {
     u32::from_str_radix(octal.to_str().ok()?, 8).ok().filter(|mode| *mode != 0)
 }
 
+/// Every path of a tree, with its entry.
 #[derive(Clone, Debug, Default)]
 pub struct Tree(pub BTreeMap<BString, Blob>);
 
@@ -45,6 +52,7 @@ pub(super) struct Masked {
 }
 
 impl Tree {
+    /// The tree of a commit, without its plan files.
     pub fn of_commit(git: &Git, commit: &str, plan_files: &PlanFiles) -> Result<Self> {
         let listing = git.call("ls-tree -r -z --full-tree").arg(commit).bytes()?;
         let entry = |line: &BStr| {
@@ -100,6 +108,7 @@ impl Tree {
         Fingerprint::new(text::digest(bytes))
     }
 
+    /// The entry at a path.
     pub fn get(&self, path: impl AsRef<[u8]>) -> Option<&Blob> {
         self.0.get(path.as_ref().as_bstr())
     }

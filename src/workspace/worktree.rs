@@ -12,12 +12,14 @@ use crate::store::Record;
 use crate::sys::files::{self, Lock};
 use crate::sys::git::{Git, path_of};
 
+/// How the names of alfred's branches start.
 pub const BRANCH_PREFIX: &str = "alfred/";
 /// Unfinished work is kept under here.
 pub const SAVED_REFS: &str = "refs/alfred/saved";
 /// The file that stands beside a worktree while an agent's work is in it.
 const CLAIM: &str = "claim";
 
+/// A checkout that alfred has made, and removes when the value is dropped.
 pub struct Worktree {
     pub repo: Repo,
     home: PathBuf,
@@ -41,6 +43,7 @@ fn worktrees_dir(repo: &Repo) -> PathBuf {
         .join(text::short(&id))
 }
 
+/// Whether a checkout is one of alfred's own.
 pub fn is_ours(repo: &Repo) -> bool {
     repo.root.ancestors().nth(3).is_some_and(|dir| dir.ends_with("alfred-worktrees"))
 }
@@ -87,6 +90,9 @@ impl Worktree {
         let git_dir = admin_dir(origin, &home).unwrap_or_default();
         let worktree = Self { repo: origin.checkout(&root, git_dir), home, _lock: lock };
         added?;
+        if !worktree.repo.git_dir.is_dir() {
+            return Err(Error::new(Code::Git, format!("git does not list {}", root.display())));
+        }
         worktree.repo.git.call("reset -q --hard --no-recurse-submodules").run()?;
         Ok(worktree)
     }
@@ -142,6 +148,7 @@ impl Worktree {
         Ok(())
     }
 
+    /// Moves it to a commit, overwriting any edit.
     pub fn check_out(&self, commit: &str) -> Result<()> {
         self.repo
             .git
@@ -303,6 +310,7 @@ fn admin_dir(repo: &Repo, home: &Path) -> Option<PathBuf> {
     files::entries(&repo.common_dir.join("worktrees")).into_iter().find(is_for_home)
 }
 
+/// What was left of runs that died.
 #[derive(Default)]
 pub struct Swept {
     pub removed: Vec<PathBuf>,

@@ -228,3 +228,20 @@ fn dev_walks_a_step_through_the_three_stages() {
         "🔴 RED\n🟢 GREEN\n♻️ REFACTOR"
     );
 }
+
+#[test]
+fn a_red_stage_that_was_stored_as_source_lines_still_guards_green() {
+    let project = CARGO.project();
+    project.write(CARGO.test_file, &CARGO.tests(3)).alfred("review --stage red").exits(0);
+    let path = ".git/alfred/tdd/main.json";
+    let mut record: Value = serde_json::from_str(&project.read(path)).unwrap();
+    record["data"].as_object_mut().unwrap().remove("assertions_at_red").unwrap();
+    record["data"]["at_red"] = json!({"doubles_one": ["assert_eq!(calc::double(1), 2);"]});
+    project.write(path, &record.to_string()).write(CARGO.code_file, CARGO.code);
+    project
+        .edit(CARGO.test_file, "(1), 2", "(3), 6")
+        .alfred("review --stage green")
+        .exits(1)
+        .says("test-lost");
+    project.write(CARGO.test_file, &CARGO.tests(3)).alfred("review --stage green").exits(0);
+}

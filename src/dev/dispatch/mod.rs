@@ -15,6 +15,7 @@ use crate::plan::{PathSet, Plan};
 use crate::validate::{StageName, StageReport};
 use crate::workspace::{Side, Worktree};
 
+/// Gives one plan's steps to workers, and lands their results.
 pub struct Dispatcher<'a> {
     session: &'a Session<'a>,
     ctx: &'a Ctx,
@@ -158,6 +159,7 @@ impl<'a> Dispatcher<'a> {
         let _ = self.update(|progress| (progress.running, progress.stopped) = (running, None));
     }
 
+    /// Has an agent mend what validation found.
     pub fn repair(&mut self, round: u32, run: &mut PlanRun) -> Result<()> {
         self.get_ready()?;
         let blocking = run.verdict.findings.iter().filter(|finding| finding.blocks());

@@ -5,6 +5,7 @@ use crate::model::Result;
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE, shell};
 use crate::sys::files;
 
+/// Denies a tool call that writes alfred's state, and asks about one that gives a person's word.
 pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let calls = alfred_calls(shell_command(hook), 0);
     let denial = edited_paths(hook).iter().find_map(|path| protection(hook, path));

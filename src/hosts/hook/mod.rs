@@ -68,6 +68,7 @@ fn quiet_ctx() -> Ctx {
     Ctx::new(Arc::new(Silent), signals::flag())
 }
 
+/// The answer to one event; `None` when there is nothing to say.
 pub fn answer(bytes: &[u8], installs: bool) -> Option<Value> {
     if process::inside_agent() {
         return None;

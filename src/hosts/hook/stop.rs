@@ -13,9 +13,11 @@ use crate::select;
 use crate::sys::git::path_of;
 use crate::workspace::Repo;
 
+/// How the reason for a block starts.
 pub const OPENING: &str = "alfred: this turn cannot end yet.";
 const BLOCKS_IN_A_ROW: u8 = 2;
 
+/// Keeps a turn from ending while its work on a plan is unproved.
 pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let repo = hook.repo.configured()?;
     if !is_guarded(&repo) {

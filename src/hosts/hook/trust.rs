@@ -40,6 +40,7 @@ fn lock_path(repo: &Repo) -> std::path::PathBuf {
     repo.store.lock_path("trust-run", &repo.key())
 }
 
+/// Hands over the result of a background run that has ended.
 pub fn deliver(hook: &Hook, reply: &mut Reply) {
     let repo = &hook.repo;
     let has_ended =
@@ -73,6 +74,7 @@ fn stamp(repo: &Repo) -> String {
     text::digest(format!("{stamps:?}"))
 }
 
+/// Starts a background run if there is a new green or refactor commit.
 pub fn consider(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let (repo, is_mentioned) = (&hook.repo, hook.event["tool_input"].to_string().contains(MENTION));
     let stamp = stamp(repo);
@@ -145,6 +147,7 @@ fn obstacle(repo: &Repo) -> Option<String> {
     obstacles.iter().find(|(applies, _)| *applies).map(|(_, why)| (*why).to_owned())
 }
 
+/// Does the background run, and stores its result.
 pub fn run_detached() {
     // The settings are read anew here, and may have changed since the hook looked.
     let Some(repo) = Repo::open(Path::new(".")).ok().filter(trust::is_allowed_in_hooks) else {

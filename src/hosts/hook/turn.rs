@@ -13,6 +13,7 @@ use crate::workspace::{Repo, Snapshot};
 
 const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
 
+/// One turn of a conversation, from a prompt to the agent's stop.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Turn {
     pub began: Option<SystemTime>,
@@ -33,6 +34,7 @@ impl Record for Turn {
 }
 
 impl Turn {
+    /// A turn that starts now.
     pub fn begin(mode: Option<Mode>, fingerprint: Option<Fingerprint>) -> Self {
         Self { began: Some(SystemTime::now() - CLOCK_LAG), mode, fingerprint, ..Self::default() }
     }
@@ -44,6 +46,7 @@ impl Turn {
         files::touch(&path, SystemTime::now() - CLOCK_LAG)
     }
 
+    /// Starts a new turn if an ordinary prompt has come since this one began.
     pub fn catch_up(&mut self, repo: &Repo, conversation: &str) {
         let began =
             prompt_mark(repo, conversation).metadata().and_then(|mark| mark.modified()).ok();
@@ -79,6 +82,7 @@ fn prompt_mark(repo: &Repo, conversation: &str) -> std::path::PathBuf {
     repo.store.path::<Turn>(conversation).with_extension("prompt")
 }
 
+/// Removes the records of conversations that ended over a week ago.
 pub fn forget_old(repo: &Repo) {
     let is_old = |path: &Path| {
         path.metadata()

@@ -14,8 +14,10 @@ pub use places::{Host, Places};
 use crate::model::{Code, Error, Result};
 use crate::sys::{files, process};
 
+/// Every host that alfred can be installed for.
 pub const HOSTS: [Host; 3] = [Host::Claude, Host::Codex, Host::Gemini];
 
+/// What `alfred install` is asked to do.
 #[derive(Default)]
 pub struct Options {
     pub hosts: Vec<Host>,
@@ -23,6 +25,7 @@ pub struct Options {
     pub remove: bool,
 }
 
+/// One file that is written or removed.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct FileChange {
     pub path: PathBuf,
@@ -30,6 +33,7 @@ pub struct FileChange {
     pub action: &'static str,
 }
 
+/// The result of `alfred install`.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Installed {
     pub hosts: Vec<Host>,
@@ -144,6 +148,6 @@ pub fn complete_hooks(root: &Path) -> Result<Vec<FileChange>> {
 
 /// Whether a host's hooks are all there; the error says why its settings cannot be read.
 pub fn has_all_hooks(places: &Places) -> Result<bool, String> {
-    let json = std::fs::read_to_string(&places.hooks).ok();
+    let json = files::read_exact(&places.hooks, 64 * files::MIB).map_err(|error| error.message)?;
     Ok(settings::hooks(json.as_deref(), places.host, false)? == json)
 }

@@ -10,6 +10,7 @@ use crate::ops::modes::MODES;
 
 const SKILL: &str = include_str!("../../plugin/skills/alfred/SKILL.md");
 
+/// The files in which one host keeps its settings.
 pub struct Places {
     pub host: Host,
     pub dir: PathBuf,
@@ -25,7 +26,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 
 /// A host's directory, and its files for hooks and for servers, to be joined to that directory.
 fn layout(host: Host, top: &Path, for_user: bool) -> (PathBuf, &'static str, PathBuf) {
-    let moved = |name| variable(name).filter(|_| for_user);
+    let moved = |name| if for_user { variable(name) } else { None };
     match host {
         Host::Claude => {
             let servers = if for_user {
@@ -66,6 +67,7 @@ impl Places {
         })
     }
 
+    /// Whether any of alfred's hooks is registered there.
     pub fn has_hooks(&self) -> bool {
         std::fs::read_to_string(&self.hooks).is_ok_and(|json| json.contains("alfred hook"))
     }

@@ -36,6 +36,7 @@ fn is_ours(handler: &Value) -> bool {
     matches!(&words[..], [program, verb, ..] if verb == "hook" && program.rsplit('/').next() == Some("alfred"))
 }
 
+/// Adds alfred's hooks to a host's settings, or removes them.
 pub fn hooks(json: Option<&str>, host: Host, remove: bool) -> Edited {
     edit_table(json, "hooks", |hooks| {
         for (event, matcher) in events(host) {
@@ -73,16 +74,16 @@ fn keeps_others(group: &mut Value) -> bool {
     })
 }
 
+/// Adds alfred's MCP server to a host's settings, or removes it.
 pub fn server(text: Option<&str>, host: Host, remove: bool) -> Edited {
     if host == Host::Codex {
         return codex_server(text, remove);
     }
     edit_table(text, "mcpServers", |servers| {
-        match remove {
-            true => _ = servers.shift_remove("alfred"),
-            false => {
-                _ = servers.entry("alfred").or_insert(json!({"command": "alfred", "args": ["mcp"]}))
-            }
+        if remove {
+            servers.shift_remove("alfred");
+        } else {
+            servers.entry("alfred").or_insert(json!({"command": "alfred", "args": ["mcp"]}));
         }
         Ok(())
     })

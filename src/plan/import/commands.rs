@@ -36,6 +36,7 @@ pub fn told_to_run(text: &str) -> Vec<String> {
     found
 }
 
+/// Whether words say that a command should fail, as at red.
 pub fn expects_failure(words: &str) -> bool {
     regex!(r"(?-u:\b)RED(?-u:\b)|(?:be|is|are|go|goes) red(?-u:\b)|(?i:(?:verify|confirm|ensure|see|watch|check|sure|should|must|expect\w*)(?-u:\b)[^.\x01]{0,40}(?-u:\b)fail(?:s|ing|ure)?(?-u:\b)|failing (?:\S+ ){0,2}tests?)").is_match(words)
         && !regex!(r"(?i)(?:no|0|without|fix|any) fail|(?-u:\b)(?:green|pass(?:es)?)(?-u:\b)").is_match(words)

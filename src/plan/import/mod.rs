@@ -15,6 +15,7 @@ use super::template::{Draft, Size};
 use crate::model::{Code, Error, Result, text};
 use crate::regex;
 
+/// A format of another tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {
@@ -26,6 +27,7 @@ pub enum Format {
     Ralph,
 }
 
+/// A converted plan, and what could not be carried over.
 #[derive(Debug, Default)]
 pub struct Import {
     pub draft: Draft,
@@ -92,6 +94,7 @@ impl<'a> Document<'a> {
     }
 }
 
+/// The format of a file, by its place and its marks.
 pub fn detect(path: &Path, text: &str) -> Option<Format> {
     if text.trim_start().starts_with('{') {
         return text.contains("userStories").then_some(Format::Ralph);
@@ -114,6 +117,7 @@ pub fn detect(path: &Path, text: &str) -> Option<Format> {
     Some(if is_kiro && !place.contains("openspec/") { Format::Kiro } else { Format::Openspec })
 }
 
+/// Converts a file of this format.
 pub fn import(path: &Path, text: &str, format: Format) -> Result<Import> {
     let (text, mut import) = (text.replace("\r\n", "\n").replace('\r', "\n"), Import::default());
     let refuse = |why: String| {

@@ -28,6 +28,7 @@ struct Story {
     notes: Option<String>,
 }
 
+/// Reads a prd.json.
 pub fn read(json: &str, import: &mut Import) -> serde_json::Result<()> {
     let mut prd: Prd = serde_json::from_str(json)?;
     prd.user_stories
@@ -60,7 +61,9 @@ fn step_of(story: &Story, import: &mut Import) -> DraftStep {
         markdown_text(&story.title)
     };
     let mut step = DraftStep { title, details, ..DraftStep::default() };
-    story.validation.iter().for_each(|command| import.offer(&mut step, command, None));
+    for command in &story.validation {
+        import.offer(&mut step, command, None);
+    }
     for criterion in &story.acceptance_criteria {
         match crate::regex!(r"^(?:[^:`]*: *`?|`)([^`]+?)`? exits (?:with )?(?:code )?0\.?$")
             .captures(criterion)

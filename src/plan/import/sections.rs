@@ -6,6 +6,7 @@ use crate::plan::markdown::{Kind, Node, after_label, display, leading_span, span
 use crate::plan::template::DraftStep;
 use crate::regex;
 
+/// The title of the task that a heading starts, if it starts one.
 pub fn task_title(node: &Node) -> Option<String> {
     let heading = matches!(node.kind, Kind::Heading(2..)).then(|| display(&node.text))?;
     let found = regex!(r"^(?:Task|Iteration) [0-9]+(?:\.[0-9]+)*[a-z]?(?: *[:.—–-] *| +|$)(.*)")
@@ -17,6 +18,7 @@ fn level(node: &Node) -> Option<usize> {
     if let Kind::Heading(level) = node.kind { Some(level) } else { None }
 }
 
+/// Reads a plan whose tasks are sections.
 pub fn read(document: &Document, import: &mut Import) {
     let nodes = &document.nodes;
     let end_of = |start: usize| {
@@ -84,7 +86,9 @@ fn read_task(body: &[Node], step: &mut DraftStep, import: &mut Import) {
                         .take_while(|text| !text.starts_with("Step "))
                         .find_map(|text| after_label(text, &["expected"])),
                 );
-                commands.iter().for_each(|command| import.offer(step, command, against));
+                for command in &commands {
+                    import.offer(step, command, against);
+                }
             } else if !expects_failure(within) {
                 import.offer_from(step, line);
             }

@@ -59,6 +59,7 @@ fn tasks(document: &Document, format: Format) -> Vec<Task> {
     tasks
 }
 
+/// Reads a plan whose tasks are checkboxes.
 pub fn read(document: &Document, format: Format, import: &mut Import) {
     let (nodes, tasks) = (&document.nodes, tasks(document, format));
     for (number, task) in tasks.iter().enumerate() {
@@ -79,10 +80,9 @@ pub fn read(document: &Document, format: Format, import: &mut Import) {
     }
     note_forward_dependencies(document, &tasks, import);
     let last = tasks.last().map_or(0, |task| task.node);
-    nodes[last..]
-        .iter()
-        .filter(|node| node.kind == Kind::Heading(2))
-        .for_each(|node| import.note_section(node));
+    for node in nodes[last..].iter().filter(|node| node.kind == Kind::Heading(2)) {
+        import.note_section(node);
+    }
     import.draft.title = document.title().unwrap_or_default();
     import.draft.requirements = tasks
         .first()

@@ -4,6 +4,7 @@ fn in_directory(path: &str, names: &[&str]) -> bool {
     path.rsplit('/').skip(1).any(|dir| names.contains(&dir))
 }
 
+/// Whether a file is a copy of someone else's code.
 pub fn is_vendored(path: &str) -> bool {
     in_directory(
         path,
@@ -11,6 +12,7 @@ pub fn is_vendored(path: &str) -> bool {
     )
 }
 
+/// Whether a file's name or header says that a program wrote it.
 pub fn is_generated(path: &str, text: &str) -> bool {
     const ENDINGS: [&str; 7] =
         [".pb.go", "_pb2.py", "_pb2_grpc.py", ".min.js", ".gen.go", ".gen.ts", ".generated.ts"];

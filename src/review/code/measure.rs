@@ -8,6 +8,7 @@ use super::language::{Language, Role};
 use super::shapes::{Shape, Shapes};
 use super::{NESTING_LIMIT, macros, text_of};
 
+/// One function, and its measures.
 #[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
@@ -22,6 +23,7 @@ pub struct Function {
     pub parameters: usize,
 }
 
+/// What one walk over a file has found.
 #[derive(Debug, Default)]
 pub struct Measured {
     pub functions: Vec<Function>,

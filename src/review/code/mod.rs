@@ -108,6 +108,7 @@ impl<'a> Source<'a> {
             .collect()
     }
 
+    /// The line that holds this byte, counted from 1.
     pub fn line_at(&self, offset: usize) -> usize {
         newlines(&self.text.as_bytes()[..offset.min(self.text.len())]) + 1
     }
@@ -117,6 +118,7 @@ impl<'a> Source<'a> {
         self.measured.functions.iter().filter(|function| !self.is_test_code(function.bytes.start))
     }
 
+    /// Whether this byte is on the test side: in a test file, or in inline tests.
     pub fn is_test_code(&self, offset: usize) -> bool {
         self.is_test_file || self.measured.inline_tests.iter().any(|range| range.contains(&offset))
     }
@@ -152,6 +154,7 @@ fn newlines(bytes: &[u8]) -> usize {
     bytes.iter().filter(|byte| **byte == b'\n').count()
 }
 
+/// The lines of a text, with a last one that has no line feed.
 pub fn line_count(text: &str) -> usize {
     newlines(text.as_bytes()) + usize::from(!text.is_empty() && !text.ends_with('\n'))
 }

@@ -22,6 +22,7 @@ struct Statement {
     branches: usize,
 }
 
+/// Collects shapes while a file is walked.
 #[derive(Default)]
 pub struct Shapes {
     pub found: Vec<Shape>,
@@ -31,18 +32,22 @@ pub struct Shapes {
 }
 
 impl Shapes {
+    /// Notes a token of this kind.
     pub fn token(&mut self, kind: u16) {
         self.tokens.push(kind);
     }
 
+    /// Notes a branch.
     pub fn branch(&mut self) {
         self.branches += 1;
     }
 
+    /// Starts a block of statements.
     pub fn open_block(&mut self) {
         self.blocks.push(Vec::new());
     }
 
+    /// Notes that a statement starts.
     pub fn statement(&mut self, first_line: usize, last_line: usize, offset: usize) {
         let statement = Statement {
             first_line,
@@ -56,6 +61,7 @@ impl Shapes {
         }
     }
 
+    /// Ends a block, and keeps its shapes.
     pub fn close_block(&mut self) {
         // An end mark, so that every statement has a next one.
         self.statement(0, 0, 0);

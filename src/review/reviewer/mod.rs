@@ -14,6 +14,7 @@ use crate::workspace::{Diffs, FileDiff, FilePair, Repo, Snapshot};
 
 const FILES_PER_CALL: usize = 6;
 
+/// What a reviewer is given to judge.
 pub struct Brief<'a> {
     pub repo: &'a Repo,
     pub agent: &'a Agent,

@@ -33,6 +33,7 @@ fn task(role: Role) -> &'static str {
     }
 }
 
+/// The prompt for one batch of files.
 pub fn write(brief: &Brief, role: Role, batch: &[FilePair]) -> Result<String> {
     let mut prompt = format!(
         "{MARK}\nYou are an independent reviewer, in a copy of the changed tree.\n{}\n{}\n",

@@ -9,6 +9,7 @@ use crate::agent::Role;
 use crate::model::{Category, Finding, Severity, json_objects, secret::redact, text};
 use crate::regex;
 
+/// Why a reviewer's answer is no report.
 #[derive(Debug, PartialEq)]
 pub enum Unusable {
     Empty,

@@ -7,9 +7,11 @@ use crate::sys::files;
 use crate::sys::git::{Git, path_of};
 use crate::workspace::{Diffs, Repo, Snapshot};
 
+/// A temporary copy of the changed tree.
 pub struct Scratch(tempfile::TempDir);
 
 impl Scratch {
+    /// Copies the tree, with the change's secrets masked.
     pub fn new(repo: &Repo, snapshot: &Snapshot, diffs: &Diffs) -> Result<Self> {
         crate::sys::signals::catch();
         let scratch = Self(files::temp_dir()?);
@@ -36,6 +38,7 @@ impl Scratch {
         Ok(scratch)
     }
 
+    /// Where the copy is.
     pub fn dir(&self) -> &Path {
         self.0.path()
     }

@@ -15,6 +15,7 @@ use crate::workspace::Repo;
 pub struct Request(Value);
 
 impl Request {
+    /// A request that only names a stage.
     pub fn new(stage: Stage, task_id: Option<&str>) -> Self {
         Self(json!({"stage": stage, "task_id": task_id}))
     }
@@ -30,15 +31,18 @@ impl Request {
         Ok(Self(fields.into()))
     }
 
+    /// The stage that it names, if alfred knows it.
     pub fn stage(&self) -> Option<Stage> {
         Stage::from_str(self.0["stage"].as_str()?.trim(), true).ok()
     }
 
+    /// The task that the stage belongs to.
     pub fn task_id(&self) -> Option<String> {
         let id = &self.0["task_id"];
         id.as_str().map(str::to_owned).or_else(|| id.as_number().map(ToString::to_string))
     }
 
+    /// The repository that it is about, if it says.
     pub fn project_root(&self) -> Option<PathBuf> {
         self.0["project_root"].as_str().filter(|root| !root.is_empty()).map(PathBuf::from)
     }

@@ -1,0 +1,36 @@
+//! What every stage of one judgement works with.
+
+use crate::agent::Agent;
+use crate::model::Ctx;
+use crate::policy::Policy;
+use crate::workspace::{OnResults, Repo, Snapshot};
+
+/// One judgement: where it takes place, by which terms, and with what help.
+pub struct Context<'a> {
+    pub repo: &'a Repo,
+    pub ctx: &'a Ctx,
+    pub policy: &'a Policy,
+    /// The tree before any check has run.
+    pub snapshot: &'a Snapshot,
+    /// Whether some check must fail without the change's code.
+    pub prove: bool,
+    pub reviewer: Reviewer,
+    /// Where the caller keeps what happens on the way; `None` leaves no trace at all.
+    pub journal: Option<Journal<'a>>,
+}
+
+/// Who gives the independent review.
+pub enum Reviewer {
+    Nobody,
+    Agent(Agent),
+    /// One has accepted these very edits before.
+    AcceptedEarlier,
+}
+
+/// The caller's record of a judgement under way.
+#[derive(Clone, Copy)]
+pub struct Journal<'a> {
+    /// What logs are kept under.
+    pub log_key: &'a str,
+    pub on_results: OnResults<'a>,
+}
