@@ -52,7 +52,11 @@ def replay(alfred: str, source: Path, count: int, skip: int) -> Tally:
         log = ["git", "log", "--first-parent", "--min-parents=1", "--format=%h %s"]
         for line in output([*log, f"-{count}", f"--skip={skip}"], clone).splitlines():
             commit = line.split()[0]
-            output(["git", "checkout", "-q", "--force", "--detach", commit], clone)
+            checkout = ["git", "checkout", "-q", "--force", "--detach", commit]
+            if subprocess.run(checkout, cwd=clone, capture_output=True, check=False).returncode:
+                tally.unreadable += 1
+                print(f"{source}: {line}\n    git cannot check it out", file=sys.stderr)
+                continue
             review = [alfred, "review", "--json", "--base", f"{commit}^"]
             report = json.loads(output(review, clone, exits=(0, 1, 2)))
             if "error" in report:

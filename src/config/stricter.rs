@@ -42,7 +42,9 @@ impl Stricter {
         settings.reviewer.required = base.reviewer.required || branch.reviewer.required;
 
         // Neither direction is plainly stricter for these: a new test path is guarded as a test
-        // and no longer measured as code, and the ledger is no part of any change.
+        // and no longer measured as code, the ledger is no part of any change, and neither is
+        // what came from the base branch.
+        settings.git.base = base.git.base.clone();
         settings.test.paths = base.test.paths.clone();
         settings.ledger = base.ledger.clone();
         if base.test.command.is_some() {
@@ -132,6 +134,7 @@ mod tests {
             ),
             ("", "test.paths = ['src']", "", "test.paths"),
             ("", "ledger.path = 'tests/a.py'", "", "ledger.path"),
+            ("", "git.base = 'work'", "", "git.base"),
             ("", "verify.timeout = '1h'", "verify.timeout = '1h'", ""),
         ] {
             let parse = |text| Config::parse(text).unwrap();

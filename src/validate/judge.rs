@@ -6,7 +6,7 @@ use crate::model::{Finding, Result, Rule};
 use crate::workspace::{Change, Snapshot};
 
 /// Judges a change; `None` stands for one that this clone cannot know. `terms` is what the
-/// caller has found about the policy itjudge. A stage runs only if none before it has failed.
+/// caller has found about the policy itself. A stage runs only if none before it has failed.
 pub fn judge(context: &Context, terms: StageReport, change: Option<&Change>) -> Result<Verdict> {
     let mut verdict =
         Verdict { fingerprint: context.snapshot.fingerprint.clone(), ..Verdict::default() };
