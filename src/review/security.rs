@@ -27,7 +27,11 @@ impl<'a> Scanner<'a> {
         }
         let mut findings = self.secrets(diff);
         findings.extend(env_file(diff));
-        findings.extend(hidden_characters(diff));
+        // Parsers are tested with such characters, and in data they hide no code.
+        let is_data = crate::regex!(r"\.(?:json|txt|xml|html|csv|snap)$").is_match(&diff.path);
+        if !(is_data && self.test_side.holds(&diff.path)) {
+            findings.extend(hidden_characters(diff));
+        }
         findings
     }
 

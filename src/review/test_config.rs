@@ -30,8 +30,9 @@ fn exclusions(path: &str) -> Option<&'static regex::Regex> {
     } else if is("Cargo.toml nextest.toml") {
         regex!(r"^\s*(?:test|autotests) *= *false|default-filter")
     } else if is("pom.xml build.gradle build.gradle.kts Makefile justfile") {
+        // `${skipTests}` reads the setting, and does not make it.
         regex!(
-            r"skipTests|maven\.test\.skip|[tT]estFailureIgnore|ignoreFailures|excludeTests|test.*(?:\|\| *true|--deselect|--ignore|--skip)|^\t-.*test"
+            r"(?:^|[^{])(?:skipTests|maven\.test\.skip)|[tT]estFailureIgnore|ignoreFailures|excludeTests|test.*(?:\|\| *true|--deselect|--ignore|--skip)|^\t-.*test"
         )
     } else {
         return None;

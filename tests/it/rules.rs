@@ -152,6 +152,30 @@ fn a_url_in_a_tests_data_is_no_leak_and_a_token_there_is() {
 }
 
 #[test]
+fn reading_mavens_skip_setting_is_not_making_it() {
+    for (added, expected) in [
+        ("<skip>${maven.test.skip}</skip>", ""),
+        ("<skip>${skipTests}</skip>", ""),
+        ("<maven.test.skip>true</maven.test.skip>", "high:test-config-weakened"),
+        ("<skipTests>true</skipTests>", "high:test-config-weakened"),
+    ] {
+        let after = format!("<project>\n{added}\n</project>\n");
+        assert_eq!(found(&[("pom.xml", "<project>\n</project>\n", &after)]), expected, "{added}");
+    }
+}
+
+#[test]
+fn a_hidden_character_in_a_tests_data_hides_no_code() {
+    for (path, expected) in [
+        ("tests/urls.json", ""),
+        ("tests/run.sh", "high:bidi-character"),
+        ("package.json", "high:bidi-character"),
+    ] {
+        assert_eq!(found(&[(path, "", "\"a\u{202e}b\"\n")]), expected, "{path}");
+    }
+}
+
+#[test]
 fn rusts_question_mark_is_no_branch() {
     let project = Project::new();
     project.write("a.rs", "fn f() -> R { a()?.b()?; if c()? { d() } else { e() } }");
