@@ -31,6 +31,20 @@ impl Language {
 mod tests {
     use super::*;
 
+    /// Related languages share a table, so a kind need only be in one of their grammars.
+    #[test]
+    fn every_kind_with_a_role_is_in_the_grammar() {
+        for language in ALL {
+            for kind in language.roles.iter().flat_map(|(_, kinds)| kinds.split_whitespace()) {
+                let name = kind.trim_start_matches('\'');
+                let has_it =
+                    |it: &&Language| (it.grammar)().id_for_node_kind(name, name == kind) != 0;
+                let mut related = ALL.iter().filter(|other| other.roles == language.roles);
+                assert!(related.any(has_it), "{kind} in {}", language.extensions);
+            }
+        }
+    }
+
     #[test]
     fn every_query_compiles_and_finds_tests_and_assertions() {
         for language in ALL {
