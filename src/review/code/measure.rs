@@ -129,10 +129,8 @@ impl<'t> Walk<'t> {
             ),
             Role::Nest => self.nest(frame),
             Role::Block => self.shapes.open_block(),
-            Role::Attribute => {
-                if (self.language.marks_inline_test)(text_of(node, self.text)) {
-                    self.found.inline_tests.extend(with_its_item(node));
-                }
+            Role::Attribute if (self.language.marks_inline_test)(text_of(node, self.text)) => {
+                self.found.inline_tests.extend(with_its_item(node));
             }
             _ if self.branches(frame) => {
                 self.shapes.branch();
