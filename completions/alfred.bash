@@ -725,7 +725,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__dev)
-            opts="-j -C -q -v -h --all --agent --no-agent --reviewer --no-reviewer --jobs --tdd --answer --resolve --wait --max-cost --max-time --events --dry-run --json --color --quiet --verbose --help"
+            opts="-j -C -q -v -h --all --agent --no-agent --reviewer --no-reviewer --jobs --worktree --no-worktree --tdd --answer --resolve --wait --max-cost --max-time --events --dry-run --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -14,6 +14,7 @@ use crate::checklist::{Validation, Validations};
 use crate::model::{Code, CommitId, Ctx, Error, PlanKey, Result};
 use crate::plan::{self, CHECKLIST_FILE, Header, PLAN_FILE, Plan, PlanRef, Status};
 use crate::sys::git::path_of;
+use crate::workspace::worktree::PlanCheckout;
 use crate::workspace::{Repo, Snapshot, unless_no_base, worktree};
 
 /// What a command wants plans for, which says how it chooses when the user names none.
@@ -57,6 +58,11 @@ pub fn plans(
         }
         return Ok(chosen);
     }
+    if matches!(purpose, Purpose::Work | Purpose::Stop)
+        && let Some(checkout) = PlanCheckout::of(repo)?
+    {
+        return Ok(checkout.plans());
+    }
     let active = active(repo, ctx)?;
     match purpose {
         Purpose::Work if active.is_empty() => {
@@ -98,6 +104,68 @@ pub fn plans(
         candidates = finished_on_branch(repo)?;
     }
     if candidates.is_empty() { Err(no_plan(repo)?) } else { Ok(candidates) }
+}
+
+/// The checkout in which a command must work, and how to name its plan there.
+pub struct Located {
+    pub repo: Repo,
+    pub typed: Option<String>,
+}
+
+/// Follows a plan to its own worktree, if it has one.
+pub fn locate(repo: &Repo, ctx: &Ctx, typed: Option<String>, purpose: Purpose) -> Result<Located> {
+    let Some((checkout, plans)) = elsewhere(repo, typed.as_deref(), purpose)? else {
+        return Ok(Located { repo: repo.clone(), typed });
+    };
+    visit(repo, ctx, &checkout)?;
+    let typed = typed.and(plans.first()).map(|at| at.dir.to_string_lossy().into_owned());
+    Ok(Located { repo: checkout.repo, typed })
+}
+
+/// Says where the work is, and has that worktree take hooks and ignored files from this checkout.
+pub fn visit(repo: &Repo, ctx: &Ctx, checkout: &PlanCheckout) -> Result<()> {
+    let branch = pin::branch_key(&checkout.repo)?;
+    ctx.note(format!("{branch} is in {}", checkout.repo.root.display()));
+    checkout.visit_from(repo)
+}
+
+/// The worktree of the plans that a command is about, and those plans there. `None` when they have none.
+pub fn elsewhere(
+    repo: &Repo,
+    typed: Option<&str>,
+    purpose: Purpose,
+) -> Result<Option<(PlanCheckout, Vec<PlanRef>)>> {
+    let mut checkouts = if worktree::is_ours(repo) { Vec::new() } else { PlanCheckout::all(repo)? };
+    if checkouts.is_empty() {
+        return Ok(None);
+    }
+    // The command asks again where it ends up, and reports then what is wrong.
+    let silent = Ctx::new(std::sync::Arc::new(crate::model::Silent), Default::default());
+    let here = match typed {
+        Some(typed) => repo.plans.find(typed).map(|at| vec![at]),
+        None => plans(repo, &silent, None, purpose),
+    };
+    let is_meant = |checkout: &PlanCheckout| match (&here, typed) {
+        (Ok(plans), _) => plans.iter().all(|at| checkout.holds(&at.key)),
+        (Err(_), Some(typed)) => {
+            checkout.repo.plans.find(typed).is_ok_and(|at| checkout.holds(&at.key))
+        }
+        (Err(error), None) => {
+            error.code == Code::NoPlan || matches!(purpose, Purpose::Validate | Purpose::Land)
+        }
+    };
+    checkouts.retain(is_meant);
+    if checkouts.len() > 1 {
+        let all: Vec<PlanRef> = checkouts.iter().flat_map(PlanCheckout::plans).collect();
+        return Err(plan::ambiguous("several plans have worktrees", &all));
+    }
+    let Some(checkout) = checkouts.pop() else { return Ok(None) };
+    let there = match (here, typed) {
+        (_, None) => checkout.plans(),
+        (Ok(plans), _) => plans.iter().map(|at| checkout.repo.plans.by_key(&at.key)).collect(),
+        (Err(_), Some(typed)) => vec![checkout.repo.plans.find(typed)?],
+    };
+    Ok(Some((checkout, there)))
 }
 
 /// As [`plans`], for a command that takes exactly one.

@@ -20,8 +20,6 @@ use crate::sys::process::{self, AGENT_MARK, Finished, Job};
 
 const RETRIES: u32 = 3;
 const LONGEST_PAUSE: Duration = Duration::from_secs(15 * 60);
-/// The name under which an agent's ref updates show in the reflog.
-pub const COMMITTER: &str = "alfred's agent";
 
 /// What an agent is asked to do; it sees this as `ALFRED_ROLE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -116,6 +114,8 @@ pub struct Request<'a> {
     /// Where prompt and output are logged, if anywhere.
     pub logs: Option<&'a Store>,
     pub env: Vec<(&'static str, Option<String>)>,
+    /// The variables of the worktree that it works in.
+    pub redirected: process::Variables,
 }
 
 /// What an agent answered, and what that cost.
@@ -258,7 +258,7 @@ impl Agent {
             ("ALFRED_PLAN", set(request.plan)),
             ("ALFRED_STEP", set(request.step)),
             ("ALFRED_ATTEMPT", Some(request.attempt.to_string())),
-            ("GIT_COMMITTER_NAME", set(COMMITTER)),
+            ("GIT_COMMITTER_NAME", set(crate::sys::git::AGENT_COMMITTER)),
             // Some versions of Claude Code refuse to start inside another.
             ("CLAUDECODE", None),
             ("CLAUDE_CODE_CHILD_SESSION", None),
@@ -272,6 +272,7 @@ impl Agent {
                 .chain(request.env.clone()),
         );
         let job = Job::new(invocation.argv, request.dir, self.settings.timeout.0);
-        Job { env, stdin: Some(request.prompt.to_owned()), split_streams: true, ..job }
+        let (stdin, redirected) = (Some(request.prompt.to_owned()), request.redirected.clone());
+        Job { env, redirected, stdin, split_streams: true, ..job }
     }
 }

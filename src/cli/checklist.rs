@@ -99,8 +99,16 @@ fn shard(text: &str) -> Result<Shard, String> {
 }
 
 impl Command {
-    pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let (repo, ctx) = (&app.repo()?, &app.ctx);
+    pub(super) fn run(mut self, app: &App) -> Result<Exit> {
+        let (Self::Init { plan, .. }
+        | Self::Show { plan }
+        | Self::Status { plan, .. }
+        | Self::Complete { plan, .. }
+        | Self::Attest { plan, .. }
+        | Self::Verify { plan, .. }) = &mut self;
+        let located = app.locate(plan.take(), Purpose::Work)?;
+        *plan = located.typed;
+        let (repo, ctx) = (&located.repo, &app.ctx);
         app.ui.hide_finished_checks();
         // hiway-kit's callers name a directory that may hold nothing, and expect exit 3.
         let place = |typed: Option<String>| match typed {

@@ -7,7 +7,7 @@ use super::{App, Reviewer};
 use crate::agent::{Agent, Allowance};
 use crate::config::Span;
 use crate::model::{Code, Error, Exit, Result};
-use crate::workspace::{Repo, Side};
+use crate::workspace::{Repo, Side, worktree};
 use crate::{dev, ops, validate};
 
 /// Take plans through development and validation
@@ -36,6 +36,12 @@ pub struct Args {
     /// Run so many steps side by side, where their files are disjoint
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Run the plan's branch in a worktree, and leave this checkout free
+    #[arg(long, overrides_with = "no_worktree")]
+    worktree: bool,
+    /// Work in this checkout, whatever alfred.toml says
+    #[arg(long)]
+    no_worktree: bool,
     /// Walk each step through red, green and refactor
     #[arg(long)]
     tdd: bool,
@@ -73,8 +79,9 @@ fn dollars(text: &str) -> Result<f64, String> {
 impl Args {
     pub(super) fn options(&self, repo: &Repo) -> dev::Options {
         // An agent that asks `alfred dev` what to do next must not start another agent.
-        let is_guided =
-            self.no_agent || (self.agent.is_none() && crate::workspace::worktree::is_ours(repo));
+        let is_agents =
+            worktree::is_ours(repo) && worktree::use_of(repo) != Some(worktree::Use::Plan);
+        let is_guided = self.no_agent || (self.agent.is_none() && is_agents);
         let allowance = Allowance::new(self.max_cost, self.wait);
         dev::Options {
             plans: self.plans.clone(),
@@ -89,6 +96,7 @@ impl Args {
                 ..Default::default()
             },
             jobs: self.jobs.unwrap_or(repo.config.dev.jobs).get(),
+            worktree: self.worktree || (repo.config.dev.worktree && !self.no_worktree),
             tdd: self.tdd,
             answer: self.answer.clone(),
             resolve: self.resolve,
@@ -110,6 +118,10 @@ impl Args {
         if self.tdd && options.agent.is_none() {
             return Err(Error::new(Code::Usage, "--tdd needs an agent")
                 .hint("by hand, check each stage with: alfred review --stage red"));
+        }
+        if self.worktree && options.agent.is_none() {
+            return Err(Error::new(Code::Usage, "--worktree needs an agent")
+                .hint("to work by hand in another directory: git worktree add DIR"));
         }
         if let Some(path) = &self.events {
             app.ui.record_events(path)?;

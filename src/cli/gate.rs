@@ -67,7 +67,16 @@ pub enum Command {
 impl Command {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (repo, ctx) = (&self.repo(app)?, &app.ctx);
-        let place = |typed: Option<String>| select::one(repo, ctx, typed.as_deref(), Purpose::Stop);
+        // The brake also reaches a plan that only its own worktree has.
+        let place = |typed: Option<String>| {
+            select::one(repo, ctx, typed.as_deref(), Purpose::Stop).or_else(|error| {
+                let found = select::elsewhere(repo, typed.as_deref(), Purpose::Stop)?;
+                found
+                    .and_then(|(_, plans)| <[_; 1]>::try_from(plans).ok())
+                    .map(|[at]| at)
+                    .ok_or(error)
+            })
+        };
         let load = |typed: Option<String>| app.plan(repo, typed.as_deref());
         app.show(match self {
             Self::Request { plan } => load(plan).and_then(|plan| gate::request(repo, ctx, &plan)),

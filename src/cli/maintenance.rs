@@ -5,6 +5,7 @@ use serde_json::json;
 use super::App;
 use crate::model::{Exit, Result};
 use crate::ops::{clean, log, status};
+use crate::select::{Located, Purpose};
 use crate::ui::{self, schema};
 
 /// Where every active plan stands, and what to run next
@@ -32,22 +33,26 @@ pub struct Log {
 
 impl Log {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        app.show(log::log(&app.repo()?, self.plan.as_deref(), self.id.as_deref()))
+        let Located { repo, typed } = match self.plan {
+            Some(plan) => app.locate(Some(plan), Purpose::Work)?,
+            None => Located { repo: app.repo()?, typed: None },
+        };
+        app.show(log::log(&repo, typed.as_deref(), self.id.as_deref()))
     }
 }
 
-/// Remove alfred's leftover worktrees, logs, caches and merged branches
+/// Remove alfred's idle worktrees, logs, caches and merged branches
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  alfred clean")]
 pub struct Clean {
-    /// Also remove the refs that hold unfinished work
+    /// Also remove the refs and worktrees that hold unfinished work
     #[arg(long)]
     saved: bool,
 }
 
 impl Clean {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        app.show(clean::clean(&app.repo()?, self.saved))
+        app.show(clean::clean(&app.repo()?, &app.ctx, self.saved))
     }
 }
 

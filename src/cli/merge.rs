@@ -2,8 +2,10 @@
 
 use super::{App, Reviewer};
 
+use crate::agent::Allowance;
 use crate::merge::{self, Way};
 use crate::model::{Exit, Result};
+use crate::select::{Located, Purpose};
 use crate::workspace::Side;
 
 /// Land what was validated, after proving the commit that would land
@@ -39,7 +41,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let repo = &app.repo()?;
+        let Located { repo, typed } = &app.locate(self.plan, Purpose::Land)?;
         let ways = [
             (self.local, Way::Local),
             (self.pr, Way::Pr),
@@ -51,10 +53,15 @@ impl Args {
             in_place: self.in_place,
             message: self.message,
             resolve: self.resolve,
-            reviewer: self.reviewer.agent(repo),
+            reviewer: self.reviewer.choice(Allowance::new(None, false)),
         };
-        let report = merge::merge(repo, &app.ctx, self.plan.as_deref(), &options);
-        crate::ops::cancel::follow_up_all(repo, &app.ctx);
-        app.show(report)
+        let user = app.repo()?;
+        let report = merge::merge(repo, &app.ctx, typed.as_deref(), &options);
+        crate::ops::cancel::follow_up_all(&user, &app.ctx);
+        match report {
+            // A signal that came too late to stop it must not hide that it has landed.
+            Ok(report) if report.commit.is_some() => Ok(app.ui.report(&report)),
+            other => app.show(other),
+        }
     }
 }

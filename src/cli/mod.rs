@@ -126,6 +126,11 @@ impl App {
         Repo::open(Path::new("."))
     }
 
+    /// The checkout that holds the work on a plan, which need not be this one.
+    fn locate(&self, typed: Option<String>, purpose: Purpose) -> Result<select::Located> {
+        select::locate(&self.repo()?, &self.ctx, typed, purpose)
+    }
+
     /// The plan that the user named, or else the only active one.
     fn plan(&self, repo: &Repo, typed: Option<&str>) -> Result<Plan> {
         Plan::load(&select::one(repo, &self.ctx, typed, Purpose::Work)?)

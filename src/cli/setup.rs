@@ -77,7 +77,7 @@ pub struct Doctor {}
 
 impl Doctor {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        app.show(Ok(doctor::doctor(Path::new("."))))
+        app.show(Ok(doctor::doctor(Path::new("."), &app.ctx)))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{App, Reviewer};
 use crate::agent::Allowance;
 use crate::model::{Exit, Result};
-use crate::select::{self, Purpose};
+use crate::select::{self, Located, Purpose};
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate;
 
@@ -38,7 +38,11 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let (repo, ctx) = (&app.repo()?, &app.ctx);
+        let (mut repo, mut typed) = (app.repo()?, self.plan);
+        if self.verify.is_empty() && !self.changed {
+            Located { repo, typed } = select::locate(&repo, &app.ctx, typed, Purpose::Validate)?;
+        }
+        let (repo, ctx) = (&repo, &app.ctx);
         let reviewer = self.reviewer.choice(Allowance::new(None, false));
         let options = validate::Options {
             base: self.base,
@@ -55,7 +59,7 @@ impl Args {
             validate::validate_all(
                 repo,
                 ctx,
-                &select::plans(repo, ctx, self.plan.as_deref(), Purpose::Validate)?,
+                &select::plans(repo, ctx, typed.as_deref(), Purpose::Validate)?,
                 &options,
             )
         }?;

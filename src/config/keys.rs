@@ -91,8 +91,10 @@ pub enum Preset {
 
 table!(Dev {
     jobs: NonZeroUsize = NonZeroUsize::MIN,
-    /// Runs once in each new worktree.
+    /// Makes a worktree ready. It runs again only when it or a lock file has changed.
     setup: Option<String>,
+    /// Run each plan's branch in a worktree, as `dev --worktree` does.
+    worktree: bool,
     /// Files that no parallel worker may own.
     shared: Vec<String>,
 });

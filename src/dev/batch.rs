@@ -1,7 +1,7 @@
 //! Several plans on one branch, so that each sees the one before.
 
 use super::{PlanOutcome, PlanRun, Session, entry, progress};
-use crate::model::{Code, CommitId, Error, Exit, Result, text};
+use crate::model::{Code, CommitId, Ctx, Error, Exit, Result, text};
 use crate::plan::{Check, Plan};
 use crate::policy::Policy;
 use crate::workspace::{Repo, Worktree, worktree};
@@ -70,7 +70,7 @@ fn take(session: &Session, plan: &Plan, runs: &[PlanRun], earlier: &[Check]) -> 
         error.code = Code::Approval;
     }
     if run.outcome == PlanOutcome::Failed && !run.stopped.as_ref().is_some_and(ends_batch) {
-        let aside = set_aside(repo, plan).map(|aside| run.aside = aside);
+        let aside = set_aside(repo, session.ctx, plan).map(|aside| run.aside = aside);
         run.outcome = if run.aside.is_some() { PlanOutcome::SetAside } else { PlanOutcome::Failed };
         run.verdict.next = Some(format!("alfred dev {}", plan.at.arg()));
         run.conclude(aside);
@@ -101,7 +101,7 @@ fn held_by_dependency(repo: &Repo, plan: &Plan, runs: &[PlanRun]) -> Result<Opti
 }
 
 /// Moves the plan's commits, which are the last on the branch, to a branch of their own.
-fn set_aside(repo: &Repo, plan: &Plan) -> Result<Option<String>> {
+fn set_aside(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<Option<String>> {
     let (branch, aside) = (repo.require_branch()?, worktree::aside_branch(&plan.at.key));
     if repo.is_base_branch(&branch)? {
         return Ok(None);
@@ -116,10 +116,8 @@ fn set_aside(repo: &Repo, plan: &Plan) -> Result<Option<String>> {
     repo.git.call("branch -q -f --no-track").args([&aside, "HEAD"]).run_to_the_end()?;
     if let Some(first) = first {
         // git moves the branch and its files together here, and refuses to overwrite any edit.
-        repo.git
-            .call("switch -q --no-track --no-overwrite-ignore -C")
-            .args([&branch, &format!("{}^", first.commit)])
-            .run_to_the_end()?;
+        let before = repo.git.call("rev-parse").arg(format!("{}^", first.commit)).line()?;
+        repo.switch(ctx, &["--no-track", "-C", &branch, &before], &before)?;
     }
     let note = |progress: &mut super::Progress| {
         progress.stopped = Some(format!(
@@ -148,7 +146,7 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
     );
     if !repo.git.is_ancestor(&tip, &head)? {
         repo.git.call("update-ref").args([kept.as_str(), &tip]).run()?;
-        if !replay(repo, plan, &head, &tip)? {
+        if !replay(repo, session.ctx, plan, &head, &tip)? {
             session.ctx.warn(format!(
                 "{aside} no longer applies, so {} starts over; it is saved as {kept}",
                 plan.name
@@ -159,8 +157,8 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
 }
 
 /// Puts the plan's own commits up to `tip` on the branch: all of them, or none if one conflicts.
-fn replay(repo: &Repo, plan: &Plan, head: &CommitId, tip: &CommitId) -> Result<bool> {
-    let scratch = Worktree::bare(repo, tip)?;
+fn replay(repo: &Repo, ctx: &Ctx, plan: &Plan, head: &CommitId, tip: &CommitId) -> Result<bool> {
+    let scratch = Worktree::bare(repo, worktree::Use::Proof, tip)?;
     // A commit without a trailer is the user's own mending.
     let mut own = scratch.repo.trailers(head)?;
     own.retain(|commit| commit.plan.as_ref().is_none_or(|name| *name == plan.at.key));
@@ -169,7 +167,7 @@ fn replay(repo: &Repo, plan: &Plan, head: &CommitId, tip: &CommitId) -> Result<b
         .iter()
         .all(|it| scratch.applies_cleanly("cherry-pick --keep-redundant-commits", &it.commit));
     if applies {
-        repo.git.fast_forward(&scratch.repo.git.head()?).run_to_the_end()?;
+        repo.fast_forward(ctx, &scratch.repo.git.head()?, None)?;
     }
     Ok(applies)
 }

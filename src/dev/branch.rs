@@ -1,23 +1,37 @@
 //! The user's checkout: getting it onto a branch for the work, and moving that branch safely.
 
-use super::Progress;
+use std::collections::BTreeSet;
+
+use bstr::BString;
+
+use super::{Progress, guard, resume};
 use crate::checklist::pin;
 use crate::model::{Code, CommitId, Ctx, Error, Result, text};
 use crate::plan::Plan;
 use crate::sys::{files, git::path_of};
-use crate::workspace::{Blob, Repo, Snapshot, Tree, worktree};
+use crate::workspace::{Blob, Repo, Snapshot, Tree, Unrelated, submodules, worktree};
 
 /// Makes sure that commits can be made here, and not on the base branch.
 pub fn prepare(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
     let branch = repo.require_branch()?;
-    let dirty = Snapshot::take(repo)?.uncommitted;
+    let now = Snapshot::take(repo)?;
+    let is_in_the_way = |path: &&BString| !now.untracked.contains(*path) || is_owned(plan, path);
+    let dirty: Vec<String> =
+        now.uncommitted.iter().filter(is_in_the_way).map(ToString::to_string).collect();
     if !dirty.is_empty() {
-        let names = text::listed(dirty.iter().map(ToString::to_string));
-        return Err(Error::new(
-            Code::DirtyTree,
-            format!("an agent needs a clean tree, and these are not committed: {names}"),
-        )
-        .hint("commit them, or `git stash -u`; plan files may stay"));
+        let message = format!(
+            "an agent needs a clean tree, and these are not committed: {}",
+            text::listed(dirty)
+        );
+        let hint = if worktree::is_ours(repo) {
+            format!("commit them, in {}", repo.root.display())
+        } else {
+            format!(
+                "commit them; or leave this checkout alone: alfred dev {} --worktree",
+                plan.at.arg()
+            )
+        };
+        return Err(Error::new(Code::DirtyTree, message).hint(hint));
     }
     repo.git.call("var GIT_COMMITTER_IDENT").run().map_err(|_| {
         Error::new(Code::Git, "git does not know who you are, so it cannot commit")
@@ -26,21 +40,62 @@ pub fn prepare(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
     if branch == repo.base_branch()? {
         switch_to_own(repo, ctx, plan)?;
     }
-    Ok(())
+    if !now.untracked.is_empty() {
+        let names = text::listed(now.untracked.iter().map(ToString::to_string));
+        ctx.note(format!("untracked, and left out of this work: {names}"));
+    }
+    Unrelated::note(repo, now.untracked.union(&now.unrelated))
+}
+
+fn is_owned(plan: &Plan, path: &BString) -> bool {
+    plan.steps.iter().any(|step| step.files.matches(&path.to_string()))
+}
+
+/// Agents work in worktrees, so what has changed in this checkout meanwhile is not their work.
+/// Unless the plan is about such a file, it is noted as unrelated.
+pub fn leave_out_strays(repo: &Repo, ctx: &Ctx, plan: &Plan, branch: &str) -> Result<()> {
+    let now = Snapshot::take(repo)?;
+    let mut strays: BTreeSet<BString> = &(&now.uncommitted - &now.staged) - &now.unrelated;
+    if strays.is_empty() || now.branch.as_deref() != Some(branch) {
+        return Ok(());
+    }
+    let base = repo.fork_point(&repo.base_branch()?)?;
+    let worked_on = repo.git.call("diff-tree -r --name-only -z").args([&base, "HEAD"]).fields()?;
+    strays.retain(|path| !is_owned(plan, path) && !worked_on.contains(path));
+    if !strays.is_empty() {
+        let names = text::listed(strays.iter().map(ToString::to_string));
+        ctx.warn(format!("{names} changed in this checkout while the agent worked, and will not be merged unless you `git add` that"));
+    }
+    Unrelated::note(repo, strays.union(&now.unrelated))
+}
+
+/// Where the work's branch stands. It is an error when the checkout is no longer on it.
+pub fn tip(repo: &Repo, branch: &str) -> Result<CommitId> {
+    let listed = repo.git.call("rev-parse HEAD --symbolic-full-name HEAD").lines()?;
+    if let [commit, name] = &listed[..]
+        && name.strip_prefix("refs/heads/") == Some(branch)
+    {
+        return Ok(CommitId::new(commit));
+    }
+    if repo.git.branch_tip(branch)?.is_none()
+        && let Some(renamed) = guard::renaming(repo, branch)?
+    {
+        let message = format!("{branch} was renamed to {} while the agent worked", renamed.to);
+        return Err(Error::new(Code::Git, message).hint("the same command carries on there"));
+    }
+    Err(Error::new(Code::Git, format!("this checkout has left {branch} while the agent worked"))
+        .hint(format!("git switch {}, and the same command carries on", text::shell_word(branch)))
+        .hint("to keep your checkout free, start runs with --worktree"))
 }
 
 /// Leaves the base branch for the plan's own, and takes the pin along.
 fn switch_to_own(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
     let own = worktree::branch_for(&plan.at.key);
-    let has_work = match repo.git.branch_tip(&own)? {
-        Some(tip) => !repo.git.is_ancestor(&tip, "HEAD")?,
-        None => false,
-    };
     let pinned = pin::current(repo, &plan.at)?;
-    repo.git
-        .call(if has_work { "switch -q --no-overwrite-ignore" } else { "switch -q -C" })
-        .arg(&own)
-        .run_to_the_end()?;
+    match repo.git.branch_tip(&own)? {
+        Some(tip) if !repo.git.is_ancestor(&tip, "HEAD")? => repo.switch(ctx, &[&own], &tip)?,
+        _ => repo.switch(ctx, &["-C", &own], &repo.git.head()?)?,
+    }
     pinned.map_or(Ok(()), |pinned| pin::set(repo, &plan.at, &own, pinned))?;
     ctx.note(format!("switched to {own}"));
     Ok(())
@@ -49,22 +104,17 @@ fn switch_to_own(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
 /// Moves the branch to `to`. The intent is stored first, so that a crash halfway can be made good.
 pub fn advance(
     repo: &Repo,
+    ctx: &Ctx,
     plan: &Plan,
     branch: &str,
     from: &CommitId,
     to: &CommitId,
 ) -> Result<()> {
-    if repo.git.branch()?.as_deref() != Some(branch) {
-        return Err(Error::new(
-            Code::Git,
-            format!("this checkout has left {branch} while the agent worked"),
-        )
-        .hint(format!("git switch {}", text::shell_word(branch))));
-    }
+    tip(repo, branch)?;
     repo.store.update(&plan.at.key, |progress: &mut Progress| {
         progress.landing = Some((from.clone(), to.clone()))
     })?;
-    repo.git.fast_forward(to).run_to_the_end().map_err(|error| {
+    repo.fast_forward(ctx, to, None).map_err(|error| {
         error.hint(
             "if your own files are in the way, commit or move them; the same command carries on",
         )
@@ -73,17 +123,18 @@ pub fn advance(
 
 /// Picks up after a run that died: saves its worktrees, and finishes a move of the branch.
 pub fn recover(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
-    for name in worktree::sweep(repo)?.saved {
-        ctx.note(format!("the work of an interrupted run is saved as {name}"));
-    }
+    resume::salvage(repo, ctx)?;
     let Some((from, to)) = repo.store.read::<Progress>(&plan.at.key)?.landing else {
         return Ok(());
     };
     let is_ours = !repo.is_base_branch(&pin::branch_key(repo)?)?;
-    if is_ours && repo.git.commit("HEAD")? == Some(from) && repo.git.commit(&to)?.is_some() {
+    if is_ours && repo.git.commit("HEAD")? == Some(from.clone()) && repo.git.commit(&to)?.is_some()
+    {
         finish_files(repo, &to)?;
         // If the user's own edits are in the way, the check for a clean tree names them.
-        let _ = repo.git.fast_forward(&to).run_to_the_end();
+        let _ = repo.fast_forward(ctx, &to, None);
+    } else if is_ours && repo.git.commit("HEAD")? == Some(to) {
+        submodules::follow(repo, ctx, &repo.git, &from)?;
     }
     repo.store.update(&plan.at.key, |progress: &mut Progress| progress.landing = None)
 }

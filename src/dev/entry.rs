@@ -1,6 +1,5 @@
 //! Which plans a run takes, in which order, and which it refuses.
 
-use super::Options;
 use crate::model::Rule;
 use crate::model::{Code, Ctx, Error, Result, order};
 use crate::plan::{self, Plan, PlanRef, Status};
@@ -15,8 +14,8 @@ pub fn is_open(repo: &Repo, plan: &Plan) -> Result<bool> {
 }
 
 /// The plans of this run, each after those that it depends on.
-pub fn plans(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Vec<Plan>> {
-    let plans = if options.all { all_ready(repo, ctx)? } else { named(repo, ctx, &options.plans)? };
+pub fn plans(repo: &Repo, ctx: &Ctx, typed: &[String], all: bool) -> Result<Vec<Plan>> {
+    let plans = if all { all_ready(repo, ctx)? } else { named(repo, ctx, typed)? };
     let needs = plans.iter().map(|plan| dependencies(repo, plan)).collect::<Result<Vec<_>>>()?;
     let edges = plans.iter().zip(&needs).map(|(plan, needs)| {
         (plan.at.key.as_str(), needs.iter().map(|at| at.key.as_str()).collect())
@@ -28,7 +27,7 @@ pub fn plans(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Vec<Plan>> {
         )
         .hint("take one of them out of `depends_on`")
     })?;
-    if !options.all {
+    if !all {
         plans.iter().try_for_each(|plan| require_dependencies(repo, plan, &plans))?;
     }
     Ok(order.into_iter().map(|index| plans[index].clone()).collect())

@@ -29,12 +29,12 @@ impl Landing<'_> {
     /// `side` is a person's choice for the lines that conflict.
     pub fn integrate(&self, side: Option<Side>) -> Result<Integrated> {
         let Worker { repo, plan, .. } = self.worker;
-        let head = repo.git.head()?;
+        let head = branch::tip(repo, self.branch)?;
         let conflicts = self.replay(&head, side)?;
         if !conflicts.is_empty() {
             return Ok(Integrated::Conflict(conflicts));
         }
-        let (commit, now) = self.committed()?;
+        let (commit, now) = self.committed(head == self.product.start && side.is_none())?;
         let proof = self.prove(now)?;
         if let Some(run) = proof.as_ref().filter(|run| !run.passed()) {
             return Ok(Integrated::Broken(format!(
@@ -43,7 +43,7 @@ impl Landing<'_> {
             )));
         }
         self.worker.ctx.check()?;
-        branch::advance(repo, plan, self.branch, &head, &commit)?;
+        branch::advance(repo, self.worker.ctx, plan, self.branch, &head, &commit)?;
         checklist::record(repo, &plan.at, proof.as_slice())?;
         Ok(Integrated::Landed(commit))
     }
@@ -54,8 +54,7 @@ impl Landing<'_> {
         if head == start && side.is_none() {
             return Ok(Vec::new());
         }
-        // From here on the worktree is no longer the one place that holds the work.
-        self.slot.keep(commit)?;
+
         self.slot.check_out(head)?;
         if side.is_none() {
             return self.slot.apply(
@@ -70,23 +69,22 @@ impl Landing<'_> {
             &git.commit_tree(&format!("{commit}^{{tree}}"), &[start], "squashed")?,
             side,
         )?;
-        git.call("commit -q --allow-empty --cleanup=whitespace -m")
-            .arg(self.worker.message(self.task, None))
-            .run()?;
+        let commit =
+            self.slot.repo.with_hooks("commit -q --allow-empty --cleanup=whitespace -m")?;
+        commit.arg(self.worker.message(self.task, None)).run_unless_stopped(self.worker.ctx)?;
         Ok(Vec::new())
     }
 
     /// The worktree's commit, and its files as that commit has them.
-    fn committed(&self) -> Result<(CommitId, Snapshot)> {
-        let mut now = Snapshot::take(&self.slot.repo)?;
-        let commit = match &now.head {
-            Some(commit) => commit.clone(),
-            None => self.slot.repo.git.head()?,
-        };
+    fn committed(&self, is_as_left: bool) -> Result<(CommitId, Snapshot)> {
         // A commit hook may have left the files other than the commit has them.
-        if !now.uncommitted.is_empty() {
-            now = self.slot.reset(&commit)?;
+        if is_as_left
+            && let Some(now) = self.product.files.as_ref().filter(|it| it.uncommitted.is_empty())
+        {
+            return Ok((self.product.commit.clone(), now.clone()));
         }
+        let commit = self.slot.repo.git.head()?;
+        let now = self.slot.move_to(self.worker.ctx, &commit)?;
         Ok((commit, now))
     }
 

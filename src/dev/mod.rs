@@ -3,14 +3,19 @@
 mod batch;
 mod branch;
 mod capture;
+mod commit;
 mod dispatch;
 mod entry;
+mod guard;
 mod guide;
+mod inspect;
 mod integrate;
+mod place;
 mod preview;
 mod progress;
 mod prompt;
 mod report;
+mod resume;
 pub mod schedule;
 mod task;
 mod watch;
@@ -22,6 +27,7 @@ use std::time::{Duration, Instant};
 pub use preview::{Preview, preview};
 pub use progress::{Progress, finished_steps, is_running};
 pub use report::{DevReport, PlanOutcome, PlanRun, StepRun};
+pub use resume::salvage;
 
 use self::dispatch::Dispatcher;
 use crate::agent::{Agent, Allowance};
@@ -44,6 +50,8 @@ pub struct Options {
     pub answer: Option<String>,
     pub resolve: Option<Side>,
     pub max_time: Option<Duration>,
+    /// Give the plans' branch a worktree, and leave the user's checkout alone.
+    pub worktree: bool,
 }
 
 /// One call of `dev`.
@@ -58,10 +66,10 @@ struct Session<'a> {
 
 /// Takes plans as far as they go.
 pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
-    let plans = entry::plans(repo, ctx, options)?;
+    let (repo, plans) = &place::choose(&repo.afresh(), ctx, options)?;
     let session = Session { repo, ctx, options, started: Instant::now(), idle: Default::default() };
     let mut open = Vec::new();
-    for plan in &plans {
+    for plan in plans {
         if entry::is_open(repo, plan)? {
             open.push(plan);
         }
@@ -78,9 +86,9 @@ pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
             }
             vec![run]
         }
-        _ => batch::run(&session, &plans)?,
+        _ => batch::run(&session, plans)?,
     };
-    Ok(DevReport::new(runs, repo.git.branch()?, options.allowance.spent()))
+    DevReport::new(repo, runs, options.allowance.spent())
 }
 
 impl Session<'_> {

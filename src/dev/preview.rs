@@ -10,6 +10,7 @@ use super::{Options, entry, finished_steps};
 use crate::agent::Role;
 use crate::model::{Ctx, Result};
 use crate::plan::{PathSet, Plan};
+use crate::select::{self, Purpose};
 use crate::workspace::Repo;
 
 const MANY_FREE_STEPS: usize = 10;
@@ -45,7 +46,14 @@ pub struct StepPreview {
 /// Works out the order of the steps, and changes nothing.
 pub fn preview(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Preview> {
     let (mut plans, mut suggestion) = (Vec::new(), None);
-    for plan in entry::plans(repo, ctx, options)? {
+    let mut typed = options.plans.clone();
+    let mut repo = repo.clone();
+    if !options.all && typed.len() <= 1 {
+        let located = select::locate(&repo, ctx, typed.pop(), Purpose::Work)?;
+        (repo, typed) = (located.repo, Vec::from_iter(located.typed));
+    }
+    let repo = &repo;
+    for plan in entry::plans(repo, ctx, &typed, options.all)? {
         let finished = if entry::is_open(repo, &plan)? {
             finished_steps(repo, &plan)?
         } else {

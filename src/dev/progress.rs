@@ -53,6 +53,7 @@ impl Progress {
             Code::Quota,
             Code::Login,
             Code::Setup,
+            Code::CommitRefused,
             Code::Interrupted,
         ];
         self.may_retry = error.is_some_and(|error| passing.contains(&error.code));

@@ -10,7 +10,7 @@ use crate::review::tdd::Stage;
 use crate::workspace::Repo;
 
 const RULES: &str = "\
-- Work in this directory only. Do not commit, push, or switch branches: alfred runs the checks and commits.
+- Work in this directory only. Do not commit, push, stash, or switch branches: alfred runs the checks and commits.
 - Saying that it is done counts for nothing. Only the commands decide.
 - Do not remove, skip or weaken a test or a check to make it pass.
 - Edits to the plan, its checklist or alfred.toml are thrown away.
@@ -68,6 +68,9 @@ pub fn write(
     let mut prompt = task.step.as_ref().map_or_else(|| REPAIR.to_owned(), step_task);
     if let Some(stage) = stage {
         let _ = writeln!(prompt, "\n{}", stage_task(stage));
+    }
+    if task.is_resumed {
+        prompt += "\nAn earlier run was stopped, and its work is in this directory: see `git status`. Carry on from it.\n";
     }
     let _ = writeln!(prompt, "\n# Rules\n\n{RULES}");
     let answers = repo.store.read::<Progress>(&plan.at.key)?.answers;

@@ -120,17 +120,22 @@ pub struct DevReport {
     pub verdict: Verdict,
     pub plans: Vec<PlanRun>,
     pub branch: Option<String>,
+    /// Where that branch is checked out, when that is not the user's checkout.
+    pub worktree: Option<std::path::PathBuf>,
     pub usage: Usage,
 }
 
 impl DevReport {
-    pub(super) fn new(plans: Vec<PlanRun>, branch: Option<String>, usage: Usage) -> Self {
-        Self {
+    pub(super) fn new(repo: &Repo, plans: Vec<PlanRun>, usage: Usage) -> Result<Self> {
+        // A worktree that was deleted under the run has its own error, which says more.
+        let branch = if repo.root.is_dir() { repo.git.branch()? } else { None };
+        Ok(Self {
             verdict: Verdict::of_all(plans.iter().map(|run| &run.verdict)),
             plans,
             branch,
+            worktree: crate::workspace::worktree::is_ours(repo).then(|| repo.root.clone()),
             usage,
-        }
+        })
     }
 
     /// The exit code of the run.

@@ -1,12 +1,8 @@
 //! What a worker is given, and what it hands back.
 
-use std::collections::BTreeSet;
-
-use bstr::BString;
-
 use crate::model::{CommitId, Usage};
 use crate::plan::Step;
-use crate::workspace::CheckResult;
+use crate::workspace::{CheckResult, Snapshot};
 
 /// How often an agent may try one step.
 pub const ATTEMPTS: u32 = 3;
@@ -21,6 +17,8 @@ pub struct Task {
     pub failure: Option<String>,
     /// Saved work to start from.
     pub resume: Option<String>,
+    /// Its worktree holds such work.
+    pub is_resumed: bool,
     /// The files in which its earlier results conflicted.
     pub conflicts: Vec<String>,
     pub usage: Usage,
@@ -56,6 +54,19 @@ pub struct Product {
     /// The verify that passed before the commit.
     pub proof: Option<CheckResult>,
     pub paths: Vec<String>,
-    /// The repositories that lay in the worktree before the agent came.
-    pub nested: BTreeSet<BString>,
+    /// The worktree as the last commit left it.
+    pub files: Option<Snapshot>,
+}
+
+impl Product {
+    /// No commit yet, on `start`.
+    pub fn empty(start: &CommitId) -> Self {
+        Self {
+            start: start.clone(),
+            commit: start.clone(),
+            proof: None,
+            paths: Vec::new(),
+            files: None,
+        }
+    }
 }

@@ -1,16 +1,16 @@
 //! One task in one worktree: the agent works, alfred checks, and only then commits.
 
-use std::collections::BTreeSet;
-
-use super::capture::{self, Guarded};
+use super::guard::Guarded;
+use super::inspect::{Attempt, Inspector};
 use super::task::{ATTEMPTS, Product, Task};
-use super::{progress, prompt};
+use super::{capture, commit, progress, prompt, resume};
 use crate::agent::{Agent, Reply, Request, Role};
-use crate::model::{Code, CommitId, Ctx, Error, Event, Result, text};
+use crate::model::{Code, CommitId, Ctx, Error, Event, Fingerprint, Result, text};
 use crate::plan::{Plan, Step};
-use crate::review::tdd::{self, Stage};
-use crate::review::{self, Decision, code::Language};
-use crate::workspace::{CheckResult, PLAN_TRAILER, Repo, Runner, STEP_TRAILER, Snapshot, Worktree};
+use crate::review::code::Language;
+use crate::review::tdd::Stage;
+use crate::workspace::worktree::{self, SavedWork, WorkState};
+use crate::workspace::{PLAN_TRAILER, Repo, Runner, STEP_TRAILER, Worktree};
 
 /// Has an agent do tasks, and checks each before it is committed.
 pub struct Worker<'a> {
@@ -23,37 +23,81 @@ pub struct Worker<'a> {
     pub tdd: bool,
 }
 
-/// What one attempt has left.
-struct Attempt {
-    work: Snapshot,
-    /// The verify that passed, if there is one; or why the work is not done.
-    result: Result<Option<CheckResult>, String>,
+/// Where saved work had got to.
+#[derive(Default)]
+struct Resumed {
+    /// The commits of the TDD stages that are over.
+    stages: Vec<CommitId>,
+    state: WorkState,
+}
+
+/// What came of checked work.
+enum Committed {
+    Done,
+    /// The check failed, before a hook changed the files or after.
+    Failed(Fingerprint, String),
+    /// The pre-commit hook objects to what is in it.
+    Refused(Error),
 }
 
 impl Worker<'_> {
     /// Has the agent do a task from `start`, until it is checked and committed in `slot`.
     pub fn work(&self, slot: &Worktree, task: &mut Task, start: &CommitId) -> Result<Product> {
-        let nested = slot.reset(start)?.nested;
-        slot.claim(start, &self.plan.at.key, task.id())?;
-        if let Some(saved) = task.resume.take()
-            && !slot.applies_cleanly("cherry-pick -n", &saved)
-        {
-            self.ctx.warn(format!("{saved} no longer applies, so {} starts over", task.id()));
-            slot.reset(start)?;
+        let clean = slot.move_to(self.ctx, start)?;
+        let Resumed { stages: over, state } = self.resume(slot, task, start)?;
+        slot.claim(&clean, &self.plan.at.key, task.id(), task.key())?;
+        for commit in &over {
+            slot.note_stage(commit)?;
         }
-        let mut product = Product {
-            start: start.clone(),
-            commit: start.clone(),
-            proof: None,
-            paths: Vec::new(),
-            nested,
-        };
-        let (stages, before) = (self.stages(task), task.attempts);
-        for stage in stages {
+        slot.note_state(state)?;
+
+        let mut product = Product::empty(start);
+        let stages = if state == WorkState::Committed { vec![None] } else { self.stages(task) };
+        let (first, before) = (over.len().min(stages.len() - 1), task.attempts);
+        for (number, stage) in stages.iter().copied().enumerate().skip(first) {
             task.attempts = before;
-            self.stage(slot, task, stage, &mut product)?;
+            let inspector = Inspector { ctx: self.ctx, plan: self.plan, slot, stage, start };
+            let mut ready = None;
+            if number == first && state != WorkState::Unfinished {
+                ready = Some(inspector.inspect(task, capture::collect(slot, self.ctx)?, None)?);
+            }
+            self.stage(inspector, task, ready, &mut product)?;
+            if number + 1 < stages.len() {
+                slot.note_stage(&product.commit)?;
+            }
         }
+        slot.note_committed(&product.commit)?;
         Ok(product)
+    }
+
+    /// Brings the task's saved work into the worktree, if it has any.
+    fn resume(&self, slot: &Worktree, task: &mut Task, start: &CommitId) -> Result<Resumed> {
+        let Some(name) = task.resume.take() else { return Ok(Resumed::default()) };
+        let Some(saved) = SavedWork::read(&slot.repo.git, &name)? else {
+            return Ok(Resumed::default());
+        };
+        let mut state = saved.state;
+        // An agent that was cut off counts as one that crashed, where the verify can tell work from none.
+        if state == WorkState::Running && (self.tdd || !self.fails_without_work(slot, task)?) {
+            state = WorkState::Unfinished;
+        }
+        let Some(stages) = resume::apply(slot, &saved)? else {
+            self.ctx.warn(format!("{name} no longer applies, so {} starts over", task.id()));
+            return slot.reset(start).map(|_| Resumed::default());
+        };
+        if stages.is_empty() && slot.repo.git.call("diff --cached --quiet").answer()?.is_some() {
+            return Ok(Resumed::default());
+        }
+        self.ctx.note(format!("{} carries on from {name}", task.id()));
+        task.is_resumed = true;
+        Ok(Resumed { stages, state })
+    }
+
+    fn fails_without_work(&self, slot: &Worktree, task: &Task) -> Result<bool> {
+        let Some(mut check) = task.check() else { return Ok(false) };
+        check.id = format!("before {}", check.id);
+        let run = Runner::new(&slot.repo, self.ctx, None)?.run_check(check)?;
+        Ok(run.changed.is_empty() && !run.passed())
     }
 
     /// A step that owns no code has nothing to test first.
@@ -68,61 +112,127 @@ impl Worker<'_> {
         }
     }
 
+    /// Asks the agent until the stage is committed. `ready` is saved work that has been checked.
     fn stage(
         &self,
-        slot: &Worktree,
+        inspector: Inspector,
         task: &mut Task,
-        stage: Option<Stage>,
+        mut ready: Option<Attempt>,
         product: &mut Product,
     ) -> Result<()> {
-        let mut last_round = None;
+        let mut last: Option<(Fingerprint, String)> = None;
+        let mut was_refused = false;
         loop {
-            task.attempts += 1;
-            let Attempt { work, result } = self.attempt(slot, task, stage, product)?;
-            let committed = result.and_then(|proof| {
-                let commit = capture::commit(slot, self.ctx, &work, &self.message(task, stage))
-                    .map_err(|error| format!("the commit was refused: {error}"))?;
-                (product.commit, product.proof, task.failure) = (commit, proof, None);
-                product.paths.extend(work.uncommitted.iter().map(ToString::to_string));
-                Ok(())
-            });
-            let Err(failure) = committed else { return Ok(()) };
+            let is_asked = ready.is_none();
+            task.attempts += u32::from(is_asked);
+            let attempt = match ready.take() {
+                Some(attempt) => attempt,
+                None => self.attempt(inspector, task, last.as_ref())?,
+            };
+            let (tree, failure) = match self.commit(inspector, task, attempt, product)? {
+                Committed::Done => return Ok(()),
+                Committed::Failed(tree, failure) => (tree, failure),
+                Committed::Refused(refusal) if was_refused => return Err(kept_for_later(refusal)),
+                Committed::Refused(refusal) => {
+                    self.ctx.warn(format!("{} goes back to the agent once: {refusal}", task.id()));
+                    task.attempts -= u32::from(is_asked);
+                    (task.failure, was_refused) = (Some(refusal.message), true);
+                    continue;
+                }
+            };
             self.ctx.check()?;
-            let round = Some((work.fingerprint, gist(&failure)));
-            let is_stalled = std::mem::replace(&mut last_round, round.clone()) == round;
-            if is_stalled || task.attempts >= ATTEMPTS || task.step.is_none() {
-                return Err(self.give_up(task, is_stalled, &failure));
+            if is_asked {
+                let same_tree = last.as_ref().filter(|(earlier, _)| *earlier == tree);
+                if same_tree.is_some() || task.attempts >= ATTEMPTS || task.step.is_none() {
+                    return Err(self.give_up(
+                        task,
+                        same_tree.map(|(_, earlier)| earlier.as_str()),
+                        &failure,
+                    ));
+                }
+                let why = failure.lines().next().unwrap_or_default();
+                self.ctx.warn(format!("{} is not done, whatever the agent says: {why}", task.id()));
+                last = Some((tree, failure.clone()));
             }
-            self.ctx.warn(format!(
-                "{} is not done, whatever the agent says: {}",
-                task.id(),
-                failure.lines().next().unwrap_or_default()
-            ));
-            task.failure = Some(failure);
+            if is_asked || task.step.is_some() {
+                task.failure = Some(failure);
+            }
         }
     }
 
-    fn give_up(&self, task: &Task, is_stalled: bool, failure: &str) -> Error {
-        let how = if is_stalled {
-            "twice with the same tree and the same failure".into()
-        } else {
-            format!("after {}", text::plural(task.attempts as usize, "attempt"))
+    /// Commits work that has passed. What a hook reformats is checked again, and gets one more try.
+    fn commit(
+        &self,
+        inspector: Inspector,
+        task: &mut Task,
+        mut attempt: Attempt,
+        product: &mut Product,
+    ) -> Result<Committed> {
+        let (slot, message) = (inspector.slot, self.message(task, inspector.stage));
+        let mut is_retry = false;
+        loop {
+            let Attempt { work, result } = attempt;
+            let proof = match result {
+                Ok(proof) => proof,
+                Err(why) if is_retry => {
+                    let failure = format!("a commit hook changed the files, and then {why}");
+                    return Ok(Committed::Failed(work.fingerprint, failure));
+                }
+                Err(why) => return Ok(Committed::Failed(work.fingerprint, why)),
+            };
+            let tried = commit::try_once(slot, self.ctx, &work, &message)?;
+            if tried.is_reformatted && !is_retry {
+                self.ctx.note(format!("a commit hook changed the files of {}", task.id()));
+                attempt = inspector.inspect(task, capture::collect(slot, self.ctx)?, None)?;
+                is_retry = true;
+                continue;
+            }
+            if let Some(refusal) = tried.refusal {
+                if commit::is_refused_for_its_content(slot, self.ctx, &tried.now)? {
+                    return Ok(Committed::Refused(refusal));
+                }
+                return Err(kept_for_later(refusal));
+            }
+            product.commit = tried.now.head.clone().unwrap_or_default();
+            product.paths.extend(work.uncommitted.iter().map(ToString::to_string));
+            (product.proof, product.files, task.failure) = (proof, Some(tried.now), None);
+            return Ok(Committed::Done);
+        }
+    }
+
+    /// `on_same_tree` is the last attempt's failure, if that left the same tree as this one.
+    fn give_up(&self, task: &Task, on_same_tree: Option<&str>, failure: &str) -> Error {
+        let how = match on_same_tree {
+            Some(earlier) if earlier.lines().next() == failure.lines().next() => {
+                "twice with the same tree and the same failure".to_owned()
+            }
+            Some(_) => "twice with the same tree".to_owned(),
+            None => format!("after {}", text::plural(task.attempts as usize, "attempt")),
         };
         Error::new(Code::StepFailed, format!("{} failed {how}: {failure}", task.id())).hint(
             format!("see what happened: alfred log {} --plan {}", task.id(), self.plan.at.arg()),
         )
     }
 
+    /// `last` is the tree of the attempt before, and why that failed.
     fn attempt(
         &self,
-        slot: &Worktree,
+        inspector: Inspector,
         task: &mut Task,
-        stage: Option<Stage>,
-        product: &Product,
+        last: Option<&(Fingerprint, String)>,
     ) -> Result<Attempt> {
+        let slot = inspector.slot;
         let guarded = Guarded::note(self.repo, self.guarded)?;
-        let reply = self.ask(slot, task, stage);
-        let work = capture::collect(slot, self.ctx, product);
+        slot.note_state(WorkState::Running)?;
+        let reply = self.ask(slot, task, inspector.stage);
+        match &reply {
+            Ok(reply) if reply.trouble.is_none() && reply.question().is_none() => {
+                slot.note_state(WorkState::Finished)?
+            }
+            Err(_) if self.ctx.check().is_err() => {}
+            _ => slot.note_state(WorkState::Unfinished)?,
+        }
+        let work = capture::collect(slot, self.ctx);
         guarded.check(self.repo, &self.plan.at.key)?;
         let (reply, work) = (reply?, work?);
         task.usage += reply.usage;
@@ -131,10 +241,15 @@ impl Worker<'_> {
                 task.question.insert(crate::model::secret::redact(&text::clip(question, 2000)));
             return Err(progress::question_error(&self.plan.at, question));
         }
-        if let Some(objection) = objection(slot, task, &work, reply.trouble) {
-            return Ok(Attempt { work, result: Err(objection) });
+        // With ignored files in play the agent may have mended those, say by installing something.
+        if let Some((tree, failure)) = last
+            && *tree == work.fingerprint
+            && reply.trouble.is_none()
+            && slot.repo.has_only_its_tree(&work)?
+        {
+            return Ok(Attempt { work, result: Err(failure.clone()) });
         }
-        self.check(slot, task, stage, work, &product.start)
+        inspector.inspect(task, work, reply.trouble)
     }
 
     fn ask(&self, slot: &Worktree, task: &Task, stage: Option<Stage>) -> Result<Reply> {
@@ -162,59 +277,9 @@ impl Worker<'_> {
                 dir: &slot.repo.root,
                 logs: Some(&self.repo.store),
                 env,
+                redirected: worktree::environment_of_agent(&slot.repo)?,
             },
         )
-    }
-
-    fn check(
-        &self,
-        slot: &Worktree,
-        task: &Task,
-        stage: Option<Stage>,
-        work: Snapshot,
-        start: &str,
-    ) -> Result<Attempt> {
-        if let Some(stage) = stage
-            && let Some(objection) = self.review_stage(slot, task, stage, start)?
-        {
-            return Ok(Attempt { work, result: Err(objection) });
-        }
-        match task.check() {
-            Some(check) if stage != Some(Stage::Red) => {
-                let mut runner = Runner::new(&slot.repo, self.ctx, Some(&self.plan.at.key))?;
-                let run = runner.run_check(check)?;
-                let result = if run.passed() { Ok(Some(run)) } else { Err(run.account()) };
-                Ok(Attempt { work: runner.snapshot, result })
-            }
-            _ if work.uncommitted.is_empty() && stage.is_none() => {
-                Ok(Attempt { work, result: Err("the agent changed nothing".into()) })
-            }
-            _ => Ok(Attempt { work, result: Ok(None) }),
-        }
-    }
-
-    /// What the TDD gate has against this stage.
-    fn review_stage(
-        &self,
-        slot: &Worktree,
-        task: &Task,
-        stage: Stage,
-        start: &str,
-    ) -> Result<Option<String>> {
-        let request =
-            tdd::Request::new(stage, Some(&format!("{}/{}", self.plan.at.key, task.key())));
-        let options = review::Options {
-            base: Some(start.to_owned()),
-            plan: Some(self.plan.clone()),
-            ..Default::default()
-        };
-        let report = tdd::review(&slot.repo, self.ctx, &request, &options)?;
-        let findings: Vec<String> = report
-            .feedback
-            .iter()
-            .map(|finding| format!("{finding} ({})", finding.suggestion))
-            .collect();
-        Ok((report.decision != Decision::Approved).then(|| findings.join("\n")))
     }
 
     /// The commit message for a task, with the trailers that record it.
@@ -230,33 +295,8 @@ impl Worker<'_> {
     }
 }
 
-/// Its words alone: timings and the order of parallel tests differ from run to run.
-fn gist(failure: &str) -> BTreeSet<String> {
-    failure.split(|c: char| !c.is_alphabetic()).map(str::to_owned).collect()
-}
-
-/// Why an attempt has failed before any check is run.
-fn objection(
-    slot: &Worktree,
-    task: &Task,
-    work: &Snapshot,
-    trouble: Option<String>,
-) -> Option<String> {
-    // After a timeout or a crash the verify decides, if there is one and there is work.
-    let verify_decides = task.check().is_some() && !work.uncommitted.is_empty();
-    if !verify_decides && let Some(trouble) = trouble {
-        return Some(format!("the agent {}", trouble.trim_end_matches([':', ' '])));
-    }
-    for file in task.step.iter().flat_map(|step| step.files.patterns()) {
-        let is_known =
-            work.files.get(file).is_some() || work.artifacts.iter().any(|path| path == file);
-        // git refuses to answer for a path outside the worktree or inside a submodule.
-        if !is_known
-            && slot.repo.root.join(file).is_file()
-            && slot.repo.git.call("check-ignore -q --").arg(file).succeeds()
-        {
-            return Some(format!("git ignores {file}, so no commit can hold it"));
-        }
-    }
-    None
+fn kept_for_later(refusal: Error) -> Error {
+    refusal.hint(
+        "the work passed its check, and the same command commits it without asking the agent again",
+    )
 }

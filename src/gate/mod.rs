@@ -205,6 +205,7 @@ fn approves(repo: &Repo, ctx: &Ctx, agent: &Agent, plan: &Plan, briefing: &str) 
         dir: &repo.root,
         logs: Some(&repo.store),
         env: Vec::new(),
+        redirected: Default::default(),
     };
     let reply = agent.ask(ctx, &request)?;
     if reply.trouble.is_some()

@@ -10,7 +10,7 @@ use crate::agent::Choice;
 use crate::model::{Category, Code, Ctx, Error, Result, Severity};
 use crate::plan::{Plan, PlanRef};
 use crate::review::tdd;
-use crate::select::{self, Purpose};
+use crate::select::{self, Located, Purpose};
 use crate::ui::{Report, json, schema};
 use crate::workspace::Repo;
 use crate::{checklist, ledger, ops, review, validate};
@@ -82,8 +82,8 @@ fn on_plan<R>(
     plan: Option<String>,
     run: impl FnOnce(&Repo, &PlanRef) -> Result<R>,
 ) -> Result<R> {
-    let repo = repo()?;
-    run(&repo, &select::one(&repo, ctx, plan.as_deref(), Purpose::Work)?)
+    let Located { repo, typed } = select::locate(&repo()?, ctx, plan, Purpose::Work)?;
+    run(&repo, &select::one(&repo, ctx, typed.as_deref(), Purpose::Work)?)
 }
 
 /// Every tool, in the order in which they are listed.
@@ -167,10 +167,11 @@ fn run_validate(
     if !verify.is_empty() {
         return validate::validate_commands(&repo, ctx, &verify, &options);
     }
+    let Located { repo, typed } = select::locate(&repo, ctx, plan, Purpose::Validate)?;
     validate::validate_all(
         &repo,
         ctx,
-        &select::plans(&repo, ctx, plan.as_deref(), Purpose::Validate)?,
+        &select::plans(&repo, ctx, typed.as_deref(), Purpose::Validate)?,
         &options,
     )
 }

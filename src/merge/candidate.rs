@@ -6,7 +6,7 @@ use super::Work;
 use crate::model::{Code, CommitId, Error, Result, text};
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
 use crate::sys::git::Merged;
-use crate::workspace::{PLAN_TRAILER, Side, Worktree, conflict};
+use crate::workspace::{Blob, Side, Worktree, conflict, worktree};
 
 /// The commit that would land, and what it is made of.
 pub struct Candidate {
@@ -30,6 +30,7 @@ impl Candidate {
     /// `None` when the base has it all.
     pub fn build(work: &Work, base_tip: &CommitId) -> Result<Option<Self>> {
         let (git, head) = (&work.repo.git, work.repo.git.head()?);
+        require_submodules_in_step(work, base_tip)?;
         let paths = uncommitted(work);
         let own_tree = work.snapshot.write_tree(work.repo, &paths)?;
         let is_committed = git.tree_of(&head)? == own_tree;
@@ -74,54 +75,18 @@ impl Candidate {
         };
         let (branch, base) = (&work.branch, &work.base);
         let theirs = format!("the lines of {base}");
-        let Some(side) = Side::ask(work.ctx, work.options.resolve, &files, &theirs) else {
+        let is_settled = are_superseded(work, &self.base_tip, &files)?;
+        let given = if is_settled { Some(Side::Ours) } else { work.options.resolve };
+        let Some(side) = Side::ask(work.ctx, given, &files, &theirs) else {
             let what = format!("{branch} conflicts with {base}, and both are left as they were");
             let merge = format!("git merge {}", text::shell_word(base));
             return Err(conflict(&what, &files)
                 .hint(format!("by hand: `{merge}`, mend these files, commit, and validate again"))
                 .hint("or take one side: --resolve ours|theirs"));
         };
-        let scratch = Worktree::bare(work.repo, &self.commit)?;
+        let scratch = Worktree::bare(work.repo, worktree::Use::Proof, &self.commit)?;
         scratch.apply("merge -q --no-ff --no-commit", &self.base_tip, Some(side))?;
         (self.tree, self.resolved) = (scratch.repo.git.call("write-tree").line()?, true);
-        Ok(())
-    }
-
-    /// Commits exactly what was proved, through the user's hooks, and returns the branch's tip.
-    pub fn commit_work(&self, work: &Work) -> Result<CommitId> {
-        let git = &work.repo.git;
-        if git.head()? != self.head
-            || work.snapshot.write_tree(work.repo, &self.paths)? != self.own_tree
-        {
-            return Err(Error::new(
-                Code::NotValidated,
-                "the work changed while it was being proved",
-            )
-            .hint("alfred validate"));
-        }
-        if self.paths.is_empty() {
-            return Ok(self.head.clone());
-        }
-        self.commit_own_tree(work)?;
-        git.call("reset -q").pathspec(&self.paths).run_to_the_end()?;
-        git.head()
-    }
-
-    /// From an index of its own, so that nothing else that is staged or on disk comes along.
-    fn commit_own_tree(&self, work: &Work) -> Result<()> {
-        let (git, scratch) = (&work.repo.git, crate::sys::files::temp_dir()?);
-        let call =
-            |words: &str| git.call(words).env("GIT_INDEX_FILE", scratch.path().join("index"));
-        let refused = |why: String| {
-            Error::new(Code::CommitRefused, why)
-                .hint("nothing has landed, and the work is still in your tree")
-        };
-        call("read-tree").arg(&self.own_tree).run()?;
-        call("commit -q -m").arg(message(work)).run().map_err(|error| refused(error.message))?;
-        if git.tree_of("HEAD")? != self.own_tree {
-            git.call("reset -q --soft").arg(&self.head).run()?;
-            return Err(refused("a commit hook changed the files, so the commit was not what had been proved, and was taken back".into()));
-        }
         Ok(())
     }
 }
@@ -137,6 +102,11 @@ fn draft(work: &Work, tree: &str, parents: &[&str]) -> Result<CommitId> {
         .map(CommitId::new)
 }
 
+/// The files of the work that differ from HEAD.
+pub fn uncommitted_work<'a>(work: &'a Work) -> impl Iterator<Item = &'a BString> {
+    work.snapshot.uncommitted.difference(&work.snapshot.unrelated)
+}
+
 /// The work, these plans' own files, and the ledger. Other plans and hidden edits stay out.
 fn uncommitted(work: &Work) -> Vec<BString> {
     let own_files = work
@@ -146,20 +116,69 @@ fn uncommitted(work: &Work) -> Vec<BString> {
     let own: Vec<String> = own_files.chain(work.repo.relative(&work.repo.ledger_path())).collect();
     let plan_files =
         work.snapshot.plan_files.iter().filter(|path| own.iter().any(|name| name == *path));
-    work.snapshot.uncommitted.iter().chain(plan_files).cloned().collect()
+    uncommitted_work(work).chain(plan_files).cloned().collect()
 }
 
-fn message(work: &Work) -> String {
-    let verb = if work.snapshot.uncommitted.is_empty() { "Record the results of: " } else { "" };
-    // One commit for several plans belongs to each of them, so it names none.
-    let trailer = match &work.plans[..] {
-        [plan] => format!("\n\n{PLAN_TRAILER}: {}", plan.at.key),
-        _ => String::new(),
-    };
-    let subject = work
-        .options
-        .message
-        .clone()
-        .unwrap_or_else(|| text::clip(&format!("{verb}{}", work.title()), 100));
-    subject + &trailer
+/// Says which uncommitted files stay behind, and which land although the plans do not ask for them.
+pub fn name_what_is_swept_in(work: &Work, candidate: &Candidate) -> Result<()> {
+    let names = |paths: Vec<&BString>| text::listed(paths.into_iter().map(ToString::to_string));
+    if !work.snapshot.unrelated.is_empty() {
+        let names = names(work.snapshot.unrelated.iter().collect());
+        work.ctx.warn(format!("not the plan's work, so left uncommitted: {names}"));
+    }
+    let mut swept: Vec<&BString> =
+        uncommitted_work(work).filter(|it| candidate.paths.contains(it)).collect();
+    if swept.is_empty() {
+        return Ok(());
+    }
+    let steps = || work.plans.iter().flat_map(|plan| &plan.steps);
+    let is_agents_work =
+        work.repo.trailers(&candidate.base_tip)?.iter().any(|it| it.step.is_some());
+    if !is_agents_work {
+        let names_files = steps().any(|step| !step.files.is_empty());
+        swept.retain(|path| {
+            names_files && !steps().any(|step| step.files.matches(&path.to_string()))
+        });
+    }
+    if !swept.is_empty() {
+        let why = if is_agents_work { "no agent committed these" } else { "no step owns these" };
+        work.ctx.warn(format!("{why}, and they go in with the work: {}", names(swept)));
+    }
+    Ok(())
+}
+
+/// A checkout leaves a submodule where it was, which then looks like an edit that undoes its bump.
+fn require_submodules_in_step(work: &Work, base_tip: &CommitId) -> Result<()> {
+    let (git, snapshot) = (&work.repo.git, &work.snapshot);
+    for path in uncommitted_work(work).filter(|path| !snapshot.staged.contains(*path)) {
+        let Some(link) = snapshot.files.get(path).filter(|blob| blob.mode == Blob::SUBMODULE)
+        else {
+            continue;
+        };
+        let Some(began) = git.merge_base(base_tip, "HEAD")? else { continue };
+        let in_commit = |commit: &str| git.object(&format!("{commit}:{path}"));
+        if in_commit(&began)?.as_ref() == Some(&link.id)
+            && in_commit("HEAD")?.as_ref() != Some(&link.id)
+        {
+            let message = format!(
+                "the submodule {path} is behind this branch, and to commit that would undo its bump"
+            );
+            return Err(Error::new(Code::DirtyTree, message).hint(
+                "git submodule update, and validate again; or `git add` it, if that is meant",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether the base's side of these files is only the user's own copy of a plan, which the plan's
+/// worktree was given and has gone on from.
+fn are_superseded(work: &Work, base_tip: &str, files: &[String]) -> Result<bool> {
+    let Some(checkout) = &work.checkout else { return Ok(false) };
+    for path in files {
+        if !work.repo.git.file_in(base_tip, path)?.is_some_and(|it| checkout.has_superseded(&it)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

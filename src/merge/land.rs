@@ -1,12 +1,14 @@
 //! The two ways in which work leaves its branch.
 
 use super::candidate::Candidate;
+use super::commit::commit_work;
 use super::{MergeReport, Work};
 use crate::checklist::{Validations, pin};
 use crate::gate::{self, Action, Intent};
 use crate::model::{Code, CommitId, Error, Result, text};
 use crate::sys::gh::{Gh, NewPullRequest, PullState};
-use crate::workspace::worktree::{BRANCH_PREFIX, branch_for};
+use crate::workspace::Unrelated;
+use crate::workspace::worktree::{BRANCH_PREFIX, PlanCheckout, SetAside, branch_for};
 
 /// Proves the work, and merges it into the local base branch.
 pub fn local(work: &Work, report: &mut MergeReport) -> Result<()> {
@@ -24,10 +26,11 @@ pub fn local(work: &Work, report: &mut MergeReport) -> Result<()> {
     };
     // Off the base branch the commit lands nothing, and its hooks may take long.
     let landing = if is_on_base { None } else { Some(landing_commit(work, &candidate)?) };
+    work.ctx.check()?;
     gate::act(work.repo, &work.plans, &intent, |lock| {
         match &landing {
             Some(commit) => move_base(work, &candidate, commit, lock)?,
-            None => drop(candidate.commit_work(work)?),
+            None => drop(commit_work(work, &candidate)?),
         }
         Ok(String::new())
     })?;
@@ -35,16 +38,35 @@ pub fn local(work: &Work, report: &mut MergeReport) -> Result<()> {
         Some(commit) => commit,
         None => work.repo.git.head()?,
     });
-    mark_landed(work, &work.base)?;
-    if let Err(error) = return_to_base(work) {
-        work.ctx.warn(format!("merged, but still on {}: {error}", work.branch));
+    mark_landed(work, &work.base)
+}
+
+/// Once the base has the work, gives the user their checkout back, or the pool its worktree.
+pub fn tidy_up(mut work: Work) -> Result<()> {
+    let tidied = match work.checkout.take() {
+        Some(checkout) => release(&work, checkout),
+        None => Unrelated::note(work.repo, []).and_then(|()| return_to_base(&work)),
+    };
+    if let Err(error) = tidied {
+        work.ctx.warn(format!("merged, but {} is still checked out: {error}", work.branch));
     }
     Ok(())
 }
 
+fn release(work: &Work, checkout: PlanCheckout) -> Result<()> {
+    checkout.set_copies_aside(&checkout.user()?)?;
+    let is_stood_in = std::env::current_dir().is_ok_and(|dir| dir.starts_with(&work.repo.root));
+    let has_landed =
+        |at: &crate::plan::PlanRef| work.plans.iter().any(|plan| plan.at.key == at.key);
+    if is_stood_in || checkout.has_uncommitted()? || !checkout.plans().iter().all(has_landed) {
+        return Ok(());
+    }
+    checkout.release()
+}
+
 fn landing_commit(work: &Work, candidate: &Candidate) -> Result<CommitId> {
     require_unmoved(work, candidate)?;
-    let own = candidate.commit_work(work)?;
+    let own = commit_work(work, candidate)?;
     if !candidate.base_moved {
         return Ok(own);
     }
@@ -71,15 +93,19 @@ fn move_base(
 ) -> Result<()> {
     require_unmoved(work, candidate)?;
     let (git, name) = (&work.repo.git, format!("refs/heads/{}", work.base));
-    match git.checkout_of(&work.base)? {
-        Some(checkout) => {
-            checkout.fast_forward(commit).holding(lock.share()?).run_to_the_end().map_err(|error| {
-                error.hint(format!(
-                    "{} is checked out in {}; make room there, and run the same command again",
-                    work.base,
-                    checkout.dir.display()
-                ))
-            })
+    match work.repo.checkout_of(&work.base)? {
+        Some(there) => {
+            let aside =
+                work.checkout.as_ref().map(|own| own.set_copies_aside(&there.git)).transpose()?;
+            let Err(error) = there.fast_forward(work.ctx, commit, Some(lock.share()?)) else {
+                return Ok(());
+            };
+            aside.map_or(Ok(()), SetAside::put_back)?;
+            Err(error.hint(format!(
+                "{} is checked out in {}; make room there, and run the same command again",
+                work.base,
+                there.root.display()
+            )))
         }
         None => git
             .call("update-ref -m")
@@ -92,10 +118,11 @@ fn move_base(
 /// alfred took the user off the base branch, so it takes them back.
 fn return_to_base(work: &Work) -> Result<()> {
     let git = &work.repo.git;
-    if work.branch.starts_with(BRANCH_PREFIX) && git.checkout_of(&work.base)?.is_none() {
-        git.call("switch -q --no-overwrite-ignore --end-of-options")
-            .arg(&work.base)
-            .run_to_the_end()?;
+    if work.branch.starts_with(BRANCH_PREFIX)
+        && git.checkout_of(&work.base)?.is_none()
+        && let Some(tip) = git.branch_tip(&work.base)?
+    {
+        work.repo.switch(work.ctx, &["--end-of-options", &work.base], &tip)?;
         work.ctx.note(format!("switched to {}", work.base));
     }
     Ok(())
@@ -123,6 +150,7 @@ pub fn pull_request(work: &Work, report: &mut MergeReport) -> Result<()> {
     let intent =
         |action| Intent { action, branch: branch.clone(), before: candidate.base_tip.clone() };
     let pushing = intent(Action::Push { remote: remote.clone(), commit: commit.clone() });
+    work.ctx.check()?;
     push(work, &pushing, &remote, &commit)?;
     report.pull_request = Some(open_pull_request(work, &gh, &intent(Action::PullRequest))?);
     report.commit = Some(commit);
@@ -132,9 +160,8 @@ pub fn pull_request(work: &Work, report: &mut MergeReport) -> Result<()> {
 fn push(work: &Work, intent: &Intent, remote: &str, commit: &str) -> Result<()> {
     let (git, branch) = (&work.repo.git, &intent.branch);
     gate::act(work.repo, &work.plans, intent, |lock| {
-        let push = git
-            .call("push -q --no-follow-tags --end-of-options")
-            .args([remote, &format!("{commit}:refs/heads/{branch}")]);
+        let push = work.repo.with_hooks("push -q --no-follow-tags --end-of-options")?;
+        let push = push.args([remote, &format!("{commit}:refs/heads/{branch}")]);
         push.holding(lock.share()?).run().map(|()| String::new())
     })?;
     let _ = git.call("branch -q").arg(format!("--set-upstream-to={remote}/{branch}")).run();
@@ -178,7 +205,7 @@ fn leave_base(work: &Work) -> Result<String> {
         return Ok(work.branch.clone());
     }
     let branch = branch_for(&work.plans[0].at.key);
-    work.repo.git.call("switch -q -c").arg(&branch).run_to_the_end()?;
+    work.repo.switch(work.ctx, &["-c", &branch], &work.repo.git.head()?)?;
     for plan in &work.plans {
         Validations::edit_all(work.repo, &plan.at, |held| held.branch = branch.clone())?;
     }
@@ -186,7 +213,7 @@ fn leave_base(work: &Work) -> Result<String> {
 }
 
 fn commit_to_push(work: &Work, candidate: &Candidate) -> Result<CommitId> {
-    let own = candidate.commit_work(work)?;
+    let own = commit_work(work, candidate)?;
     if !candidate.resolved {
         return Ok(own);
     }
@@ -195,7 +222,7 @@ fn commit_to_push(work: &Work, candidate: &Candidate) -> Result<CommitId> {
         &[&own, &candidate.base_tip],
         &format!("Merge {}\n", work.base),
     )?;
-    work.repo.git.fast_forward(&merge).run_to_the_end().map(|()| merge)
+    work.repo.fast_forward(work.ctx, &merge, None).map(|()| merge)
 }
 
 fn body(work: &Work) -> String {

@@ -1,6 +1,7 @@
 //! Lands what was validated, after proving the very tree that would land.
 
 mod candidate;
+mod commit;
 mod land;
 mod proof;
 
@@ -8,14 +9,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::candidate::Candidate;
-use crate::agent::Agent;
+use crate::agent::Choice;
 use crate::checklist::{Validation, Validations, pin};
-use crate::gate;
-use crate::model::{Code, CommitId, Ctx, Error, Exit, Result};
+use crate::model::{Code, CommitId, Ctx, Error, Exit, Result, text};
 use crate::plan::Plan;
 use crate::review::{self, ReviewReport};
 use crate::select::{self, Purpose};
+use crate::workspace::worktree::PlanCheckout;
 use crate::workspace::{CheckResult, Repo, Side, Snapshot};
+use crate::{gate, validate};
 
 /// What to do with validated work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -35,7 +37,8 @@ pub struct Options {
     /// For the commit of what is not committed yet.
     pub message: Option<String>,
     pub resolve: Option<Side>,
-    pub reviewer: Option<Agent>,
+    /// `None` leaves the reviewer out.
+    pub reviewer: Option<Choice>,
 }
 
 /// The result of `alfred merge`.
@@ -70,6 +73,8 @@ struct Work<'a> {
     snapshot: Snapshot,
     branch: String,
     base: String,
+    /// The plans' own worktree, if that is where the branch is.
+    checkout: Option<PlanCheckout>,
 }
 
 const WAYS: [(&str, Way); 4] = [
@@ -86,7 +91,8 @@ pub fn merge(
     typed: Option<&str>,
     options: &Options,
 ) -> Result<MergeReport> {
-    let work = Work::gather(repo, ctx, typed, options)?;
+    repo.require_branch()?;
+    let work = Work::gather(repo, ctx, select::plans(repo, ctx, typed, Purpose::Land)?, options)?;
     let asked = options
         .way
         .or_else(|| ctx.choose(&format!("{} is validated. What now?", work.title()), &WAYS));
@@ -111,12 +117,38 @@ pub fn merge(
         report.way = way_after(ctx, &review).unwrap_or(way);
         report.review = Some(review);
     }
-    match report.way {
-        Way::Local => land::local(&work, &mut report)?,
-        Way::Pr => land::pull_request(&work, &mut report)?,
-        Way::Review | Way::Keep => {}
+    if matches!(report.way, Way::Local | Way::Pr) {
+        land_through_hooks(work, &mut report)?;
     }
     Ok(report)
+}
+
+/// A commit hook may reformat the work. That is then validated again, and gets one more try; so do
+/// the results which that validation writes.
+fn land_through_hooks(mut work: Work, report: &mut MergeReport) -> Result<()> {
+    let (mut may_revalidate, mut may_retry) = (true, true);
+    loop {
+        let plan_texts = work.plan_texts()?;
+        let landed = match report.way {
+            Way::Pr => land::pull_request(&work, report),
+            _ => land::local(&work, report),
+        };
+        let refusal = match landed {
+            Err(error) if error.code == Code::CommitRefused => error,
+            Ok(()) if report.way == Way::Local => return land::tidy_up(work),
+            other => return other,
+        };
+        if may_revalidate && Snapshot::take(work.repo)?.fingerprint != work.snapshot.fingerprint {
+            work.revalidate()?;
+            may_revalidate = false;
+        } else if may_retry && work.plan_texts()? != plan_texts {
+            may_retry = false;
+        } else {
+            return Err(refusal);
+        }
+        let plans = work.plans.iter().map(|plan| plan.at.clone()).collect();
+        work = Work::gather(work.repo, work.ctx, plans, work.options)?;
+    }
 }
 
 /// Only a review that passed leads on to another way.
@@ -134,15 +166,24 @@ impl<'a> Work<'a> {
     fn gather(
         repo: &'a Repo,
         ctx: &'a Ctx,
-        typed: Option<&str>,
+        plans: Vec<crate::plan::PlanRef>,
         options: &'a Options,
     ) -> Result<Self> {
         let (branch, base, snapshot) =
             (repo.require_branch()?, repo.base_branch()?, Snapshot::take(repo)?);
-        let plans = select::plans(repo, ctx, typed, Purpose::Land)?;
+        let checkout = PlanCheckout::of(repo)?;
         let plans = plans.iter().map(Plan::load).collect::<Result<_>>()?;
-        let mut work =
-            Self { repo, ctx, options, plans, validations: Vec::new(), snapshot, branch, base };
+        let mut work = Self {
+            repo,
+            ctx,
+            options,
+            plans,
+            validations: Vec::new(),
+            snapshot,
+            branch,
+            base,
+            checkout,
+        };
         if options.way != Some(Way::Keep) {
             work.pass_gate()?;
         }
@@ -204,10 +245,48 @@ impl<'a> Work<'a> {
             self.ctx,
             &review::Options {
                 plan,
-                reviewer: self.options.reviewer.clone(),
+                reviewer: self
+                    .options
+                    .reviewer
+                    .as_ref()
+                    .and_then(|it| it.agent(&self.repo.config.reviewer)),
                 ..Default::default()
             },
         )
+    }
+
+    /// The plans' own files as they are on disk now.
+    fn plan_texts(&self) -> Result<Vec<Option<String>>> {
+        let paths =
+            self.plans.iter().flat_map(|plan| [plan.at.plan_file(), plan.at.checklist_file()]);
+        paths
+            .map(|path| crate::sys::files::read_exact(&path, 4 * crate::plan::SIZE_LIMIT))
+            .collect()
+    }
+
+    /// For a tree that a commit hook has changed.
+    fn revalidate(&self) -> Result<()> {
+        self.ctx.note("a commit hook changed the files, so they are validated again");
+        let options = validate::Options {
+            reviewer: self.options.reviewer.clone(),
+            carry_review: true,
+            ..Default::default()
+        };
+        for plan in &self.plans {
+            let verdict =
+                validate::validate(self.repo, self.ctx, &Plan::load(&plan.at)?, &options)?;
+            if verdict.exit() != Exit::Passed {
+                let found: Vec<String> = verdict.findings.iter().map(ToString::to_string).collect();
+                let message = format!(
+                    "a commit hook changed the files, and {} is not validated with them:\n{}",
+                    plan.name,
+                    text::indent(&found.join("\n"), "  ")
+                );
+                return Err(Error::new(Code::CommitRefused, message)
+                    .hint("nothing has landed, and the work is still in your tree"));
+            }
+        }
+        Ok(())
     }
 
     fn title(&self) -> String {
@@ -217,6 +296,7 @@ impl<'a> Work<'a> {
     /// The candidate, proved against the base's tip as it is now.
     fn proved(&self, base_tip: &CommitId, report: &mut MergeReport) -> Result<Option<Candidate>> {
         let Some(candidate) = Candidate::build(self, base_tip)? else { return Ok(None) };
+        candidate::name_what_is_swept_in(self, &candidate)?;
         proof::scan_for_secrets(self, &candidate)?;
         report.runs = proof::prove(self, &candidate)?;
         self.pass_gate()?;

@@ -8,6 +8,7 @@ use crate::model::{Code, Error, Finding, Result, text};
 use crate::plan::{Check, Plan};
 use crate::policy::Policy;
 use crate::review::security;
+use crate::workspace::worktree::{self, Use};
 use crate::workspace::{CheckResult, Repo, Runner, Worktree};
 
 /// Refuses when a commit that would land holds a secret.
@@ -36,7 +37,11 @@ pub fn scan_for_secrets(work: &Work, candidate: &Candidate) -> Result<()> {
 pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<CheckResult>> {
     if !work.options.in_place {
         work.ctx.note(format!("proving what would land on {}, in a clean worktree", work.base));
-        let clean = Worktree::prepared(work.repo, work.ctx, &candidate.commit)?;
+        let checks: Vec<Check> =
+            work.plans.iter().flat_map(|plan| plan.checks(&work.repo.config)).collect();
+        worktree::require_redirectable(work.repo, work.ctx, &checks)
+            .map_err(|error| error.hint("or, to prove it in your checkout, add --in-place"))?;
+        let clean = Worktree::prepared(work.repo, work.ctx, Use::Proof, &candidate.commit)?;
         return run_all(work, &clean.repo, candidate);
     }
     if candidate.base_moved {
@@ -52,6 +57,12 @@ pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<CheckResult>> {
         );
         return Err(Error::new(Code::ProofFailed, message)
             .hint("git update-index --no-assume-unchanged, or --no-skip-worktree"));
+    }
+    if let Some(path) = work.snapshot.unrelated.intersection(&work.snapshot.uncommitted).next() {
+        let message = format!(
+            "{path} has edits that are no part of the work, so this checkout is not what would land"
+        );
+        return Err(Error::new(Code::ProofFailed, message).hint("leave out --in-place"));
     }
     run_all(work, work.repo, candidate)
 }

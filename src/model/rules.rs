@@ -347,6 +347,11 @@ rules! {
         remedy: "mend the command",
         fixed: true,
     }
+    MissingProgram "missing-program" Medium Spec {
+        purpose: "Finds a command whose program is not installed here, before an agent has worked for nothing.",
+        example: "- `pytset -q`",
+        remedy: "install it or correct its name, unless a step or [dev] setup brings it",
+    }
     ReadAsManual "read-as-manual" Low Spec {
         purpose: "Points out a condition that starts like a command and is never run, since the words around it leave doubt.",
         example: "- `jq length list.json` returns 3",
@@ -525,7 +530,7 @@ rules! {
     // `alfred trust`.
 
     MissingTool "missing-tool" Critical Lint {
-        purpose: "A configured command whose program is missing has checked nothing.",
+        purpose: "A command whose program is missing has checked nothing.",
         example: "[trust] lint is `ruff check`, and ruff is not installed",
         remedy: "install it",
         needs_person: true,

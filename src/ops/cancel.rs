@@ -99,7 +99,7 @@ fn stop_run(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<Vec<String>> {
     while crate::dev::is_running(repo, at) && start.elapsed() < PATIENCE {
         ctx.sleep(Duration::from_millis(20))?;
     }
-    worktree::sweep(repo)?;
+    crate::dev::salvage(repo, ctx)?;
     let record: GateRecord = repo.store.read(&at.key)?;
     let was_approved = record
         .history
@@ -113,7 +113,7 @@ fn stop_run(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<Vec<String>> {
     ];
     undone.extend(
         (was_running && !crate::dev::is_running(repo, at))
-            .then(|| "the run was stopped, and its worktrees removed".to_owned()),
+            .then(|| "the run was stopped".to_owned()),
     );
     let own_branch = format!("refs/heads/{}", worktree::branch_for(&at.key));
     let kept =

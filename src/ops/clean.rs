@@ -4,25 +4,37 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::checklist::pin::{self, Pins};
-use crate::model::{PlanKey, Result};
+use crate::model::{Ctx, PlanKey, Result};
 use crate::sys::files;
+use crate::workspace::worktree::PlanCheckout;
 use crate::workspace::{Repo, unless_no_base, worktree};
 
 /// The result of `alfred clean`.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Cleaned {
     pub removed: Vec<String>,
-    /// Refs with unfinished work.
+    /// Refs and worktrees with unfinished work.
     pub kept: Vec<String>,
+    /// Why something could not be removed.
+    pub failures: Vec<String>,
 }
 
 /// Pins, receipts and approvals stay. Unfinished work goes only with `saved`.
-pub fn clean(repo: &Repo, saved: bool) -> Result<Cleaned> {
-    let swept = worktree::sweep(repo)?;
-    let mut cleaned = Cleaned {
-        removed: swept.removed.iter().map(|dir| format!("worktree {}", dir.display())).collect(),
-        ..Cleaned::default()
-    };
+pub fn clean(repo: &Repo, ctx: &Ctx, saved: bool) -> Result<Cleaned> {
+    let mut cleaned = Cleaned::default();
+    crate::dev::salvage(repo, ctx)?;
+    for checkout in PlanCheckout::all(repo)? {
+        let is_in_use = checkout.repo.root == repo.root
+            || checkout.plans().iter().any(|at| crate::dev::is_running(repo, at));
+        if is_in_use || (!saved && checkout.has_uncommitted()?) {
+            cleaned.kept.push(format!("worktree {}", checkout.repo.root.display()));
+        } else {
+            checkout.release()?;
+        }
+    }
+    let emptied = worktree::empty(repo)?;
+    cleaned.removed.extend(emptied.removed.iter().map(|dir| format!("worktree {}", dir.display())));
+    cleaned.failures.extend(emptied.failures.into_iter().map(|error| error.message));
     let keys = repo.store.plans::<Pins>()?;
     let in_use: Vec<_> = keys
         .iter()

@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::install::{self, HOSTS, Places};
 use crate::agent::{Agent, Allowance};
-use crate::model::{Error, Exit, Result, text};
+use crate::model::{Ctx, Error, Exit, Result, text};
+use crate::plan::{Check, Plan};
 use crate::sys::git::Git;
 use crate::sys::process::{SLACK_TOKEN, find_program};
 use crate::trust::CheckStatus;
-use crate::workspace::Repo;
+use crate::workspace::{Repo, worktree};
 
 /// One thing that was checked, and how to mend it.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -74,7 +75,7 @@ fn program(name: &str) -> Result<String> {
 }
 
 /// Checks the tools, the settings and the hooks, as seen from `dir`.
-pub fn doctor(dir: &Path) -> DoctorReport {
+pub fn doctor(dir: &Path, ctx: &Ctx) -> DoctorReport {
     let mut report = DoctorReport::default();
     report.check("git", git_version(dir), "install git 2.38 or newer");
     report.check("bash", program("bash"), "install bash, under which every command runs");
@@ -92,6 +93,11 @@ pub fn doctor(dir: &Path) -> DoctorReport {
         "git config user.name NAME; git config user.email ADDRESS",
     );
     report.check("base", repo.base_branch(), "set `base` under [git] in alfred.toml");
+    report.check(
+        "worktrees",
+        worktrees(&repo, ctx),
+        "give them what they need with `setup` under [dev]",
+    );
     agents(&mut report, &repo);
     hooks(&mut report, &repo);
     if repo.config.gate.slack.is_some() {
@@ -104,6 +110,23 @@ pub fn doctor(dir: &Path) -> DoctorReport {
         );
     }
     report
+}
+
+/// Whether the project's commands, run in a worktree, would test that worktree's code.
+fn worktrees(repo: &Repo, ctx: &Ctx) -> Result<String> {
+    let mut checks =
+        Vec::from_iter(repo.config.test.command.iter().map(|it| Check::new("[test] command", it)));
+    for listed in crate::select::list(repo, ctx)?.iter().filter(|plan| plan.active) {
+        // A plan that cannot be read has been reported by the listing.
+        let own = Plan::load(&listed.at).map(|plan| plan.checks(&repo.config)).unwrap_or_default();
+        checks.extend(own.into_iter().map(|check| check.borrowed_from(&listed.name)));
+    }
+    worktree::require_redirectable(repo, ctx, &checks)?;
+    let links = worktree::redirected_links(repo, ctx)?;
+    if links.is_empty() {
+        return Ok("nothing in the environment points into this checkout".into());
+    }
+    Ok(format!("these point into this checkout, and are redirected: {}", links.join(", ")))
 }
 
 fn git_version(dir: &Path) -> Result<String> {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::detect;
 use super::install::{self, Host, Installed};
 use crate::config::{self, Preset};
 use crate::model::{Ctx, Result, Rule, text};
@@ -15,6 +16,7 @@ pub struct Initialised {
     /// False when alfred.toml was there already, and was left alone.
     pub created: bool,
     pub test_command: Option<String>,
+    pub setup: Option<String>,
     pub agent: Option<Preset>,
     pub install: Option<Installed>,
 }
@@ -53,8 +55,8 @@ pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
         files::write(
             &path,
             render(
-                options.test.or_else(|| detect_tests(repo)).as_deref(),
-                detect_setup(repo),
+                options.test.or_else(|| detect::tests(&repo.root)).as_deref(),
+                detect::setup(&repo.root).as_deref(),
                 agent,
             ),
         )?;
@@ -71,54 +73,10 @@ pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
     Ok(Initialised {
         created,
         test_command: repo.config.test.command.clone(),
+        setup: repo.config.dev.setup.clone(),
         agent: repo.config.agent.preset,
         install,
     })
-}
-
-fn detect_tests(repo: &Repo) -> Option<String> {
-    // A file, what it must hold, and the command that follows from that.
-    const SIGNS: [(&str, &str, &str); 13] = [
-        ("Cargo.toml", "", "cargo test"),
-        ("go.mod", "", "go test ./..."),
-        ("pnpm-lock.yaml", "", "pnpm test"),
-        ("yarn.lock", "", "yarn test"),
-        ("package.json", "\"test\"", "npm test"),
-        ("uv.lock", "pytest", "uv run pytest"),
-        ("pytest.ini", "", "pytest"),
-        ("pyproject.toml", "", "pytest"),
-        ("setup.py", "", "pytest"),
-        ("pom.xml", "", "mvn test"),
-        ("gradlew", "", "./gradlew test"),
-        ("Makefile", "test:", "make test"),
-        ("conftest.py", "", "pytest"),
-    ];
-    let shows = |(file, mark, _): &&(&str, &str, &str)| {
-        std::fs::read_to_string(repo.root.join(file))
-            .is_ok_and(|text| text.contains(mark) && !text.contains("no test specified"))
-    };
-    let has_python_tests = || {
-        files::entries(&repo.root.join("tests"))
-            .iter()
-            .any(|path| path.extension().is_some_and(|extension| extension == "py"))
-    };
-    SIGNS
-        .iter()
-        .find(shows)
-        .map(|sign| sign.2)
-        .or_else(|| has_python_tests().then_some("pytest"))
-        .map(str::to_owned)
-}
-
-/// A new worktree has no installed dependencies, so without this the first merge would fail.
-fn detect_setup(repo: &Repo) -> Option<&'static str> {
-    const SIGNS: [(&str, &str); 4] = [
-        ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
-        ("yarn.lock", "yarn install --frozen-lockfile"),
-        ("package-lock.json", "npm ci"),
-        ("package.json", "npm install --no-package-lock"),
-    ];
-    SIGNS.iter().find(|(file, _)| repo.root.join(file).exists()).map(|(_, command)| *command)
 }
 
 fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> String {
@@ -133,7 +91,7 @@ fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> Str
          [test]\n# For `alfred trust` and the TDD stages.\n{}\n\n\
          [agent]\n# Who implements: claude, codex or gemini. With none, `alfred dev` guides you.\n{}\n\n\
          [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\
-         [dev]\n# Runs once in each new worktree, which has no ignored files.\n{}\n\n\
+         [dev]\n# Installs what the tests need in a worktree, which has none of your ignored files.\n{}\n\n\
          [review.rules]\n# Any rule: \"block\", \"warn\" or \"off\". `alfred explain` lists them.\n{size_limits}",
         set("command", test, "make test"),
         set("preset", agent.as_deref(), "claude"),

@@ -2,6 +2,7 @@
 
 pub mod cancel;
 pub mod clean;
+mod detect;
 pub mod doctor;
 pub mod explain;
 pub mod init;

@@ -13,6 +13,7 @@ use crate::plan::{self, Plan, PlanRef, Status};
 use crate::policy::Policy;
 use crate::select::Listed;
 use crate::sys::files;
+use crate::workspace::worktree::{self, Use};
 use crate::workspace::{CheckResult, Repo, Runner, Worktree};
 
 const DRAFT_ATTEMPTS: u32 = 3;
@@ -62,6 +63,12 @@ pub fn check(repo: &Repo, ctx: &Ctx, plan: Plan, baseline: bool) -> Result<Check
     for name in plan.header.depends_on.iter().filter(|name| repo.plans.find(name).is_err()) {
         let issue = format!("`depends_on` names '{name}', which is no single plan");
         findings.push(plan.finding(Rule::UnknownDependency, plan.line_with(name), issue));
+    }
+    for check in plan.checks(&repo.config) {
+        for name in crate::testrun::programs_not_on_path(&check.command.text) {
+            let issue = format!("{} runs `{name}`, which is not on PATH", check.id);
+            findings.push(plan.finding(Rule::MissingProgram, check.line.unwrap_or(1), issue));
+        }
     }
     let policy = Policy::of_settings(repo);
     let mut findings = policy.apply(findings);
@@ -125,9 +132,9 @@ pub fn new(repo: &Repo, ctx: &Ctx, draft: &Draft) -> Result<Written> {
 /// Has an agent write the plan, and holds it to `plan check`.
 pub fn draft_with(repo: &Repo, ctx: &Ctx, agent: &Agent, wanted: &Draft) -> Result<Written> {
     agent.require_installed(&repo.root)?;
-    let copy = Worktree::bare(repo, &repo.git.head()?)?;
+    let copy = Worktree::bare(repo, Use::Agent, &repo.git.head()?)?;
     let place = repo.plans.places_for(&wanted.title).next().unwrap_or_default();
-    let drafter = Drafter { repo, ctx, agent, wanted, dir: &copy.repo.root, place: &place };
+    let drafter = Drafter { repo, ctx, agent, wanted, copy: &copy.repo, place: &place };
     let last = drafter.last_draft()?;
     let Checked { plan, exit, .. } =
         last.filter(|last| !last.plan.steps.is_empty()).ok_or_else(|| {
@@ -149,7 +156,7 @@ struct Drafter<'a> {
     agent: &'a Agent,
     wanted: &'a Draft,
     /// A copy of the project, for the agent to look around in.
-    dir: &'a Path,
+    copy: &'a Repo,
     /// Where a draft is checked as if it stood.
     place: &'a PlanRef,
 }
@@ -192,9 +199,10 @@ impl Drafter<'_> {
             step: "plan",
             attempt,
             prompt: &prompt,
-            dir: self.dir,
+            dir: &self.copy.root,
             logs: Some(&self.repo.store),
             env: Vec::new(),
+            redirected: worktree::environment_of_agent(self.copy)?,
         };
         Ok(unfenced(&self.agent.ask(self.ctx, &request)?.text))
     }

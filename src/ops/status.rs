@@ -9,6 +9,7 @@ use crate::dev::{self, Progress};
 use crate::model::{Code, Ctx, Result, text};
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE, Plan, PlanRef, Status};
 use crate::select;
+use crate::workspace::worktree::{self, PlanCheckout};
 use crate::workspace::{Repo, Snapshot};
 
 /// How far a plan has come.
@@ -40,6 +41,8 @@ pub struct PlanStatus {
     pub detail: Option<String>,
     pub items: Vec<ItemState>,
     pub next: String,
+    /// The directory that holds its branch, when it has one of its own.
+    pub worktree: Option<std::path::PathBuf>,
     #[serde(skip)]
     pub at: PlanRef,
 }
@@ -58,8 +61,19 @@ pub struct StatusReport {
 pub fn status(repo: &Repo, ctx: &Ctx) -> Result<StatusReport> {
     let (snapshot, open) = crate::model::both(|| Snapshot::take(repo), || select::open(repo, ctx));
     let snapshot = snapshot?;
-    let plans =
-        open?.par_iter().with_min_len(32).map(|at| PlanStatus::of(repo, at, &snapshot)).collect();
+    let mut open = open?;
+    let mut elsewhere = Vec::new();
+    for checkout in if worktree::is_ours(repo) { Vec::new() } else { PlanCheckout::all(repo)? } {
+        open.retain(|at| !checkout.holds(&at.key));
+        let (there, root) = (Snapshot::take(&checkout.repo)?, &checkout.repo.root);
+        for at in checkout.plans() {
+            let status = PlanStatus::of(&checkout.repo, &at, &there);
+            elsewhere.push(PlanStatus { worktree: Some(root.clone()), ..status });
+        }
+    }
+    let mut plans: Vec<_> =
+        open.par_iter().with_min_len(32).map(|at| PlanStatus::of(repo, at, &snapshot)).collect();
+    plans.extend(elsewhere);
     Ok(StatusReport { branch: snapshot.branch.clone(), plans, snapshot })
 }
 
@@ -90,6 +104,7 @@ impl PlanStatus {
             detail: None,
             items: Vec::new(),
             next: format!("alfred plan check {}", at.arg()),
+            worktree: None,
             at: at.clone(),
         };
         if let Err(error) = status.fill_in(repo, snapshot) {
@@ -174,9 +189,14 @@ fn by_proof(
     }
     if report.items.is_empty() || report.open_items().next().is_some() {
         let mut position = Position::new(Phase::InProgress, command(plan, "dev"));
-        if let Some(why) = repo.store.read::<Progress>(&plan.at.key)?.stopped {
+        let progress: Progress = repo.store.read(&plan.at.key)?;
+        if let Some(why) = progress.stopped {
             position = position
                 .because(format!("the last run stopped: {}", why.lines().next().unwrap_or("")));
+        }
+        if let Some(name) = progress.resume.values().next() {
+            let why = position.detail.take().map(|why| why + "\n").unwrap_or_default();
+            position = position.because(format!("{why}the next run carries on from {name}"));
         }
         return Ok(position);
     }

@@ -46,7 +46,9 @@ fn report(repo: &Repo, ctx: &Ctx, scanner: &Scanner) -> Result<Result<Value, Str
     let watched = crate::testrun::Fresh::watch(path.clone());
     let job = Job::shell(&scanner.command, &repo.root, repo.config.verify.timeout.0);
     let env = vec![("ALFRED_SARIF", Some(path.to_string_lossy().into_owned()))];
-    let Finished { exit, stdout, stderr, .. } = Job { env, split_streams: true, ..job }.run(ctx)?;
+    let redirected = crate::workspace::worktree::environment(repo)?;
+    let Finished { exit, stdout, stderr, .. } =
+        Job { env, redirected, split_streams: true, ..job }.run(ctx)?;
     let written = watched.read()?.unwrap_or(stdout);
     let sarif = json_objects(&written).find(|value| value["runs"].is_array());
     let said = text::last_lines(&redact(&stderr), 3);

@@ -102,12 +102,66 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 /// Removes a file or a whole directory; it is fine if there is none.
 pub fn remove(path: &Path) -> Result<()> {
-    match fs::symlink_metadata(path) {
-        Err(cause) if is_absent(&cause) => Ok(()),
-        Err(cause) => Err(cause).or_io("remove", path),
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_io("remove", path),
-        Ok(_) => fs::remove_file(path).or_io("remove", path),
+    match metadata(path)? {
+        None => Ok(()),
+        Some(found) if !found.is_dir() => fs::remove_file(path).or_io("remove", path),
+        Some(_) => fs::remove_dir_all(path).or_else(|_| {
+            // Go's module cache and its like make their directories read-only.
+            make_writable(path);
+            fs::remove_dir_all(path).or_io("remove", path)
+        }),
     }
+}
+
+fn make_writable(dir: &Path) {
+    let _ = fs::set_permissions(dir, fs::Permissions::from_mode(0o700));
+    for inner in entries(dir).iter().filter(|it| it.is_dir() && !it.is_symlink()) {
+        make_writable(inner);
+    }
+}
+
+/// As [`write_unsynced`], for a file that is to be run.
+pub fn write_program(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    write_unsynced(path, content)?;
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).or_io("write", path)
+}
+
+/// Makes `path` a symlink to `target`, in place of whatever it is.
+pub fn link(target: &Path, path: &Path) -> Result<()> {
+    remove(path)?;
+    path.parent().map_or(Ok(()), fs::create_dir_all).or_io("create", path)?;
+    std::os::unix::fs::symlink(target, path).or_io("create", path)
+}
+
+/// As [`copy`], and keeps the file's time. A copy with that size and time is left alone.
+pub fn copy_with_time(from: &Path, to: &Path) -> Result<()> {
+    let original = fs::symlink_metadata(from).or_io("copy", from)?;
+    let time = original.modified().or_io("copy", from)?;
+    let is_same = |own: fs::Metadata| {
+        own.len() == original.len()
+            && own.permissions() == original.permissions()
+            && own.modified().ok() == Some(time)
+    };
+    if metadata(to)?.is_some_and(is_same) {
+        return Ok(());
+    }
+    copy(from, to)?;
+    if original.is_file() {
+        File::open(to).and_then(|file| file.set_modified(time)).or_io("write", to)?;
+    }
+    Ok(())
+}
+
+/// The error for a directory that something was to run in, and that has been deleted.
+pub fn require_dir(dir: &Path) -> Result<()> {
+    if dir.is_dir() {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::Setup,
+        format!("the checkout {} was deleted while alfred used it", dir.display()),
+    )
+    .hint("if that was in a cache that got cleared, the same command carries on"))
 }
 
 /// Copies a file with its mode, or a symlink as a symlink.

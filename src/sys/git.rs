@@ -7,8 +7,12 @@ use std::time::{Duration, Instant};
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::process::{in_group, isolated};
+use super::files;
+use super::process::{self, Variables, in_group, isolated};
 use crate::model::{Code, CommitId, Error, OrIo, Result, text};
+
+/// The name under which an agent's commits and ref updates show.
+pub const AGENT_COMMITTER: &str = "alfred's agent";
 
 /// git, run in one directory.
 #[derive(Clone, Debug)]
@@ -38,7 +42,7 @@ impl Git {
     /// `words` are alfred's own. Anything from a user is added with [`Call::arg`].
     pub fn call(&self, words: &str) -> Call<'_> {
         let args = words.split_whitespace().map(OsString::from).collect();
-        Call { git: self, args, env: Vec::new(), stdin: Input::None, uninterrupted: false }
+        Call { git: self, args, env: Variables::new(), stdin: Input::None, uninterrupted: false }
     }
 
     /// The commit that `revision` names, if any.
@@ -166,10 +170,28 @@ impl Git {
         call.stdin(message).line().map(CommitId::new)
     }
 
-    /// Moves the checked-out branch and its files forward, overwriting nothing of the user's.
-    pub fn fast_forward(&self, commit: &str) -> Call<'_> {
-        self.call("-c gc.auto=0 -c maintenance.auto=false merge -q --ff-only --no-overwrite-ignore")
-            .args(["--no-autostash", "--no-verify-signatures", "--no-squash", commit])
+    /// A commit that only alfred needs. It is not signed, and works where git knows no user.
+    pub fn scratch_commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<CommitId> {
+        let call = self.call(
+            "-c user.name=alfred -c user.email=alfred@localhost commit-tree --no-gpg-sign -m",
+        );
+        let call =
+            call.args([message, tree]).args(parents.iter().flat_map(|parent| ["-p", parent]));
+        call.line().map(CommitId::new)
+    }
+
+    /// Keeps a tree under the ref `name`, as a commit on `parent`.
+    pub fn keep_tree(&self, tree: &str, parent: &str, name: &str, message: &str) -> Result<()> {
+        let commit = self.scratch_commit(tree, &[parent], message)?;
+        self.call("update-ref").args([name, &commit]).run_to_the_end()
+    }
+
+    /// Keeps a commit of another repository on this machine under the ref `name`.
+    pub fn fetch_commit(&self, from: &Self, commit: &str, name: &str) -> Result<()> {
+        from.call("update-ref").args([name, commit]).run()?;
+        let fetch = "-c protocol.file.allow=always -c gc.auto=0 -c maintenance.auto=false fetch -q \
+            --no-tags --no-write-fetch-head --no-recurse-submodules --update-shallow --";
+        self.call(fetch).arg(&from.dir).arg(format!("+{name}:{name}")).run()
     }
 
     /// The bytes of one blob.
@@ -223,7 +245,7 @@ enum Input {
 pub struct Call<'a> {
     git: &'a Git,
     args: Vec<OsString>,
-    env: Vec<(&'static str, OsString)>,
+    env: Variables,
     stdin: Input,
     uninterrupted: bool,
 }
@@ -242,8 +264,19 @@ impl Call<'_> {
 
     /// Sets a variable.
     pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
-        self.env.push((name, value.as_ref().to_owned()));
+        self.env.insert(name.into(), value.as_ref().to_owned());
         self
+    }
+
+    /// Sets several variables.
+    pub fn envs(mut self, variables: Variables) -> Self {
+        self.env.extend(variables);
+        self
+    }
+
+    /// Adds more of alfred's own words.
+    pub fn words(self, words: &str) -> Self {
+        self.args(words.split_whitespace())
     }
 
     /// Gives it these bytes to read.
@@ -268,6 +301,7 @@ impl Call<'_> {
     }
 
     fn command(&self) -> Result<duct::Expression> {
+        files::require_dir(&self.git.dir)?;
         let mut command = duct::cmd("git", &self.args).dir(&self.git.dir);
         for (name, value) in &self.env {
             command = command.env(name, value);
@@ -280,27 +314,18 @@ impl Call<'_> {
         })
     }
 
-    /// For a command whose hooks may take long. It stays in the foreground, where it can prompt.
+    /// For a command whose hooks may take long. When `ctx` stops it, they stop too, and it fails.
     pub fn run_unless_stopped(self, ctx: &crate::model::Ctx) -> Result<()> {
-        let child = self
-            .command()?
-            .stdout_capture()
-            .stderr_capture()
-            .unchecked()
-            .start()
-            .or_io("run", "git")?;
-        loop {
-            match child.wait_timeout(Duration::from_millis(50)).or_io("run", "git")? {
-                Some(output) if output.status.success() => return Ok(()),
-                Some(output) => return Err(self.failure(output)),
-                None => {
-                    if let Err(reason) = ctx.check() {
-                        let _ = child.kill();
-                        return Err(reason);
-                    }
-                }
-            }
+        // A file, since a hook may leave a process behind that would hold a pipe open.
+        let said = tempfile::NamedTempFile::new().or_io("write in", std::env::temp_dir())?;
+        let command = self.command()?.stderr_to_stdout().stdout_path(said.path());
+        let status = process::run_unless_stopped(command, ctx)?;
+        if status.success() {
+            return Ok(());
         }
+        ctx.check()?;
+        let stderr = std::fs::read(said.path()).or_io("read", said.path())?;
+        Err(self.failure(&std::process::Output { status, stdout: Vec::new(), stderr }))
     }
 
     /// Runs it, whatever its exit code.
@@ -377,6 +402,9 @@ impl Call<'_> {
     }
 
     fn failure(&self, output: &std::process::Output) -> Error {
+        if let Err(deleted) = files::require_dir(&self.git.dir) {
+            return deleted;
+        }
         let mut words = self.args.iter().map(|arg| arg.to_string_lossy());
         let name =
             words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();

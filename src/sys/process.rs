@@ -1,7 +1,7 @@
 //! Runs other people's commands: with a time limit, bounded output, and no child left behind.
 
 use std::ffi::OsString;
-use std::io::{PipeReader, PipeWriter, Read, Seek, Write};
+use std::io::{IsTerminal, PipeReader, PipeWriter, Read, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use super::capture::{Capture, Lines};
 use crate::model::{Code, Ctx, Error, OrIo, Result};
@@ -38,6 +38,9 @@ const REPOSITORY_VARIABLES: [&str; 9] = [
     "GIT_NAMESPACE",
 ];
 
+/// Environment variables by name.
+pub type Variables = std::collections::BTreeMap<OsString, OsString>;
+
 /// Whether this process runs under an agent that alfred started.
 pub fn inside_agent() -> bool {
     std::env::var_os(AGENT_MARK).is_some()
@@ -50,6 +53,8 @@ pub struct Job {
     pub timeout: Duration,
     /// `None` takes the variable away.
     pub env: Vec<(&'static str, Option<String>)>,
+    /// The variables that a worktree sets, so that nothing points out of it.
+    pub redirected: Variables,
     pub stdin: Option<String>,
     /// Otherwise stderr goes into `stdout`, in the order in which it was written.
     pub split_streams: bool,
@@ -67,7 +72,16 @@ pub struct Finished {
 impl Job {
     /// A job for this program and its arguments.
     pub fn new(argv: Vec<String>, dir: &Path, timeout: Duration) -> Self {
-        Self { argv, dir: dir.to_owned(), timeout, env: vec![], stdin: None, split_streams: false }
+        let (env, redirected) = (Vec::new(), Variables::new());
+        Self {
+            argv,
+            dir: dir.to_owned(),
+            timeout,
+            env,
+            redirected,
+            stdin: None,
+            split_streams: false,
+        }
     }
 
     /// A job that runs a script under bash.
@@ -84,6 +98,7 @@ impl Job {
     pub fn run_watched(&self, ctx: &Ctx, on_line: Option<OnLine>) -> Result<Finished> {
         super::signals::catch();
         ctx.check()?;
+        super::files::require_dir(&self.dir)?;
         let start = Instant::now();
         let group = Group::new().or_io("run", "sh")?;
         let (child, streams) = self.spawn(&group).or_io("run", &self.argv[0])?;
@@ -107,13 +122,15 @@ impl Job {
     }
 
     fn spawn(&self, group: &Group) -> std::io::Result<(duct::Handle, Vec<Stream>)> {
-        let leader = group.guard.id() as i32;
         let mut command = isolated(duct::cmd(&self.argv[0], &self.argv[1..]).dir(&self.dir));
         for (name, value) in &self.env {
             command = match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
+        }
+        for (name, value) in &self.redirected {
+            command = command.env(name, value);
         }
         // A file, so that a child that never reads its input blocks nobody.
         command = match &self.stdin {
@@ -130,7 +147,7 @@ impl Job {
             writer.try_clone()?
         };
         let command = command.stdout_file(writer).stderr_file(errors).unchecked();
-        Ok((in_group(command, leader).start()?, streams))
+        Ok((in_group(command, group.leader()).start()?, streams))
     }
 }
 
@@ -184,6 +201,10 @@ impl Group {
         Ok(Self { guard, _lifeline: lifeline })
     }
 
+    fn leader(&self) -> i32 {
+        self.guard.id() as i32
+    }
+
     fn signal(&self, signal: Signal) {
         let _ = kill_process_group(Pid::from_child(&self.guard), signal);
     }
@@ -194,6 +215,50 @@ impl Drop for Group {
         self.signal(Signal::KILL);
         let _ = self.guard.wait();
     }
+}
+
+/// Runs a command to its end, or stops it with all that it started once `ctx` says so.
+///
+/// At a terminal it stays in the foreground, where a hook or a signing key can prompt. Elsewhere
+/// it gets a process group, which also dies when alfred is killed.
+pub(super) fn run_unless_stopped(command: duct::Expression, ctx: &Ctx) -> Result<ExitStatus> {
+    super::signals::catch();
+    ctx.check()?;
+    let mut group = None;
+    let mut command = command.unchecked();
+    if !std::io::stdin().is_terminal() {
+        command = in_group(command, group.insert(Group::new().or_io("run", "sh")?).leader());
+    }
+    let child = command.start().or_io("run", "git")?;
+    while ctx.check().is_ok() {
+        if let Some(output) = child.wait_timeout(TICK).or_io("wait for", "git")? {
+            return Ok(output.status);
+        }
+    }
+    let family = if group.is_none() { with_descendants(child.pids()) } else { Vec::new() };
+    for signal in [Signal::TERM, Signal::KILL] {
+        if let Some(group) = &group {
+            group.signal(signal);
+        }
+        for pid in family.iter().filter_map(|pid| Pid::from_raw(*pid as i32)) {
+            let _ = kill_process(pid, signal);
+        }
+        child.wait_timeout(GRACE).or_io("wait for", "git")?;
+    }
+    Ok(child.wait().or_io("wait for", "git")?.status)
+}
+
+/// Where `ps` is missing, only these processes themselves are found.
+fn with_descendants(mut family: Vec<u32>) -> Vec<u32> {
+    let table = duct::cmd!("ps", "-A", "-o", "pid=", "-o", "ppid=").stdin_null().read();
+    let numbers: Vec<u32> =
+        table.iter().flat_map(|it| it.split_whitespace()).flat_map(str::parse).collect();
+    let mut next = 0;
+    while let Some(&parent) = family.get(next) {
+        family.extend(numbers.chunks_exact(2).filter(|row| row[1] == parent).map(|row| row[0]));
+        next += 1;
+    }
+    family
 }
 
 struct Stream {
@@ -276,13 +341,18 @@ pub fn syntax_error(script: &str) -> Result<Option<String>> {
 
 /// The program that a shell would run for this name.
 pub fn find_program(name: &str) -> Option<PathBuf> {
+    find_program_on(name, &std::env::var_os("PATH").unwrap_or_default())
+}
+
+/// As [`find_program`], with another PATH.
+pub fn find_program_on(name: &str, path: &std::ffi::OsStr) -> Option<PathBuf> {
     let runs = |path: &PathBuf| {
         path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
     if name.contains('/') {
         return Some(PathBuf::from(name)).filter(runs);
     }
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(name)).find(runs)
+    std::env::split_paths(path).map(|dir| dir.join(name)).find(runs)
 }
 
 /// Becomes `program`, and so returns only on failure.

@@ -2,12 +2,15 @@
 
 mod coverage;
 mod junit;
+mod missing;
 mod runners;
 
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 pub use coverage::Coverage;
+
+pub use missing::{missing_program, programs_not_on_path};
 
 use crate::model::{Ctx, Result};
 use crate::plan::Check;
@@ -97,6 +100,8 @@ pub fn run(repo: &Repo, ctx: &Ctx, command: &str) -> Result<TestRun> {
         |path: &Option<String>| path.as_ref().map(|path| Fresh::watch(repo.root.join(path)));
     let (report, coverage) = (watch(&repo.config.test.report), watch(&repo.config.test.coverage));
     let mut runner = Runner::new(repo, ctx, Some("tests"))?;
+    // Only a report that this very run wrote is evidence.
+    runner.runs_repeats = true;
     for (name, words) in runners::ALL.iter().flat_map(|runner| runner.env) {
         let own = std::env::var(name).unwrap_or_default();
         runner.env.push((name, Some(format!("{own} {words}").trim().to_owned())));

@@ -2,21 +2,40 @@
 
 use super::context::Context;
 use super::{StageName, StageReport, Verdict, trial};
-use crate::checklist;
 use crate::model::{Finding, Result, Rule, text};
-use crate::workspace::{Change, CheckResult, Runner, Snapshot};
+use crate::workspace::worktree::{self, Use};
+use crate::workspace::{Change, CheckResult, Runner, Snapshot, Worktree};
+use crate::{checklist, testrun};
 
 /// Runs the policy's checks, and returns the tree as they left it.
 pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) -> Result<Snapshot> {
     let Context { repo, ctx, policy, snapshot, journal, .. } = *context;
-    let mut runner = Runner::on(snapshot.clone(), repo, ctx, journal.map(|it| it.log_key));
+    let copy = warm_copy(context)?;
+    let mut runner = match &copy {
+        Some(copy) => Runner::new(&copy.repo, ctx, journal.map(|it| it.log_key))?,
+        None => Runner::on(snapshot.clone(), repo, ctx, journal.map(|it| it.log_key)),
+    };
     runner.on_results = journal.map(|it| it.on_results);
     verdict.runs = runner.run_checks(&policy.checks)?;
+    let checked = if copy.is_some() { snapshot.clone() } else { runner.snapshot };
+    drop(copy);
 
-    let failed = verdict.runs.iter().filter(|result| !result.passed());
-    let mut report =
-        StageReport::from(failed.map(|result| failure(context, result)).collect::<Vec<_>>());
-    let passed = verdict.runs.len() - report.findings.len();
+    let mut report = StageReport::default();
+    let steps = policy.plan.as_ref().map_or(&[][..], |plan| &plan.steps);
+    for result in verdict.runs.iter().filter(|result| !result.passed()) {
+        report.findings.push(failure(context, result));
+        let changed = change.into_iter().flat_map(Change::paths);
+        if let Some(name) = testrun::missing_program(repo, result, steps, changed)? {
+            let finding = Finding::new(
+                Rule::MissingTool,
+                format!("{} needs `{name}`, which is not installed", result.id),
+            );
+            report
+                .findings
+                .push(finding.suggest(format!("install it: {}", testrun::install_hint(&name))));
+        }
+    }
+    let passed = verdict.runs.iter().filter(|result| result.passed()).count();
     report.detail =
         Some(format!("{passed} of {} passed", text::plural(verdict.runs.len(), "command")));
     if context.prove && report.findings.is_empty() {
@@ -26,7 +45,19 @@ pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) ->
         report.manual = checklist::manual_items(plan, &policy.attestations, &snapshot.fingerprint);
     }
     verdict.add(StageName::Conditions, report);
-    Ok(runner.snapshot)
+    Ok(checked)
+}
+
+/// A plan's own worktree has built nothing, so its checks run where the last proof will.
+fn warm_copy(context: &Context) -> Result<Option<Worktree>> {
+    let Context { repo, ctx, policy, snapshot, .. } = *context;
+    if worktree::use_of(repo) != Some(Use::Plan) {
+        return Ok(None);
+    }
+    worktree::require_redirectable(repo, ctx, &policy.checks)?;
+    let copy = Worktree::copy_of(repo, ctx, snapshot, |_| Ok(()))?;
+    // No copy has the edits inside a submodule.
+    Ok((Snapshot::take(&copy.repo)?.fingerprint == snapshot.fingerprint).then_some(copy))
 }
 
 fn failure(context: &Context, result: &CheckResult) -> Finding {

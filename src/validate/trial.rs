@@ -7,7 +7,7 @@ use crate::plan::Check;
 use crate::review::code::{Language, Source};
 use crate::sys::{files, git::path_of};
 use crate::workspace::{
-    Change, ChangedFile, CheckResult, FileDiff, Outcome, Runner, TestSide, Worktree,
+    Change, ChangedFile, CheckResult, FileDiff, Outcome, Runner, TestSide, Worktree, worktree,
 };
 
 /// What an edit to the copy did to the checks.
@@ -45,10 +45,8 @@ pub fn run_in_copy(
     checks: &[Check],
     edit: impl Fn(&Worktree) -> Result<()>,
 ) -> Result<Vec<CheckResult>> {
-    let copy = Worktree::bare(context.repo, &context.repo.git.head()?)?;
-    context.snapshot.copy_edits(context.repo, &copy.repo.root)?;
-    copy.prepare(context.repo, context.ctx)?;
-    edit(&copy)?;
+    worktree::require_redirectable(context.repo, context.ctx, checks)?;
+    let copy = Worktree::copy_of(context.repo, context.ctx, context.snapshot, edit)?;
     let keep_receipts = |results: &[CheckResult]| match &context.policy.plan {
         Some(plan) => Receipts::keep_in_scratch(&copy.repo, &plan.at, results),
         None => Ok(()),

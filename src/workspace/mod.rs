@@ -7,15 +7,19 @@ mod check_result;
 mod conflict;
 mod content;
 mod diffs;
+mod hooks;
+mod run_cache;
 mod runner;
 mod similarity;
 mod snapshot;
+pub mod submodules;
 mod test_side;
 mod tree;
+mod unrelated;
 pub mod worktree;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -26,10 +30,13 @@ pub use check_result::{CheckResult, Outcome};
 pub use conflict::{Side, conflict};
 pub use content::{Content, FileDiff, Flaw};
 pub use diffs::{Diffs, FilePair};
+pub use hooks::refused_commit;
+pub use run_cache::RunCache;
 pub use runner::{OnResults, Runner};
 pub use snapshot::Snapshot;
 pub use test_side::TestSide;
 pub use tree::{Blob, Tree};
+pub use unrelated::Unrelated;
 pub use worktree::Worktree;
 
 use crate::config::{self, Config};
@@ -50,6 +57,9 @@ pub struct Repo {
     pub store: Store,
     pub plans: Catalog,
     pub test_side: TestSide,
+    /// Shared by all checkouts that come from one `open`.
+    pub runs: RunCache,
+    hooks_dir: Arc<OnceLock<Result<PathBuf>>>,
 }
 
 /// Plan directories outside `[plans] dir`, whose files no fingerprint may cover either.
@@ -130,6 +140,8 @@ impl Repo {
             store: Store::new(common_dir),
             plans: Catalog::new(root, &config.plans.dir),
             test_side: TestSide::default(),
+            runs: RunCache::default(),
+            hooks_dir: Arc::default(),
             config: Arc::new(config),
         }
     }
@@ -151,7 +163,52 @@ impl Repo {
     /// Another checkout, judged by this one's settings whatever its own alfred.toml says.
     pub fn checkout(&self, root: &Path, git_dir: PathBuf) -> Self {
         let plans = Catalog::new(root, &self.config.plans.dir);
-        Self { root: root.to_owned(), git: Git::at(root), git_dir, plans, ..self.clone() }
+        let (git, hooks_dir) = (Git::at(root), Arc::default());
+        Self { root: root.to_owned(), git, git_dir, plans, hooks_dir, ..self.clone() }
+    }
+
+    /// The checkout that has `branch` checked out, under this one's settings.
+    pub fn checkout_of(&self, branch: &str) -> Result<Option<Self>> {
+        let Some(git) = self.git.checkout_of(branch)? else { return Ok(None) };
+        self.open_checkout(&git.dir).map(Some)
+    }
+
+    /// As [`Self::checkout`], for one whose git directory is not known.
+    pub fn open_checkout(&self, root: &Path) -> Result<Self> {
+        let other = Self::open_unconfigured(root)?;
+        Ok(self.checkout(&other.root, other.git_dir))
+    }
+
+    /// The same, for a run that must not go by the checks that have run so far.
+    pub fn afresh(&self) -> Self {
+        Self { runs: RunCache::default(), ..self.clone() }
+    }
+
+    /// The ignored files, and the directories that hold nothing else, each with a `/` at its end.
+    pub fn ignored_entries(&self) -> Result<std::collections::BTreeSet<String>> {
+        let listing =
+            self.git.call("ls-files -z --others --ignored --exclude-standard --directory");
+        Ok(listing.fields()?.iter().map(ToString::to_string).collect())
+    }
+
+    /// git reads a file again for as long as it is no older than the index, by the second, and a
+    /// snapshot never writes the index. So after large files were written, this waits and does.
+    pub fn settle_index<'a>(
+        &self,
+        written: impl IntoIterator<Item = &'a bstr::BString>,
+    ) -> Result<()> {
+        const LARGE: u64 = 32 * files::MIB;
+        let mut bytes = 0;
+        for path in written {
+            bytes += files::metadata(&self.root.join(path_of(path)))?.map_or(0, |file| file.len());
+        }
+        if bytes >= LARGE {
+            let into_second = jiff::Timestamp::now().subsec_millisecond().unsigned_abs();
+            std::thread::sleep(std::time::Duration::from_millis((1020 - into_second).into()));
+            // It fails when a file has edits, or another git holds the index; neither matters.
+            let _ = self.git.call("update-index -q --refresh").run_to_the_end();
+        }
+        Ok(())
     }
 
     /// What state that belongs to this checkout is stored under.

@@ -1,6 +1,6 @@
 //! The only loop that runs checks. It also watches that the tree stays the one that they run on.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{CheckResult, Outcome, Repo, Snapshot, worktree};
@@ -27,7 +27,7 @@ pub struct Runner<'a> {
     pub jobs: usize,
     /// Whether to leave out the checks after one that did not pass.
     pub stop_at_failure: bool,
-    /// Whether a command that stands twice also runs twice.
+    /// Whether a command runs again that has run on this tree in this invocation.
     pub runs_repeats: bool,
     pub on_results: Option<OnResults<'a>>,
 }
@@ -73,15 +73,11 @@ impl<'a> Runner<'a> {
     pub fn run_checks(&mut self, checks: &[Check]) -> Result<Vec<CheckResult>> {
         let group_size = if self.jobs > 1 { checks.len().max(1) } else { 1 };
         let mut results: Vec<CheckResult> = Vec::new();
-        let mut first_run: HashMap<String, usize> = HashMap::new();
+
         for group in checks.chunks(group_size) {
-            let first = *first_run.entry(group[0].command.script()).or_insert(results.len());
-            let ended = match results.get(first) {
-                Some(same) if !self.runs_repeats => {
-                    let check = group[0].clone();
-                    vec![CheckResult { id: check.id.clone(), check, ..same.clone() }]
-                }
-                _ => self.run_together(group)?,
+            let ended = match self.earlier_run(&group[0], &results) {
+                Some(same) => vec![same],
+                None => self.run_together(group)?,
             };
             if let Some(on_results) = self.on_results {
                 on_results(&ended)?;
@@ -93,6 +89,18 @@ impl<'a> Runner<'a> {
             }
         }
         Ok(results)
+    }
+
+    fn earlier_run(&self, check: &Check, results: &[CheckResult]) -> Option<CheckResult> {
+        if self.runs_repeats {
+            return None;
+        }
+        match results.iter().find(|it| it.check.command.script() == check.command.script()) {
+            Some(same) => {
+                Some(CheckResult { id: check.id.clone(), check: check.clone(), ..same.clone() })
+            }
+            None => self.repo.runs.find(self.repo, &self.snapshot.fingerprint, check),
+        }
     }
 
     fn run_together(&mut self, checks: &[Check]) -> Result<Vec<CheckResult>> {
@@ -115,7 +123,7 @@ impl<'a> Runner<'a> {
             ended
         });
         // Also after Ctrl-C, or what the check left behind would pass for the user's work.
-        let watched = self.look_again();
+        let watched = self.look_again(checks);
         ended.sort_by_key(|(index, _)| *index);
         let finished: Vec<Finished> =
             ended.into_iter().map(|(_, finished)| finished).collect::<Result<_>>()?;
@@ -129,11 +137,13 @@ impl<'a> Runner<'a> {
         let source = check.command.source();
         self.ctx.emit(Event::CheckStarted { id: check.id.clone(), command: source.clone() });
         let job = Job::shell(&source, &self.repo.root, self.repo.config.verify.timeout.0);
-        Job { env: self.env.clone(), ..job }.run(self.ctx)
+        Job { env: self.env.clone(), redirected: worktree::environment(self.repo)?, ..job }
+            .run(self.ctx)
     }
 
-    fn look_again(&mut self) -> Result<Watched> {
-        let after = Snapshot::after_check(self.repo, &self.snapshot, self.log_key.is_some())?;
+    fn look_again(&mut self, checks: &[Check]) -> Result<Watched> {
+        let remember = self.log_key.is_some() || worktree::is_ours(self.repo);
+        let after = Snapshot::after_check(self.repo, &self.snapshot, checks, remember)?;
         let before = std::mem::replace(&mut self.snapshot, after);
         let after = &self.snapshot;
         let differences = before.files.differences(&after.files).into_iter();
@@ -185,6 +195,7 @@ impl<'a> Runner<'a> {
             outcome: result.ending(),
             millis: result.millis,
         });
+        self.repo.runs.add(self.repo, &result);
         Ok(result)
     }
 }

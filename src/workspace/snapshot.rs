@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 
 use super::artifacts::Artifacts;
 use super::tree::{Masked, parse_mode};
-use super::{Blob, PlanFiles, Repo, Tree};
+use super::{Blob, PlanFiles, Repo, Tree, Unrelated};
 use crate::model::{CommitId, Fingerprint, OrIo, Result, text};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
@@ -32,7 +32,9 @@ pub struct Snapshot {
     pub artifacts: BTreeSet<BString>,
     /// Untracked directories that are repositories of their own, and no part of this one.
     pub nested: BTreeSet<BString>,
-    pub has_staged: bool,
+    pub staged: BTreeSet<BString>,
+    /// Uncommitted paths that are no part of this branch's work. The untracked ones are artifacts too.
+    pub unrelated: BTreeSet<BString>,
     pub(super) taken: Option<std::time::SystemTime>,
 }
 
@@ -47,12 +49,19 @@ const STATUS: &str = "-c core.fsmonitor=false -c core.checkStat=default -c core.
 impl Snapshot {
     /// Looks at the checkout as it is now.
     pub fn take(repo: &Repo) -> Result<Self> {
-        Self::scan(repo, |untracked| Ok(Artifacts::load(repo)?.unedited(repo, untracked)))
+        Self::scan(repo, |untracked| Artifacts::load(repo)?.unedited(repo, untracked))
     }
 
-    /// After a check: what appeared since `before` is an artifact, and is remembered if `remember`.
-    pub(super) fn after_check(repo: &Repo, before: &Self, remember: bool) -> Result<Self> {
-        Self::scan(repo, |untracked| Artifacts::after_check(repo, before, untracked, remember))
+    /// After `checks`: what appeared since `before` is an artifact, and is remembered if `remember`.
+    pub(super) fn after_check(
+        repo: &Repo,
+        before: &Self,
+        checks: &[crate::plan::Check],
+        remember: bool,
+    ) -> Result<Self> {
+        Self::scan(repo, |untracked| {
+            Artifacts::after_check(repo, before, checks, untracked, remember)
+        })
     }
 
     fn scan(
@@ -74,7 +83,15 @@ impl Snapshot {
         for line in status? {
             unread.extend(snapshot.note(&line, &plan_files));
         }
-        snapshot.artifacts = artifacts(&snapshot.untracked)?;
+        if !snapshot.untracked.is_empty() || !snapshot.uncommitted.is_empty() {
+            snapshot.unrelated = Unrelated::on(repo, snapshot.branch.as_deref())?;
+        }
+        snapshot.unrelated.retain(|path| {
+            snapshot.untracked.contains(path)
+                || (snapshot.uncommitted.contains(path) && !snapshot.staged.contains(path))
+        });
+        snapshot.artifacts = artifacts(&(&snapshot.untracked - &snapshot.unrelated))?;
+        snapshot.artifacts.extend(&snapshot.untracked & &snapshot.unrelated);
         snapshot.untracked.retain(|path| !snapshot.artifacts.contains(path));
         snapshot.uncommitted.extend(snapshot.untracked.iter().cloned());
         unread.extend(snapshot.untracked.iter().map(|path| (path.clone(), None)));
@@ -97,7 +114,9 @@ impl Snapshot {
         };
         let fields: Vec<&[u8]> = line.splitn_str(count, " ").collect();
         let path = BString::from(*fields.last()?);
-        self.has_staged |= count > 2 && !fields[1].starts_with(b".");
+        if count > 2 && !fields[1].starts_with(b".") {
+            self.staged.insert(path.clone());
+        }
         if plan_files.holds(&path) {
             self.plan_files.insert(path);
         } else if count > 2 {

@@ -7,8 +7,8 @@ fn entry_refuses_before_any_agent_runs() {
     let project = Project::with_agent(HONEST);
     project.alfred("dev add a login page").exits(2).says("alfred plan new 'add a login page'");
     project.alfred("dev README.md").exits(2).says("plan import");
-    project.write("dirty", "").alfred("dev").exits(2).says("dirty");
-    project.sh("rm dirty");
+    project.write("README.md", "dirty").alfred("dev").exits(2).says("README.md").says("--worktree");
+    project.sh("git checkout -q README.md");
     for (text, said) in [
         (plan_text("", DONE), "no steps"),
         (plan_text(STEPS, "- Nice."), "no condition"),

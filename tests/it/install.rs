@@ -54,6 +54,8 @@ fn init_detects_the_tests_and_doctor_says_how_to_mend() {
     let project = Project::new();
     assert_eq!(
         project
+            .program("go", "")
+            .program("npm", "")
             .write("go.mod", "")
             .write("package-lock.json", "")
             .json("init --agent codex --host gemini", 0)["test_command"],

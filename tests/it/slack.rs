@@ -141,8 +141,8 @@ fn an_approval_from_before_an_edit_that_nobody_watched_approves_nothing() {
 #[test]
 fn watch_starts_a_plan_again_whose_run_could_not_begin() {
     let (project, slack) = connected(HONEST);
-    project.write("dirty", "").sh("alfred gate request");
+    project.write("README.md", "dirty").sh("alfred gate request");
     slack.reply("UYES", "[APPROVED]");
     project.alfred("gate watch --once --run").exits(2).says("clean tree");
-    project.sh("rm dirty; alfred gate watch --once --run && test -f b.txt");
+    project.sh("git checkout -q README.md; alfred gate watch --once --run && test -f b.txt");
 }

@@ -13,6 +13,7 @@ use crate::checklist::{Manual, pin};
 use crate::model::{Code, Ctx, Error, Result};
 use crate::plan::{PathSet, Plan};
 use crate::validate::{StageName, StageReport};
+use crate::workspace::worktree::{self, Use};
 use crate::workspace::{Side, Worktree};
 
 /// Gives one plan's steps to workers, and lands their results.
@@ -50,6 +51,7 @@ impl<'a> Dispatcher<'a> {
                 return Err(Error::new(Code::Config, "--tdd needs a test command")
                     .hint("set `command` under [test] in alfred.toml"));
             }
+            worktree::require_redirectable(repo, self.ctx, &self.plan.checks(&repo.config))?;
             branch::prepare(repo, self.ctx, self.plan)?;
             self.branches = vec![repo.require_branch()?, repo.base_branch()?];
         }
@@ -85,7 +87,8 @@ impl<'a> Dispatcher<'a> {
             self.get_ready()?;
             // The branch may be another one now, with steps of its own finished.
             schedule = self.schedule()?;
-            self.dispatch(&mut schedule, run)?;
+            let dispatched = self.dispatch(&mut schedule, run);
+            dispatched.and(self.leave_out_strays())?;
         }
         if schedule.open().all(|at| steps[at].manual && steps[at].verify.is_none()) {
             return Ok(true);
@@ -145,6 +148,10 @@ impl<'a> Dispatcher<'a> {
         stop.map_or(Ok(()), Err)
     }
 
+    fn leave_out_strays(&self) -> Result<()> {
+        branch::leave_out_strays(self.session.repo, self.ctx, self.plan, &self.branches[0])
+    }
+
     fn progress(&self) -> Result<Progress> {
         self.session.repo.store.read(&self.plan.at.key)
     }
@@ -178,7 +185,7 @@ impl<'a> Dispatcher<'a> {
         while let Some(next) = task {
             task = self.receive(self.perform(next), run)?;
         }
-        Ok(())
+        self.leave_out_strays()
     }
 
     /// Runs on a worker's thread.
@@ -190,10 +197,12 @@ impl<'a> Dispatcher<'a> {
 
     fn produce(&self, slot: &mut Option<Worktree>, task: &mut Task) -> Result<Product> {
         self.require_terms()?;
-        let start = self.session.repo.git.head()?;
+        let start = branch::tip(self.session.repo, &self.branches[0])?;
         let slot = match slot {
             Some(slot) => slot,
-            None => slot.insert(Worktree::prepared(self.session.repo, self.ctx, &start)?),
+            None => {
+                slot.insert(Worktree::prepared(self.session.repo, self.ctx, Use::Agent, &start)?)
+            }
         };
         match self.earlier_product(slot, task)? {
             Some(product) => Ok(product),
@@ -228,13 +237,7 @@ impl<'a> Dispatcher<'a> {
             .iter()
             .map(ToString::to_string)
             .collect();
-        Ok(Some(Product {
-            start,
-            commit,
-            proof: None,
-            nested: Default::default(),
-            paths: task.conflicts.clone(),
-        }))
+        Ok(Some(Product { commit, paths: task.conflicts.clone(), ..Product::empty(&start) }))
     }
 }
 

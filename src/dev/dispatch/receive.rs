@@ -14,30 +14,24 @@ impl Dispatcher<'_> {
         let Some(slot) = slot else { return product.map(|_| None) };
         let landed =
             product.and_then(|product| Ok((self.land(&slot, &mut task, &product)?, product.paths)));
-        let saved = if matches!(landed, Ok((Some(_), _))) {
-            slot.release().map(|()| None)
-        } else {
-            slot.save()
-        };
-        if saved.is_ok() {
-            self.session.idle_worktrees().push(slot);
-        }
-        match landed {
-            Ok((None, _)) => saved.map(|_| Some(task)),
+        let again = match landed {
+            Ok((None, _)) => slot.save(self.ctx).map(|_| Some(task))?,
             Ok((commit, paths)) => {
                 run.steps.push(self.announce(&task, commit, &paths));
                 self.update(|progress| {
                     progress.forget(task.key());
                     progress.landing = None;
-                })
-                .map(|()| None)
+                })?;
+                None
             }
             Err(error) => {
                 run.steps.push(self.announce(&task, None, &[]));
-                // Work that could not be saved stays in its worktree, for the next run to save.
-                Err(self.remember(&task, error, saved.unwrap_or(None)))
+                return Err(self.put_by(slot, &task, error));
             }
-        }
+        };
+        slot.release()?;
+        self.session.idle_worktrees().push(slot);
+        Ok(again)
     }
 
     /// The commit that landed; `None` when the task must be done again.
@@ -63,7 +57,7 @@ impl Dispatcher<'_> {
             task.id(),
             failure.lines().next().unwrap_or_default()
         ));
-        task.failure = Some(failure);
+        (task.failure, task.is_resumed) = (Some(failure), false);
         Ok(None)
     }
 
@@ -130,26 +124,31 @@ impl Dispatcher<'_> {
         }
     }
 
-    /// Notes what the next run needs in order to carry on.
-    fn remember(&self, task: &Task, error: Error, saved: Option<String>) -> Error {
-        let _ = self.update(|progress| {
-            progress.forget(task.key());
+    /// Saves a task's work, and notes what the next run needs in order to carry on. Work that
+    /// cannot be saved stays in its worktree, for the next run to salvage.
+    fn put_by(&self, slot: Worktree, task: &Task, mut error: Error) -> Error {
+        let saved = slot.save(self.ctx).map(|saved| saved.map(|it| it.name));
+        let name = saved.clone().unwrap_or(None);
+        let noted = self.update(|progress| {
             progress.question = task.question.clone().or(progress.question.take());
-            let entry = saved.clone().map(|name| (task.key().to_owned(), name));
+            // After a failure of its own a step starts afresh.
+            let starts_afresh = matches!(error.code, Code::StepFailed | Code::BaseMoved);
+            if starts_afresh || name.is_some() {
+                progress.forget(task.key());
+            }
+            let entry = name.clone().map(|name| (task.key().to_owned(), name));
             match error.code {
-                Code::Question | Code::Quota | Code::Login | Code::Budget => {
-                    progress.resume.extend(entry)
-                }
                 Code::Conflict => progress.conflicts.extend(entry),
-                _ => {}
+                _ if starts_afresh => {}
+                _ => progress.resume.extend(entry),
             }
         });
-        match saved {
-            Some(name) => Error {
-                message: format!("{error}\nthe work of {} is saved as {name}", task.id()),
-                ..error
-            },
-            None => error,
+        if saved.is_ok() && noted.is_ok() && slot.release().is_ok() && slot.repo.root.is_dir() {
+            self.session.idle_worktrees().push(slot);
         }
+        if let Some(name) = name {
+            error.message += &format!("\nthe work of {} is saved as {name}", task.id());
+        }
+        error
     }
 }

@@ -23,8 +23,10 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     if !is_guarded(&repo) {
         return Ok(());
     }
-    let (turn, report): (Turn, _) =
+    let (turn, mut report): (Turn, _) =
         (hook.update_turn(|turn| turn.clone())?, status::status(&repo, &hook.ctx)?);
+    // Nothing that this turn does here is work on a plan that has its own worktree.
+    report.plans.retain(|plan| plan.worktree.is_none());
     let changed = turn.changed(&repo, &report.snapshot);
     let reason =
         marked_done(&repo, &turn, &report)?.or_else(|| unfinished(&repo, &turn, &report, changed));

@@ -79,6 +79,7 @@ impl Brief<'_> {
             dir: scratch.dir(),
             logs,
             env: Vec::new(),
+            redirected: Default::default(),
         };
         let reply = self.reply_to(ctx, &request)?;
         let report = match reply.trouble {

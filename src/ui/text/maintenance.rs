@@ -64,14 +64,21 @@ impl Report for Cleaned {
         for name in &self.kept {
             page.say(format!("kept {name}"));
         }
+        for failure in &self.failures {
+            page.line([state("failed", 0), plain(format!(" {failure}"))]);
+        }
         if !self.kept.is_empty() {
             page.labelled(
                 "hint",
                 "those hold unfinished work; `alfred clean --saved` removes them too",
             );
-        } else if self.removed.is_empty() {
+        } else if self.removed.is_empty() && self.failures.is_empty() {
             page.say("nothing to clean");
         }
+    }
+
+    fn exit(&self) -> Exit {
+        if self.failures.is_empty() { Exit::Passed } else { Exit::Usage }
     }
 }
 
@@ -101,6 +108,9 @@ impl Report for Initialised {
             "  tests: {}",
             self.test_command.as_deref().unwrap_or("none found; set `command` under [test]")
         ));
+        if let Some(setup) = &self.setup {
+            page.say(format!("  setup: {setup}"));
+        }
         page.say(format!(
             "  agent: {}",
             self.agent.map_or("none".into(), |agent| text::wire_name(&agent))

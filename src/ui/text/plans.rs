@@ -174,6 +174,9 @@ impl Report for StatusReport {
             if let Some(detail) = &plan.detail {
                 page.say(text::indent(detail, "  "));
             }
+            if let Some(dir) = &plan.worktree {
+                page.say(format!("  in {}", dir.display()));
+            }
             page.line([plain("  "), state("next:", 0), plain(format!(" {}", plan.next))]);
         }
     }

@@ -1,0 +1,85 @@
+//! Where a run takes place: in the user's checkout, or in a worktree that is its plans' own.
+
+use super::{Options, entry, resume};
+use crate::checklist::pin;
+use crate::model::{Code, Ctx, Error, Result};
+use crate::plan::{Plan, PlanRef};
+use crate::select::{self, Purpose};
+use crate::workspace::Repo;
+use crate::workspace::worktree::{self, PlanCheckout};
+
+/// The checkout that the run works in, and its plans as they stand there.
+pub fn choose(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<(Repo, Vec<Plan>)> {
+    if worktree::is_ours(repo) {
+        return Ok((repo.clone(), entry::plans(repo, ctx, &options.plans, options.all)?));
+    }
+    if !options.all
+        && options.plans.len() <= 1
+        && let Some((checkout, plans)) =
+            select::elsewhere(repo, options.plans.first().map(String::as_str), Purpose::Work)?
+    {
+        return enter(repo, ctx, checkout, &plans);
+    }
+    let mut plans = entry::plans(repo, ctx, &options.plans, options.all)?;
+    let places = |plans: &[Plan]| plans.iter().map(|plan| plan.at.clone()).collect::<Vec<_>>();
+    for checkout in PlanCheckout::all(repo)? {
+        if plans.iter().all(|plan| checkout.holds(&plan.at.key)) {
+            return enter(repo, ctx, checkout, &places(&plans));
+        }
+        for plan in plans.extract_if(.., |plan| checkout.holds(&plan.at.key)) {
+            let message = format!(
+                "{} has a worktree of its own, {}",
+                plan.name,
+                checkout.repo.root.display()
+            );
+            if !options.all {
+                return Err(Error::new(Code::Usage, message)
+                    .hint(format!("run it by itself: alfred dev {}", plan.at.arg())));
+            }
+            ctx.warn(format!("left out: {message}"));
+        }
+    }
+    if !options.worktree || options.agent.is_none() || !can_move(repo, ctx, &plans)? {
+        return Ok((repo.clone(), plans));
+    }
+    resume::salvage(repo, ctx)?;
+    let checkout = PlanCheckout::create(repo, ctx, &places(&plans))?;
+    for at in checkout.plans() {
+        pin::carry_to(&checkout.repo, &at, &pin::branch_key(&checkout.repo)?)?;
+    }
+    enter(repo, ctx, checkout, &places(&plans))
+}
+
+/// Work that has begun on the branch of this checkout stays there, and done plans need no place.
+fn can_move(repo: &Repo, ctx: &Ctx, plans: &[Plan]) -> Result<bool> {
+    let (branch, here) = (pin::branch_key(repo)?, select::on_branch(repo)?);
+    let mut has_work = false;
+    for plan in plans {
+        if here.contains(&plan.at) || branch == worktree::branch_for(&plan.at.key) {
+            ctx.note(format!(
+                "the work on {} is on {branch}, so it goes on in this checkout",
+                plan.name
+            ));
+            return Ok(false);
+        }
+        has_work |= entry::is_open(repo, plan)?;
+    }
+    Ok(has_work)
+}
+
+/// Brings in what the user has changed in their copies of the plans.
+fn enter(
+    repo: &Repo,
+    ctx: &Ctx,
+    mut checkout: PlanCheckout,
+    plans: &[PlanRef],
+) -> Result<(Repo, Vec<Plan>)> {
+    select::visit(repo, ctx, &checkout)?;
+    let mut named = Vec::new();
+    for at in plans {
+        checkout.take_in(repo, at)?;
+        named.push(checkout.repo.plans.by_key(&at.key).dir.to_string_lossy().into_owned());
+    }
+    let plans = entry::plans(&checkout.repo, ctx, &named, false)?;
+    Ok((checkout.repo, plans))
+}

@@ -1,0 +1,143 @@
+//! The user's git hooks. They run in alfred's worktrees as they do in the user's checkout, and
+//! stop when alfred is stopped.
+
+use std::path::{Path, PathBuf};
+
+use super::worktree::{environment, is_ours, user_checkout};
+use super::{Repo, Snapshot, submodules};
+use crate::model::{Code, Ctx, Error, Result};
+use crate::sys::files;
+use crate::sys::git::{Call, Git, path_of};
+use crate::sys::process::find_program;
+
+impl Repo {
+    fn hooks_dir(&self) -> Result<PathBuf> {
+        self.hooks_dir.get_or_init(|| self.find_hooks()).clone()
+    }
+
+    /// Where the user's hooks are for this checkout.
+    fn find_hooks(&self) -> Result<PathBuf> {
+        let user = user_checkout(self)?;
+        let theirs = hooks_dir_of(&Git::at(&user))?;
+        Ok(match theirs.strip_prefix(&user) {
+            // Such hooks find the project from their own place, so they must run from the worktree.
+            Ok(inside) if !inside.starts_with(".git") => self.root.join(inside),
+            _ => theirs,
+        })
+    }
+
+    /// Copies the hooks that no commit holds, such as husky's `.husky/_`, into a worktree.
+    fn copy_hooks(&self) -> Result<()> {
+        let dir = self.hooks_dir()?;
+        let (true, Ok(inside)) = (is_ours(self), dir.strip_prefix(&self.root)) else {
+            return Ok(());
+        };
+        let user = Git::at(user_checkout(self)?);
+        for path in user.call("--literal-pathspecs ls-files -z --others --").arg(inside).fields()? {
+            let own = self.root.join(path_of(&path));
+            files::copy_with_time(&user.dir.join(path_of(&path)), &own)?;
+            self.leave_out(&own)?;
+        }
+        Ok(())
+    }
+
+    /// Whether git would run a hook of this name here.
+    pub fn has_hook(&self, name: &str) -> Result<bool> {
+        self.copy_hooks()?;
+        Ok(is_hook(&self.hooks_dir()?, name))
+    }
+
+    /// A git command that runs the user's hooks.
+    pub fn with_hooks(&self, words: &str) -> Result<Call<'_>> {
+        self.copy_hooks()?;
+        let mut call = self.git.call("-c gc.auto=0 -c maintenance.auto=false");
+        let dir = self.hooks_dir()?;
+        // A relative path that leads out of the user's tree leads nowhere from a worktree.
+        let is_usual = dir.starts_with(&self.root) || dir == self.common_dir.join("hooks");
+        if !is_usual && hooks_dir_of(&self.git)? != dir {
+            call = call.arg("-c").arg(format!("core.hooksPath={}", dir.display()));
+        }
+        Ok(call.words(words).envs(environment(self)?))
+    }
+
+    /// Runs a hook that only hears of something. Its failure is a warning.
+    pub fn notify_hook(&self, ctx: &Ctx, name: &str, arguments: &[&str]) -> Result<()> {
+        let call = self.with_hooks("hook run --ignore-missing")?.args([name, "--"]).args(arguments);
+        let ended = call.run_unless_stopped(ctx);
+        ctx.check()?;
+        if let Err(error) = ended {
+            ctx.warn(format!("the {name} hook failed: {error}"));
+        }
+        Ok(())
+    }
+
+    /// The tree once hooks have run. What they created is an artifact.
+    pub fn snapshot_after_hook(&self, before: &Snapshot) -> Result<Snapshot> {
+        Snapshot::after_check(self, before, &[], true)
+    }
+
+    /// Moves this checkout's branch and its files forward, overwriting nothing of the user's.
+    /// `lock` stays held until git ends.
+    pub fn fast_forward(&self, ctx: &Ctx, to: &str, lock: Option<std::fs::File>) -> Result<()> {
+        let from = self.git.head()?;
+        let merge = "-c gc.auto=0 -c maintenance.auto=false merge -q --ff-only --no-overwrite-ignore \
+            --no-autostash --no-verify-signatures --no-squash";
+        self.rewrite(ctx, &from, "post-merge", &["0"], |call| {
+            let call = call.words(merge).arg(to);
+            if let Some(lock) = lock { call.holding(lock) } else { call }
+        })
+    }
+
+    /// Runs `git switch` with these arguments, overwriting nothing of the user's.
+    pub fn switch(&self, ctx: &Ctx, arguments: &[&str], to: &str) -> Result<()> {
+        let from = self.git.head()?;
+        self.rewrite(ctx, &from, "post-checkout", &[&from, to, "1"], |call| {
+            call.words("switch -q --no-overwrite-ignore").args(arguments)
+        })
+    }
+
+    /// Nothing may stop git while it rewrites a checkout, so its hook runs afterwards, where it can be.
+    fn rewrite<'a>(
+        &'a self,
+        ctx: &Ctx,
+        from: &str,
+        hook: &str,
+        hook_arguments: &[&str],
+        command: impl FnOnce(Call<'a>) -> Call<'a>,
+    ) -> Result<()> {
+        let has_hook = self.has_hook(hook)?;
+        let call = self.git.call(if has_hook { "-c core.hooksPath=/dev/null" } else { "" });
+        command(call).run_to_the_end()?;
+        submodules::follow(self, ctx, &self.git, from)?;
+        let changed = self.git.call("diff-tree -r --name-only -z").args([from, "HEAD"]).fields()?;
+        self.settle_index(&changed)?;
+        // The checkout has moved, whatever stops the hook.
+        if has_hook && ctx.check().is_ok() {
+            let _ = self.notify_hook(ctx, hook, hook_arguments);
+        }
+        Ok(())
+    }
+}
+
+fn hooks_dir_of(git: &Git) -> Result<PathBuf> {
+    let dir = git.call("rev-parse --path-format=absolute --git-path hooks").bytes()?;
+    Ok(files::resolve(path_of(dir.trim_ascii_end())))
+}
+
+fn is_hook(dir: &Path, name: &str) -> bool {
+    find_program(&dir.join(name).to_string_lossy()).is_some()
+}
+
+/// Names what refused a commit.
+pub fn refused_commit(error: &Error) -> Error {
+    let said = error.message.trim_start_matches("git commit failed: ").trim();
+    if crate::regex!("failed to sign|failed to write commit object").is_match(said) {
+        return Error::new(
+            Code::CommitRefused,
+            format!("git could not sign or write the commit: {said}"),
+        )
+        .hint("check your signing key, or turn commit.gpgsign off");
+    }
+    let why = if said.is_empty() { String::new() } else { format!(": {said}") };
+    Error::new(Code::CommitRefused, format!("a git hook refused the commit{why}"))
+}

@@ -1,0 +1,61 @@
+//! The checks that have run in this invocation, so that none runs twice on one tree.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{CheckResult, Outcome, Repo};
+use crate::model::Fingerprint;
+use crate::plan::Check;
+
+/// Results that may stand for another run of the same command. Nothing of it is stored.
+#[derive(Clone, Debug, Default)]
+pub struct RunCache(Arc<Mutex<Results>>);
+
+#[derive(Debug, Default)]
+struct Results {
+    /// Those on each checkout's latest tree. An earlier tree's builds are gone from it.
+    by_checkout: HashMap<PathBuf, Vec<CheckResult>>,
+    /// Passes that depend on nothing but the tree.
+    anywhere: Vec<CheckResult>,
+}
+
+impl RunCache {
+    fn results(&self) -> MutexGuard<'_, Results> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The result of an earlier run, as that of `check`. An overall gate always runs, since it may
+    /// read plans and receipts, which are no part of the tree.
+    pub fn find(&self, repo: &Repo, tree: &Fingerprint, check: &Check) -> Option<CheckResult> {
+        if check.is_final {
+            return None;
+        }
+        let results = self.results();
+        let here = results.by_checkout.get(&repo.root).into_iter().flatten();
+        let same = here.rev().chain(&results.anywhere).find(|it| {
+            it.fingerprint == *tree && it.check.command.script() == check.command.script()
+        })?;
+        Some(CheckResult { id: check.id.clone(), check: check.clone(), ..same.clone() })
+    }
+
+    /// Notes a run in this checkout.
+    pub fn add(&self, repo: &Repo, result: &CheckResult) {
+        let mut results = self.results();
+        let here = results.by_checkout.entry(repo.root.clone()).or_default();
+        here.retain(|it| it.fingerprint == result.fingerprint && result.changed.is_empty());
+        if result.outcome != Outcome::Unknown && result.changed.is_empty() {
+            here.push(result.clone());
+        }
+    }
+
+    /// Notes a pass in a checkout that held nothing but its tree, before or after.
+    pub fn share(&self, result: &CheckResult) {
+        self.results().anywhere.push(result.clone());
+    }
+
+    /// For a checkout in which something has run that may have changed its ignored files.
+    pub fn forget(&self, repo: &Repo) {
+        self.results().by_checkout.remove(&repo.root);
+    }
+}

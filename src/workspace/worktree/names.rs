@@ -1,0 +1,28 @@
+//! The names of alfred's branches and refs.
+
+use crate::model::PlanKey;
+
+/// How the names of alfred's branches start.
+pub const BRANCH_PREFIX: &str = "alfred/";
+/// Unfinished work is kept under here.
+pub const SAVED_REFS: &str = "refs/alfred/saved";
+
+/// The branch that alfred makes for a plan.
+pub fn branch_for(plan: &PlanKey) -> String {
+    format!("{BRANCH_PREFIX}{}", ref_name(plan))
+}
+
+/// Where a batch puts a plan that failed.
+pub fn aside_branch(plan: &PlanKey) -> String {
+    format!("{BRANCH_PREFIX}aside/{}", ref_name(plan))
+}
+
+/// The refs under which a plan's unfinished work is kept.
+pub fn saved_dir(plan: &PlanKey) -> String {
+    format!("{SAVED_REFS}/{}", ref_name(plan))
+}
+
+/// A name that git accepts as part of a ref.
+pub fn ref_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric() && c != '_', "-").trim_matches('-').to_owned()
+}

@@ -1,0 +1,281 @@
+//! The environment of a worktree: what points into another checkout of the repository points here.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::pool::{home_of, listed, own_dir, user_checkout};
+use crate::model::{Result, text};
+use crate::sys::files;
+use crate::sys::process::Variables;
+use crate::workspace::Repo;
+
+/// Variables that name where a tool keeps its downloads, settings or keys. That is not the
+/// project's code, even where it lies inside the checkout, as it often does in CI.
+const TOOL_STORES: &str = r"HOME$|CACHE|CONFIG|CREDENTIALS|^XDG_|^TMPDIR$|^GOPATH$|_ROOT$";
+
+/// Turns paths in other checkouts into paths in one worktree.
+pub struct Redirect {
+    pub root: PathBuf,
+    /// Deepest first, since one may lie inside another.
+    pub checkouts: Vec<PathBuf>,
+    tool_stores: Vec<PathBuf>,
+}
+
+impl Redirect {
+    /// From every other checkout of the repository to this one.
+    pub fn to(repo: &Repo) -> Result<Self> {
+        let mut checkouts = all_checkouts(repo)?;
+        checkouts.retain(|dir| *dir != repo.root);
+        Ok(Self::new(&repo.root, checkouts))
+    }
+
+    /// From these checkouts to `root`.
+    pub fn new(root: &Path, mut checkouts: Vec<PathBuf>) -> Self {
+        checkouts.sort_by_key(|dir| (std::cmp::Reverse(dir.components().count()), dir.clone()));
+        checkouts.dedup();
+        let mut tool_stores = Vec::new();
+        for (name, value) in std::env::vars_os() {
+            let dir = files::resolve(Path::new(&value));
+            // `PROJECT_ROOT` and its like name the checkout itself; so does HOME for one's dotfiles.
+            let is_inside = |checkout: &PathBuf| {
+                dir.starts_with(checkout) && (dir != *checkout || name == "HOME")
+            };
+            if Path::new(&value).is_absolute()
+                && checkouts.iter().any(is_inside)
+                && crate::regex!(TOOL_STORES).is_match(&name.to_string_lossy().to_uppercase())
+            {
+                tool_stores.push(dir);
+            }
+        }
+        Self { root: root.to_owned(), checkouts, tool_stores }
+    }
+
+    /// Whether a path without symlinks lies in one of the other checkouts.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.checkouts.iter().any(|dir| path.starts_with(dir))
+    }
+
+    /// What stands for `path` in the worktree; `None` for a path that stays as it is.
+    pub fn path(&self, path: &Path) -> Option<PathBuf> {
+        if !path.is_absolute() {
+            return None;
+        }
+        let real = if self.holds(path) { path.to_owned() } else { files::resolve(path) };
+        let checkout = self.checkouts.iter().find(|dir| real.starts_with(dir))?;
+        let mut here = self.root.clone();
+        here.extend(real.strip_prefix(checkout).ok()?);
+        let is_python_environment =
+            |dir: &Path| dir.join("pyvenv.cfg").exists() || dir.join("conda-meta").exists();
+        let holds_tools = real.starts_with(checkout.join(".git"))
+            || self.tool_stores.iter().any(|store| real.starts_with(store))
+            || real.ancestors().take_while(|dir| dir != checkout).any(is_python_environment);
+        (here.exists() || !holds_tools).then_some(here)
+    }
+
+    /// A variable's value with its paths redirected: alone, in a list, or inside an option or a URL.
+    pub fn value(&self, value: &str) -> String {
+        let part = |part: &str| {
+            let mut done = String::new();
+            let mut rest = part;
+            while let Some((start, end)) = self.find(rest) {
+                let path = self.path(Path::new(&rest[start..end]));
+                done += &rest[..start];
+                done += &path.map_or(rest[start..end].to_owned(), |it| it.to_string_lossy().into());
+                rest = &rest[end..];
+            }
+            match self.path(Path::new(part)) {
+                // It leads there through a symlink.
+                Some(path) if done.is_empty() => path.to_string_lossy().into_owned(),
+                _ => done + rest,
+            }
+        };
+        value.split(':').map(part).collect::<Vec<_>>().join(":")
+    }
+
+    /// Where the first path in another checkout starts and ends in a text.
+    pub fn find(&self, text: &str) -> Option<(usize, usize)> {
+        let ends_a_path = |c: char| c.is_whitespace() || "\"',;:)&|<>".contains(c);
+        let mut found = Vec::new();
+        for checkout in self.checkouts.iter().filter_map(|dir| dir.to_str()) {
+            for (start, _) in text.match_indices(checkout) {
+                let (before, after) = (&text[..start], &text[start + checkout.len()..]);
+                let is_start = !crate::regex!(r"/[\w.-]+$").is_match(before);
+                if is_start && after.chars().next().is_none_or(|c| c == '/' || ends_a_path(c)) {
+                    let length = after.find(ends_a_path).unwrap_or(after.len());
+                    found.push((start, start + checkout.len() + length));
+                }
+            }
+        }
+        found.into_iter().min_by_key(|(start, _)| *start)
+    }
+}
+
+/// The user's checkout, and every other one of the repository.
+pub fn all_checkouts(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let mut checkouts: Vec<PathBuf> = listed(repo).into_iter().map(|it| it.root).collect();
+    checkouts.push(user_checkout(repo)?);
+    if repo.common_dir.ends_with(".git") {
+        checkouts.extend(repo.common_dir.parent().map(Path::to_owned));
+    }
+    Ok(checkouts)
+}
+
+/// The directories of PATH, as alfred was given them.
+pub fn inherited_path() -> Vec<PathBuf> {
+    std::env::var_os("PATH").iter().flat_map(std::env::split_paths).collect()
+}
+
+/// The variables that differ for whatever runs in this checkout. In the user's own, none does.
+pub fn environment(repo: &Repo) -> Result<Variables> {
+    let Some(home) = home_of(repo) else { return Ok(Variables::new()) };
+    let (redirect, own) = (Redirect::to(repo)?, own_dir(home));
+    let mut variables = BTreeMap::new();
+    for (name, value) in std::env::vars_os() {
+        if name != "HOME"
+            && !name.as_encoded_bytes().starts_with(b"GIT_")
+            && let Some(value) = value.to_str()
+            && let redirected = redirect.value(value)
+            && redirected != value
+        {
+            variables.insert(name, OsString::from(redirected));
+        }
+    }
+    let mut set = |name: &str, value: PathBuf| variables.insert(name.into(), value.into());
+
+    let (own_venv, layer) = (repo.root.join(".venv"), own.join("venv"));
+    let mut path = vec![own_venv.join("bin"), repo.root.join("node_modules/.bin"), own.join("bin")];
+    let active = active_venv().map(|venv| venv.join("bin"));
+    for dir in inherited_path() {
+        let redirected = redirect.path(&dir);
+        let is_layered = Some(&dir) == active.as_ref() && layer.exists();
+        path.extend(redirected.clone());
+        if is_layered {
+            path.push(layer.join("bin"));
+        }
+        if is_layered || redirected.is_none() {
+            path.push(dir);
+        }
+    }
+    set("PATH", joined(path));
+    if let Some(venv) = [&own_venv, &layer].into_iter().find(|it| it.join("pyvenv.cfg").exists()) {
+        set("VIRTUAL_ENV", venv.clone());
+    }
+    // uv would make the user's environment follow this worktree.
+    if std::env::var_os("UV_PROJECT_ENVIRONMENT").is_some() {
+        set("UV_PROJECT_ENVIRONMENT", own_venv);
+    }
+    if own.join("python").exists() {
+        let theirs = std::env::var("PYTHONPATH").ok().filter(|value| !value.is_empty());
+        set(
+            "PYTHONPATH",
+            joined(
+                [own.join("python")].into_iter().chain(theirs.map(|it| redirect.value(&it).into())),
+            ),
+        );
+    }
+    for (name, key) in [("CARGO_TARGET_DIR", "target"), ("CARGO_BUILD_BUILD_DIR", "build")] {
+        if is_shared_by_cargo(name, key, &redirect) {
+            set(name, own.join(format!("cargo-{key}")));
+        }
+    }
+    Ok(variables)
+}
+
+/// As [`environment`]. An agent proves nothing, so it may also find programs where the user does,
+/// and its own client may be one of those.
+pub fn environment_of_agent(repo: &Repo) -> Result<Variables> {
+    let mut variables = environment(repo)?;
+    if let Some(path) = variables.get_mut(std::ffi::OsStr::new("PATH")) {
+        let own: Vec<PathBuf> = std::env::split_paths(path).collect();
+        let theirs = inherited_path().into_iter().filter(|dir| !own.contains(dir));
+        *path = joined(own.iter().cloned().chain(theirs)).into();
+    }
+    Ok(variables)
+}
+
+fn joined(dirs: impl IntoIterator<Item = PathBuf>) -> PathBuf {
+    let dirs: Vec<OsString> = dirs.into_iter().map(PathBuf::into_os_string).collect();
+    dirs.join(std::ffi::OsStr::new(":")).into()
+}
+
+/// The first virtual environment on PATH.
+pub fn active_venv() -> Option<PathBuf> {
+    let venv =
+        |dir: PathBuf| Some(dir.parent()?.to_owned()).filter(|it| it.join("pyvenv.cfg").exists());
+    inherited_path()
+        .into_iter()
+        .filter(|dir| dir.is_absolute() && dir.ends_with("bin"))
+        .find_map(venv)
+}
+
+/// Whether cargo would build into one directory for all checkouts. It goes by the times of files,
+/// so it would take another checkout's newer build for this one's.
+fn is_shared_by_cargo(variable: &str, key: &str, redirect: &Redirect) -> bool {
+    if let Some(dir) = std::env::var_os(variable).map(PathBuf::from) {
+        return dir.is_absolute() && redirect.path(&dir).is_none();
+    }
+    let in_home = || Some(Path::new(&std::env::var_os("HOME")?).join(".cargo"));
+    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(in_home);
+    // cargo itself reports settings that cannot be read.
+    let settings = cargo_home.and_then(|dir| std::fs::read_to_string(dir.join("config.toml")).ok());
+    let settings = settings.and_then(|text| text.parse::<toml::Table>().ok());
+    settings.is_some_and(|it| {
+        it.get("build").is_some_and(|build| build.get(format!("{key}-dir")).is_some())
+    })
+}
+
+/// A program on PATH may be a symlink into the user's checkout, as after `npm link`. Each such name
+/// gets a script, earlier on PATH, that starts the worktree's file.
+pub fn shadow_linked_programs(repo: &Repo) -> Result<()> {
+    let Some(bin) = home_of(repo).map(|home| own_dir(home).join("bin")) else { return Ok(()) };
+    files::remove(&bin)?;
+    let (redirect, alfred) = (Redirect::to(repo)?, std::env::current_exe().unwrap_or_default());
+    let mut seen = std::collections::HashSet::new();
+    for dir in inherited_path().iter().filter(|dir| redirect.path(dir).is_none()) {
+        for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
+            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+            if seen.insert(entry.file_name())
+                && is_link
+                && let Ok(target) = entry.path().canonicalize()
+                && target != alfred
+                && redirect.holds(&target)
+                && let Some(here) = redirect.path(&target)
+            {
+                write_launcher(&bin.join(entry.file_name()), &[&here])?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Writes a script that runs `words` with its own arguments after them.
+pub fn write_launcher(path: &Path, words: &[&Path]) -> Result<()> {
+    let words: Vec<_> =
+        words.iter().map(|word| text::shell_word(&word.to_string_lossy())).collect();
+    files::write_program(path, format!("#!/bin/sh\nexec {} \"$@\"\n", words.join(" ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_in_a_checkout_are_redirected_wherever_they_stand_in_a_value() {
+        let checkouts = ["/no/my shop", "/no/my shop/linked"].map(PathBuf::from).into();
+        let redirect = Redirect::new(Path::new("/no/here"), checkouts);
+        for (value, redirected) in [
+            ("/no/my shop", "/no/here"),
+            ("/no/my shop/src:/no/lib:/no/my shop/a b", "/no/here/src:/no/lib:/no/here/a b"),
+            ("/no/my shop/linked/src", "/no/here/src"),
+            ("--require /no/my shop/a.js --flag", "--require /no/here/a.js --flag"),
+            ("-I/no/my shop/a -L/no/my shop/b", "-I/no/here/a -L/no/here/b"),
+            ("sqlite:////no/my shop/a.db", "sqlite:////no/here/a.db"),
+            ("/no/my shopping/src", "/no/my shopping/src"),
+            ("/mnt/no/my shop", "/mnt/no/my shop"),
+            ("src:.", "src:."),
+        ] {
+            assert_eq!(redirect.value(value), redirected);
+        }
+    }
+}
