@@ -10,25 +10,38 @@ use crate::sys::files;
 use crate::sys::git::{Call, Git, path_of};
 use crate::sys::process::find_program;
 
+/// Where the user's hooks are for one checkout.
+#[derive(Clone, Debug)]
+pub struct Hooks {
+    dir: PathBuf,
+    /// git would look elsewhere: a relative path that leads out of the user's tree leads nowhere
+    /// from a worktree.
+    must_be_named: bool,
+}
+
 impl Repo {
-    fn hooks_dir(&self) -> Result<PathBuf> {
-        self.hooks_dir.get_or_init(|| self.find_hooks()).clone()
+    fn hooks(&self) -> Result<Hooks> {
+        self.hooks.get_or_init(|| self.find_hooks()).clone()
     }
 
-    /// Where the user's hooks are for this checkout.
-    fn find_hooks(&self) -> Result<PathBuf> {
+    fn find_hooks(&self) -> Result<Hooks> {
+        let own = hooks_dir_of(&self.git)?;
+        if !is_ours(self) {
+            return Ok(Hooks { dir: own, must_be_named: false });
+        }
         let user = user_checkout(self)?;
         let theirs = hooks_dir_of(&Git::at(&user))?;
-        Ok(match theirs.strip_prefix(&user) {
+        let dir = match theirs.strip_prefix(&user) {
             // Such hooks find the project from their own place, so they must run from the worktree.
             Ok(inside) if !inside.starts_with(".git") => self.root.join(inside),
             _ => theirs,
-        })
+        };
+        Ok(Hooks { must_be_named: dir != own, dir })
     }
 
     /// Copies the hooks that no commit holds, such as husky's `.husky/_`, into a worktree.
     fn copy_hooks(&self) -> Result<()> {
-        let dir = self.hooks_dir()?;
+        let dir = self.hooks()?.dir;
         let (true, Ok(inside)) = (is_ours(self), dir.strip_prefix(&self.root)) else {
             return Ok(());
         };
@@ -44,17 +57,15 @@ impl Repo {
     /// Whether git would run a hook of this name here.
     pub fn has_hook(&self, name: &str) -> Result<bool> {
         self.copy_hooks()?;
-        Ok(is_hook(&self.hooks_dir()?, name))
+        Ok(is_hook(&self.hooks()?.dir, name))
     }
 
     /// A git command that runs the user's hooks.
     pub fn with_hooks(&self, words: &str) -> Result<Call<'_>> {
         self.copy_hooks()?;
         let mut call = self.git.call("-c gc.auto=0 -c maintenance.auto=false");
-        let dir = self.hooks_dir()?;
-        // A relative path that leads out of the user's tree leads nowhere from a worktree.
-        let is_usual = dir.starts_with(&self.root) || dir == self.common_dir.join("hooks");
-        if !is_usual && hooks_dir_of(&self.git)? != dir {
+        let Hooks { dir, must_be_named } = self.hooks()?;
+        if must_be_named {
             call = call.arg("-c").arg(format!("core.hooksPath={}", dir.display()));
         }
         Ok(call.words(words).envs(environment(self)?))

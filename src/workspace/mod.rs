@@ -59,7 +59,7 @@ pub struct Repo {
     pub test_side: TestSide,
     /// Shared by all checkouts that come from one `open`.
     pub runs: RunCache,
-    hooks_dir: Arc<OnceLock<Result<PathBuf>>>,
+    hooks: Arc<OnceLock<Result<hooks::Hooks>>>,
 }
 
 /// Plan directories outside `[plans] dir`, whose files no fingerprint may cover either.
@@ -141,7 +141,7 @@ impl Repo {
             plans: Catalog::new(root, &config.plans.dir),
             test_side: TestSide::default(),
             runs: RunCache::default(),
-            hooks_dir: Arc::default(),
+            hooks: Arc::default(),
             config: Arc::new(config),
         }
     }
@@ -163,8 +163,8 @@ impl Repo {
     /// Another checkout, judged by this one's settings whatever its own alfred.toml says.
     pub fn checkout(&self, root: &Path, git_dir: PathBuf) -> Self {
         let plans = Catalog::new(root, &self.config.plans.dir);
-        let (git, hooks_dir) = (Git::at(root), Arc::default());
-        Self { root: root.to_owned(), git, git_dir, plans, hooks_dir, ..self.clone() }
+        let (git, hooks) = (Git::at(root), Arc::default());
+        Self { root: root.to_owned(), git, git_dir, plans, hooks, ..self.clone() }
     }
 
     /// The checkout that has `branch` checked out, under this one's settings.

@@ -18,6 +18,9 @@ pub const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 pub const STEPS: &str = "1. `a.txt` — write a\n   - verify: `grep -q A a.txt`\n2. `b.txt` — write b\n   - verify: `grep -q B b.txt`";
 pub const DONE: &str = "- `test -s a.txt && test -s b.txt` (exit 0)";
 pub const HONEST: &str = "case $ALFRED_STEP in S1) echo A > a.txt;; S2) echo B > b.txt;; esac";
+/// Has an agent or a hook wait, the first time, until the test lets it go on.
+pub const PAUSE: &str = "touch ~/paused; until [ -e ~/go -o ! -d ~/tmp ]; do sleep 0.05; done";
+
 pub const ACCEPT: &str = r#"echo '{"verdict": "accept", "findings": []}'"#;
 pub const PLAN: &str = "docs/plans/p/plan.md";
 pub const CHECKLIST: &str = "docs/plans/p/checklist.json";
@@ -126,6 +129,22 @@ impl Project {
         );
         std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
         self
+    }
+
+    /// Installs a git hook.
+    pub fn hook(&self, name: &str, script: &str) -> &Self {
+        self.write(&format!(".git/hooks/{name}"), &format!("#!/bin/bash\n{script}\n"));
+        self.sh(&format!("chmod +x .git/hooks/{name}"));
+        self
+    }
+
+    /// Runs `script` while the agent of `dev` waits at [`PAUSE`].
+    #[track_caller]
+    pub fn during_dev(&self, args: &str, script: &str) -> Out {
+        let run = self.spawn(&format!("dev {args}"));
+        self.wait_for("test -e ~/paused");
+        self.sh(&format!("{script}\ntouch ~/go"));
+        Out::of(run)
     }
 
     /// A bare remote, and a stand-in gh that keeps one pull request in `$HOME/pr`.

@@ -1,0 +1,92 @@
+//! `dev --worktree`: a plan's branch runs somewhere else, and every command finds it.
+
+use crate::support::*;
+
+#[test]
+fn the_user_goes_on_working_on_any_branch_with_a_dirty_tree() {
+    let project = Project::with_agent(&format!("{PAUSE}; {HONEST}"));
+    project.sh("git switch -qc mine; touch unmerged; git add unmerged; git commit -qm mine; echo wip >> README.md");
+    let meanwhile =
+        "alfred status | grep -q 'working on S1'; git commit -qam wip; echo more >> README.md";
+    project.during_dev("--worktree", meanwhile).exits(0).says("alfred/p is in");
+    assert_eq!(project.sh("git branch --show-current; git status -s"), "mine\n M README.md");
+
+    let status = project.json("status", 0)["plans"][0].take();
+    assert_eq!(status["phase"], "validated");
+    project.alfred("status").says(status["worktree"].as_str().unwrap());
+    project.sh("git worktree add -q ~/other -b other main; cd ~/other; alfred log --plan p; alfred validate; alfred merge --local");
+    assert_eq!(
+        project.sh("git ls-tree --name-only main; git show main:README.md"),
+        "README.md\na.txt\nalfred.toml\nb.txt\ndocs\nA project."
+    );
+}
+
+#[test]
+fn a_plan_that_was_never_committed_lands_in_place_of_the_users_copy() {
+    for meanwhile in [":", "git add -A; git commit -qm plan", "git switch -qc mine"] {
+        let project = Project::new();
+        project
+            .role("agent", HONEST)
+            .config("[dev]\nworktree = true")
+            .write(PLAN, &plan_text(STEPS, DONE));
+        project.sh(&format!("alfred dev; {meanwhile}; alfred merge --local; git switch -q main"));
+        assert!(project.read(PLAN).contains("status: done"));
+        assert_eq!(project.sh("git status -s; git worktree list | wc -l"), "1", "{meanwhile}");
+    }
+}
+
+#[test]
+fn several_plans_run_at_once() {
+    let project = Project::new();
+    for name in ["one", "two"] {
+        let plan =
+            plan_text(&format!("1. `{name}.txt` — write"), &format!("- `test -f {name}.txt`"));
+        project.write(&format!("docs/plans/{name}/plan.md"), &plan);
+    }
+    project.commit().role("agent", "touch $ALFRED_PLAN.txt ~/$ALFRED_PLAN; until [ -e ~/one -a -e ~/two ]; do sleep 0.05; done");
+    for run in
+        ["one", "two"].map(|name| project.spawn(&format!("dev {name} --worktree --max-time 60s")))
+    {
+        Out::of(run).exits(0);
+    }
+    project.alfred("merge --local").exits(2).says("one, two");
+    assert_eq!(
+        project.sh("alfred -q merge two --local; alfred -q merge one --local; ls *.txt"),
+        "one.txt\ntwo.txt"
+    );
+}
+
+#[test]
+fn a_person_attests_edits_the_plan_and_mends_the_work_from_their_own_checkout() {
+    let project = Project::planned(STEPS, &format!("{DONE}\n- Support agrees."));
+    project.role("agent", &format!("{HONEST}; [ $ALFRED_STEP != S3 ] || touch c.txt"));
+    project.alfred("dev --worktree").exits(4).says("attest p C2");
+    project.edit(PLAN, "\n\n## Done when", "\n3. `c.txt` — write c\n\n## Done when");
+    project.sh("alfred checklist attest p C2 --note yes; alfred dev");
+    let there = project.json("status", 0)["plans"][0]["worktree"].take();
+    project.sh(&format!("echo mended > '{}/c.txt'", there.as_str().unwrap()));
+    project.alfred("clean").exits(0).says("kept worktree");
+    project.alfred("merge p --local").exits(1).says("alfred validate p");
+    assert_eq!(
+        project.sh("alfred -q validate p; alfred -q merge p --local; cat c.txt; git status -s"),
+        "mended"
+    );
+}
+
+#[test]
+fn the_work_is_found_after_the_repository_has_moved() {
+    let project = Project::with_agent(HONEST);
+    project.sh("alfred dev --worktree; cp -R . ~/copy; alfred -C ~/copy clean --saved; cd ..; mv 'the repo' moved; cd moved; alfred merge p --local; test -f b.txt");
+}
+
+#[test]
+fn it_needs_an_agent_and_leaves_work_that_has_begun_here() {
+    Project::planned(STEPS, DONE).alfred("dev --worktree").exits(2).says("needs an agent");
+    let project = Project::with_agent("echo A > a.txt");
+    project.alfred("dev").exits(1);
+    project
+        .role("agent", HONEST)
+        .alfred("dev --worktree")
+        .exits(0)
+        .says("goes on in this checkout");
+}
