@@ -60,6 +60,7 @@ pub fn plans(
     }
     if matches!(purpose, Purpose::Work | Purpose::Stop)
         && let Some(checkout) = PlanCheckout::of(repo)?
+        && !checkout.plans().is_empty()
     {
         return Ok(checkout.plans());
     }
@@ -118,8 +119,23 @@ pub fn locate(repo: &Repo, ctx: &Ctx, typed: Option<String>, purpose: Purpose) -
         return Ok(Located { repo: repo.clone(), typed });
     };
     visit(repo, ctx, &checkout)?;
+    if matches!(purpose, Purpose::Validate | Purpose::Land) {
+        for at in checkout.plans() {
+            require_taken_in(repo, &checkout, &at)?;
+        }
+    }
     let typed = typed.and(plans.first()).map(|at| at.dir.to_string_lossy().into_owned());
     Ok(Located { repo: checkout.repo, typed })
+}
+
+/// Refuses while the user's copy of a plan asks for something that its worktree has not heard of.
+pub fn require_taken_in(repo: &Repo, checkout: &PlanCheckout, at: &PlanRef) -> Result<()> {
+    if checkout.users_edit(repo, at)?.is_none() {
+        return Ok(());
+    }
+    let next = format!("alfred dev {}", at.arg());
+    let message = format!("your copy of {} has changed since its worktree took it over", at.name);
+    Err(Error::new(Code::ContractChanged, message).hint(&next).next(next))
 }
 
 /// Says where the work is, and has that worktree take hooks and ignored files from this checkout.
@@ -136,6 +152,7 @@ pub fn elsewhere(
     purpose: Purpose,
 ) -> Result<Option<(PlanCheckout, Vec<PlanRef>)>> {
     let mut checkouts = if worktree::is_ours(repo) { Vec::new() } else { PlanCheckout::all(repo)? };
+    checkouts.retain(|checkout| !checkout.plans().is_empty());
     if checkouts.is_empty() {
         return Ok(None);
     }
@@ -156,7 +173,8 @@ pub fn elsewhere(
     };
     checkouts.retain(is_meant);
     if checkouts.len() > 1 {
-        let all: Vec<PlanRef> = checkouts.iter().flat_map(PlanCheckout::plans).collect();
+        let mut all: Vec<PlanRef> = checkouts.iter().flat_map(PlanCheckout::plans).collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
         return Err(plan::ambiguous("several plans have worktrees", &all));
     }
     let Some(checkout) = checkouts.pop() else { return Ok(None) };

@@ -7,6 +7,7 @@ use crate::policy::Policy;
 use crate::select::{self, Purpose};
 use crate::validate;
 use crate::workspace::Repo;
+use crate::workspace::worktree::PlanCheckout;
 
 /// Whether a plan has work left.
 pub fn is_open(repo: &Repo, plan: &Plan) -> Result<bool> {
@@ -125,12 +126,24 @@ pub fn is_delivered(repo: &Repo, at: &PlanRef) -> Result<bool> {
                 .all(|(step, finished)| finished || step.manual)))
 }
 
+/// The error for a plan that needs work which is in another plan's worktree.
+pub fn awaits_merge(plan: &Plan, needed: &PlanRef) -> Error {
+    Error::new(
+        Code::BadPlan,
+        format!("{} depends on {}, which is not merged yet", plan.name, needed.name),
+    )
+    .hint(format!("finish that first: alfred merge {}", needed.arg()))
+}
+
 fn require_dependencies(repo: &Repo, plan: &Plan, batch: &[Plan]) -> Result<()> {
     if !is_open(repo, plan)? {
         return Ok(());
     }
     for at in &dependencies(repo, plan)? {
         if !batch.iter().any(|other| other.at == *at) && !is_delivered(repo, at)? {
+            if PlanCheckout::holding(repo, &at.key)?.is_some() {
+                return Err(awaits_merge(plan, at));
+            }
             return Err(Error::new(
                 Code::BadPlan,
                 format!("{} depends on {}, which is not done", plan.name, at.name),

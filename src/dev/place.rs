@@ -2,7 +2,7 @@
 
 use super::{Options, entry, resume};
 use crate::checklist::pin;
-use crate::model::{Code, Ctx, Error, Result};
+use crate::model::{Code, Ctx, Error, Result, text};
 use crate::plan::{Plan, PlanRef};
 use crate::select::{self, Purpose};
 use crate::workspace::Repo;
@@ -26,28 +26,76 @@ pub fn choose(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<(Repo, Vec<Pl
         if plans.iter().all(|plan| checkout.holds(&plan.at.key)) {
             return enter(repo, ctx, checkout, &places(&plans));
         }
-        for plan in plans.extract_if(.., |plan| checkout.holds(&plan.at.key)) {
-            let message = format!(
-                "{} has a worktree of its own, {}",
-                plan.name,
-                checkout.repo.root.display()
-            );
-            if !options.all {
-                return Err(Error::new(Code::Usage, message)
-                    .hint(format!("run it by itself: alfred dev {}", plan.at.arg())));
-            }
-            ctx.warn(format!("left out: {message}"));
-        }
+        plans = without(repo, ctx, plans, &checkout, options.all)?;
     }
     if !options.worktree || options.agent.is_none() || !can_move(repo, ctx, &plans)? {
         return Ok((repo.clone(), plans));
     }
     resume::salvage(repo, ctx)?;
     let checkout = PlanCheckout::create(repo, ctx, &places(&plans))?;
-    for at in checkout.plans() {
-        pin::carry_to(&checkout.repo, &at, &pin::branch_key(&checkout.repo)?)?;
+    let there = checkout.repo.clone();
+    let entered = enter(repo, ctx, checkout, &places(&plans)).and_then(|(there, plans)| {
+        require_work(&there, &plans)?;
+        for plan in &plans {
+            pin::carry_to(&there, &plan.at, &pin::branch_key(&there)?)?;
+        }
+        Ok((there, plans))
+    });
+    // Nothing has happened in it yet, and the next try should start from the base as it is then.
+    if entered.is_err()
+        && let Some(checkout) = PlanCheckout::of(&there)?
+    {
+        checkout.release()?;
     }
-    enter(repo, ctx, checkout, &places(&plans))
+    entered
+}
+
+/// The user's branch may be older than the merge of its plans.
+fn require_work(there: &Repo, plans: &[Plan]) -> Result<()> {
+    for plan in plans {
+        if entry::is_open(there, plan)? {
+            return Ok(());
+        }
+    }
+    let names = text::listed(plans.iter().map(|plan| &plan.name));
+    Err(Error::new(Code::NoPlan, format!("{} has {names} already", there.base_branch()?)))
+}
+
+/// Leaves out the plans that are in `checkout`, and those that need them. Only `--all` may.
+fn without(
+    repo: &Repo,
+    ctx: &Ctx,
+    plans: Vec<Plan>,
+    checkout: &PlanCheckout,
+    may_leave_out: bool,
+) -> Result<Vec<Plan>> {
+    let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+    for plan in plans {
+        let needs = entry::dependencies(repo, &plan)?;
+        let error = if checkout.holds(&plan.at.key) {
+            let message = format!(
+                "{} has a worktree of its own, {}",
+                plan.name,
+                checkout.repo.root.display()
+            );
+            Error::new(Code::Usage, message)
+                .hint(format!("run it by itself: alfred dev {}", plan.at.arg()))
+        } else if let Some(needed) = needs.iter().find(|at| left_out.contains(&at.key)) {
+            entry::awaits_merge(&plan, needed)
+        } else {
+            kept.push(plan);
+            continue;
+        };
+        if !may_leave_out {
+            return Err(error);
+        }
+        ctx.warn(format!("left out: {error}"));
+        left_out.push(plan.at.key);
+    }
+    if kept.is_empty() {
+        return Err(Error::new(Code::NoPlan, "no other plan is ready").hint("alfred status"));
+    }
+    Ok(kept)
 }
 
 /// Work that has begun on the branch of this checkout stays there, and done plans need no place.
@@ -79,6 +127,13 @@ fn enter(
     for at in plans {
         checkout.take_in(repo, at)?;
         named.push(checkout.repo.plans.by_key(&at.key).dir.to_string_lossy().into_owned());
+    }
+    let base = repo.base_branch()?;
+    if let Some(tip) = repo.git.branch_tip(&base)?
+        && !checkout.repo.git.is_ancestor(&tip, "HEAD")?
+    {
+        let merge = checkout.repo.git_command(&format!("merge {}", text::shell_word(&base)));
+        ctx.note(format!("{base} has moved on; if the work needs that: {merge}"));
     }
     let plans = entry::plans(&checkout.repo, ctx, &named, false)?;
     Ok((checkout.repo, plans))

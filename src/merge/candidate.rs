@@ -79,7 +79,7 @@ impl Candidate {
         let given = if is_settled { Some(Side::Ours) } else { work.options.resolve };
         let Some(side) = Side::ask(work.ctx, given, &files, &theirs) else {
             let what = format!("{branch} conflicts with {base}, and both are left as they were");
-            let merge = format!("git merge {}", text::shell_word(base));
+            let merge = work.merge_command();
             return Err(conflict(&what, &files)
                 .hint(format!("by hand: `{merge}`, mend these files, commit, and validate again"))
                 .hint("or take one side: --resolve ours|theirs"));

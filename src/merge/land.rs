@@ -7,6 +7,7 @@ use crate::checklist::{Validations, pin};
 use crate::gate::{self, Action, Intent};
 use crate::model::{Code, CommitId, Error, Result, text};
 use crate::sys::gh::{Gh, NewPullRequest, PullState};
+use crate::sys::git::Git;
 use crate::workspace::Unrelated;
 use crate::workspace::worktree::{BRANCH_PREFIX, PlanCheckout, SetAside, branch_for};
 
@@ -53,12 +54,19 @@ pub fn tidy_up(mut work: Work) -> Result<()> {
     Ok(())
 }
 
-fn release(work: &Work, checkout: PlanCheckout) -> Result<()> {
-    checkout.set_copies_aside(&checkout.user()?)?;
+fn release(work: &Work, mut checkout: PlanCheckout) -> Result<()> {
+    let mut others = work.repo.git.worktrees()?;
+    others.retain(|other| other.dir.join(".git").exists() && other.dir != work.repo.root);
+    for other in others {
+        checkout.set_copies_aside(&Git::at(other.dir), &work.plans)?;
+    }
+    checkout.note_landed(&work.plans)?;
     let is_stood_in = std::env::current_dir().is_ok_and(|dir| dir.starts_with(&work.repo.root));
-    let has_landed =
-        |at: &crate::plan::PlanRef| work.plans.iter().any(|plan| plan.at.key == at.key);
-    if is_stood_in || checkout.has_uncommitted()? || !checkout.plans().iter().all(has_landed) {
+    if is_stood_in || !checkout.plans().is_empty() {
+        return Ok(());
+    }
+    if checkout.has_uncommitted()? {
+        work.ctx.note(format!("{} is kept for its uncommitted files", work.repo.root.display()));
         return Ok(());
     }
     checkout.release()
@@ -95,8 +103,11 @@ fn move_base(
     let (git, name) = (&work.repo.git, format!("refs/heads/{}", work.base));
     match work.repo.checkout_of(&work.base)? {
         Some(there) => {
-            let aside =
-                work.checkout.as_ref().map(|own| own.set_copies_aside(&there.git)).transpose()?;
+            let aside = work
+                .checkout
+                .as_ref()
+                .map(|own| own.set_copies_aside(&there.git, &work.plans))
+                .transpose()?;
             let Err(error) = there.fast_forward(work.ctx, commit, Some(lock.share()?)) else {
                 return Ok(());
             };

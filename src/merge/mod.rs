@@ -289,6 +289,11 @@ impl<'a> Work<'a> {
         Ok(())
     }
 
+    /// The command that brings the base into the branch, from wherever the user is.
+    fn merge_command(&self) -> String {
+        self.repo.git_command(&format!("merge {}", text::shell_word(&self.base)))
+    }
+
     fn title(&self) -> String {
         self.plans.iter().map(|plan| plan.header.title.as_str()).collect::<Vec<_>>().join("; ")
     }

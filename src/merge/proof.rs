@@ -47,8 +47,8 @@ pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<CheckResult>> {
     if candidate.base_moved {
         let message = format!("{} has moved, so this checkout is not what would land", work.base);
         return Err(Error::new(Code::BaseMoved, message).hint(format!(
-            "git merge {}, then validate again; or leave out --in-place",
-            text::shell_word(&work.base)
+            "{}, then validate again; or leave out --in-place",
+            work.merge_command()
         )));
     }
     if let Some(path) = work.snapshot.hidden.first() {
@@ -111,7 +111,11 @@ fn failure(work: &Work, candidate: &Candidate, run: &CheckResult, plan: &str) ->
         format!("{plan} fails on the commit that would land, so nothing has: {}", run.account()),
     );
     if candidate.base_moved {
-        return error.hint(format!("{0} has moved since the validation: git merge {0}, mend what breaks, and validate again", text::shell_word(&work.base)));
+        return error.hint(format!(
+            "{} has moved since the validation: {}, mend what breaks, and validate again",
+            work.base,
+            work.merge_command()
+        ));
     }
     if work.options.in_place {
         return error.hint("mend it, and validate again");

@@ -67,7 +67,13 @@ pub fn status(repo: &Repo, ctx: &Ctx) -> Result<StatusReport> {
         open.retain(|at| !checkout.holds(&at.key));
         let (there, root) = (Snapshot::take(&checkout.repo)?, &checkout.repo.root);
         for at in checkout.plans() {
-            let status = PlanStatus::of(&checkout.repo, &at, &there);
+            let mut status = PlanStatus::of(&checkout.repo, &at, &there);
+            if status.phase != Phase::Running
+                && let Err(error) = select::require_taken_in(repo, &checkout, &at)
+            {
+                status.next = error.next.unwrap_or(status.next);
+                (status.phase, status.detail) = (Phase::InProgress, Some(error.message));
+            }
             elsewhere.push(PlanStatus { worktree: Some(root.clone()), ..status });
         }
     }
@@ -169,6 +175,9 @@ fn by_proof(
         if let Some(position) = untouched_copy(repo, plan, snapshot)? {
             return Ok(position);
         }
+        if let Some(position) = without_its_worktree(repo, plan)? {
+            return Ok(position);
+        }
         let force = if pin::needs_force(&plan.at, difference) { " --force" } else { "" };
         return Ok(Position::new(Phase::Broken, command(plan, "checklist init") + force)
             .because(format!("the contract has changed since it was pinned:\n{difference}")));
@@ -250,6 +259,17 @@ fn untouched_copy(repo: &Repo, plan: &Plan, snapshot: &Snapshot) -> Result<Optio
         None => format!("git switch {}", text::shell_word(&branch)),
     };
     Ok(Some(Position::new(Phase::Elsewhere, next).because(format!("{how} on the branch {branch}"))))
+}
+
+/// For a plan whose worktree was removed, and its checklist with that.
+fn without_its_worktree(repo: &Repo, plan: &Plan) -> Result<Option<Position>> {
+    let branch = worktree::branch_for(&plan.at.key);
+    let is_left = !plan.at.checklist_file().exists()
+        && pin::is_set_on(repo, &plan.at.key, &branch)?
+        && repo.git.branch_tip(&branch)?.is_some()
+        && repo.git.checkout_of(&branch)?.is_none();
+    let position = Position::new(Phase::Elsewhere, command(plan, "dev") + " --worktree");
+    Ok(is_left.then(|| position.because(format!("its work is on the branch {branch}"))))
 }
 
 fn command(plan: &Plan, words: &str) -> String {

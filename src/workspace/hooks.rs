@@ -25,9 +25,9 @@ impl Repo {
     }
 
     fn find_hooks(&self) -> Result<Hooks> {
-        let own = hooks_dir_of(&self.git)?;
+        let own = hooks_dir_of(&self.git);
         if !is_ours(self) {
-            return Ok(Hooks { dir: own, must_be_named: false });
+            return Ok(Hooks { dir: own?, must_be_named: false });
         }
         let user = user_checkout(self)?;
         let theirs = hooks_dir_of(&Git::at(&user))?;
@@ -36,7 +36,8 @@ impl Repo {
             Ok(inside) if !inside.starts_with(".git") => self.root.join(inside),
             _ => theirs,
         };
-        Ok(Hooks { must_be_named: dir != own, dir })
+        // git has no answer for a path under `.git`, which in a worktree is a file.
+        Ok(Hooks { must_be_named: !own.is_ok_and(|own| own == dir), dir })
     }
 
     /// Copies the hooks that no commit holds, such as husky's `.husky/_`, into a worktree.

@@ -179,6 +179,14 @@ impl Repo {
         Ok(self.checkout(&other.root, other.git_dir))
     }
 
+    /// A git command for a hint. It names this checkout when the user is not likely to be in it.
+    pub fn git_command(&self, words: &str) -> String {
+        if !worktree::is_ours(self) {
+            return format!("git {words}");
+        }
+        format!("git -C {} {words}", text::shell_word(&self.root.to_string_lossy()))
+    }
+
     /// The same, for a run that must not go by the checks that have run so far.
     pub fn afresh(&self) -> Self {
         Self { runs: RunCache::default(), ..self.clone() }

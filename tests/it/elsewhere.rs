@@ -90,3 +90,79 @@ fn it_needs_an_agent_and_leaves_work_that_has_begun_here() {
         .exits(0)
         .says("goes on in this checkout");
 }
+
+const STRICTER: &str = "echo '- `test -f extra`' >> docs/plans/p/plan.md";
+
+fn worktree_of(project: &Project) -> String {
+    project.json("status", 0)["plans"][0]["worktree"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn an_older_copy_of_the_plan_on_another_branch_is_no_edit() {
+    let project = Project::with_agent(HONEST);
+    project.sh(&format!("git branch old; {STRICTER}; git commit -qam stricter; git switch -q old"));
+    project.alfred("dev --worktree").exits(1).says("test -f extra");
+    project.sh("git switch -q main; touch extra; git add extra; git commit -qm extra");
+    project.alfred("dev").exits(1).says("main has moved on").says("git -C");
+}
+
+#[test]
+fn an_edit_to_either_copy_of_the_plan_is_never_passed_over() {
+    let project = Project::with_agent(HONEST);
+    project.sh(&format!("git switch -qc mine; alfred dev --worktree; {STRICTER}"));
+    assert_eq!(project.json("status", 0)["plans"][0]["next"], "alfred dev p");
+    project.alfred("merge p --local").exits(1).says("your copy of p has changed");
+    let theirs = format!("'{}/{PLAN}'", worktree_of(&project));
+    project.sh(&format!("sed -i.old 's/It works/It flies/' {theirs}; rm {theirs}.old"));
+    project.alfred("dev").exits(4).says("both copies");
+    project.sh(&format!("cp {PLAN} {theirs}"));
+    project.alfred("dev").exits(1).says("test -f extra");
+}
+
+fn two_uncommitted_plans(keys_of_second: &str, agent: &str) -> Project {
+    let project = Project::new();
+    project.role("agent", agent);
+    for (name, keys) in [("one", ""), ("two", keys_of_second)] {
+        let plan =
+            plan_text(&format!("1. `{name}.txt` — write"), &format!("- `test -f {name}.txt`"));
+        project.write(
+            &format!("docs/plans/{name}/plan.md"),
+            &plan.replace("status:", &format!("{keys}\nstatus:")),
+        );
+    }
+    project
+}
+
+#[test]
+fn merging_a_batch_leaves_the_users_copy_of_a_plan_that_was_set_aside() {
+    let project = two_uncommitted_plans("", "[ $ALFRED_PLAN = two ] || touch one.txt");
+    project.alfred("dev --all --worktree").exits(1);
+    project.sh("alfred merge one --local; test -f docs/plans/two/plan.md");
+    assert_eq!(column(&project.json("status", 0)["plans"], "name"), "two");
+}
+
+#[test]
+fn a_plan_that_needs_another_waits_for_its_merge() {
+    let project = two_uncommitted_plans("depends_on: [one]", "touch $ALFRED_PLAN.txt");
+    project.sh("alfred dev one --worktree");
+    project.alfred("dev two --worktree").exits(2).says("alfred merge one");
+    project.alfred("dev --all --worktree").exits(3).says("not merged yet");
+    project.sh("alfred merge one --local; alfred dev two --worktree; alfred merge two --local; test -f two.txt");
+}
+
+#[test]
+fn a_merged_plan_is_over_in_every_checkout() {
+    let project = Project::with_agent(HONEST);
+    project.sh("git switch -qc mine; alfred dev --worktree; git worktree add -q ~/main main; alfred -C ~/main merge p --local");
+    project.alfred("dev p --worktree").exits(3).says("main has p already");
+    assert_eq!((project.calls().len(), project.sh("git worktree list | wc -l")), (2, "2".into()));
+}
+
+#[test]
+fn without_its_worktree_a_plan_carries_on_from_its_branch() {
+    let project = two_uncommitted_plans("", "touch $ALFRED_PLAN.txt");
+    project.sh("alfred dev one --worktree; rm -rf ~/.cache");
+    project.alfred("status").says("next: alfred dev one --worktree").never_says("broken");
+    project.sh("alfred dev one --worktree; alfred merge one --local");
+    assert_eq!(project.calls().len(), 1);
+}

@@ -165,3 +165,12 @@ fn half_done_work_is_not_taken_for_done_by_a_verify_that_was_green_anyway() {
     project.alfred("status").says("carries on from refs/alfred/saved/p/S1-");
     project.sh("touch ~/go; alfred dev; test -f whole");
 }
+
+#[test]
+fn work_under_a_claim_of_the_first_format_is_saved() {
+    let project = Project::with_agent(HONEST);
+    project.sh(r#"home=~/.cache/alfred-worktrees/old/wAbCdEf; git worktree add -q --detach $home/tree; echo half > $home/tree/a.txt
+        echo "{\"start\":\"$(git rev-parse HEAD)\",\"name\":\"refs/alfred/saved/p/S1\",\"commit\":null}" > $home/claim"#);
+    let saved = "alfred -q clean; git show $(git for-each-ref --format='%(refname)' refs/alfred):a.txt; git worktree list | wc -l";
+    assert_eq!(project.sh(saved), "half\n1");
+}

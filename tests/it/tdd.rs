@@ -230,6 +230,30 @@ fn dev_walks_a_step_through_the_three_stages() {
 }
 
 #[test]
+fn an_interrupted_step_carries_on_in_the_stage_that_it_had_reached() {
+    let project = CARGO.project();
+    project.write(
+        PLAN,
+        &plan_text("1. `src/lib.rs` — double", "- `cargo test --offline --test double`"),
+    );
+    project.write("../red", &CARGO.tests(3)).write("../green", CARGO.code);
+    let stages = format!("red) cp ~/red tests/double.rs;; green) cp ~/green src/lib.rs; {PAUSE};;");
+    project.role(
+        "agent",
+        &format!(
+            "echo $ALFRED_STAGE >> ~/stages; mkdir -p tests; case $ALFRED_STAGE in {stages} esac"
+        ),
+    );
+    let run = project.spawn("dev --tdd");
+    project.wait_for("test -e ~/paused");
+    signal(&run, rustix::process::Signal::KILL);
+    Out::of(run);
+    project.sh("touch ~/go; alfred dev --tdd");
+    assert_eq!(project.read("../stages"), "red\ngreen\ngreen\nrefactor\n");
+    assert_eq!(project.sh("git rev-list --count main.."), "3");
+}
+
+#[test]
 fn a_red_stage_that_was_stored_as_source_lines_still_guards_green() {
     let project = CARGO.project();
     project.write(CARGO.test_file, &CARGO.tests(3)).alfred("review --stage red").exits(0);

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::pool::{Notes, Slot, Use, home_of, is_ours, registered, use_of, user_checkout};
+use super::pool::{Notes, Slot, Use, home_of, is_ours, registered, use_of};
 use super::{Worktree, branch_for};
 use crate::model::{Code, Ctx, Error, PlanKey, Result, text};
-use crate::plan::{self, CHECKLIST_FILE, PLAN_FILE, PlanRef};
+use crate::plan::{self, CHECKLIST_FILE, PLAN_FILE, Plan, PlanRef, Status};
 use crate::sys::files;
 use crate::sys::git::Git;
 use crate::workspace::{Repo, Snapshot};
@@ -17,6 +17,7 @@ pub struct PlanCheckout {
     home: PathBuf,
     /// Each plan, with the digests of the files that were copied from the user's checkout.
     plans: BTreeMap<PlanKey, BTreeSet<String>>,
+    landed: BTreeSet<PlanKey>,
 }
 
 impl PlanCheckout {
@@ -46,8 +47,13 @@ impl PlanCheckout {
     /// `None` unless this checkout is one.
     pub fn of(repo: &Repo) -> Result<Option<Self>> {
         let (Some(home), Some(Use::Plan)) = (home_of(repo), use_of(repo)) else { return Ok(None) };
-        let plans = Notes::read(home)?.plans;
-        Ok((!plans.is_empty()).then(|| Self { repo: repo.clone(), home: home.to_owned(), plans }))
+        let Notes { plans, landed, .. } = Notes::read(home)?;
+        Ok((!plans.is_empty()).then(|| Self {
+            repo: repo.clone(),
+            home: home.to_owned(),
+            plans,
+            landed,
+        }))
     }
 
     /// Takes a worktree, and puts it on the first plan's branch. That starts from the base branch,
@@ -74,21 +80,24 @@ impl PlanCheckout {
         let switch = worktree.repo.git.call("-c core.hooksPath=/dev/null switch -q --no-track -C");
         switch.arg(&branch).run_to_the_end()?;
         let home = worktree.slot.home.clone();
-        let mut checkout = Self { repo: worktree.repo.clone(), home, plans: BTreeMap::new() };
-        for at in plans {
-            checkout.take_in(origin, at)?;
-        }
-        Ok(checkout)
+        let plans =
+            plans.iter().map(|at| (at.key.clone(), BTreeSet::new())).collect::<BTreeMap<_, _>>();
+        Notes::update(&home, |notes| notes.plans = plans.clone())?;
+        Ok(Self { repo: worktree.repo.clone(), home, plans, landed: BTreeSet::new() })
     }
 
-    /// Whether it holds this plan.
+    /// Whether it holds work on this plan that has not landed.
     pub fn holds(&self, plan: &PlanKey) -> bool {
-        self.plans.contains_key(plan)
+        self.plans.contains_key(plan) && !self.landed.contains(plan)
     }
 
     /// Its plans, as they stand in it.
     pub fn plans(&self) -> Vec<PlanRef> {
-        self.plans.keys().map(|key| self.repo.plans.by_key(key)).collect()
+        self.plans
+            .keys()
+            .filter(|key| self.holds(key))
+            .map(|key| self.repo.plans.by_key(key))
+            .collect()
     }
 
     /// Notes that the user now works with it from `origin`.
@@ -99,15 +108,56 @@ impl PlanCheckout {
         Notes::update(&self.home, |notes| notes.user_checkout = origin.root.clone())
     }
 
-    /// Copies a plan's files from the user's checkout, unless it has had these very ones before.
+    /// The user's copy of a plan, if it holds an edit that this checkout has not had.
+    pub fn users_edit(&self, user: &Repo, at: &PlanRef) -> Result<Option<String>> {
+        let Some(theirs) = read(&user.plans.by_key(&at.key).plan_file())? else { return Ok(None) };
+        let own = read(&self.repo.plans.by_key(&at.key).plan_file())?;
+        let is_known = self.has_superseded(theirs.as_bytes())
+            || self.shared_version(user, at)?.as_ref() == Some(&theirs)
+            || own.as_ref().is_some_and(|own| wording(at, own) == wording(at, &theirs));
+        Ok((own.is_none() || !is_known).then_some(theirs))
+    }
+
+    /// The plan in the last commit that both checkouts have. A copy that is still that one is no
+    /// edit, however old the user's branch is.
+    fn shared_version(&self, user: &Repo, at: &PlanRef) -> Result<Option<String>> {
+        let Some(shared) = user.git.merge_base(&self.repo.git.head()?, "HEAD")? else {
+            return Ok(None);
+        };
+        if Path::new(&at.relative).is_absolute() {
+            return Ok(None);
+        }
+        let bytes = user.git.file_in(&shared, &at.shown(PLAN_FILE))?;
+        Ok(bytes.map(|it| String::from_utf8_lossy(&it).into_owned()))
+    }
+
+    /// Takes over the user's edit to a plan. It is an error when this copy has been edited too.
     pub fn take_in(&mut self, user: &Repo, at: &PlanRef) -> Result<()> {
         let (theirs, own) = (user.plans.by_key(&at.key), self.repo.plans.by_key(&at.key));
+        let (edit, shared) = (self.users_edit(user, at)?, self.shared_version(user, at)?);
         let copied = self.plans.entry(at.key.clone()).or_default();
-        for name in [PLAN_FILE, CHECKLIST_FILE] {
-            if let Some(content) = files::read_exact(&theirs.dir.join(name), 4 * plan::SIZE_LIMIT)?
-                && copied.insert(text::digest(&content))
-            {
-                files::write(&own.dir.join(name), content)?;
+        copied.extend(shared.map(|text| wording(at, &text)));
+        if let Some(edit) = edit {
+            if read(&own.plan_file())?.is_some_and(|text| !copied.contains(&wording(at, &text))) {
+                let (theirs, own) = (theirs.plan_file(), own.plan_file());
+                let message = format!(
+                    "both copies of {} have been edited:\n  {}\n  {}",
+                    at.name,
+                    theirs.display(),
+                    own.display()
+                );
+                return Err(Error::new(Code::Conflict, message)
+                    .hint("make them say the same, and run the same command again"));
+            }
+            files::write(&own.plan_file(), edit)?;
+        }
+        if let Some(text) = read(&theirs.plan_file())? {
+            copied.extend([text::digest(&text), wording(at, &text)]);
+        }
+        if let Some(checklist) = read(&theirs.checklist_file())? {
+            copied.insert(text::digest(&checklist));
+            if !own.checklist_file().exists() {
+                files::write(&own.checklist_file(), checklist)?;
             }
         }
         Notes::update(&self.home, |notes| notes.plans = self.plans.clone())
@@ -128,14 +178,16 @@ impl PlanCheckout {
         Ok(Worktree { repo: self.repo.clone(), slot, as_taken: Default::default() })
     }
 
-    /// Takes the user's superseded copies of its plans out of a checkout, where they would stand
+    /// Takes the user's superseded copies of these plans out of a checkout, where they would stand
     /// in the way of the finished ones.
-    pub fn set_copies_aside(&self, checkout: &Git) -> Result<SetAside> {
+    pub fn set_copies_aside(&self, checkout: &Git, plans: &[Plan]) -> Result<SetAside> {
         let mut aside = SetAside(Vec::new());
-        for at in self.plans().iter().filter(|at| Path::new(&at.relative).is_relative()) {
+        for at in
+            plans.iter().map(|plan| &plan.at).filter(|at| Path::new(&at.relative).is_relative())
+        {
             for path in [PLAN_FILE, CHECKLIST_FILE].map(|name| at.shown(name)) {
                 let full = checkout.dir.join(&path);
-                let Some(content) = files::read_exact(&full, 4 * plan::SIZE_LIMIT)? else {
+                let Some(content) = read(&full)? else {
                     continue;
                 };
                 let committed = checkout.file_in("HEAD", &path)?;
@@ -159,9 +211,10 @@ impl PlanCheckout {
         Ok(aside)
     }
 
-    /// The user's checkout that it was last worked with from.
-    pub fn user(&self) -> Result<Git> {
-        user_checkout(&self.repo).map(Git::at)
+    /// Notes that these plans are merged.
+    pub fn note_landed(&mut self, plans: &[Plan]) -> Result<()> {
+        self.landed.extend(plans.iter().map(|plan| plan.at.key.clone()));
+        Notes::update(&self.home, |notes| notes.landed = self.landed.clone())
     }
 
     /// Whether it holds anything that its branch does not.
@@ -179,8 +232,19 @@ impl PlanCheckout {
     /// Gives it back to the pool, with whatever it holds. Its branch stays.
     pub fn release(self) -> Result<()> {
         let _worktree = self.lock()?;
-        Notes::update(&self.home, |notes| notes.plans.clear())
+        Notes::update(&self.home, |notes| (notes.plans, notes.landed) = Default::default())
     }
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    files::read_exact(path, 4 * plan::SIZE_LIMIT)
+}
+
+/// A digest of what people have written in a plan, without what alfred writes there.
+fn wording(at: &PlanRef, content: &str) -> String {
+    let plan = Plan::parse(at, content.to_owned());
+    let plain = plan.and_then(|it| it.with_results("")?.with_status(&Status::InProgress));
+    text::digest(plain.as_ref().map_or(content, |plan| &plan.text))
 }
 
 /// Files that were taken out of a checkout, with their text.

@@ -66,6 +66,8 @@ pub struct Notes {
     pub setup: SetupRun,
     /// The plans whose branch it holds, each with the digests of the files that the user gave it.
     pub plans: BTreeMap<PlanKey, BTreeSet<String>>,
+    /// Those of them that are merged.
+    pub landed: BTreeSet<PlanKey>,
 }
 
 /// The last run of `[dev] setup` that passed.
