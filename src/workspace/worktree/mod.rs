@@ -46,8 +46,8 @@ struct FileTimes(HashMap<BString, (Blob, SystemTime)>);
 impl Worktree {
     /// A checkout of `commit` that is ready to run checks.
     pub fn prepared(origin: &Repo, ctx: &Ctx, used_for: Use, commit: &str) -> Result<Self> {
-        let worktree = Self::bare(origin, used_for, commit)?;
-        worktree.prepare(ctx, &Snapshot::take(&worktree.repo)?)?;
+        let (worktree, tree) = Self::take(origin, used_for, commit)?;
+        worktree.prepare(ctx, &tree)?;
         Ok(worktree)
     }
 
@@ -69,33 +69,41 @@ impl Worktree {
 
     /// Just the files of `commit`, and whatever caches the pool has kept.
     pub fn bare(origin: &Repo, used_for: Use, commit: &str) -> Result<Self> {
+        Self::take(origin, used_for, commit).map(|(worktree, _)| worktree)
+    }
+
+    fn take(origin: &Repo, used_for: Use, commit: &str) -> Result<(Self, Snapshot)> {
         crate::sys::signals::catch();
         // An idle worktree holds nothing of value, so one that is damaged just makes way.
         if let Some(slot) = Slot::idle(origin, used_for)?
-            && let Ok(worktree) = Self::switched(origin, slot, commit)
+            && let Ok(taken) = Self::switched(origin, slot, commit)
         {
-            return Ok(worktree);
+            return Ok(taken);
         }
         Self::switched(origin, Slot::new(origin, used_for)?, commit)
     }
 
-    fn switched(origin: &Repo, slot: Slot, commit: &str) -> Result<Self> {
+    fn switched(origin: &Repo, slot: Slot, commit: &str) -> Result<(Self, Snapshot)> {
+        let is_new = slot.root().is_none();
         let repo = match slot.register(origin, commit) {
             Ok(repo) => repo,
             Err(error) => return slot.destroy(origin).and(Err(error)),
         };
         let worktree = Self { repo, slot, as_taken: Mutex::default() };
-        match worktree.switch(origin, commit) {
-            Ok(()) => Ok(worktree),
+        match worktree.switch(origin, commit, is_new) {
+            Ok(tree) => Ok((worktree, tree)),
             Err(error) => worktree.slot.destroy(origin).and(Err(name_the_filter(error))),
         }
     }
 
     /// Touches only the files that differ.
-    fn switch(&self, origin: &Repo, commit: &str) -> Result<()> {
+    fn switch(&self, origin: &Repo, commit: &str, is_new: bool) -> Result<Snapshot> {
         self.share_filter_keys(origin)?;
-        self.remove_strangers()?;
-        let before = Snapshot::take(&self.repo)?;
+        let mut before = Snapshot::default();
+        if !is_new {
+            self.remove_strangers()?;
+            before = Snapshot::take(&self.repo)?;
+        }
         *self.times() = FileTimes::of(&self.repo, &before)?;
         // Before the switch, since under the next tree's .gitignore they might pass for caches.
         for path in &before.untracked {
@@ -103,7 +111,8 @@ impl Worktree {
         }
         let now = self.reset(commit)?;
         self.restore_times(&now)?;
-        self.repo.settle_index(now.files.differences(&before.files))
+        self.repo.settle_index(now.files.differences(&before.files))?;
+        Ok(now)
     }
 
     fn times(&self) -> std::sync::MutexGuard<'_, FileTimes> {

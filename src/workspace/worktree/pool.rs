@@ -59,7 +59,7 @@ pub struct Notes {
     pub user_checkout: PathBuf,
     /// The commit that it was last prepared on.
     pub commit: Option<CommitId>,
-    /// The ignored files and directories that it held when it was given back.
+    /// For a proof's: the ignored files and directories that it held when it was given back.
     pub ignored: BTreeSet<String>,
     /// The files that were copied from the user's checkout.
     pub included: BTreeSet<String>,
@@ -230,6 +230,9 @@ impl Slot {
         if self.holds_a_plan() {
             return Ok(());
         }
+        if Use::of(&self.home) != Some(Use::Proof) {
+            return self.park(checkout);
+        }
         let noted = checkout
             .ignored_entries()
             .and_then(|ignored| Notes::update(&self.home, |notes| notes.ignored = ignored));
@@ -243,8 +246,9 @@ impl Slot {
     pub fn park(&self, repo: &Repo) -> Result<()> {
         self.unregister(repo)?;
         let (pool, used_for) = (pool_dir(repo), Use::of(&self.home));
+        let in_use = listed(repo);
         let is_parked = |home: &&PathBuf| {
-            Use::of(home) == used_for && !listed(repo).iter().any(|it| it.root.starts_with(home))
+            Use::of(home) == used_for && !in_use.iter().any(|it| it.root.starts_with(home))
         };
         let parked = files::entries(&pool).iter().filter(is_parked).count();
         let has_room = used_for.is_some_and(|it| parked <= it.most_idle());

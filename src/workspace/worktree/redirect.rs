@@ -228,25 +228,37 @@ fn is_shared_by_cargo(variable: &str, key: &str, redirect: &Redirect) -> bool {
 /// A program on PATH may be a symlink into the user's checkout, as after `npm link`. Each such name
 /// gets a script, earlier on PATH, that starts the worktree's file.
 pub fn shadow_linked_programs(repo: &Repo) -> Result<()> {
+    static LINKS: std::sync::LazyLock<Vec<(PathBuf, PathBuf)>> =
+        std::sync::LazyLock::new(links_on_path);
     let Some(bin) = home_of(repo).map(|home| own_dir(home).join("bin")) else { return Ok(()) };
     files::remove(&bin)?;
     let (redirect, alfred) = (Redirect::to(repo)?, std::env::current_exe().unwrap_or_default());
-    let mut seen = std::collections::HashSet::new();
-    for dir in inherited_path().iter().filter(|dir| redirect.path(dir).is_none()) {
-        for entry in std::fs::read_dir(dir).into_iter().flatten().flatten() {
-            let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-            if seen.insert(entry.file_name())
-                && is_link
-                && let Ok(target) = entry.path().canonicalize()
-                && target != alfred
-                && redirect.holds(&target)
-                && let Some(here) = redirect.path(&target)
-            {
-                write_launcher(&bin.join(entry.file_name()), &[&here])?;
-            }
+    for (link, target) in
+        LINKS.iter().filter(|(link, target)| *target != alfred && !redirect.holds(link))
+    {
+        if redirect.holds(target)
+            && let Some(here) = redirect.path(target)
+        {
+            write_launcher(&bin.join(files::name_of(link)), &[&here])?;
         }
     }
     Ok(())
+}
+
+/// The programs that a shell would find as symlinks, each with the file that it leads to.
+fn links_on_path() -> Vec<(PathBuf, PathBuf)> {
+    let (mut seen, mut links) = (std::collections::HashSet::new(), Vec::new());
+    for dir in inherited_path().iter().filter(|dir| dir.is_absolute()) {
+        for entry in std::fs::read_dir(files::resolve(dir)).into_iter().flatten().flatten() {
+            if seen.insert(entry.file_name())
+                && entry.file_type().is_ok_and(|kind| kind.is_symlink())
+                && let Ok(target) = entry.path().canonicalize()
+            {
+                links.push((entry.path(), target));
+            }
+        }
+    }
+    links
 }
 
 /// Writes a script that runs `words` with its own arguments after them.
