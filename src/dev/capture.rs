@@ -4,7 +4,7 @@ use bstr::BString;
 
 use crate::config;
 use crate::model::{Code, Ctx, Error, Result, text};
-use crate::sys::{files, git::path_of};
+
 use crate::workspace::{Snapshot, Worktree};
 
 /// The work as uncommitted edits.
@@ -24,10 +24,6 @@ pub fn collect(slot: &Worktree, ctx: &Ctx) -> Result<Snapshot> {
     }
     let names = text::listed(protected.iter().map(ToString::to_string));
     ctx.warn(format!("the agent's edits to {names} were thrown away"));
-    for path in protected {
-        files::remove(&slot.repo.root.join(path_of(path)))?;
-        // It fails for a file that HEAD does not have, which is gone as it should be.
-        let _ = slot.repo.git.call("checkout-index -f --").arg(path_of(path)).run();
-    }
+    slot.repo.restore_from_index(&protected)?;
     Snapshot::take(&slot.repo)
 }

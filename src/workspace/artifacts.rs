@@ -45,10 +45,17 @@ impl Repo {
         })
     }
 
+    /// Everything in this checkout that is no part of its tree: ignored files, artifacts and
+    /// nested repositories.
+    pub(super) fn entries_beside(&self, snapshot: &Snapshot) -> Result<BTreeSet<String>> {
+        let mut entries = self.ignored_entries()?;
+        entries.extend(snapshot.artifacts.iter().chain(&snapshot.nested).map(ToString::to_string));
+        Ok(entries)
+    }
+
     /// Whether this checkout holds nothing beside its tree that a command could use.
     pub fn has_only_its_tree(&self, snapshot: &Snapshot) -> Result<bool> {
-        let mut others = self.ignored_entries()?;
-        others.extend(snapshot.artifacts.iter().chain(&snapshot.nested).map(ToString::to_string));
+        let others = self.entries_beside(snapshot)?;
         let is_mere_cache = |name: &str| name != "node_modules" && CACHES.contains(&name);
         Ok(others.iter().all(|path| path.split('/').any(is_mere_cache)))
     }

@@ -187,6 +187,16 @@ impl Repo {
         format!("git -C {} {words}", text::shell_word(&self.root.to_string_lossy()))
     }
 
+    /// Makes these files what the index has, which for a new one is nothing.
+    pub fn restore_from_index(&self, paths: &[&bstr::BString]) -> Result<()> {
+        for path in paths {
+            files::remove(&self.root.join(path_of(path)))?;
+            // It fails for a file that the index does not have, which is gone as it should be.
+            let _ = self.git.call("checkout-index -f --").arg(path_of(path)).run();
+        }
+        Ok(())
+    }
+
     /// The same, for a run that must not go by the checks that have run so far.
     pub fn afresh(&self) -> Self {
         Self { runs: RunCache::default(), ..self.clone() }

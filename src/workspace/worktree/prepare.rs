@@ -85,8 +85,7 @@ impl Worktree {
         own_store(repo).update(repo.key().as_str(), |known| *known = notes.setup.artifacts)?;
         let is_proof = use_of(repo) == Some(Use::Proof);
         let snapshot = Snapshot::take(repo)?;
-        let mut entries = repo.ignored_entries()?;
-        entries.extend(snapshot.nested.iter().chain(&snapshot.artifacts).map(ToString::to_string));
+        let entries = repo.entries_beside(&snapshot)?;
         let others = redirect::Redirect::to(repo)?;
         for entry in entries.iter().filter(|entry| !covers(&notes.setup.made, entry)) {
             let path = repo.root.join(entry.trim_end_matches('/'));
@@ -190,10 +189,9 @@ impl Worktree {
     }
 }
 
-/// Everything in a checkout that is no part of its tree.
+/// What a set-up may have made in a checkout.
 fn made_entries(repo: &Repo, snapshot: &Snapshot) -> Result<BTreeSet<String>> {
-    let mut entries = repo.ignored_entries()?;
-    entries.extend(snapshot.nested.iter().chain(&snapshot.artifacts).map(ToString::to_string));
+    let mut entries = repo.entries_beside(snapshot)?;
     // These come and go with every run of Python.
     entries.retain(|entry| !entry.contains("__pycache__"));
     Ok(entries)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pool::user_checkout;
 use crate::model::{CommitId, Ctx, Result, text};
-use crate::sys::files;
+
 use crate::sys::git::{Git, path_of};
 use crate::workspace::{Repo, Snapshot};
 
@@ -65,7 +65,7 @@ impl Stash {
                         &name,
                         "An agent's work, mixed with a stash",
                     )?;
-                    put_back(worktree, &in_work)?;
+                    worktree.restore_from_index(&in_work)?;
                     warning +=
                         &format!("; the agent's own edits to those files are saved as {name}");
                 }
@@ -82,13 +82,4 @@ fn is_popped_by_user(worktree: &Repo, paths: &[BString]) -> Result<bool> {
     let user = Git::at(user_checkout(worktree)?);
     let edited = user.call(status).args(paths.iter().map(|path| path_of(path))).fields()?;
     Ok(edited.len() >= paths.len())
-}
-
-/// Makes these files what the index has, which for a new one is nothing.
-fn put_back(worktree: &Repo, paths: &[&BString]) -> Result<()> {
-    for path in paths {
-        files::remove(&worktree.root.join(path_of(path)))?;
-        let _ = worktree.git.call("checkout-index -f --").arg(path_of(path)).run();
-    }
-    Ok(())
 }
