@@ -28,6 +28,9 @@ _alfred() {
             alfred,dev)
                 cmd="alfred__subcmd__dev"
                 ;;
+            alfred,do)
+                cmd="alfred__subcmd__do"
+                ;;
             alfred,doctor)
                 cmd="alfred__subcmd__doctor"
                 ;;
@@ -63,6 +66,12 @@ _alfred() {
                 ;;
             alfred,plan)
                 cmd="alfred__subcmd__plan"
+                ;;
+            alfred,prove)
+                cmd="alfred__subcmd__prove"
+                ;;
+            alfred,report)
+                cmd="alfred__subcmd__report"
                 ;;
             alfred,review)
                 cmd="alfred__subcmd__review"
@@ -172,6 +181,9 @@ _alfred() {
             alfred__subcmd__help,dev)
                 cmd="alfred__subcmd__help__subcmd__dev"
                 ;;
+            alfred__subcmd__help,do)
+                cmd="alfred__subcmd__help__subcmd__do"
+                ;;
             alfred__subcmd__help,doctor)
                 cmd="alfred__subcmd__help__subcmd__doctor"
                 ;;
@@ -207,6 +219,12 @@ _alfred() {
                 ;;
             alfred__subcmd__help,plan)
                 cmd="alfred__subcmd__help__subcmd__plan"
+                ;;
+            alfred__subcmd__help,prove)
+                cmd="alfred__subcmd__help__subcmd__prove"
+                ;;
+            alfred__subcmd__help,report)
+                cmd="alfred__subcmd__help__subcmd__report"
                 ;;
             alfred__subcmd__help,review)
                 cmd="alfred__subcmd__help__subcmd__review"
@@ -268,6 +286,9 @@ _alfred() {
             alfred__subcmd__help__subcmd__ledger,upsert)
                 cmd="alfred__subcmd__help__subcmd__ledger__subcmd__upsert"
                 ;;
+            alfred__subcmd__help__subcmd__plan,abandon)
+                cmd="alfred__subcmd__help__subcmd__plan__subcmd__abandon"
+                ;;
             alfred__subcmd__help__subcmd__plan,check)
                 cmd="alfred__subcmd__help__subcmd__plan__subcmd__check"
                 ;;
@@ -316,6 +337,9 @@ _alfred() {
             alfred__subcmd__ledger__subcmd__help,upsert)
                 cmd="alfred__subcmd__ledger__subcmd__help__subcmd__upsert"
                 ;;
+            alfred__subcmd__plan,abandon)
+                cmd="alfred__subcmd__plan__subcmd__abandon"
+                ;;
             alfred__subcmd__plan,check)
                 cmd="alfred__subcmd__plan__subcmd__check"
                 ;;
@@ -336,6 +360,9 @@ _alfred() {
                 ;;
             alfred__subcmd__plan,show)
                 cmd="alfred__subcmd__plan__subcmd__show"
+                ;;
+            alfred__subcmd__plan__subcmd__help,abandon)
+                cmd="alfred__subcmd__plan__subcmd__help__subcmd__abandon"
                 ;;
             alfred__subcmd__plan__subcmd__help,check)
                 cmd="alfred__subcmd__plan__subcmd__help__subcmd__check"
@@ -365,7 +392,7 @@ _alfred() {
 
     case "${cmd}" in
         alfred)
-            opts="-C -q -v -h -V --json --color --quiet --verbose --help --version plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
+            opts="-C -q -v -h -V --json --color --quiet --verbose --help --version prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -725,7 +752,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__dev)
-            opts="-j -C -q -v -h --all --agent --no-agent --reviewer --no-reviewer --jobs --worktree --no-worktree --tdd --answer --resolve --wait --max-cost --max-time --events --dry-run --json --color --quiet --verbose --help"
+            opts="-j -C -q -v -h --all --agent --no-agent --reviewer --no-reviewer --jobs --worktree --no-worktree --tdd --answer --feedback --from-pr --redo --resolve --wait --max-cost --max-time --events --dry-run --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -751,6 +778,14 @@ _alfred() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --feedback)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --redo)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --resolve)
                     COMPREPLY=($(compgen -W "ours theirs manual" -- "${cur}"))
                     return 0
@@ -764,6 +799,40 @@ _alfred() {
                     return 0
                     ;;
                 --events)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__do)
+            opts="-y -C -q -v -h --kind --yes --agent --answer --json --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --kind)
+                    COMPREPLY=($(compgen -W "feature fix removal refactor chore" -- "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --answer)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1073,7 +1142,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__help)
-            opts="plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
+            opts="prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1213,6 +1282,20 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__help__subcmd__dev)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__help__subcmd__do)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1507,8 +1590,22 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__help__subcmd__plan)
-            opts="new check ready list show import"
+            opts="new check ready abandon list show import"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__help__subcmd__plan__subcmd__abandon)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1593,6 +1690,34 @@ _alfred() {
         alfred__subcmd__help__subcmd__plan__subcmd__show)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__help__subcmd__prove)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__help__subcmd__report)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1999,14 +2124,22 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__merge)
-            opts="-m -C -q -v -h --local --pr --review --keep --in-place --resolve --message --reviewer --no-reviewer --json --color --quiet --verbose --help"
+            opts="-m -C -q -v -h --local --pr --review --keep --squash --verify --in-place --resolve --agent --message --reviewer --no-reviewer --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --resolve)
-                    COMPREPLY=($(compgen -W "ours theirs manual" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "ours theirs manual agent" -- "${cur}"))
+                    return 0
+                    ;;
+                --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --message)
@@ -2037,8 +2170,30 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__plan)
-            opts="-C -q -v -h --json --color --quiet --verbose --help new check ready list show import help"
+            opts="-C -q -v -h --json --color --quiet --verbose --help new check ready abandon list show import help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__plan__subcmd__abandon)
+            opts="-C -q -v -h --json --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -2081,8 +2236,22 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__plan__subcmd__help)
-            opts="new check ready list show import help"
+            opts="new check ready abandon list show import help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__plan__subcmd__help__subcmd__abandon)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -2245,7 +2414,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__plan__subcmd__new)
-            opts="-C -q -v -h --size --step --done --lang --agent --json --color --quiet --verbose --help"
+            opts="-C -q -v -h --size --kind --step --done --lang --agent --answer --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2253,6 +2422,10 @@ _alfred() {
             case "${prev}" in
                 --size)
                     COMPREPLY=($(compgen -W "small medium large" -- "${cur}"))
+                    return 0
+                    ;;
+                --kind)
+                    COMPREPLY=($(compgen -W "feature fix removal refactor chore" -- "${cur}"))
                     return 0
                     ;;
                 --step)
@@ -2268,6 +2441,10 @@ _alfred() {
                     return 0
                     ;;
                 --agent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --answer)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2317,6 +2494,82 @@ _alfred() {
             case "${prev}" in
                 --graph)
                     COMPREPLY=($(compgen -W "text mermaid" -- "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__prove)
+            opts="-C -q -v -h --verify --kind --base --budget --mutants --shard --junit --sarif --json --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --verify)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kind)
+                    COMPREPLY=($(compgen -W "feature fix removal refactor chore" -- "${cur}"))
+                    return 0
+                    ;;
+                --base)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --budget)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --shard)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --junit)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --sarif)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__report)
+            opts="-C -q -v -h --markdown --html --json --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --html)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -C)

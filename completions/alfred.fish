@@ -33,10 +33,13 @@ complete -c alfred -n "__fish_alfred_needs_command" -s q -l quiet -d 'Say nothin
 complete -c alfred -n "__fish_alfred_needs_command" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
 complete -c alfred -n "__fish_alfred_needs_command" -s h -l help -d 'Print help'
 complete -c alfred -n "__fish_alfred_needs_command" -s V -l version -d 'Print version'
+complete -c alfred -n "__fish_alfred_needs_command" -f -a "prove" -d 'Show by experiment that a change does something, that its tests hold it, and that none was bent'
+complete -c alfred -n "__fish_alfred_needs_command" -f -a "do" -d 'Have the agent draft a plan for a request, show it, and run it'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "plan" -d 'Write and inspect plans'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "dev" -d 'Take plans through development and validation'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "checklist" -d 'The commands that a plan is judged by, and their proof'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "validate" -d 'Spec, done conditions, review and security: one verdict'
+complete -c alfred -n "__fish_alfred_needs_command" -f -a "report" -d 'Say what happened in a run, and what to look at before the merge'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "review" -d 'Review a change, or one TDD stage'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "explain" -d 'Say what a rule is for, show an example, and how to settle it'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "ledger" -d 'Defects that keep coming back'
@@ -54,29 +57,72 @@ complete -c alfred -n "__fish_alfred_needs_command" -f -a "mcp" -d 'Serve alfred
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "schema" -d 'Print the JSON Schema of a file or of a command\'s --json'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "completions" -d 'Print the completion script for a shell'
 complete -c alfred -n "__fish_alfred_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -s C -d 'Run as if started in DIR' -r -F
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -l color -d 'When to use colour' -r -f -a "auto\t''
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l verify -d 'A command that runs tests; may be repeated [default: the project\'s]' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l kind -d 'What the change claims to be [default: the plan\'s, or feat: or fix: in a commit\'s subject]' -r -f -a "feature\t'New behaviour: a test must fail without it'
+fix\t'Corrected behaviour: a test must fail without it'
+removal\t'Its tests may go with what is removed'
+refactor\t'The same behaviour: no old test may expect anything else'
+chore\t'Docs, dependencies, tests alone'"
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l base -d 'Where the work began [default: the merge base with the base branch]' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l budget -d 'The time for knock-outs and mutants, such as 90s [default: 5m]' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l shard -d 'Try only the Kth of N shares of the knock-outs and mutants' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l junit -d 'Also write the result as JUnit XML' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l sarif -d 'Also write the findings as SARIF 2.1.0' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -s C -d 'Run as if started in DIR' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -l json -d 'Print one JSON object, and never prompt'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -s q -l quiet -d 'Say nothing unless something is wrong'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -s h -l help -d 'Print help'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -f -a "new" -d 'Start a plan; on a terminal, asks for what the flags leave out'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -f -a "check" -d 'Report what is wrong with a plan'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -f -a "ready" -d 'Check a plan, then move it from planning to in-progress'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -f -a "list" -d 'List every plan; active ones are starred'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -f -a "show" -d 'Show a plan as alfred reads it'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -f -a "import" -d 'Turn another tool\'s plan into an alfred plan'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready list show import help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l mutants -d 'Also make each changed line wrong, and report those that no test notices'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l json -d 'Print one JSON object, and never prompt'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -s q -l quiet -d 'Say nothing unless something is wrong'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c alfred -n "__fish_alfred_using_subcommand do" -l kind -d 'What the work claims to be [default: the agent says]' -r -f -a "feature\t'New behaviour: a test must fail without it'
+fix\t'Corrected behaviour: a test must fail without it'
+removal\t'Its tests may go with what is removed'
+refactor\t'The same behaviour: no old test may expect anything else'
+chore\t'Docs, dependencies, tests alone'"
+complete -c alfred -n "__fish_alfred_using_subcommand do" -l agent -d 'Have this preset (claude, codex, gemini) or command do it' -r
+complete -c alfred -n "__fish_alfred_using_subcommand do" -l answer -d 'Answer the question that the drafting agent asked' -r
+complete -c alfred -n "__fish_alfred_using_subcommand do" -s C -d 'Run as if started in DIR' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand do" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand do" -s y -l yes -d 'Run the plan without asking'
+complete -c alfred -n "__fish_alfred_using_subcommand do" -l json -d 'Print one JSON object, and never prompt'
+complete -c alfred -n "__fish_alfred_using_subcommand do" -s q -l quiet -d 'Say nothing unless something is wrong'
+complete -c alfred -n "__fish_alfred_using_subcommand do" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
+complete -c alfred -n "__fish_alfred_using_subcommand do" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -s C -d 'Run as if started in DIR' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -l json -d 'Print one JSON object, and never prompt'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -s q -l quiet -d 'Say nothing unless something is wrong'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -s h -l help -d 'Print help'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "new" -d 'Start a plan; on a terminal, asks for what the flags leave out'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "check" -d 'Report what is wrong with a plan'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "ready" -d 'Check a plan, then move it from planning to in-progress'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "abandon" -d 'Close a plan without merging it; its work is kept under a ref'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "list" -d 'List every plan; active ones are starred'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "show" -d 'Show a plan as alfred reads it'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "import" -d 'Turn another tool\'s plan into an alfred plan'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and not __fish_seen_subcommand_from new check ready abandon list show import help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l size -d 'How large the work is [default: medium]' -r -f -a "small\t''
 medium\t''
 large\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l kind -d 'What the work claims to be [default: feature, where alfred.toml has a proof table]' -r -f -a "feature\t'New behaviour: a test must fail without it'
+fix\t'Corrected behaviour: a test must fail without it'
+removal\t'Its tests may go with what is removed'
+refactor\t'The same behaviour: no old test may expect anything else'
+chore\t'Docs, dependencies, tests alone'"
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l step -d 'Add a step; may be repeated' -r
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l done -d 'Add a command that must pass, or "manual: TEXT"; may be repeated' -r
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l lang -d 'The language of the headings' -r -f -a "en\t''
 ko\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l agent -d 'Have this preset (claude, codex, gemini) or command draft the plan' -r
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l answer -d 'Answer the question that the drafting agent asked' -r
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -84,7 +130,7 @@ never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -s q -l quiet -d 'Say nothing unless something is wrong'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -s h -l help -d 'Print help'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from check" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from check" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -102,6 +148,14 @@ complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subc
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from ready" -s q -l quiet -d 'Say nothing unless something is wrong'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from ready" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from ready" -s h -l help -d 'Print help'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from abandon" -s C -d 'Run as if started in DIR' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from abandon" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from abandon" -l json -d 'Print one JSON object, and never prompt'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from abandon" -s q -l quiet -d 'Say nothing unless something is wrong'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from abandon" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from abandon" -s h -l help -d 'Print help'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from list" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from list" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -140,6 +194,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subc
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "new" -d 'Start a plan; on a terminal, asks for what the flags leave out'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "check" -d 'Report what is wrong with a plan'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "ready" -d 'Check a plan, then move it from planning to in-progress'
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "abandon" -d 'Close a plan without merging it; its work is kept under a ref'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "list" -d 'List every plan; active ones are starred'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show a plan as alfred reads it'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "import" -d 'Turn another tool\'s plan into an alfred plan'
@@ -148,6 +203,8 @@ complete -c alfred -n "__fish_alfred_using_subcommand dev" -l agent -d 'Have thi
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l reviewer -d 'Have this preset (claude, codex, gemini) or command review' -r
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -s j -l jobs -d 'Run so many steps side by side, where their files are disjoint' -r
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l answer -d 'Reply to the agent\'s question, and carry on' -r
+complete -c alfred -n "__fish_alfred_using_subcommand dev" -l feedback -d 'Say what should change; the plan records it, and opens again' -r
+complete -c alfred -n "__fish_alfred_using_subcommand dev" -l redo -d 'Revert this step, and have it done again; may be repeated' -r
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l resolve -d 'Settle a repeated conflict: ours is the branch, theirs the step' -r -f -a "ours\t''
 theirs\t''
 manual\t''"
@@ -164,6 +221,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand dev" -l no-reviewer -d 'Le
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l worktree -d 'Run the plan\'s branch in a worktree, and leave this checkout free'
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l no-worktree -d 'Work in this checkout, whatever alfred.toml says'
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l tdd -d 'Walk each step through red, green and refactor'
+complete -c alfred -n "__fish_alfred_using_subcommand dev" -l from-pr -d 'Take the pull request\'s unresolved review comments and failed checks as feedback'
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l wait -d 'Sit a quota out instead of stopping'
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l dry-run -d 'Show the order and the agent\'s command, and change nothing'
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l json -d 'Print one JSON object, and never prompt'
@@ -268,12 +326,22 @@ always\t''
 never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l check -d 'Write nothing; for CI, and works in a fresh clone'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l changed -d 'Take the plans that this branch touches, and flag terms that it altered'
-complete -c alfred -n "__fish_alfred_using_subcommand validate" -l prove -d 'Fail if every condition still passes with the change\'s code taken out'
+complete -c alfred -n "__fish_alfred_using_subcommand validate" -l prove -d 'Run the experiments of `alfred prove`, and fail without evidence'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l no-reviewer -d 'Leave the configured reviewer out'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -s q -l quiet -d 'Say nothing unless something is wrong'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -s h -l help -d 'Print help'
+complete -c alfred -n "__fish_alfred_using_subcommand report" -l html -d 'Write one page that also holds the diff and the logs, and loads nothing' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand report" -s C -d 'Run as if started in DIR' -r -F
+complete -c alfred -n "__fish_alfred_using_subcommand report" -l color -d 'When to use colour' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand report" -l markdown -d 'Print Markdown, as for a pull request'
+complete -c alfred -n "__fish_alfred_using_subcommand report" -l json -d 'Print one JSON object, and never prompt'
+complete -c alfred -n "__fish_alfred_using_subcommand report" -s q -l quiet -d 'Say nothing unless something is wrong'
+complete -c alfred -n "__fish_alfred_using_subcommand report" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
+complete -c alfred -n "__fish_alfred_using_subcommand report" -s h -l help -d 'Print help'
 complete -c alfred -n "__fish_alfred_using_subcommand review" -l base -d 'What to compare with [default: the merge base with the base branch]' -r
 complete -c alfred -n "__fish_alfred_using_subcommand review" -l stage -d 'Run the tests, and judge this stage of test-driven development' -r -f -a "red\t''
 green\t''
@@ -353,19 +421,23 @@ complete -c alfred -n "__fish_alfred_using_subcommand ledger; and __fish_seen_su
 complete -c alfred -n "__fish_alfred_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "list" -d 'Every entry'
 complete -c alfred -n "__fish_alfred_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "remove" -d 'Remove an entry, and show it'
 complete -c alfred -n "__fish_alfred_using_subcommand ledger; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c alfred -n "__fish_alfred_using_subcommand merge" -l resolve -d 'Settle a conflict: ours is this branch, theirs the base' -r -f -a "ours\t''
+complete -c alfred -n "__fish_alfred_using_subcommand merge" -l verify -d 'Prove a change without a plan by this command; may be repeated [default: the project\'s tests]' -r
+complete -c alfred -n "__fish_alfred_using_subcommand merge" -l resolve -d 'Settle a conflict: ours is this branch, theirs the base, agent has the agent merge them' -r -f -a "ours\t''
 theirs\t''
-manual\t''"
-complete -c alfred -n "__fish_alfred_using_subcommand merge" -s m -l message -d 'The message for the commit of what is not committed yet' -r
+manual\t''
+agent\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand merge" -l agent -d 'The preset or command for --resolve agent [default: the configured one]' -r
+complete -c alfred -n "__fish_alfred_using_subcommand merge" -s m -l message -d 'The message for the commit of what is not committed yet, and for --squash' -r
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l reviewer -d 'Have this preset (claude, codex, gemini) or command review' -r
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l local -d 'Merge into the base branch here'
-complete -c alfred -n "__fish_alfred_using_subcommand merge" -l pr -d 'Push, and open a pull request with the results as its body'
+complete -c alfred -n "__fish_alfred_using_subcommand merge" -l pr -d 'Push, and open a pull request with the report as its body'
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l review -d 'Review first, then offer the first two'
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l keep -d 'Leave the branch as it is'
+complete -c alfred -n "__fish_alfred_using_subcommand merge" -l squash -d 'Land one commit on the base branch here'
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l in-place -d 'Prove in this checkout instead of a clean worktree, while the base has not moved'
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l no-reviewer -d 'Leave the configured reviewer out'
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l json -d 'Print one JSON object, and never prompt'
@@ -546,30 +618,34 @@ complete -c alfred -n "__fish_alfred_using_subcommand completions" -l json -d 'P
 complete -c alfred -n "__fish_alfred_using_subcommand completions" -s q -l quiet -d 'Say nothing unless something is wrong'
 complete -c alfred -n "__fish_alfred_using_subcommand completions" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
 complete -c alfred -n "__fish_alfred_using_subcommand completions" -s h -l help -d 'Print help'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "plan" -d 'Write and inspect plans'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "dev" -d 'Take plans through development and validation'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "checklist" -d 'The commands that a plan is judged by, and their proof'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "validate" -d 'Spec, done conditions, review and security: one verdict'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "review" -d 'Review a change, or one TDD stage'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "explain" -d 'Say what a rule is for, show an example, and how to settle it'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "ledger" -d 'Defects that keep coming back'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "merge" -d 'Land what was validated, after proving the commit that would land'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "gate" -d 'Approval before work, and taking it back'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "trust" -d 'The five TRUST checks over the project'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "status" -d 'Where every active plan stands, and what to run next'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "log" -d 'Show prompts, agents\' output and verify output'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "clean" -d 'Remove alfred\'s idle worktrees, logs, caches and merged branches'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "init" -d 'Set this repository up, and write a short alfred.toml'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "install" -d 'Register the hooks, the MCP server and the skill with an agent\'s host'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "doctor" -d 'Check git, the settings, agents and hooks, and say how to mend each'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "hook" -d 'Answer one event of an agent\'s host, from stdin; always exits 0'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "mcp" -d 'Serve alfred\'s tools over the Model Context Protocol, on stdio'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "schema" -d 'Print the JSON Schema of a file or of a command\'s --json'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "completions" -d 'Print the completion script for a shell'
-complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from plan dev checklist validate review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "prove" -d 'Show by experiment that a change does something, that its tests hold it, and that none was bent'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "do" -d 'Have the agent draft a plan for a request, show it, and run it'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "plan" -d 'Write and inspect plans'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "dev" -d 'Take plans through development and validation'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "checklist" -d 'The commands that a plan is judged by, and their proof'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "validate" -d 'Spec, done conditions, review and security: one verdict'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "report" -d 'Say what happened in a run, and what to look at before the merge'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "review" -d 'Review a change, or one TDD stage'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "explain" -d 'Say what a rule is for, show an example, and how to settle it'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "ledger" -d 'Defects that keep coming back'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "merge" -d 'Land what was validated, after proving the commit that would land'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "gate" -d 'Approval before work, and taking it back'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "trust" -d 'The five TRUST checks over the project'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "status" -d 'Where every active plan stands, and what to run next'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "log" -d 'Show prompts, agents\' output and verify output'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "clean" -d 'Remove alfred\'s idle worktrees, logs, caches and merged branches'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "init" -d 'Set this repository up, and write a short alfred.toml'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "install" -d 'Register the hooks, the MCP server and the skill with an agent\'s host'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "doctor" -d 'Check git, the settings, agents and hooks, and say how to mend each'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "hook" -d 'Answer one event of an agent\'s host, from stdin; always exits 0'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "mcp" -d 'Serve alfred\'s tools over the Model Context Protocol, on stdio'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "schema" -d 'Print the JSON Schema of a file or of a command\'s --json'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "completions" -d 'Print the completion script for a shell'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and not __fish_seen_subcommand_from prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c alfred -n "__fish_alfred_using_subcommand help; and __fish_seen_subcommand_from plan" -f -a "new" -d 'Start a plan; on a terminal, asks for what the flags leave out'
 complete -c alfred -n "__fish_alfred_using_subcommand help; and __fish_seen_subcommand_from plan" -f -a "check" -d 'Report what is wrong with a plan'
 complete -c alfred -n "__fish_alfred_using_subcommand help; and __fish_seen_subcommand_from plan" -f -a "ready" -d 'Check a plan, then move it from planning to in-progress'
+complete -c alfred -n "__fish_alfred_using_subcommand help; and __fish_seen_subcommand_from plan" -f -a "abandon" -d 'Close a plan without merging it; its work is kept under a ref'
 complete -c alfred -n "__fish_alfred_using_subcommand help; and __fish_seen_subcommand_from plan" -f -a "list" -d 'List every plan; active ones are starred'
 complete -c alfred -n "__fish_alfred_using_subcommand help; and __fish_seen_subcommand_from plan" -f -a "show" -d 'Show a plan as alfred reads it'
 complete -c alfred -n "__fish_alfred_using_subcommand help; and __fish_seen_subcommand_from plan" -f -a "import" -d 'Turn another tool\'s plan into an alfred plan'

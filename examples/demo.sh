@@ -29,9 +29,10 @@ alfred() {
     "$ALFRED" "$@" 2>&1
 }
 
-echo "# The agent is a script, not a model. It claims success falsely once."
+echo "# The agent is a script, not a model. It says done with no work, then with a test that proves nothing."
 alfred plan ready
 alfred dev
+alfred report
 alfred merge --local
 echo "\$ git log --format=%s main"
 git --no-pager log --format=%s main

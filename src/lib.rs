@@ -14,12 +14,15 @@
 //! | [`dev`] | scheduling steps, workers, batches |
 //! | [`merge`] | proving and landing |
 //! | [`validate`], [`trust`] | verdicts |
+//! | [`report`] | the record of a run, and what a person should look at |
+//! | [`proof`] | the experiments on a change |
 //! | [`review`] | metrics, security, TDD stages, reviewers' reports |
 //! | [`gate`], [`policy`], [`select`] | approvals; what work is judged by; which plan is meant |
 //! | [`checklist`], [`ledger`], [`agent`], [`testrun`] | proof, lessons, agents, test reports |
 //! | [`workspace`] | snapshots, changes, worktrees, running checks |
+//! | [`runners`] | having test runners name each test, and reading that |
 //! | [`plan`], [`store`], [`config`] | what is read from disk |
-//! | [`sys`] | git, gh, processes, HTTP, files |
+//! | [`sys`] | git, forges, processes, HTTP, files |
 //! | [`model`] | findings, errors, events, text, secrets |
 
 pub mod agent;
@@ -35,7 +38,10 @@ pub mod model;
 pub mod ops;
 pub mod plan;
 pub mod policy;
+pub mod proof;
+pub mod report;
 pub mod review;
+pub mod runners;
 pub mod select;
 pub mod store;
 pub mod sys;

@@ -217,7 +217,8 @@ pub fn list(repo: &Repo, ctx: &Ctx) -> Result<Vec<Listed>> {
     Ok(repo.plans.holding(PLAN_FILE)?.into_par_iter().with_min_len(64).map(list).collect())
 }
 
-fn active(repo: &Repo, ctx: &Ctx) -> Result<Vec<PlanRef>> {
+/// The plans that have work left.
+pub fn active(repo: &Repo, ctx: &Ctx) -> Result<Vec<PlanRef>> {
     Ok(list(repo, ctx)?.into_iter().filter(|plan| plan.active).map(|plan| plan.at).collect())
 }
 
@@ -241,7 +242,7 @@ pub fn is_outdated(repo: &Repo, plan: &Plan) -> Result<bool> {
     }
     let held: Validations = repo.store.read(&plan.at.key)?;
     let contract = pin::contract_of(repo, plan)?.hash();
-    Ok(held.find(&contract, &Snapshot::take(repo)?.fingerprint).is_none())
+    Ok(held.find(plan, &contract, &Snapshot::take(repo)?.fingerprint).is_none())
 }
 
 /// The plans that this branch holds work for, done or not: by their commits, or by a validation
@@ -249,7 +250,7 @@ pub fn is_outdated(repo: &Repo, plan: &Plan) -> Result<bool> {
 pub fn on_branch(repo: &Repo) -> Result<Vec<PlanRef>> {
     let mut keys: Vec<PlanKey> = Vec::new();
     if let Some(base) = unless_no_base(repo.base(None, None))?.flatten() {
-        keys.extend(repo.trailers(&base)?.into_iter().filter_map(|commit| commit.plan));
+        keys.extend(repo.trailers(&base)?.into_iter().flat_map(|commit| commit.plans));
     }
     let branch = pin::branch_key(repo)?;
     for key in repo.store.plans::<Validations>()? {
@@ -257,6 +258,7 @@ pub fn on_branch(repo: &Repo) -> Result<Vec<PlanRef>> {
             && last.branch == branch
             && !last.merged
             && !is_history(repo, &key, last)?
+            && !is_closed(&repo.plans.by_key(&key))
         {
             keys.push(key);
         }
@@ -265,6 +267,11 @@ pub fn on_branch(repo: &Repo) -> Result<Vec<PlanRef>> {
     add_new(&mut plans, keys.iter().map(|key| repo.plans.by_key(key)));
     plans.retain(|at| at.plan_file().exists());
     Ok(plans)
+}
+
+/// A plan that cannot be read is reported by whoever goes on to use it.
+fn is_closed(at: &PlanRef) -> bool {
+    Header::load(at).is_ok_and(|header| matches!(header.status, Status::Closed(_)))
 }
 
 /// On the base branch people commit by hand and never merge, so the next plan ends the one before.
@@ -282,7 +289,7 @@ fn is_history(repo: &Repo, plan: &PlanKey, last: &Validation) -> Result<bool> {
 }
 
 /// The active plans that are pinned on this very branch, and that no batch has set aside.
-fn begun_here(repo: &Repo, active: &[PlanRef]) -> Result<Vec<PlanRef>> {
+pub fn begun_here(repo: &Repo, active: &[PlanRef]) -> Result<Vec<PlanRef>> {
     let branch = pin::branch_key(repo)?;
     let mut begun = Vec::new();
     for at in active {
@@ -360,10 +367,12 @@ fn no_plan(repo: &Repo) -> Result<Error> {
     let error =
         Error::new(Code::NoPlan, format!("there is no active plan in {}", repo.config.plans.dir));
     Ok(match on_branch(repo)?.first() {
-        Some(at) => {
-            error.hint(format!("{} is done, and waits for: alfred merge {}", at.name, at.arg()))
+        Some(at) => error
+            .hint(format!("{} is done, and waits for: alfred merge {}", at.name, at.arg()))
+            .hint(format!("or, to have it changed: alfred dev {} --feedback TEXT", at.arg())),
+        None => {
+            error.hint("name a plan, or write one: alfred plan new TITLE, or alfred do REQUEST")
         }
-        None => error.hint("name a plan, or write one: alfred plan new TITLE"),
     })
 }
 

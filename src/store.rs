@@ -80,19 +80,33 @@ impl Store {
         let result = change(&mut data)?;
         let after = encode(&data)?;
         if after != before {
-            let write = if T::DURABLE { files::write } else { files::write_unsynced };
-            write(&self.path::<T>(key), after)?;
+            Self::write::<T>(&self.path::<T>(key), after)?;
         }
         Ok(result)
     }
 
+    /// Stores a record in place of whatever is there, readable or not.
+    pub fn replace<T: Record>(&self, key: &T::Key, data: &T) -> Result<()> {
+        Self::write::<T>(&self.path::<T>(key), encode(data)?)
+    }
+
+    fn write<T: Record>(path: &Path, json: Vec<u8>) -> Result<()> {
+        if T::DURABLE { files::write(path, json) } else { files::write_unsynced(path, json) }
+    }
+
     /// The keys under which a record of this kind is stored.
     pub fn keys<T: Record>(&self) -> Result<Vec<String>> {
+        self.keys_of(T::KIND, "json")
+    }
+
+    /// The keys that have a file of this kind.
+    pub fn keys_of(&self, kind: &str, extension: &str) -> Result<Vec<String>> {
         let key = |path: &PathBuf| {
             let name = files::name_of(path);
-            Some(percent_decode_str(name.strip_suffix(".json")?).decode_utf8_lossy().into_owned())
+            let escaped = name.strip_suffix(extension)?.strip_suffix('.')?;
+            Some(percent_decode_str(escaped).decode_utf8_lossy().into_owned())
         };
-        Ok(files::list(&self.dir.join(T::KIND))?.iter().filter_map(key).collect())
+        Ok(files::list(&self.dir.join(kind))?.iter().filter_map(key).collect())
     }
 
     /// The plans that have a record of this kind.
@@ -107,7 +121,12 @@ impl Store {
 
     /// The file of one record.
     pub fn path<T: Record>(&self, key: &T::Key) -> PathBuf {
-        self.dir.join(T::KIND).join(file_name(key.as_ref()) + ".json")
+        self.file_of(T::KIND, key.as_ref(), "json")
+    }
+
+    /// The file of one key, also for what is no single record.
+    pub fn file_of(&self, kind: &str, key: &str, extension: &str) -> PathBuf {
+        self.dir.join(kind).join(format!("{}.{extension}", file_name(key)))
     }
 
     /// The file that serves as a lock of this kind.

@@ -4,7 +4,7 @@ on: pull_request
 permissions:
   contents: read
 jobs:
-  validate:
+  prove:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
@@ -14,4 +14,6 @@ jobs:
         env:
           URL: ${{ vars.ALFRED_GIT_URL }}
       # Install your project's own dependencies here.
-      - run: alfred validate --check --changed --no-reviewer --base "origin/$GITHUB_BASE_REF" --sarif "$RUNNER_TEMP/alfred.sarif"
+      - run: alfred prove --base "origin/$GITHUB_BASE_REF" --sarif "$RUNNER_TEMP/alfred.sarif"
+      # Only for a project that keeps plans.
+      - run: alfred validate --check --changed --no-reviewer --base "origin/$GITHUB_BASE_REF"

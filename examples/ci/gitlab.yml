@@ -7,7 +7,9 @@ alfred:
     GIT_DEPTH: 0 # alfred needs the merge base
   script:
     - cargo install --locked --git "$ALFRED_GIT_URL" alfred-cli
-    - alfred validate --check --changed --no-reviewer --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --junit alfred.xml
+    - alfred prove --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --junit alfred.xml
+    # Only for a project that keeps plans.
+    - alfred validate --check --changed --no-reviewer --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
   artifacts:
     when: always
     reports:

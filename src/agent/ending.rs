@@ -43,10 +43,14 @@ impl Fault {
                 "invalid api key",
                 "api key not valid",
                 "missing environment variable",
+                "login expired",
+                "oauth token revoked",
+                "access token could not be refreshed",
             ]) =>
             {
                 Self::Login(why)
             }
+            _ if says(&["not your usage limit"]) => Self::Transient(why),
             _ if says(&["hit your", "usage limit", "quota", "credit balance"]) => Self::Quota(why),
             Some(408 | 429 | 500..=599) => Self::Transient(why),
             _ if says(&[
@@ -54,6 +58,10 @@ impl Fault {
                 "connect",
                 "overloaded",
                 "high demand",
+                "high load",
+                "at capacity",
+                "reach the api",
+                "went to sleep",
                 "timed out",
                 "fetch failed",
             ]) =>
@@ -235,4 +243,40 @@ pub fn activity(preset: Option<Preset>, line: &str) -> Option<String> {
     };
     Some(text::clip(&text::one_line(&redact(&text::clip(&doing, 1000))), 160))
         .filter(|doing| !doing.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Fault;
+
+    #[test]
+    fn a_clients_own_words_say_whether_to_wait_or_to_log_in() {
+        for (status, message, kind) in [
+            (
+                Some(429),
+                "Server is temporarily limiting requests (not your usage limit)",
+                "transient",
+            ),
+            (Some(429), "You've hit your session limit", "quota"),
+            (None, "Opus is experiencing high load, please use /model to switch", "transient"),
+            (None, "Can't reach the API server", "transient"),
+            (None, "Your computer went to sleep mid-response", "transient"),
+            (None, "Selected model is at capacity. Please try a different model.", "transient"),
+            (None, "Login expired · Please run /login", "login"),
+            (
+                None,
+                "Your access token could not be refreshed because your refresh token has expired",
+                "login",
+            ),
+            (Some(400), "prompt is too long", "fatal"),
+        ] {
+            let found = match Fault::of(status, message) {
+                Fault::Transient(_) => "transient",
+                Fault::Quota(_) => "quota",
+                Fault::Login(_) => "login",
+                Fault::Budget | Fault::Fatal(_) => "fatal",
+            };
+            assert_eq!(found, kind, "{message}");
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Running a coding agent, and learning from exit codes and structured errors how it went.
 
 mod ending;
+mod marks;
 mod presets;
 
 use std::path::Path;
@@ -32,6 +33,8 @@ pub enum Role {
     Security,
     Plan,
     Approve,
+    Test,
+    Resolve,
 }
 
 /// What all agents of one run may spend, and have spent.
@@ -127,21 +130,6 @@ pub struct Reply {
     pub usage: Usage,
 }
 
-impl Reply {
-    /// The question that the agent ended with, if it did.
-    pub fn question(&self) -> Option<&str> {
-        Some(
-            self.text
-                .trim_end()
-                .lines()
-                .next_back()?
-                .trim()
-                .strip_prefix("ALFRED-QUESTION:")?
-                .trim(),
-        )
-    }
-}
-
 impl Agent {
     /// `named` is a preset or a command from the command line. `None` when no agent is set up.
     pub fn choose(
@@ -158,8 +146,7 @@ impl Agent {
             (settings.preset, settings.command) =
                 (preset, preset.is_none().then(|| name.to_owned()));
         }
-        (settings.preset.is_some() || settings.command.is_some())
-            .then(|| Self { settings, allowance: allowance.clone() })
+        settings.is_set().then(|| Self { settings, allowance: allowance.clone() })
     }
 
     /// The preset's name, or the command.

@@ -32,14 +32,15 @@ priority = 950
 
 impl Role {
     fn edits(self) -> bool {
-        matches!(self, Self::Implement | Self::Repair)
+        matches!(self, Self::Implement | Self::Repair | Self::Test | Self::Resolve)
     }
 
-    /// Every property is required and no other allowed, as strict structured output demands.
-    fn answer_schema(self) -> Option<Value> {
+    /// No other property is allowed. Strict structured output also demands that none is `optional`.
+    fn answer_schema(self, optional: &[&str]) -> Option<Value> {
         let object = |properties: Value| {
+            let names = properties.as_object().into_iter().flat_map(|map| map.keys());
             let required: Vec<&String> =
-                properties.as_object().into_iter().flat_map(|map| map.keys()).collect();
+                names.filter(|it| !optional.contains(&it.as_str())).collect();
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
         };
         let finding = object(json!({
@@ -50,6 +51,7 @@ impl Role {
             "line": {"type": ["integer", "null"]},
             "issue": {"type": "string"},
             "suggestion": {"type": "string"},
+            "lesson": {"type": ["string", "null"]},
         }));
         let report = json!({"verdict": {"type": "string", "enum": ["accept", "reject"]}, "findings": {"type": "array", "items": finding}});
         matches!(self, Self::Spec | Self::Review | Self::Security).then(|| object(report))
@@ -79,7 +81,7 @@ impl Invocation {
             self.words("--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config");
             self.words("--setting-sources user --no-session-persistence");
         }
-        if let Some(schema) = role.answer_schema() {
+        if let Some(schema) = role.answer_schema(&["lesson"]) {
             self.option("--json-schema", schema);
         }
         if let Some(dollars) = budget {
@@ -94,7 +96,7 @@ impl Invocation {
         } else {
             "read-only --ephemeral --disable hooks"
         });
-        if let Some(schema) = role.answer_schema() {
+        if let Some(schema) = role.answer_schema(&[]) {
             self.file_option("--output-schema", scratch.join("schema.json"), schema.to_string());
         }
     }

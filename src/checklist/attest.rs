@@ -25,7 +25,7 @@ impl Record for Attestations {
 }
 
 /// Something that only a person can vouch for, with their word if they gave it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Manual {
     pub id: String,
     pub text: String,
@@ -101,8 +101,10 @@ fn subject(plan: &Plan, record: &Attestations, id: &str) -> Result<String> {
         .conditions
         .iter()
         .map(|condition| (&condition.id, &condition.text, condition.command.is_some()));
+    let requirements = plan.requirements();
     let all: Vec<_> = steps
         .chain(conditions)
+        .chain(requirements.iter().map(|it| (&it.id, &it.text, false)))
         .chain(record.asked.iter().map(|(id, text)| (id, text, false)))
         .collect();
     match all.iter().find(|(known, ..)| known.eq_ignore_ascii_case(id)) {

@@ -3,8 +3,11 @@
 mod attest;
 mod file;
 mod init;
+pub mod landings;
 pub mod pin;
 mod receipts;
+pub mod rework;
+mod ties;
 mod validations;
 
 use schemars::JsonSchema;
@@ -14,6 +17,7 @@ pub use attest::{Attestations, Manual, attest, manual_items, require_person};
 pub use file::{Checklist, Item};
 pub use init::{ensure, init_from_json, init_from_plan};
 pub use receipts::{ItemStatus, Receipts, record};
+pub use ties::Ties;
 pub use validations::{Validation, Validations};
 
 use crate::model::{Code, Ctx, Error, Exit, Fingerprint, Result};
@@ -36,7 +40,7 @@ pub struct ChecklistReport {
     pub items: Vec<ItemState>,
     /// What only a person can vouch for.
     pub manual: Vec<Manual>,
-    /// The project's overall gates, which `validate` runs last.
+    /// The project's final checks, which `validate` runs last.
     pub finals: Vec<String>,
     /// How the contract differs from its pin; null when it does not.
     pub contract_changed: Option<Difference>,
@@ -113,7 +117,7 @@ pub fn status(repo: &Repo, at: &PlanRef, allow_stale: bool) -> Result<ChecklistR
 pub fn complete(repo: &Repo, ctx: &Ctx, at: &PlanRef, id: &str) -> Result<ChecklistReport> {
     let checklist = Checklist::require(at)?;
     let item = checklist.find(id).ok_or_else(|| unknown_item(at, &checklist, id))?;
-    let report = run_items(repo, ctx, at, &[item], 1)?;
+    let report = run_items(repo, ctx, at, &[item], Pace::Jobs(1))?;
     if report.exit == Exit::Passed
         && let Some(plan) = Plan::load_if_present(at)?
         && let Some(step) = plan.steps.into_iter().find(|step| step.id == item.id())
@@ -143,20 +147,29 @@ pub fn verify(
     let checklist = Checklist::require(at)?;
     let Shard { index, count } = shard.unwrap_or(Shard { index: 1, count: 1 });
     let items: Vec<&Item> = checklist.0.iter().skip(index - 1).step_by(count).collect();
-    let mut report = run_items(repo, ctx, at, &items, jobs)?;
+    let mut report = run_items(repo, ctx, at, &items, Pace::Jobs(jobs))?;
     if report.contract_changed.is_some() {
         report.exit = Exit::Failed;
     }
     Ok(report)
 }
 
-/// Runs items, `jobs` at a time, and keeps their receipts.
+/// How a checklist's items are run.
+#[derive(Clone, Copy)]
+pub enum Pace {
+    /// This many at a time.
+    Jobs(usize),
+    /// In turn, with each test's result read, so that the validation that follows can use the runs.
+    BeforeValidation,
+}
+
+/// Runs items, and keeps their receipts.
 pub fn run_items(
     repo: &Repo,
     ctx: &Ctx,
     at: &PlanRef,
     items: &[&Item],
-    jobs: usize,
+    pace: Pace,
 ) -> Result<ChecklistReport> {
     init::adopt(repo, at)?;
     let known = match Plan::load_if_present(at)? {
@@ -166,7 +179,10 @@ pub fn run_items(
     let checks: Vec<Check> = items.iter().map(|item| item.check(&known)).collect();
     let keep = |results: &[CheckResult]| record(repo, at, results);
     let mut runner = Runner::new(repo, ctx, Some(&at.key))?;
-    runner.jobs = jobs;
+    match pace {
+        Pace::Jobs(jobs) => runner.jobs = jobs,
+        Pace::BeforeValidation => runner.reads_tests = true,
+    }
     runner.runs_repeats = true;
     runner.on_results = Some(&keep);
     let runs = runner.run_checks(&checks)?;

@@ -106,9 +106,20 @@ pub fn require_held(repo: &Repo, plan: &Plan) -> Result<Contract> {
 
 /// The error for a contract that differs from its pin.
 pub fn changed(at: &PlanRef, difference: &Difference) -> Error {
-    let message =
-        format!("the contract of {} has changed since it was pinned:\n{difference}", at.name);
-    Error::new(Code::ContractChanged, message).hint(advice(at, difference))
+    let message = format!("{}: {}", at.name, account(difference));
+    let error = Error::new(Code::ContractChanged, message).hint(advice(at, difference));
+    error.next(accepting_command(at, difference))
+}
+
+/// A difference from the pin, in words.
+pub fn account(difference: &Difference) -> String {
+    format!("what the work is judged by, its contract, has changed since it began:\n{difference}")
+}
+
+/// The command that accepts a difference from the pin.
+pub fn accepting_command(at: &PlanRef, difference: &Difference) -> String {
+    let force = if needs_force(at, difference) { " --force" } else { "" };
+    format!("alfred checklist init {}{force}", at.arg())
 }
 
 /// A missing checklist makes its items look removed, and a plain `init` brings them back.
@@ -118,11 +129,11 @@ pub fn needs_force(at: &PlanRef, difference: &Difference) -> bool {
 
 /// What to do about a difference from the pin.
 pub fn advice(at: &PlanRef, difference: &Difference) -> String {
-    let command = format!("alfred checklist init {}", at.arg());
+    let command = accepting_command(at, difference);
     if needs_force(at, difference) {
-        format!("undo that; or, if it is meant, a person runs: {command} --force")
+        format!("undo that; or, if it is meant, a person runs: {command}")
     } else if at.checklist_file().exists() {
-        format!("pin it again: {command}")
+        format!("to accept that: {command}")
     } else {
         format!("checklist.json is missing; make it again: {command}")
     }

@@ -89,7 +89,7 @@ impl Receipts {
         Ok(receipts)
     }
 
-    /// Adds receipts that only this scratch worktree sees, and that go with it. An overall gate
+    /// Adds receipts that only this scratch worktree sees, and that go with it. A final check
     /// that runs there may ask for the checklist.
     pub fn keep_in_scratch(scratch: &Repo, at: &PlanRef, results: &[CheckResult]) -> Result<()> {
         Self::keep_in(&Store::new(&scratch.git_dir), at, results)

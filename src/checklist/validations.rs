@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{CommitId, Fingerprint, PlanKey, Result};
-use crate::plan::PlanRef;
+use crate::plan::{Plan, PlanRef};
 use crate::store::Record;
 use crate::workspace::Repo;
 
 const KEPT: usize = 8;
 
 /// Everything held, for one contract, base and tree.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Validation {
     pub contract: String,
     pub base: Option<CommitId>,
@@ -25,6 +25,15 @@ pub struct Validation {
     pub revoked: bool,
     /// The results section as alfred wrote it; the one in the file may be edited since.
     pub results: String,
+    /// The `proof` object of its verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<serde_json::Value>,
+    /// The keys of its plan's steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<String>,
+    /// The digest of its plan's requirements, which the contract holds only where each needs a test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requirements: Option<String>,
 }
 
 /// A plan's validations, latest last.
@@ -37,11 +46,17 @@ impl Record for Validations {
 }
 
 impl Validations {
-    /// The validation that holds for this contract and tree.
-    pub fn find(&self, contract: &str, fingerprint: &Fingerprint) -> Option<&Validation> {
-        self.0.iter().rfind(|held| {
-            !held.revoked && held.contract == contract && held.fingerprint == *fingerprint
+    /// The validation that holds for this plan, contract and tree.
+    pub fn find(&self, plan: &Plan, contract: &str, tree: &Fingerprint) -> Option<&Validation> {
+        let asked = plan.requirements_digest();
+        self.0.iter().filter(|held| !held.revoked && held.fingerprint == *tree).rfind(|held| {
+            held.contract == contract && held.requirements.as_ref().is_none_or(|was| *was == asked)
         })
+    }
+
+    /// Whether the work of the last one has landed.
+    pub fn is_merged(&self) -> bool {
+        self.0.last().is_some_and(|last| last.merged)
     }
 
     /// Records a validation, in place of any earlier one of the same tree.

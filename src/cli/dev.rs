@@ -16,7 +16,7 @@ use crate::{dev, ops, validate};
 /// Without one, alfred tries the open items and says what to do next.
 #[derive(Default, clap::Args)]
 #[command(
-    after_help = "Example:\n  alfred dev coupons\n  alfred dev --all --agent claude --jobs 4 --max-cost 20"
+    after_help = "Example:\n  alfred dev coupons\n  alfred dev --feedback \"Count days in UTC\"\n  alfred dev --all --agent claude --jobs 4 --max-cost 20"
 )]
 pub struct Args {
     /// Plans, by name, a part of it, or path [default: the only active plan]
@@ -48,6 +48,15 @@ pub struct Args {
     /// Reply to the agent's question, and carry on
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     answer: Option<String>,
+    /// Say what should change; the plan records it, and opens again
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["all", "dry_run"])]
+    feedback: Option<String>,
+    /// Take the pull request's unresolved review comments and failed checks as feedback
+    #[arg(long, conflicts_with_all = ["all", "dry_run"])]
+    from_pr: bool,
+    /// Revert this step, and have it done again; may be repeated
+    #[arg(long, value_name = "STEP", conflicts_with_all = ["all", "dry_run"])]
+    redo: Vec<String>,
     /// Settle a repeated conflict: ours is the branch, theirs the step
     #[arg(long, value_name = "SIDE")]
     resolve: Option<Side>,
@@ -93,6 +102,7 @@ impl Args {
             },
             validation: validate::Options {
                 reviewer: self.reviewer.choice(allowance.clone()),
+                allowance: allowance.clone(),
                 ..Default::default()
             },
             jobs: self.jobs.unwrap_or(repo.config.dev.jobs).get(),
@@ -111,7 +121,7 @@ impl Args {
 
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let (repo, ctx) = (&app.repo()?, &app.ctx);
-        let options = self.options(repo);
+        let mut options = self.options(repo);
         if self.dry_run {
             return app.show(dev::preview(repo, ctx, &options));
         }
@@ -123,12 +133,50 @@ impl Args {
             return Err(Error::new(Code::Usage, "--worktree needs an agent")
                 .hint("to work by hand in another directory: git worktree add DIR"));
         }
+        if !self.redo.is_empty() && options.agent.is_none() {
+            return Err(super::needs_agent("--redo"));
+        }
+        let wishes =
+            dev::Wishes { feedback: self.feedback, from_pr: self.from_pr, redo: self.redo };
+        if !wishes.is_empty() {
+            if self.plans.len() > 1 {
+                return Err(Error::new(
+                    Code::Usage,
+                    "--feedback, --from-pr and --redo take one plan",
+                )
+                .hint("put text of several words in quotes"));
+            }
+            let typed = self.plans.first().map(String::as_str);
+            options.plans = vec![wishes.note(repo, ctx, typed, options.agent.is_some())?.relative];
+        }
         if let Some(path) = &self.events {
             app.ui.record_events(path)?;
             repo.leave_out(path)?;
         }
         let report = dev::dev(repo, ctx, &options)?;
         ops::cancel::follow_up_all(repo, ctx);
-        app.show(Ok(report))
+        let plans: Vec<String> = report.plans.iter().map(|run| run.plan.clone()).collect();
+        let is_news = report
+            .plans
+            .iter()
+            .any(|run| !matches!(run.outcome, dev::PlanOutcome::Done | dev::PlanOutcome::WorkLeft));
+        let exit = app.show(Ok(report))?;
+        // Whoever sent a signal knows of it, and an agent's own `dev` is nobody's news.
+        if is_news && !matches!(exit, Exit::Signal(_)) && !crate::sys::process::inside_agent() {
+            notify(app, repo, &plans, exit);
+        }
+        Ok(exit)
     }
+}
+
+fn notify(app: &App, repo: &Repo, plans: &[String], exit: Exit) {
+    if repo.config.notify.command.is_none() {
+        return;
+    }
+    let only = plans.first().filter(|_| plans.len() == 1);
+    let text = match ops::report::report(repo, only.map(String::as_str)) {
+        Ok(reports) => crate::ui::plain_text(&reports),
+        Err(error) => format!("alfred dev has ended, and there is no report: {error}"),
+    };
+    ops::notify::notify(repo, &app.ctx, plans, exit, &text);
 }

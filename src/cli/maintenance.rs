@@ -15,7 +15,7 @@ pub struct Status {}
 
 impl Status {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        app.show(status::status(&app.repo()?, &app.ctx))
+        app.show(status::with_pull_requests(&app.repo()?, &app.ctx))
     }
 }
 

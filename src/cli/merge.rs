@@ -1,23 +1,33 @@
 //! `alfred merge`.
 
 use super::{App, Reviewer};
-
-use crate::agent::Allowance;
+use crate::agent::{Agent, Allowance};
 use crate::merge::{self, Way};
-use crate::model::{Exit, Result};
+use crate::model::{Code, Error, Exit, Result};
 use crate::select::{Located, Purpose};
 use crate::workspace::Side;
 
+/// Who settles a conflict, and how.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Resolve {
+    Ours,
+    Theirs,
+    Manual,
+    Agent,
+}
+
 /// Land what was validated, after proving the commit that would land
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  alfred merge --local\n  alfred merge coupons --pr")]
+#[command(
+    after_help = "Example:\n  alfred merge --local\n  alfred merge coupons --pr\n  alfred merge --squash --verify \"make test\" -m \"Fix a typo\""
+)]
 pub struct Args {
     /// A plan's name, a part of it, or its path [default: those worked on in this branch]
     plan: Option<String>,
     /// Merge into the base branch here
     #[arg(long, group = "way")]
     local: bool,
-    /// Push, and open a pull request with the results as its body
+    /// Push, and open a pull request with the report as its body
     #[arg(long, group = "way")]
     pr: bool,
     /// Review first, then offer the first two
@@ -26,13 +36,22 @@ pub struct Args {
     /// Leave the branch as it is
     #[arg(long, group = "way")]
     keep: bool,
+    /// Land one commit on the base branch here
+    #[arg(long, conflicts_with_all = ["pr", "review", "keep"])]
+    squash: bool,
+    /// Prove a change without a plan by this command; may be repeated [default: the project's tests]
+    #[arg(long, value_name = "CMD", conflicts_with = "plan")]
+    verify: Vec<String>,
     /// Prove in this checkout instead of a clean worktree, while the base has not moved
     #[arg(long)]
     in_place: bool,
-    /// Settle a conflict: ours is this branch, theirs the base
+    /// Settle a conflict: ours is this branch, theirs the base, agent has the agent merge them
     #[arg(long, value_name = "SIDE")]
-    resolve: Option<Side>,
-    /// The message for the commit of what is not committed yet
+    resolve: Option<Resolve>,
+    /// The preset or command for --resolve agent [default: the configured one]
+    #[arg(long, value_name = "NAME", requires = "resolve")]
+    agent: Option<String>,
+    /// The message for the commit of what is not committed yet, and for --squash
     #[arg(short, long, value_name = "TEXT")]
     message: Option<String>,
     #[command(flatten)]
@@ -41,9 +60,25 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let Located { repo, typed } = &app.locate(self.plan, Purpose::Land)?;
+        // A change without a plan is in this checkout, whatever worktrees plans have.
+        let Located { repo, typed } = &match self.verify.is_empty() {
+            true => app.locate(self.plan, Purpose::Land)?,
+            false => Located { repo: app.repo()?, typed: None },
+        };
+        if self.message.as_ref().is_some_and(|text| text.trim().is_empty()) {
+            return Err(Error::new(Code::Usage, "the message of -m is empty"));
+        }
+        let agent =
+            Agent::choose(&repo.config.agent, self.agent.as_deref(), &Allowance::new(None, false));
+        let resolver = match self.resolve {
+            Some(Resolve::Agent) => {
+                Some(agent.ok_or_else(|| super::needs_agent("--resolve agent"))?)
+            }
+            None => agent.filter(|_| app.ctx.can_ask()),
+            Some(_) => None,
+        };
         let ways = [
-            (self.local, Way::Local),
+            (self.local || self.squash, Way::Local),
             (self.pr, Way::Pr),
             (self.review, Way::Review),
             (self.keep, Way::Keep),
@@ -52,7 +87,14 @@ impl Args {
             way: ways.iter().find(|(chosen, _)| *chosen).map(|(_, way)| *way),
             in_place: self.in_place,
             message: self.message,
-            resolve: self.resolve,
+            squash: self.squash,
+            verify: self.verify,
+            resolve: self.resolve.map(|how| match how {
+                Resolve::Ours => Side::Ours,
+                Resolve::Theirs => Side::Theirs,
+                Resolve::Manual | Resolve::Agent => Side::Manual,
+            }),
+            resolver,
             reviewer: self.reviewer.choice(Allowance::new(None, false)),
         };
         let user = app.repo()?;

@@ -9,6 +9,9 @@ mod ledger;
 mod maintenance;
 mod merge;
 mod plan;
+mod prove;
+mod report;
+mod request;
 mod review;
 mod setup;
 mod validate;
@@ -30,6 +33,8 @@ use crate::workspace::Repo;
 
 const AFTER_HELP: &str = "\
 Example:
+  alfred prove
+  alfred do \"Refuse expired coupons\"
   alfred plan new \"Refuse expired coupons\" --step \"Check the date\" --done \"pytest -q\"
   alfred plan ready && alfred dev --agent claude && alfred merge --local
 
@@ -89,12 +94,15 @@ macro_rules! subcommands {
 }
 
 subcommands! {
+    Prove(prove::Args),
+    Do(request::Args),
     #[command(subcommand)]
     Plan(plan::Command),
     Dev(dev::Args),
     #[command(subcommand)]
     Checklist(checklist::Command),
     Validate(validate::Args),
+    Report(report::Args),
     Review(review::Args),
     Explain(review::Explain),
     #[command(subcommand)]
@@ -160,6 +168,12 @@ impl App {
         }
         Ok(self.ui.report(&report))
     }
+}
+
+/// The error for a flag or a command that cannot do without an agent.
+fn needs_agent(what: &str) -> Error {
+    Error::new(Code::Usage, format!("{what} needs an agent"))
+        .hint("pass --agent claude, or set `preset` or `command` under [agent] in alfred.toml")
 }
 
 /// Who gives the independent review.

@@ -5,13 +5,22 @@ use std::path::PathBuf;
 use super::App;
 use crate::agent::{Agent, Allowance};
 use crate::model::{Code, Ctx, Error, Exit, Result};
+use crate::ops::draft::Wish;
 use crate::ops::plans::{self, ImportOptions, PlanList, Shown};
-use crate::plan::Lang;
 use crate::plan::import::Format;
 use crate::plan::template::{Draft, DraftStep, Size};
+use crate::plan::{Kind, Lang};
 use crate::select;
 use crate::ui::graph::{self, Graph};
 use crate::workspace::Repo;
+
+const KINDS: [(&str, Kind); 5] = [
+    ("feature: a test must fail without it", Kind::Feature),
+    ("fix: a test must fail without it", Kind::Fix),
+    ("refactor: no old test may expect anything else", Kind::Refactor),
+    ("removal: its tests may go with it", Kind::Removal),
+    ("chore: docs, dependencies, tests alone", Kind::Chore),
+];
 
 /// Write and inspect plans
 #[derive(clap::Subcommand)]
@@ -33,6 +42,12 @@ pub enum Command {
     #[command(after_help = "Example:\n  alfred plan ready coupons")]
     Ready {
         /// A plan's name, a part of it, or its path [default: the only active plan]
+        plan: Option<String>,
+    },
+    /// Close a plan without merging it; its work is kept under a ref
+    #[command(after_help = "Example:\n  alfred plan abandon coupons")]
+    Abandon {
+        /// A plan's name, a part of it, or its path [default: the only open plan]
         plan: Option<String>,
     },
     /// List every plan; active ones are starred
@@ -80,6 +95,9 @@ pub struct New {
     /// How large the work is [default: medium]
     #[arg(long)]
     size: Option<Size>,
+    /// What the work claims to be [default: feature, where alfred.toml has a proof table]
+    #[arg(long)]
+    kind: Option<Kind>,
     /// Add a step; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     step: Vec<String>,
@@ -92,6 +110,9 @@ pub struct New {
     /// Have this preset (claude, codex, gemini) or command draft the plan
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// Answer the question that the drafting agent asked
+    #[arg(long, value_name = "TEXT", requires = "agent", allow_hyphen_values = true)]
+    answer: Option<String>,
 }
 
 impl Command {
@@ -104,11 +125,15 @@ impl Command {
                 app.show(plans::check(repo, ctx, load(plan)?, baseline))
             }
             Self::Ready { plan } => app.show(plans::ready(repo, ctx, load(plan)?)),
+            Self::Abandon { plan } => {
+                app.show(crate::ops::abandon::abandon(repo, ctx, plan.as_deref()))
+            }
             Self::List => app.show(Ok(PlanList { plans: select::list(repo, ctx)? })),
             Self::Show { plan, graph, mermaid } => {
                 let graph = mermaid.then_some(Graph::Mermaid).or(graph);
                 app.show(load(plan).map(|plan| Shown {
                     graph: graph.map(|graph| graph::draw(&plan, graph)),
+                    requirements: plan.requirements(),
                     plan,
                 }))
             }
@@ -140,13 +165,18 @@ impl New {
         let draft = Draft {
             title: self.title,
             size: self.size.unwrap_or_default(),
+            kind: self.kind.or(plans::default_kind(repo)),
             lang: self.lang,
             steps,
             commands: self.done,
             ..Draft::default()
         };
         app.show(match agent {
-            Some(agent) => plans::draft_with(repo, &app.ctx, &agent, &draft),
+            Some(agent) => {
+                let insists_on_kind = self.kind.is_some();
+                let wish = Wish { wanted: &draft, insists_on_kind, answer: self.answer };
+                crate::ops::draft::with_agent(repo, &app.ctx, &agent, wish)
+            }
             None => plans::new(repo, &app.ctx, &draft),
         })
     }
@@ -169,6 +199,7 @@ impl New {
                 &[("small", Size::Small), ("medium", Size::Medium), ("large", Size::Large)],
             )
         });
+        self.kind = self.kind.or_else(|| ctx.choose("Kind", &KINDS));
         (self.step, self.done) = (lines("Step"), lines("Command that must pass"));
         ctx.check()
     }

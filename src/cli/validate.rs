@@ -2,7 +2,8 @@
 
 use super::{App, Reviewer};
 use crate::agent::Allowance;
-use crate::model::{Exit, Result};
+use crate::model::{Code, Error, Exit, Result};
+use crate::ops::report::Reports;
 use crate::select::{self, Located, Purpose};
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate;
@@ -24,7 +25,7 @@ pub struct Args {
     /// Judge a small change by this command, with no plan; may be repeated
     #[arg(long, value_name = "CMD", conflicts_with = "plan")]
     verify: Vec<String>,
-    /// Fail if every condition still passes with the change's code taken out
+    /// Run the experiments of `alfred prove`, and fail without evidence
     #[arg(long)]
     prove: bool,
     /// Where the work began [default: the merge base with the base branch]
@@ -56,19 +57,22 @@ impl Args {
         } else if self.changed {
             validate::validate_changed(repo, ctx, &options)
         } else {
-            validate::validate_all(
-                repo,
-                ctx,
-                &select::plans(repo, ctx, typed.as_deref(), Purpose::Validate)?,
-                &options,
-            )
+            let plans = select::plans(repo, ctx, typed.as_deref(), Purpose::Validate);
+            validate::validate_all(repo, ctx, &plans.map_err(without_a_plan)?, &options)
         }?;
         let may_write = !self.check && self.verify.is_empty();
-        app.publish(
-            may_write.then_some(repo),
-            &Summary::of_verdict(&report.verdict),
-            &self.outputs,
-        )?;
+        let mut summary = Summary::of_verdict(&report.verdict);
+        if crate::ui::ci::on_github() {
+            summary.report = Reports::of_validation(repo, &report)?.markdown();
+        }
+        app.publish(may_write.then_some(repo), &summary, &self.outputs)?;
         app.show(Ok(report))
     }
+}
+
+fn without_a_plan(error: Error) -> Error {
+    if error.code != Code::NoPlan {
+        return error;
+    }
+    error.hint("to judge a change that has none: alfred prove, or alfred validate --verify CMD")
 }

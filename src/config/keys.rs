@@ -37,14 +37,19 @@ table!(
         agent: AgentSettings,
         /// Who reviews.
         reviewer: AgentSettings,
+        /// Who writes tests from the plan, without seeing the work.
+        tester: AgentSettings,
         dev: Dev,
         test: Test,
+        /// With this table, every validation runs the experiments.
+        proof: Option<ProofSettings>,
         review: Review,
         security: Security,
         trust: Trust,
         ledger: Ledger,
         hooks: Hooks,
         gate: Gate,
+        notify: Notify,
     }
 );
 
@@ -53,14 +58,56 @@ table!(Plans { dir: String = "docs/plans".into() });
 table!(GitSettings {
     /// Default: the remote's default branch, else main, else master.
     base: Option<String>,
+    /// The subject of alfred's commits, with {type}, {title}, {plan} and {step}. Default: as the history has them.
+    commit: Option<String>,
+    /// The name of a plan's branch, with {plan}.
+    branch: String = "alfred/{plan}".into(),
+    /// Default: gitlab if the remote's host has that in its name, else github.
+    forge: Option<ForgeKind>,
+});
+
+/// Where pull requests are opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ForgeKind {
+    GitHub,
+    GitLab,
+}
+
+table!(Notify {
+    /// Runs when `dev` ends or needs a person, with the first lines of the report on stdin.
+    command: Option<String>,
 });
 
 table!(Verify {
     timeout: Span = Span::minutes(10),
-    /// The project's overall gates: they get no checklist item, and run last.
+    /// The project's final checks: they get no checklist item, and run last.
     #[serde(rename = "final")]
     finals: Vec<String>,
+    /// Commands that are conditions of every plan.
+    always: Vec<String>,
 });
+
+table!(ProofSettings {
+    require: Require,
+    /// The time for knock-outs and mutants.
+    budget: Span = Span::minutes(5),
+});
+
+/// What work has to show. Ordered by how much that is.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Require {
+    /// Work that is not proved passes, with a warning.
+    Nothing,
+    /// A feature or a fix needs evidence.
+    #[default]
+    Change,
+    /// Each of its requirements does too.
+    Requirements,
+}
 
 table!(AgentSettings {
     preset: Option<Preset>,
@@ -74,9 +121,16 @@ table!(AgentSettings {
     timeout: Span = Span::minutes(30),
     /// The first pause after a transient fault; it doubles each time.
     backoff: Span = Span(std::time::Duration::from_secs(2)),
-    /// Reviewer only: validation fails without an independent review.
+    /// Reviewer and tester only: validation fails without an independent review, or test.
     required: bool,
 });
+
+impl AgentSettings {
+    /// Whether it names an agent.
+    pub fn is_set(&self) -> bool {
+        self.preset.is_some() || self.command.is_some()
+    }
+}
 
 /// An agent's client that alfred knows how to run.
 #[derive(
@@ -103,7 +157,7 @@ table!(Test {
     command: Option<String>,
     /// More tests and test data, beside the files that alfred knows by their names.
     paths: Vec<String>,
-    /// The JUnit XML that the command writes.
+    /// The JUnit XML that the command writes: a file, a directory or a glob.
     report: Option<String>,
     /// The LCOV, Cobertura or Go profile that the command writes.
     coverage: Option<String>,

@@ -27,14 +27,17 @@ impl Config {
     pub fn parse(text: &str) -> Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|cause| explain(text, &cause))?;
         config.plans.dir = plain_directory(&config.plans.dir)?;
-        for (table, agent) in [("agent", &config.agent), ("reviewer", &config.reviewer)] {
+        config.git.check_templates()?;
+        for (table, agent) in config.agents() {
             if agent.preset.is_some() && agent.command.is_some() {
                 return Err(invalid(format!("[{table}] has both `preset` and `command`"))
                     .hint("keep one of them"));
             }
         }
         if config.agent.required {
-            return Err(invalid("`required` belongs under [reviewer], not [agent]".into()));
+            return Err(invalid(
+                "`required` belongs under [reviewer] or [tester], not [agent]".into(),
+            ));
         }
         if let Some(Err(cause)) = config.test.name_pattern.as_deref().map(regex::Regex::new) {
             return Err(invalid(format!("[test] name_pattern: {cause}")));
@@ -45,6 +48,11 @@ impl Config {
             }
         }
         Ok(config)
+    }
+
+    /// Each table that can name an agent.
+    pub fn agents(&self) -> [(&'static str, &AgentSettings); 3] {
+        [("agent", &self.agent), ("reviewer", &self.reviewer), ("tester", &self.tester)]
     }
 
     /// Why a setting or a waiver cannot name this rule, and what to write instead.
@@ -69,6 +77,33 @@ impl Config {
     pub fn level_of(&self, rule: &str) -> Option<Level> {
         self.review.rules.get(rule).copied()
     }
+}
+
+impl GitSettings {
+    fn check_templates(&self) -> Result<()> {
+        if let Some(commit) = &self.commit {
+            check_template("commit", commit, &["{title}", "{type}", "{plan}", "{step}"])?;
+        }
+        check_template("branch", &self.branch, &["{plan}"])?;
+        let forbidden = crate::regex!(r"[\s~^:?*\[\\]|\.\.|//|@\{|^[-/.]|/\.|[/.]$|\.lock(?:/|$)");
+        if forbidden.is_match(&self.branch) {
+            return Err(invalid(format!("[git] branch: git allows no branch '{}'", self.branch)));
+        }
+        Ok(())
+    }
+}
+
+/// A template must have the first of the `known` placeholders, and may have the others.
+fn check_template(key: &str, template: &str, known: &[&str]) -> Result<()> {
+    let mut used = crate::regex!(r"\{\w*\}").find_iter(template).map(|found| found.as_str());
+    if let Some(unknown) = used.find(|name| !known.contains(name)) {
+        return Err(invalid(format!("[git] {key}: there is no {unknown}"))
+            .hint(format!("it may have {}", known.join(", "))));
+    }
+    if !template.contains(known[0]) {
+        return Err(invalid(format!("[git] {key} needs {}", known[0])));
+    }
+    Ok(())
 }
 
 fn invalid(message: String) -> Error {
@@ -108,6 +143,22 @@ fn explain(text: &str, cause: &toml::de::Error) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn templates_hold_known_placeholders() {
+        for (line, error) in [
+            ("commit = 'ABC-1 {type}({plan}): {title} {step}'", None),
+            ("branch = 'feature/{plan}-x'", None),
+            ("commit = '{kind}: {title}'", Some("[git] commit: there is no {kind}")),
+            ("commit = '{type}'", Some("[git] commit needs {title}")),
+            ("branch = 'work'", Some("[git] branch needs {plan}")),
+            ("branch = '-{plan}'", Some("[git] branch: git allows no branch '-{plan}'")),
+            ("branch = 'my {plan}'", Some("[git] branch: git allows no branch 'my {plan}'")),
+        ] {
+            let message = Config::parse(&format!("[git]\n{line}")).err().map(|it| it.message);
+            assert_eq!(message, error.map(|it| format!("alfred.toml: {it}")), "{line}");
+        }
+    }
 
     #[test]
     fn levels_name_rules_that_can_be_set() {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::Config;
+use super::{AgentSettings, Config, Require};
 use crate::model::{Level, Rule};
 
 /// The stricter of two alfred.toml files, key by key.
@@ -29,6 +29,18 @@ impl Stricter {
         limits.parameters = limits.parameters.min(allowed.parameters);
         keep_stricter_levels(&mut settings, base);
 
+        if let Some(theirs) = &base.proof {
+            let ours = settings.proof.get_or_insert_with(|| theirs.clone());
+            ours.require = ours.require.max(theirs.require);
+        } else if let Some(ours) = &mut settings.proof {
+            ours.require = ours.require.max(Require::default());
+        }
+        for command in &base.verify.always {
+            if !settings.verify.always.contains(command) {
+                settings.verify.always.push(command.clone());
+            }
+        }
+
         settings.review.exclude.retain(|path| base.review.exclude.contains(path));
         settings.security.allow.retain(|path| base.security.allow.contains(path));
         for scanner in &base.security.scanner {
@@ -36,10 +48,8 @@ impl Stricter {
                 settings.security.scanner.push(scanner.clone());
             }
         }
-        if base.reviewer.preset.is_some() || base.reviewer.command.is_some() {
-            settings.reviewer = base.reviewer.clone();
-        }
-        settings.reviewer.required = base.reviewer.required || branch.reviewer.required;
+        settings.reviewer = stricter_agent(&base.reviewer, &branch.reviewer);
+        settings.tester = stricter_agent(&base.tester, &branch.tester);
 
         // Neither direction is plainly stricter for these: a new test path is guarded as a test
         // and no longer measured as code, the ledger is no part of any change, and neither is
@@ -55,6 +65,11 @@ impl Stricter {
         list_differences("", &json!(branch), &json!(settings), &mut loosened);
         Self { settings, loosened }
     }
+}
+
+fn stricter_agent(base: &AgentSettings, branch: &AgentSettings) -> AgentSettings {
+    let named = if base.is_set() { base } else { branch };
+    AgentSettings { required: base.required || branch.required, ..named.clone() }
 }
 
 fn keep_stricter_levels(settings: &mut Config, base: &Config) {
@@ -132,6 +147,11 @@ mod tests {
                 "reviewer.command = 'a'",
                 "reviewer.command",
             ),
+            ("tester.command = 'a'", "", "tester.command = 'a'", "tester.command"),
+            ("[proof]", "", "[proof]", "proof"),
+            ("[proof]", "proof.require = 'nothing'", "[proof]", "proof.require"),
+            ("", "proof.require = 'requirements'", "proof.require = 'requirements'", ""),
+            ("verify.always = ['lint']", "", "verify.always = ['lint']", "verify.always"),
             ("", "test.paths = ['src']", "", "test.paths"),
             ("", "ledger.path = 'tests/a.py'", "", "ledger.path"),
             ("", "git.base = 'work'", "", "git.base"),

@@ -1,6 +1,7 @@
 //! Several plans on one branch, so that each sees the one before.
 
-use super::{PlanOutcome, PlanRun, Session, entry, progress};
+use super::{PlanOutcome, PlanRun, Session, entry};
+use crate::checklist::landings::base_of;
 use crate::model::{Code, CommitId, Ctx, Error, Exit, Result, text};
 use crate::plan::{Check, Plan};
 use crate::policy::Policy;
@@ -106,13 +107,10 @@ fn set_aside(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<Option<String>> {
     if repo.is_base_branch(&branch)? {
         return Ok(None);
     }
-    let Some(base) = progress::base_of(repo, &plan.at)? else { return Ok(None) };
+    let Some(base) = base_of(repo, &plan.at)? else { return Ok(None) };
     let trailers = repo.trailers(&base)?;
-    let first = trailers
-        .iter()
-        .rev()
-        .take_while(|commit| commit.plan.as_ref() == Some(&plan.at.key))
-        .last();
+    let first =
+        trailers.iter().rev().take_while(|commit| commit.plan() == Some(&plan.at.key)).last();
     repo.git.call("branch -q -f --no-track").args([&aside, "HEAD"]).run_to_the_end()?;
     if let Some(first) = first {
         // git moves the branch and its files together here, and refuses to overwrite any edit.
@@ -161,7 +159,7 @@ fn replay(repo: &Repo, ctx: &Ctx, plan: &Plan, head: &CommitId, tip: &CommitId) 
     let scratch = Worktree::bare(repo, worktree::Use::Proof, tip)?;
     // A commit without a trailer is the user's own mending.
     let mut own = scratch.repo.trailers(head)?;
-    own.retain(|commit| commit.plan.as_ref().is_none_or(|name| *name == plan.at.key));
+    own.retain(|commit| commit.plan().is_none_or(|name| *name == plan.at.key));
     scratch.check_out(head)?;
     let applies = own
         .iter()
@@ -194,6 +192,8 @@ pub(super) fn revalidate(session: &Session, plan: &Plan, run: &mut PlanRun) -> R
     if select::is_outdated(session.repo, &plan)? {
         let options =
             validate::Options { carry_review: true, ..session.options.validation.clone() };
+        session.follow(&plan);
+        entry::accept_edits(session.repo, session.ctx, &plan)?;
         run.set_verdict(validate::validate(session.repo, session.ctx, &plan, &options)?);
     }
     Ok(())

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use bstr::BString;
 
-use super::{Progress, guard, resume};
-use crate::checklist::pin;
+use super::{Progress, resume};
+use crate::checklist::{Checklist, Item, pin};
 use crate::model::{Code, CommitId, Ctx, Error, Result, text};
-use crate::plan::Plan;
+use crate::plan::{CHECKLIST_FILE, PLAN_FILE, Plan};
 use crate::sys::{files, git::path_of};
-use crate::workspace::{Blob, Repo, Snapshot, Tree, Unrelated, submodules, worktree};
+use crate::workspace::{Blob, Repo, Snapshot, Tree, Unrelated, guard, submodules, worktree};
 
 /// Makes sure that commits can be made here, and not on the base branch.
 pub fn prepare(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
@@ -88,9 +88,52 @@ pub fn tip(repo: &Repo, branch: &str) -> Result<CommitId> {
         .hint("to keep your checkout free, start runs with --worktree"))
 }
 
+/// From the base branch, goes back to the branch that has a plan's work, before anything is written
+/// into a copy of the plan that the work has left behind. True if it did.
+pub fn rejoin(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<bool> {
+    let own = worktree::branch_for(&repo.config, &plan.at.key);
+    let Some(tip) = repo.git.branch_tip(&own)? else { return Ok(false) };
+    let files = [PLAN_FILE, CHECKLIST_FILE].map(|file| plan.at.shown(file));
+    let differs =
+        repo.git.call("--literal-pathspecs diff --quiet").args(["HEAD", &tip, "--"]).args(&files);
+    if !repo.is_base_branch(&pin::branch_key(repo)?)?
+        || std::path::Path::new(&files[0]).is_absolute()
+        || repo.is_merged_into(&repo.base_branch()?, &tip)?
+        || differs.answer()?.is_some()
+    {
+        return Ok(false);
+    }
+    let now = Snapshot::take(repo)?;
+    let switch = format!("git switch {}", text::shell_word(&own));
+    let parted = repo.git.merge_base(&tip, "HEAD")?.unwrap_or(tip.clone());
+    let take_along = if now.plan_files.contains(&BString::from(files[0].as_str())) {
+        Some(format!("git stash -u && {switch} && git stash pop"))
+    } else if repo.git.file_in(&parted, &files[0])? != repo.git.file_in("HEAD", &files[0])? {
+        Some(format!("{switch} && git merge {}", text::shell_word(&repo.base_branch()?)))
+    } else {
+        None
+    };
+    if let Some(command) = take_along {
+        let message = format!(
+            "{} is edited here, and its work has gone on with another copy, on {own}",
+            plan.path
+        );
+        return Err(
+            Error::new(Code::Conflict, message).hint(format!("take your edit there: {command}"))
+        );
+    }
+    // Made here from the plan alone, and so nothing that the branch lacks.
+    if Checklist::load(&plan.at)?.is_some_and(|list| list.0.iter().all(Item::is_derived)) {
+        repo.restore_from_index(&[&files[1].as_str().into()])?;
+    }
+    repo.switch(ctx, &["--end-of-options", &own], &tip)?;
+    ctx.note(format!("switched to {own}"));
+    Ok(true)
+}
+
 /// Leaves the base branch for the plan's own, and takes the pin along.
 fn switch_to_own(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
-    let own = worktree::branch_for(&plan.at.key);
+    let own = worktree::branch_for(&repo.config, &plan.at.key);
     let pinned = pin::current(repo, &plan.at)?;
     match repo.git.branch_tip(&own)? {
         Some(tip) if !repo.git.is_ancestor(&tip, "HEAD")? => repo.switch(ctx, &[&own], &tip)?,

@@ -4,11 +4,11 @@ use bstr::BString;
 
 use crate::config;
 use crate::model::{Code, Ctx, Error, Result, text};
-
+use crate::plan::Plan;
 use crate::workspace::{Snapshot, Worktree};
 
 /// The work as uncommitted edits.
-pub fn collect(slot: &Worktree, ctx: &Ctx) -> Result<Snapshot> {
+pub fn collect(slot: &Worktree, ctx: &Ctx, plan: &Plan) -> Result<Snapshot> {
     let now = slot.gather(ctx)?;
     for edits in slot.save_submodules(&now)? {
         if !edits.is_untracked {
@@ -17,8 +17,10 @@ pub fn collect(slot: &Worktree, ctx: &Ctx) -> Result<Snapshot> {
         }
         ctx.warn(format!("{edits}, and is no part of the commit"));
     }
-    let settings = now.uncommitted.iter().filter(|path| *path == config::FILE);
-    let protected: Vec<&BString> = now.plan_files.iter().chain(settings).collect();
+    let mut judges = crate::validate::tester::paths(&slot.repo, plan)?;
+    judges.push(config::FILE.to_owned());
+    let judges = now.uncommitted.iter().filter(|path| judges.iter().any(|it| *path == it));
+    let protected: Vec<&BString> = now.plan_files.iter().chain(judges).collect();
     if protected.is_empty() {
         return Ok(now);
     }

@@ -1,7 +1,7 @@
 //! Commits checked work through the user's hooks, and finds out whose fault a refusal is.
 
 use crate::model::{Ctx, Error, Result};
-use crate::workspace::{Snapshot, Worktree, refused_commit};
+use crate::workspace::{Message, Snapshot, Worktree, refused_commit};
 
 /// What the hooks made of a commit.
 pub struct Tried {
@@ -13,12 +13,14 @@ pub struct Tried {
 }
 
 /// Stages the work and commits it.
-pub fn try_once(slot: &Worktree, ctx: &Ctx, work: &Snapshot, message: &str) -> Result<Tried> {
+pub fn try_once(slot: &Worktree, ctx: &Ctx, work: &Snapshot, message: &Message) -> Result<Tried> {
     let repo = &slot.repo;
     let stage = repo.git.call("update-index -z --add --remove --replace --stdin");
     stage.stdin_paths(&work.uncommitted).run()?;
-    let commit = repo.with_hooks("commit -q --allow-empty --cleanup=whitespace -m")?;
-    let ended = commit.arg(message).run_unless_stopped(ctx);
+    let ended = repo.commit_with(ctx, message, |text| {
+        let commit = repo.with_hooks("commit -q --allow-empty --cleanup=whitespace -m")?;
+        commit.arg(text).run_unless_stopped(ctx)
+    });
     ctx.check()?;
     let now = repo.snapshot_after_hook(work)?;
     let is_reformatted = now.fingerprint != work.fingerprint && !now.uncommitted.is_empty();

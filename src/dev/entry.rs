@@ -1,17 +1,51 @@
 //! Which plans a run takes, in which order, and which it refuses.
 
+use crate::checklist::{self, Validations, pin, rework};
 use crate::model::Rule;
 use crate::model::{Code, Ctx, Error, Result, order};
 use crate::plan::{self, Plan, PlanRef, Status};
 use crate::policy::Policy;
 use crate::select::{self, Purpose};
 use crate::validate;
-use crate::workspace::Repo;
 use crate::workspace::worktree::PlanCheckout;
+use crate::workspace::{Repo, Snapshot};
 
 /// Whether a plan has work left.
 pub fn is_open(repo: &Repo, plan: &Plan) -> Result<bool> {
-    select::is_active(repo, &plan.at, &plan.header.status)
+    Ok(select::is_active(repo, &plan.at, &plan.header.status)? || !reopened(repo, plan)?.is_empty())
+}
+
+/// Why a plan that was validated on this branch has steps left after all.
+pub fn reopened(repo: &Repo, plan: &Plan) -> Result<Vec<String>> {
+    let Validations(held) = repo.store.read(&plan.at.key)?;
+    let Some(last) = held.last().filter(|last| !last.merged) else { return Ok(Vec::new()) };
+    if plan.header.status != Status::Done || last.branch != pin::branch_key(repo)? {
+        return Ok(Vec::new());
+    }
+    let open = rework::reopened(repo, plan, &Snapshot::take(repo)?)?;
+    Ok(open.into_iter().map(|open| open.why).collect())
+}
+
+/// Takes in what a plan has gained. If it asks less than before, a person at a terminal is shown
+/// how, and may accept that; otherwise the difference stands, and fails the work.
+pub fn accept_edits(repo: &Repo, ctx: &Ctx, plan: &Plan) -> Result<()> {
+    let Some(difference) = pin::drift(repo, &plan.at, &pin::contract_of(repo, plan)?)? else {
+        return Ok(());
+    };
+    if !pin::needs_force(&plan.at, &difference) {
+        return checklist::ensure(repo, plan);
+    }
+    if ctx.can_ask() && !crate::sys::process::inside_agent() {
+        ctx.warn(format!("{} has been edited since its work began:\n{difference}", plan.name));
+        if !ctx.agrees("Judge the work by the plan as it is now?")? {
+            let message = format!("the edits to {} are not accepted", plan.name);
+            return Err(
+                Error::new(Code::ContractChanged, message).hint(pin::advice(&plan.at, &difference))
+            );
+        }
+        checklist::init_from_plan(repo, plan, true)?;
+    }
+    Ok(())
 }
 
 /// The plans of this run, each after those that it depends on.

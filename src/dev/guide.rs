@@ -1,6 +1,8 @@
 //! Without an agent: tries what is open, and says what to do next.
 
-use super::{PlanOutcome, PlanRun, finished_steps, progress};
+use super::{PlanOutcome, PlanRun, finished_steps};
+use crate::checklist::landings::base_of;
+use crate::checklist::rework::{self, Rework};
 use crate::checklist::{self, Checklist, ChecklistReport, ItemStatus};
 use crate::model::{Ctx, Result, text};
 use crate::plan::{Plan, Step};
@@ -24,6 +26,9 @@ pub fn guide(
     });
     run.items = report.items;
     if run.todo.is_none() {
+        run.todo = rework_left(repo, plan, &snapshot)?;
+    }
+    if run.todo.is_none() {
         run.set_verdict(validate::validate(repo, ctx, plan, validation)?);
         return Ok(());
     }
@@ -33,14 +38,27 @@ pub fn guide(
     Ok(())
 }
 
+/// What is open although every command passes.
+fn rework_left(repo: &Repo, plan: &Plan, now: &Snapshot) -> Result<Option<String>> {
+    let closing = |command: String| format!("\n  if it needs no work: {command}");
+    if let Some(open) = rework::reopened(repo, plan, now)?.iter().find(|open| !open.may_be_done) {
+        let command = open.closing_command(&plan.at);
+        return Ok(Some(format!("{}\n  {}{}", describe(open.step), open.why, closing(command))));
+    }
+    let feedback = Rework::unanswered(repo, &plan.at, &now.fingerprint)?;
+    Ok(feedback.first().map(|it| {
+        let words = text::indent(it.text.trim_end(), "  ");
+        format!("act on {}\n{words}{}", it.id, closing(it.closing_command(&plan.at)))
+    }))
+}
+
 fn first_step_left<'a>(
     repo: &Repo,
     plan: &'a Plan,
     snapshot: &Snapshot,
     report: &ChecklistReport,
 ) -> Result<Option<&'a Step>> {
-    let change =
-        Change::since(repo, progress::base_of(repo, &plan.at)?, snapshot, Some(&plan.at.key))?;
+    let change = Change::since(repo, base_of(repo, &plan.at)?, snapshot, Some(&plan.at.key))?;
     let ownership = Ownership::new(&repo.test_side, &change);
     for (step, is_finished) in plan.steps.iter().zip(finished_steps(repo, plan)?) {
         let is_left = match &step.verify {
@@ -72,7 +90,8 @@ fn try_open_items(
         checklist.0.iter().zip(&before.items).filter(|(item, state)| {
             state.state != ItemStatus::Passed && seen.insert(item.verify())
         });
-    checklist::run_items(repo, ctx, &plan.at, &open.map(|(item, _)| item).collect::<Vec<_>>(), 1)
+    let open: Vec<_> = open.map(|(item, _)| item).collect();
+    checklist::run_items(repo, ctx, &plan.at, &open, checklist::Pace::BeforeValidation)
 }
 
 fn describe(step: &Step) -> String {

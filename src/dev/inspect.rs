@@ -8,6 +8,9 @@ use crate::review::{self, Decision};
 use crate::testrun;
 use crate::workspace::{CheckResult, Runner, Snapshot, Worktree};
 
+/// Why an attempt is not done although its verify passes.
+pub const NOTHING_DONE: &str = "the agent changed nothing, and the verify passed before it began";
+
 /// What one attempt has left.
 pub struct Attempt {
     pub work: Snapshot,
@@ -65,12 +68,23 @@ impl Inspector<'_> {
         }
         let was_plain = repo.has_only_its_tree(&work)?;
         let mut runner = Runner::on(work, repo, self.ctx, Some(&self.plan.at.key));
+        // So that this run can stand for the validation's.
+        runner.reads_tests = true;
         let mut run = runner.run_check(check.clone())?;
         // A verify may format the files first. Then it counts if it passes on what it made of them.
         if !run.changed.is_empty() && run.exit_code == Some(run.expected_exit.into()) {
             run = runner.run_check(check)?;
         }
         let work = runner.snapshot;
+        let needs_work = task.step.as_ref().is_some_and(|step| !step.only_runs_a_check());
+        if run.passed()
+            && needs_work
+            && !task.failed_before
+            && self.stage.is_none()
+            && work.uncommitted.is_empty()
+        {
+            return Ok(Attempt { work, result: Err(NOTHING_DONE.into()) });
+        }
         if run.passed() {
             if was_plain && repo.has_only_its_tree(&work)? {
                 repo.runs.share(&run);
@@ -95,7 +109,7 @@ impl Inspector<'_> {
         Ok(Attempt { work, result: Err(failure) })
     }
 
-    /// What the TDD gate has against this stage.
+    /// What the TDD review has against this stage.
     fn review_stage(&self, task: &Task, stage: Stage) -> Result<Option<String>> {
         let request =
             tdd::Request::new(stage, Some(&format!("{}/{}", self.plan.at.key, task.key())));

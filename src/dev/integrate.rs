@@ -10,7 +10,11 @@ use crate::workspace::{CheckResult, Runner, Side, Snapshot, Worktree};
 
 /// What came of bringing a result into the branch.
 pub enum Integrated {
-    Landed(CommitId),
+    /// The branch has moved.
+    Landed {
+        from: CommitId,
+        to: CommitId,
+    },
     Conflict(Vec<String>),
     /// Its verify fails together with what has landed since it started.
     Broken(String),
@@ -45,7 +49,7 @@ impl Landing<'_> {
         self.worker.ctx.check()?;
         branch::advance(repo, self.worker.ctx, plan, self.branch, &head, &commit)?;
         checklist::record(repo, &plan.at, proof.as_slice())?;
-        Ok(Integrated::Landed(commit))
+        Ok(Integrated::Landed { from: head, to: commit })
     }
 
     /// Leaves the worktree at the product's commits on top of `head`, or returns the conflicts.
@@ -71,7 +75,9 @@ impl Landing<'_> {
         )?;
         let commit =
             self.slot.repo.with_hooks("commit -q --allow-empty --cleanup=whitespace -m")?;
-        commit.arg(self.worker.message(self.task, None)).run_unless_stopped(self.worker.ctx)?;
+        let message =
+            self.slot.repo.word(&super::message::of(self.worker.plan, self.task, None))?;
+        commit.arg(message).run_unless_stopped(self.worker.ctx)?;
         Ok(Vec::new())
     }
 
@@ -97,6 +103,8 @@ impl Landing<'_> {
             return Ok(Some(run.clone()));
         }
         let Worker { ctx, plan, .. } = self.worker;
-        Runner::on(now, &self.slot.repo, ctx, Some(&plan.at.key)).run_check(check).map(Some)
+        let mut runner = Runner::on(now, &self.slot.repo, ctx, Some(&plan.at.key));
+        runner.reads_tests = true;
+        runner.run_check(check).map(Some)
     }
 }

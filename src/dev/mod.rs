@@ -6,10 +6,11 @@ mod capture;
 mod commit;
 mod dispatch;
 mod entry;
-mod guard;
+
 mod guide;
 mod inspect;
 mod integrate;
+mod message;
 mod place;
 mod preview;
 mod progress;
@@ -19,6 +20,7 @@ mod resume;
 pub mod schedule;
 mod task;
 mod watch;
+mod wishes;
 mod worker;
 
 use std::sync::Arc;
@@ -28,15 +30,15 @@ pub use preview::{Preview, preview};
 pub use progress::{Progress, finished_steps, is_running};
 pub use report::{DevReport, PlanOutcome, PlanRun, StepRun};
 pub use resume::salvage;
+pub use wishes::Wishes;
 
 use self::dispatch::Dispatcher;
 use crate::agent::{Agent, Allowance};
-use crate::model::{Code, Ctx, Error, Event, Result};
-use crate::plan::{Check, Plan};
-use crate::workspace::{Repo, Side, Snapshot};
+use crate::model::{Ctx, Event, Result};
+use crate::plan::{Check, Plan, Status};
+use crate::report::{About, Ending, Recorder, RunReport};
+use crate::workspace::{Repo, Side};
 use crate::{checklist, gate, validate};
-
-const REPAIRS: u32 = 2;
 
 /// What `alfred dev` is asked to do.
 pub struct Options {
@@ -60,6 +62,7 @@ struct Session<'a> {
     ctx: &'a Ctx,
     options: &'a Options,
     started: Instant,
+    recorder: Recorder,
     /// Worktrees that are free for the next step, whichever plan it is of.
     idle: std::sync::Mutex<Vec<crate::workspace::Worktree>>,
 }
@@ -67,16 +70,28 @@ struct Session<'a> {
 /// Takes plans as far as they go.
 pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
     let (repo, plans) = &place::choose(&repo.afresh(), ctx, options)?;
-    let session = Session { repo, ctx, options, started: Instant::now(), idle: Default::default() };
+    let keys = plans.iter().map(|plan| plan.at.key.to_string()).collect();
+    let recorder = Recorder::of_batch(&repo.store, keys);
+    let (ctx, started) = (&recorder.observe(ctx), Instant::now());
+    let session = Session { repo, ctx, options, started, recorder, idle: Default::default() };
     let mut open = Vec::new();
     for plan in plans {
         if entry::is_open(repo, plan)? {
             open.push(plan);
         }
     }
+    if let Some(answer) = &options.answer
+        && let Err(error) = progress::require_question(repo, plans, answer)
+    {
+        if open.is_empty() {
+            return Err(error);
+        }
+        ctx.warn(error.message);
+    }
     let _locks = progress::lock(repo, &open, options.agent.is_some())?;
     plans.iter().try_for_each(branch::remove_half_written)?;
-    let runs = match &plans[..] {
+    open.iter().for_each(|plan| session.follow(plan));
+    let mut runs = match &plans[..] {
         [plan] if !options.all => {
             batch::bring_back(&session, plan)?;
             let mut run = session.take(plan, &[]);
@@ -88,6 +103,13 @@ pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
         }
         _ => batch::run(&session, plans)?,
     };
+    for (plan, run) in plans.iter().zip(&mut runs) {
+        session.end(plan, run);
+        // A record that cannot be read is no reason to hide the verdict.
+        if let Ok(Some(report)) = RunReport::load(&repo.store, &plan.at.key, None) {
+            run.attention = Some(report.attention);
+        }
+    }
     DevReport::new(repo, runs, options.allowance.spent())
 }
 
@@ -95,6 +117,20 @@ impl Session<'_> {
     fn idle_worktrees(&self) -> std::sync::MutexGuard<'_, Vec<crate::workspace::Worktree>> {
         self.idle.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
+
+    /// What happens from now on goes into this plan's record.
+    fn follow(&self, plan: &Plan) {
+        self.recorder.follow(&plan.at.key, || About::plan(plan), self.repo);
+    }
+
+    fn end(&self, plan: &Plan, run: &PlanRun) {
+        let mut ending = Ending::new(self.repo, run.state(), run.stopped.as_ref());
+        ending.branch = run.aside.clone().or(ending.branch);
+        ending.stopped =
+            ending.stopped.or(run.todo.clone().filter(|_| run.outcome != PlanOutcome::WorkLeft));
+        self.recorder.end(&plan.at.key, ending);
+    }
+
     /// Takes one plan as far as it goes. `earlier` are checks of other plans that it must not break.
     fn take(&self, plan: &Plan, earlier: &[Check]) -> PlanRun {
         let mut run = PlanRun::new(plan);
@@ -104,6 +140,7 @@ impl Session<'_> {
             Err(error) => Err(error),
         };
         run.conclude(result);
+        self.end(plan, &run);
         let has_progress = self.repo.store.path::<Progress>(&plan.at.key).exists();
         if run.outcome != PlanOutcome::Done && (self.options.agent.is_some() || has_progress) {
             // Best effort: on a full disk the error that matters is the run's own.
@@ -116,6 +153,7 @@ impl Session<'_> {
     }
 
     fn work_on(&self, plan: &Plan, earlier: &[Check], run: &mut PlanRun) -> Result<()> {
+        self.follow(plan);
         self.admit(plan)?;
         self.ctx
             .emit(Event::PlanStarted { plan: plan.name.clone(), title: plan.header.title.clone() });
@@ -134,7 +172,13 @@ impl Session<'_> {
             self.ctx.warn(error.message);
         }
         gate::require(self.repo, plan)?;
+        entry::accept_edits(self.repo, self.ctx, plan)?;
         checklist::ensure(self.repo, plan)?;
+        let reopened = entry::reopened(self.repo, plan)?;
+        if !reopened.is_empty() {
+            self.ctx.note(format!("{} is open again: {}", plan.name, reopened.join("; ")));
+            plan.with_status(&Status::InProgress)?.save()?;
+        }
         gate::start_work(self.repo, plan)
     }
 
@@ -152,28 +196,7 @@ impl Session<'_> {
         if !dispatcher.implement(run)? {
             return Ok(());
         }
-        for round in 1.. {
-            run.set_verdict(validate::validate(
-                self.repo,
-                ctx,
-                &Plan::load(&plan.at)?,
-                validation,
-            )?);
-            // Uncommitted work is the user's, and no agent goes near it.
-            if round > REPAIRS
-                || !run.verdict.is_repairable()
-                || !Snapshot::take(self.repo)?.uncommitted.is_empty()
-            {
-                break;
-            }
-            match dispatcher.repair(round, run) {
-                Err(Error { code: Code::StepFailed, message, .. }) => {
-                    ctx.warn(message);
-                    break;
-                }
-                other => other?,
-            }
-        }
-        Ok(())
+        dispatcher.answer_feedback(run)?;
+        dispatcher.settle(validation, run)
     }
 }

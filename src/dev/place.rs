@@ -1,6 +1,6 @@
 //! Where a run takes place: in the user's checkout, or in a worktree that is its plans' own.
 
-use super::{Options, entry, resume};
+use super::{Options, branch, entry, resume};
 use crate::checklist::pin;
 use crate::model::{Code, Ctx, Error, Result, text};
 use crate::plan::{Plan, PlanRef};
@@ -27,6 +27,12 @@ pub fn choose(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<(Repo, Vec<Pl
             return enter(repo, ctx, checkout, &places(&plans));
         }
         plans = without(repo, ctx, plans, &checkout, options.all)?;
+    }
+    if let ([plan], Some(_), false) = (&plans[..], &options.agent, options.worktree)
+        && !super::progress::is_running(repo, &plan.at)
+        && branch::rejoin(repo, ctx, plan)?
+    {
+        plans = entry::plans(repo, ctx, std::slice::from_ref(&plan.at.relative), false)?;
     }
     if !options.worktree || options.agent.is_none() || !can_move(repo, ctx, &plans)? {
         return Ok((repo.clone(), plans));
@@ -103,7 +109,7 @@ fn can_move(repo: &Repo, ctx: &Ctx, plans: &[Plan]) -> Result<bool> {
     let (branch, here) = (pin::branch_key(repo)?, select::on_branch(repo)?);
     let mut has_work = false;
     for plan in plans {
-        if here.contains(&plan.at) || branch == worktree::branch_for(&plan.at.key) {
+        if here.contains(&plan.at) || branch == worktree::branch_for(&repo.config, &plan.at.key) {
             ctx.note(format!(
                 "the work on {} is on {branch}, so it goes on in this checkout",
                 plan.name

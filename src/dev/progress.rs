@@ -1,11 +1,12 @@
 //! Where a plan's work stands. The branch is the record of that; the store only helps to resume.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::checklist::{Attestations, Receipts, pin};
+use crate::checklist::landings::{Held, base_of, held_steps};
+use crate::checklist::{Attestations, Receipts, rework};
 use crate::model::{Code, CommitId, Error, PlanKey, Result};
 use crate::plan::{Plan, PlanRef, Step, results::Attestation};
 use crate::policy::Ownership;
@@ -32,6 +33,21 @@ pub struct Progress {
     /// That had nothing to do with the plan, so the same run is worth starting again.
     #[serde(default)]
     pub may_retry: bool,
+    /// An agent has been shown the functions that no test holds.
+    #[serde(default)]
+    pub was_asked_for_tests: bool,
+    /// An agent has been shown the requirements that have no test.
+    #[serde(default)]
+    pub was_asked_for_ties: bool,
+    /// By step key: the last words of the agent that finished it.
+    #[serde(default)]
+    pub notes: BTreeMap<String, String>,
+    /// What the agent last said of independent tests that still fail. A person has yet to decide.
+    #[serde(default)]
+    pub dispute: Option<String>,
+    /// The key of a task whose agent changed nothing, and the command by which a person closes it.
+    #[serde(default)]
+    pub awaited: Option<(String, String)>,
 }
 
 impl Record for Progress {
@@ -43,6 +59,7 @@ impl Progress {
     pub(super) fn forget(&mut self, step_key: &str) {
         self.resume.remove(step_key);
         self.conflicts.remove(step_key);
+        self.awaited.take_if(|(key, _)| key == step_key);
     }
 
     pub(super) fn end(&mut self, error: Option<&Error>) {
@@ -91,14 +108,32 @@ pub(super) fn lock(repo: &Repo, plans: &[&Plan], commits: bool) -> Result<Vec<Lo
     plans.chain(checkout).map(take).collect()
 }
 
+/// An answer that no question waits for would be dropped without a word.
+pub(super) fn require_question(repo: &Repo, plans: &[Plan], answer: &str) -> Result<()> {
+    for plan in plans {
+        let Progress { question, dispute, answers, .. } = repo.store.read(&plan.at.key)?;
+        if question.or(dispute).is_some() || answers.iter().any(|(_, given)| given == answer) {
+            return Ok(());
+        }
+    }
+    let plan = plans.first().map(|plan| plan.at.arg()).unwrap_or_default();
+    let words = crate::model::text::shell_word(answer);
+    Err(Error::new(Code::Usage, "no agent has asked a question, so the answer would reach nobody")
+        .hint(format!("to have the work changed: alfred dev {plan} --feedback {words}")))
+}
+
 pub(super) fn take_answer(repo: &Repo, plan: &Plan, answer: Option<&str>) -> Result<()> {
-    let Some(question) = repo.store.read::<Progress>(&plan.at.key)?.question else { return Ok(()) };
-    let answer = answer.ok_or_else(|| question_error(&plan.at, &question))?;
-    repo.store.update(&plan.at.key, |progress: &mut Progress| {
-        progress
-            .answers
-            .extend(progress.question.take().map(|question| (question, answer.to_owned())))
-    })
+    let Progress { question, dispute, .. } = repo.store.read(&plan.at.key)?;
+    match (answer, question.as_ref().or(dispute.as_ref())) {
+        (Some(answer), Some(asked)) => {
+            repo.store.update(&plan.at.key, |progress: &mut Progress| {
+                progress.answers.push((asked.clone(), answer.to_owned()));
+                (progress.question, progress.dispute) = (None, None);
+            })
+        }
+        // A dispute can also end with the test dropped or the code mended, which a validation sees.
+        _ => question.map_or(Ok(()), |question| Err(question_error(&plan.at, &question))),
+    }
 }
 
 pub(super) fn question_error(at: &PlanRef, question: &str) -> Error {
@@ -106,37 +141,30 @@ pub(super) fn question_error(at: &PlanRef, question: &str) -> Error {
         .hint(format!("alfred dev {} --answer TEXT", at.arg()))
 }
 
-/// The commit that a plan's work started from.
-pub(super) fn base_of(repo: &Repo, at: &PlanRef) -> Result<Option<CommitId>> {
-    repo.base(None, pin::current(repo, at)?.and_then(|pin| pin.base).as_ref())
-}
-
-/// For each step, whether the branch holds its commit or a person did it.
+/// For each step, whether the branch holds its work or a person did it.
 pub fn finished_steps(repo: &Repo, plan: &Plan) -> Result<Vec<bool>> {
     let base = base_of(repo, &plan.at)?;
-    let mut committed = HashSet::new();
-    if let Some(base) = &base {
-        let own =
-            repo.trailers(base)?.into_iter().filter(|it| it.plan.as_ref() == Some(&plan.at.key));
-        committed.extend(own.filter_map(|commit| commit.step));
-    }
+    let held = held_steps(repo, plan, base.as_ref())?;
+    let reopened = rework::reopened_among(repo, plan, &held, || Snapshot::take(repo))?;
     let receipts: Receipts = repo.store.read(&plan.at.key)?;
     let words: Attestations = repo.store.read(&plan.at.key)?;
     let change = std::cell::LazyCell::new(|| {
         Change::since(repo, base.clone(), &Snapshot::take(repo)?, Some(&plan.at.key))
     });
     let mut finished = Vec::new();
-    for step in &plan.steps {
+    for (step, held) in plan.steps.iter().zip(&held) {
+        if reopened.iter().any(|open| open.step.id == step.id && !open.may_be_done) {
+            finished.push(false);
+            continue;
+        }
+        let is_held = matches!(held, Held::Commit(_) | Held::Content);
         let Some(verify) = &step.verify else {
-            finished.push(
-                committed.contains(&step.key)
-                    || Attestation::about(&step.title, &words.given).is_some(),
-            );
+            finished.push(is_held || Attestation::about(&step.title, &words.given).is_some());
             continue;
         };
         let passes = receipts.of(&verify.script()).next().is_some_and(|run| run.passed());
         finished.push(
-            committed.contains(&step.key)
+            is_held
                 || receipts.completed_by_hand.contains(&step.key)
                 || (passes && step.manual)
                 || (passes

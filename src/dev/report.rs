@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::checklist::ItemState;
 use crate::model::{CommitId, Error, Exit, Result, Usage};
 use crate::plan::Plan;
+use crate::report::{Concern, RunState};
 use crate::validate::Verdict;
 use crate::workspace::Repo;
 
@@ -31,7 +32,7 @@ pub enum PlanOutcome {
 pub struct StepRun {
     pub id: String,
     pub title: String,
-    /// passed, implemented (it has no verify) or stopped.
+    /// passed, implemented (it has no verify), unchanged (a repair that needed no edit) or stopped.
     pub state: &'static str,
     pub attempts: u32,
     pub commit: Option<CommitId>,
@@ -56,6 +57,8 @@ pub struct PlanRun {
     pub verdict: Verdict,
     /// What stopped it.
     pub stopped: Option<Error>,
+    /// The first part of its report; null when no run of it is recorded.
+    pub attention: Option<Vec<Concern>>,
 }
 
 impl PlanRun {
@@ -70,13 +73,14 @@ impl PlanRun {
             aside: None,
             verdict,
             stopped: None,
+            attention: None,
         }
     }
 
     pub(super) fn already_done(&mut self, repo: &Repo, plan: &Plan) -> Result<()> {
         self.outcome = PlanOutcome::Done;
         if crate::select::on_branch(repo)?.contains(&plan.at) {
-            self.verdict.next = Some(format!("alfred merge {}", plan.at.arg()));
+            self.verdict.next = Some(crate::gate::merge_command(repo, &plan.at)?);
         }
         Ok(())
     }
@@ -95,6 +99,18 @@ impl PlanRun {
             self.outcome =
                 if error.exit == Exit::Person { PlanOutcome::Waiting } else { PlanOutcome::Failed };
             (self.verdict.next, self.stopped) = (None, Some(error));
+        }
+    }
+
+    pub(super) fn state(&self) -> RunState {
+        match self.outcome {
+            _ if matches!(self.exit(), Exit::Signal(_)) => RunState::Interrupted,
+            PlanOutcome::Validated | PlanOutcome::Done => RunState::Validated,
+            PlanOutcome::Waiting => RunState::Waiting,
+            PlanOutcome::WorkLeft => RunState::WorkLeft,
+            PlanOutcome::Failed => RunState::Failed,
+            PlanOutcome::SetAside => RunState::SetAside,
+            PlanOutcome::NotStarted => RunState::NotStarted,
         }
     }
 

@@ -58,6 +58,11 @@ impl<'a> Schedule<'a> {
         Self { steps, index, states, running: Vec::new(), shared, jobs }
     }
 
+    /// The indexes of the steps that are over.
+    pub fn finished(&self) -> Vec<usize> {
+        (0..self.steps.len()).filter(|at| self.states[*at] == StepState::Finished).collect()
+    }
+
     /// Why the step at this index cannot start now.
     pub fn hold(&self, at: usize) -> Option<Hold<'a>> {
         let step = &self.steps[at];

@@ -1,5 +1,6 @@
 //! What a worker is given, and what it hands back.
 
+use crate::checklist::rework::Feedback;
 use crate::model::{CommitId, Usage};
 use crate::plan::Step;
 use crate::workspace::{CheckResult, Snapshot};
@@ -7,11 +8,14 @@ use crate::workspace::{CheckResult, Snapshot};
 /// How often an agent may try one step.
 pub const ATTEMPTS: u32 = 3;
 
-/// One step or one repair, with what its attempts so far have left.
+/// One step, one repair or one answer to feedback, with what its attempts so far have left.
 #[derive(Clone, Default)]
 pub struct Task {
-    /// `None` for a repair.
+    /// `None` for a repair, and for feedback.
     pub step: Option<Step>,
+    /// A person wants the step done again.
+    pub is_redone: bool,
+    pub feedback: Option<Feedback>,
     /// Counts on when a step is redone.
     pub attempts: u32,
     pub failure: Option<String>,
@@ -23,22 +27,51 @@ pub struct Task {
     pub conflicts: Vec<String>,
     pub usage: Usage,
     pub question: Option<String>,
+    /// The end of what its agent said last.
+    pub last_words: String,
+    /// Its verify was seen to fail before any work.
+    pub failed_before: bool,
+    /// A repair of work that has passed, in which nothing has to change.
+    pub is_optional: bool,
+    /// Its last attempt ended well, and changed nothing.
+    pub is_idle: bool,
+    /// Its agent has named a test for a requirement that nobody had named.
+    pub has_new_ties: bool,
+    /// The indexes of the steps that were finished when it began.
+    pub finished: Vec<usize>,
 }
 
 impl Task {
-    /// The step's id, or "repair".
+    /// The step's id, "feedback" or "repair".
     pub fn id(&self) -> &str {
-        self.step.as_ref().map_or("repair", |step| &step.id)
+        let other = if self.feedback.is_none() { "repair" } else { "feedback" };
+        self.step.as_ref().map_or(other, |step| &step.id)
     }
 
     /// What its saved work is kept under.
     pub fn key(&self) -> &str {
-        self.step.as_ref().map_or("repair", |step| &step.key)
+        self.step.as_ref().map_or(self.id(), |step| &step.key)
     }
 
     /// What it is about, in one line.
     pub fn title(&self) -> &str {
-        self.step.as_ref().map_or("Mend what validation found", |step| &step.title)
+        match (&self.step, &self.feedback) {
+            (Some(step), _) => &step.title,
+            (_, Some(feedback)) => &feedback.title,
+            _ if self.is_optional => "Test what no test holds",
+            _ => "Mend what validation found",
+        }
+    }
+
+    /// Whether it is a repair that changed nothing, and did not have to.
+    pub fn may_change_nothing(&self) -> bool {
+        self.step.is_none() && self.is_idle && (self.is_optional || self.has_new_ties)
+    }
+
+    /// Whether it is a step that only asks to look, whose agent has found nothing to change.
+    pub fn had_nothing_to_edit(&self) -> bool {
+        self.is_idle
+            && self.step.as_ref().is_some_and(|it| it.verify.is_none() && it.asks_to_check())
     }
 
     /// The step's verify, if it has one.

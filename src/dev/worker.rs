@@ -1,16 +1,18 @@
 //! One task in one worktree: the agent works, alfred checks, and only then commits.
 
-use super::guard::Guarded;
-use super::inspect::{Attempt, Inspector};
+use super::inspect::{Attempt, Inspector, NOTHING_DONE};
 use super::task::{ATTEMPTS, Product, Task};
-use super::{capture, commit, progress, prompt, resume};
+use super::{capture, commit, message, progress, prompt, resume};
 use crate::agent::{Agent, Reply, Request, Role};
+use crate::checklist::Ties;
+use crate::checklist::rework::closing_command;
 use crate::model::{Code, CommitId, Ctx, Error, Event, Fingerprint, Result, text};
 use crate::plan::{Plan, Step};
 use crate::review::code::Language;
 use crate::review::tdd::Stage;
-use crate::workspace::worktree::{self, SavedWork, WorkState};
-use crate::workspace::{PLAN_TRAILER, Repo, Runner, STEP_TRAILER, Worktree};
+use crate::workspace::guard::Guarded;
+use crate::workspace::worktree::{self, Resumed, SavedWork, WorkState};
+use crate::workspace::{Repo, Runner, Worktree};
 
 /// Has an agent do tasks, and checks each before it is committed.
 pub struct Worker<'a> {
@@ -21,14 +23,6 @@ pub struct Worker<'a> {
     /// The base branch, and the one that the work is for.
     pub guarded: &'a [String],
     pub tdd: bool,
-}
-
-/// Where saved work had got to.
-#[derive(Default)]
-struct Resumed {
-    /// The commits of the TDD stages that are over.
-    stages: Vec<CommitId>,
-    state: WorkState,
 }
 
 /// What came of checked work.
@@ -44,12 +38,18 @@ impl Worker<'_> {
     /// Has the agent do a task from `start`, until it is checked and committed in `slot`.
     pub fn work(&self, slot: &Worktree, task: &mut Task, start: &CommitId) -> Result<Product> {
         let clean = slot.move_to(self.ctx, start)?;
-        let Resumed { stages: over, state } = self.resume(slot, task, start)?;
-        slot.claim(&clean, &self.plan.at.key, task.id(), task.key())?;
-        for commit in &over {
-            slot.note_stage(commit)?;
+        // The work of a step that names no file may lie outside the tree, where only its verify sees it.
+        if task.step.as_ref().is_some_and(|step| step.files.is_empty() && !step.only_runs_a_check())
+            && task.attempts == 0
+            && task.resume.is_none()
+            && !self.tdd
+        {
+            task.failed_before = self.fails_without_work(slot, task)?;
+            slot.forget_output(start)?;
         }
-        slot.note_state(state)?;
+        let resumed = self.resume(slot, task, start)?;
+        slot.claim(&clean, &self.plan.at.key, (task.id(), task.key()), &resumed)?;
+        let Resumed { stages: over, state } = resumed;
 
         let mut product = Product::empty(start);
         let stages = if state == WorkState::Committed { vec![None] } else { self.stages(task) };
@@ -59,7 +59,11 @@ impl Worker<'_> {
             let inspector = Inspector { ctx: self.ctx, plan: self.plan, slot, stage, start };
             let mut ready = None;
             if number == first && state != WorkState::Unfinished {
-                ready = Some(inspector.inspect(task, capture::collect(slot, self.ctx)?, None)?);
+                ready = Some(inspector.inspect(
+                    task,
+                    capture::collect(slot, self.ctx, self.plan)?,
+                    None,
+                )?);
             }
             self.stage(inspector, task, ready, &mut product)?;
             if number + 1 < stages.len() {
@@ -94,9 +98,9 @@ impl Worker<'_> {
     }
 
     fn fails_without_work(&self, slot: &Worktree, task: &Task) -> Result<bool> {
-        let Some(mut check) = task.check() else { return Ok(false) };
-        check.id = format!("before {}", check.id);
-        let run = Runner::new(&slot.repo, self.ctx, None)?.run_check(check)?;
+        let Some(check) = task.check() else { return Ok(false) };
+        let run = Runner::new(&slot.repo, &self.ctx.without_checks(), None)?.run_check(check)?;
+        slot.repo.runs.forget(&slot.repo);
         Ok(run.changed.is_empty() && !run.passed())
     }
 
@@ -143,7 +147,8 @@ impl Worker<'_> {
             self.ctx.check()?;
             if is_asked {
                 let same_tree = last.as_ref().filter(|(earlier, _)| *earlier == tree);
-                if same_tree.is_some() || task.attempts >= ATTEMPTS || task.step.is_none() {
+                let is_last = task.attempts >= ATTEMPTS || task.step.is_none();
+                if same_tree.is_some() || is_last || task.had_nothing_to_edit() {
                     return Err(self.give_up(
                         task,
                         same_tree.map(|(_, earlier)| earlier.as_str()),
@@ -168,8 +173,7 @@ impl Worker<'_> {
         mut attempt: Attempt,
         product: &mut Product,
     ) -> Result<Committed> {
-        let (slot, message) = (inspector.slot, self.message(task, inspector.stage));
-        let mut is_retry = false;
+        let (slot, mut is_retry) = (inspector.slot, false);
         loop {
             let Attempt { work, result } = attempt;
             let proof = match result {
@@ -180,10 +184,12 @@ impl Worker<'_> {
                 }
                 Err(why) => return Ok(Committed::Failed(work.fingerprint, why)),
             };
+            let message = message::of(self.plan, task, inspector.stage);
             let tried = commit::try_once(slot, self.ctx, &work, &message)?;
             if tried.is_reformatted && !is_retry {
                 self.ctx.note(format!("a commit hook changed the files of {}", task.id()));
-                attempt = inspector.inspect(task, capture::collect(slot, self.ctx)?, None)?;
+                attempt =
+                    inspector.inspect(task, capture::collect(slot, self.ctx, self.plan)?, None)?;
                 is_retry = true;
                 continue;
             }
@@ -202,6 +208,9 @@ impl Worker<'_> {
 
     /// `on_same_tree` is the last attempt's failure, if that left the same tree as this one.
     fn give_up(&self, task: &Task, on_same_tree: Option<&str>, failure: &str) -> Error {
+        if let Some(waiting) = self.leave_to_a_person(task, failure) {
+            return waiting;
+        }
         let how = match on_same_tree {
             Some(earlier) if earlier.lines().next() == failure.lines().next() => {
                 "twice with the same tree and the same failure".to_owned()
@@ -209,9 +218,43 @@ impl Worker<'_> {
             Some(_) => "twice with the same tree".to_owned(),
             None => format!("after {}", text::plural(task.attempts as usize, "attempt")),
         };
-        Error::new(Code::StepFailed, format!("{} failed {how}: {failure}", task.id())).hint(
-            format!("see what happened: alfred log {} --plan {}", task.id(), self.plan.at.arg()),
-        )
+        let (id, plan) = (task.id(), self.plan.at.arg());
+        let error = Error::new(Code::StepFailed, format!("{id} failed {how}: {failure}"))
+            .hint(format!("see what happened: alfred log {id} --plan {plan}"));
+        match &task.step {
+            Some(step) if task.is_idle && step.verify.is_none() => {
+                error.hint(format!("if it needs no work: {}", closing_command(&self.plan.at, step)))
+            }
+            Some(_) => {
+                error.hint(format!("to tell the agent more: alfred dev {plan} --feedback TEXT"))
+            }
+            None => error,
+        }
+    }
+
+    /// For an agent that changed nothing, and may be right.
+    fn leave_to_a_person(&self, task: &Task, failure: &str) -> Option<Error> {
+        let (id, at) = (task.id(), &self.plan.at);
+        let (what, closing) = match (&task.step, &task.feedback) {
+            (Some(step), _) if failure == NOTHING_DONE => {
+                (format!("{id} is not done: {failure}"), closing_command(at, step))
+            }
+            (Some(step), _) if task.had_nothing_to_edit() => (
+                format!("{id} has nothing to edit and no command to run, so it needs your word"),
+                closing_command(at, step),
+            ),
+            (None, Some(feedback)) if task.is_idle && !task.may_change_nothing() => (
+                format!("the agent changed nothing for {}: {}", feedback.id, feedback.title),
+                feedback.closing_command(at),
+            ),
+            _ => return None,
+        };
+        let words = text::indent(&task.last_words, "  ");
+        let said = if words.is_empty() { words } else { format!(". The agent says:\n{words}") };
+        let error = Error::new(Code::NeedsPerson, what + &said)
+            .hint(format!("if it needs no work: {closing}"))
+            .hint(format!("else say what is missing: alfred dev {} --feedback TEXT", at.arg()));
+        Some(error.next(closing))
     }
 
     /// `last` is the tree of the attempt before, and why that failed.
@@ -232,10 +275,11 @@ impl Worker<'_> {
             Err(_) if self.ctx.check().is_err() => {}
             _ => slot.note_state(WorkState::Unfinished)?,
         }
-        let work = capture::collect(slot, self.ctx);
+        let work = capture::collect(slot, self.ctx, self.plan);
         guarded.check(self.repo, &self.plan.at.key)?;
         let (reply, work) = (reply?, work?);
         task.usage += reply.usage;
+        self.listen(task, &reply, work.uncommitted.is_empty() && inspector.stage.is_none())?;
         if let Some(question) = reply.question() {
             let question =
                 task.question.insert(crate::model::secret::redact(&text::clip(question, 2000)));
@@ -250,6 +294,16 @@ impl Worker<'_> {
             return Ok(Attempt { work, result: Err(failure.clone()) });
         }
         inspector.inspect(task, work, reply.trouble)
+    }
+
+    /// Keeps what an agent has said: its claims for the experiments, its words for people.
+    fn listen(&self, task: &mut Task, reply: &Reply, changed_nothing: bool) -> Result<()> {
+        task.last_words = reply.last_words();
+        task.has_new_ties |= Ties::note(self.repo, self.plan, &reply.claims())?;
+        task.is_idle = changed_nothing && reply.trouble.is_none() && reply.question().is_none();
+        let needs_work = task.step.as_ref().is_none_or(|step| !step.only_runs_a_check());
+        self.ctx.emit(reply.as_event(&self.plan.at.key, task.id(), changed_nothing && needs_work));
+        Ok(())
     }
 
     fn ask(&self, slot: &Worktree, task: &Task, stage: Option<Stage>) -> Result<Reply> {
@@ -280,18 +334,6 @@ impl Worker<'_> {
                 redirected: worktree::environment_of_agent(&slot.repo)?,
             },
         )
-    }
-
-    /// The commit message for a task, with the trailers that record it.
-    pub fn message(&self, task: &Task, stage: Option<Stage>) -> String {
-        let prefix = stage.map(|stage| format!("{} ", stage.prefix())).unwrap_or_default();
-        let subject = text::clip(&task.title().replace('`', ""), 72);
-        let mut message = format!("{prefix}{subject}\n\n{PLAN_TRAILER}: {}\n", self.plan.at.key);
-        // Only its last commit finishes a step.
-        if task.step.is_some() && matches!(stage, None | Some(Stage::Refactor)) {
-            message += &format!("{STEP_TRAILER}: {} {}\n", task.id(), task.key());
-        }
-        message
     }
 }
 

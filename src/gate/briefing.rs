@@ -102,7 +102,8 @@ pub fn stated_content(briefing: &str) -> Option<&str> {
     briefing.lines().nth(1)?.strip_prefix("content ").filter(|digest| digest.len() == 32)
 }
 
-/// Whether `word` starts a line that is neither quoted nor code. Mentions may come before it.
+/// Whether `word` starts a line that is neither quoted nor code. It may be bold or italic, and
+/// mentions may come before it.
 pub fn says(message: &str, word: &str) -> bool {
     let own_words = message
         .split(">>>")
@@ -115,6 +116,26 @@ pub fn says(message: &str, word: &str) -> bool {
         .enumerate()
         .flat_map(|(part, text)| text.lines().skip(usize::from(part > 0)));
     lines
-        .map(|line| crate::regex!(r"^(?: *<@\w+>)* *").replace(line, ""))
+        .map(|line| crate::regex!(r"^(?:[ *_]|<[@!][^<>]+>[,:]?)*").replace(line, ""))
         .any(|line| line.starts_with(word))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_answer_starts_its_line_as_slack_sends_it() {
+        for (message, counts) in [
+            ("[CANCEL] wrong quarter", true),
+            ("*[CANCEL]*", true),
+            ("_*[CANCEL]*_ now", true),
+            ("<!here> [CANCEL]", true),
+            ("<@U1|kim>, <!subteam^S1|@ops> *[CANCEL]*", true),
+            ("~[CANCEL]~", false),
+            ("`[CANCEL]`", false),
+            ("&gt; *[CANCEL]*", false),
+            ("do not [CANCEL]", false),
+        ] {
+            assert_eq!(super::says(message, "[CANCEL]"), counts, "{message}");
+        }
+    }
 }

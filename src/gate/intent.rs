@@ -9,7 +9,7 @@ use super::{GateRecord, Reached};
 use crate::model::{CommitId, Result, text};
 use crate::plan::{Plan, PlanRef};
 use crate::sys::files::Lock;
-use crate::sys::gh::{Gh, PullState};
+use crate::sys::forge::PullState;
 use crate::workspace::Repo;
 
 /// Something that makes work leave its branch.
@@ -95,8 +95,9 @@ impl Intent {
                     _ => None,
                 }
             }
-            Action::PullRequest => Gh::at(&repo.root)?
-                .view(&self.branch)?
+            Action::PullRequest => repo
+                .forge(&self.branch)?
+                .find(&self.branch)?
                 .filter(|pull| pull.state != PullState::Closed)
                 .map(|pull| pull.url),
         })

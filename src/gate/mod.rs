@@ -83,6 +83,17 @@ pub fn status(repo: &Repo, at: &PlanRef) -> Result<GateReport> {
     })
 }
 
+/// The URL of the pull request that `merge --pr` opened for a plan.
+pub fn pull_request(repo: &Repo, at: &PlanRef) -> Result<Option<String>> {
+    Ok(repo.store.read::<GateRecord>(&at.key)?.pull_request)
+}
+
+/// The command that lands a plan. Work that has a pull request goes there.
+pub fn merge_command(repo: &Repo, at: &PlanRef) -> Result<String> {
+    let way = if pull_request(repo, at)?.is_some() { " --pr" } else { "" };
+    Ok(format!("alfred merge {}{way}", at.arg()))
+}
+
 /// Fails unless work on this plan may go on.
 pub fn require(repo: &Repo, plan: &Plan) -> Result<()> {
     repo.store.read::<GateRecord>(&plan.at.key)?.allow(repo, plan)

@@ -193,10 +193,14 @@ fn hear(slack: &Slack, own: &[String], ts: &str) -> Result<Heard> {
             .find_map(|reply| Some((reply.authors().find(|id| may(id))?.clone(), &reply.text)))
     };
     let reason = |words: &String| {
-        Some(words.rsplit("[CANCEL]").next()?.trim().to_owned()).filter(|reason| !reason.is_empty())
+        let reason = words.rsplit("[CANCEL]").next()?.trim_start_matches(['*', '_']).trim();
+        (!reason.is_empty()).then(|| reason.to_owned())
     };
-    let written = said("[CANCEL]", &cancels).map(|(by, words)| (by, reason(words)));
-    let cancel = written.or(slack.objectors(ts)?.into_iter().find(cancels).map(|by| (by, None)));
+    // A written cancel holds even while Slack does not answer about reactions.
+    let cancel = match said("[CANCEL]", &cancels) {
+        Some((by, words)) => Some((by, reason(words))),
+        None => slack.objectors(ts)?.into_iter().find(cancels).map(|by| (by, None)),
+    };
     Ok(Heard {
         ts: ts.to_owned(),
         cancel,

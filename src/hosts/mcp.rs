@@ -8,6 +8,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::sync::mpsc;
 
 use super::tools::{self, Tool};
@@ -27,6 +28,7 @@ impl Frontend for Progress {
             Event::CheckStarted { id, command } => format!("{id}: running {command}"),
             Event::CheckFinished { id, outcome, .. }
             | Event::StepFinished { step: id, outcome, .. } => format!("{id}: {outcome}"),
+            Event::ExperimentFinished { what, outcome, .. } => format!("{what}: {outcome}"),
             Event::StepStarted { step, title, .. } => format!("{step}: {title}"),
             Event::Note { message } | Event::Warning { message } => message.clone(),
             _ => return,
@@ -102,6 +104,21 @@ impl ServerHandler for Server {
     }
 }
 
+/// The client's requests, a line each, in a form that can be read.
+fn mended_stdin() -> DuplexStream {
+    let (mut mended, reader) = tokio::io::duplex(1 << 16);
+    tokio::spawn(async move {
+        let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+        while let Ok(Some(line)) = lines.next_segment().await {
+            let line = format!("{}\n", super::surrogates::mended(&String::from_utf8_lossy(&line)));
+            if mended.write_all(line.as_bytes()).await.is_err() {
+                break;
+            }
+        }
+    });
+    reader
+}
+
 /// Serves the tools until the client goes or a signal comes.
 pub fn serve(ctx: &Ctx) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -110,9 +127,10 @@ pub fn serve(ctx: &Ctx) -> Result<()> {
         .or_io("start", "the MCP server")?;
     let serving = async {
         let server = Server { tools: Arc::new(tools::all()) };
-        let running = server.serve(rmcp::transport::stdio()).await.map_err(|cause| {
-            Error::new(Code::Io, format!("the MCP client did not connect: {cause}"))
-        })?;
+        let running =
+            server.serve((mended_stdin(), tokio::io::stdout())).await.map_err(|cause| {
+                Error::new(Code::Io, format!("the MCP client did not connect: {cause}"))
+            })?;
         let _ = running.waiting().await;
         Ok(())
     };

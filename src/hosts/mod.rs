@@ -3,4 +3,5 @@
 mod context;
 pub mod hook;
 pub mod mcp;
+mod surrogates;
 mod tools;

@@ -7,13 +7,14 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use crate::agent::Choice;
+use crate::config::Span;
 use crate::model::{Category, Code, Ctx, Error, Result, Severity};
-use crate::plan::{Plan, PlanRef};
+use crate::plan::{Kind, Plan, PlanRef};
 use crate::review::tdd;
 use crate::select::{self, Located, Purpose};
 use crate::ui::{Report, json, schema};
 use crate::workspace::Repo;
-use crate::{checklist, ledger, ops, review, validate};
+use crate::{checklist, ledger, ops, proof, review, validate};
 
 type Call = Box<dyn Fn(&Ctx, Value) -> Result<Value> + Send + Sync>;
 
@@ -68,6 +69,20 @@ arguments! {
         /// Commands to judge a small change by, in place of a plan.
         #[serde(default)]
         verify: Vec<String>,
+    }
+    Prove {
+        plan: Option<String>,
+        /// Commands that run tests. Default: the plan's and the project's.
+        #[serde(default)]
+        verify: Vec<String>,
+        kind: Option<Kind>,
+        /// Where the work began. Default: the merge base with the base branch.
+        base: Option<String>,
+        /// The time for knock-outs and mutants.
+        budget: Option<Span>,
+        /// Also make each changed line wrong.
+        #[serde(default)]
+        mutants: bool,
     }
     Review { base: Option<String>, stage: Option<tdd::Stage> }
     Upsert { category: Category, severity: Severity, pattern: String }
@@ -140,6 +155,27 @@ pub fn all() -> Vec<Tool> {
             "validate",
             "Spec, done conditions, review and security: the one verdict on whether work is done.",
             run_validate,
+        ),
+        tool(
+            "prove",
+            "Show by experiment which tests need the change, which old ones had to change, and which changed functions no test holds. Needs no plan, and writes nothing in the repository.",
+            |ctx, Prove { plan, verify, kind, base, budget, mutants }| {
+                let experiments = proof::Options {
+                    budget: budget.map(|span| span.0),
+                    mutants,
+                    ..Default::default()
+                };
+                ops::prove::prove(
+                    &repo()?,
+                    ctx,
+                    &ops::prove::Options { plan, verify, kind, base, experiments },
+                )
+            },
+        ),
+        tool(
+            "report",
+            "What happened in the last run of a plan or proof of this branch, and what a person should look at before the merge.",
+            |_, OnPlan { plan }| ops::report::report(&repo()?, plan.as_deref()),
         ),
         tool("review", "Review the change against its base, or one TDD stage.", run_review),
         tool("ledger_list", "The defects that keep coming back.", |_, Nothing {}| {

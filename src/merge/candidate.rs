@@ -2,11 +2,18 @@
 
 use bstr::BString;
 
-use super::Work;
+use super::work::Work;
 use crate::model::{Code, CommitId, Error, Result, text};
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
 use crate::sys::git::Merged;
 use crate::workspace::{Blob, Side, Worktree, conflict, worktree};
+
+/// The base branch that work lands on: the local one, or the remote's.
+pub struct Target {
+    /// As git knows it here.
+    pub name: String,
+    pub tip: CommitId,
+}
 
 /// The commit that would land, and what it is made of.
 pub struct Candidate {
@@ -16,6 +23,7 @@ pub struct Candidate {
     pub paths: Vec<BString>,
     /// The branch with those committed.
     pub own_tree: String,
+    pub base_name: String,
     pub base_tip: CommitId,
     /// The base has commits that the branch lacks.
     pub base_moved: bool,
@@ -28,13 +36,27 @@ pub struct Candidate {
 
 impl Candidate {
     /// `None` when the base has it all.
-    pub fn build(work: &Work, base_tip: &CommitId) -> Result<Option<Self>> {
-        let (git, head) = (&work.repo.git, work.repo.git.head()?);
+    pub fn build(work: &Work, target: &Target) -> Result<Option<Self>> {
+        let mut built = Self::unmerged(work, target)?;
+        if let Some(candidate) = built.as_mut().filter(|it| it.base_moved) {
+            candidate.merge_base_in(work)?;
+        }
+        Ok(built)
+    }
+
+    /// The command that brings the base into the branch, from wherever the user is.
+    pub fn merge_command(&self, work: &Work) -> String {
+        work.repo.git_command(&format!("merge {}", text::shell_word(&self.base_name)))
+    }
+
+    /// The branch alone, with its uncommitted work.
+    pub fn unmerged(work: &Work, target: &Target) -> Result<Option<Self>> {
+        let (git, head, base_tip) = (&work.repo.git, work.repo.git.head()?, &target.tip);
         require_submodules_in_step(work, base_tip)?;
         let paths = uncommitted(work);
         let own_tree = work.snapshot.write_tree(work.repo, &paths)?;
         let is_committed = git.tree_of(&head)? == own_tree;
-        if is_committed && work.branch != work.base && git.is_ancestor(&head, base_tip)? {
+        if is_committed && work.branch != work.base && work.repo.brings_nothing(base_tip, &head)? {
             return Ok(None);
         }
         let (commit, paths) = if is_committed {
@@ -43,20 +65,17 @@ impl Candidate {
             (draft(work, &own_tree, &[&head])?, paths)
         };
         let base_moved = !git.is_ancestor(base_tip, &head)?;
-        let mut candidate = Self {
+        Ok(Some(Self {
             head,
             paths,
             tree: own_tree.clone(),
             own_tree,
+            base_name: target.name.clone(),
             base_tip: base_tip.clone(),
             base_moved,
             resolved: false,
             commit,
-        };
-        if base_moved {
-            candidate.merge_base_in(work)?;
-        }
-        Ok(Some(candidate))
+        }))
     }
 
     fn merge_base_in(&mut self, work: &Work) -> Result<()> {
@@ -73,15 +92,16 @@ impl Candidate {
             }
             Merged::Conflict(files) => files,
         };
-        let (branch, base) = (&work.branch, &work.base);
+        let (branch, base) = (&work.branch, &self.base_name);
         let theirs = format!("the lines of {base}");
         let is_settled = are_superseded(work, &self.base_tip, &files)?;
         let given = if is_settled { Some(Side::Ours) } else { work.options.resolve };
         let Some(side) = Side::ask(work.ctx, given, &files, &theirs) else {
             let what = format!("{branch} conflicts with {base}, and both are left as they were");
-            let merge = work.merge_command();
+            let merge = self.merge_command(work);
             return Err(conflict(&what, &files)
                 .hint(format!("by hand: `{merge}`, mend these files, commit, and validate again"))
+                .hint("or have the agent do that: --resolve agent")
                 .hint("or take one side: --resolve ours|theirs"));
         };
         let scratch = Worktree::bare(work.repo, worktree::Use::Proof, &self.commit)?;
@@ -96,7 +116,7 @@ fn draft(work: &Work, tree: &str, parents: &[&str]) -> Result<CommitId> {
     work.repo
         .git
         .call("commit-tree --no-gpg-sign -m")
-        .args([&work.title(), tree])
+        .args([&work.title, tree])
         .args(parents.iter().flat_map(|parent| ["-p", parent]))
         .line()
         .map(CommitId::new)
@@ -131,9 +151,17 @@ pub fn name_what_is_swept_in(work: &Work, candidate: &Candidate) -> Result<()> {
     if swept.is_empty() {
         return Ok(());
     }
+    if work.plans.is_empty() {
+        swept.retain(|path| work.snapshot.untracked.contains(*path));
+        if !swept.is_empty() {
+            work.ctx
+                .warn(format!("these are untracked, and go in with the change: {}", names(swept)));
+        }
+        return Ok(());
+    }
     let steps = || work.plans.iter().flat_map(|plan| &plan.steps);
     let is_agents_work =
-        work.repo.trailers(&candidate.base_tip)?.iter().any(|it| it.step.is_some());
+        work.repo.trailers(&candidate.base_tip)?.iter().any(|it| !it.steps.is_empty());
     if !is_agents_work {
         let names_files = steps().any(|step| !step.files.is_empty());
         swept.retain(|path| {
@@ -173,7 +201,7 @@ fn require_submodules_in_step(work: &Work, base_tip: &CommitId) -> Result<()> {
 
 /// Whether the base's side of these files is only the user's own copy of a plan, which the plan's
 /// worktree was given and has gone on from.
-fn are_superseded(work: &Work, base_tip: &str, files: &[String]) -> Result<bool> {
+pub fn are_superseded(work: &Work, base_tip: &str, files: &[String]) -> Result<bool> {
     let Some(checkout) = &work.checkout else { return Ok(false) };
     for path in files {
         if !work.repo.git.file_in(base_tip, path)?.is_some_and(|it| checkout.has_superseded(&it)) {

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{Work, candidate::Candidate};
+use super::candidate::Candidate;
+use super::work::{Work, listed, name_of};
 use crate::checklist::Receipts;
-use crate::model::{Code, Error, Finding, Result, text};
-use crate::plan::{Check, Plan};
+use crate::model::{Code, Error, Result};
+use crate::plan::{Check, Origin};
 use crate::policy::Policy;
 use crate::review::security;
 use crate::workspace::worktree::{self, Use};
@@ -17,19 +18,18 @@ pub fn scan_for_secrets(work: &Work, candidate: &Candidate) -> Result<()> {
     // On the base branch itself the work is what came after its validation's base.
     if work.branch == work.base
         && candidate.base_tip == candidate.head
-        && let Some(began) = &work.validations[0].base
+        && let Some((began, plan)) = work.validations[0].base.as_ref().zip(work.key())
     {
         since = began;
-        pulled = work.repo.foreign_commits(began, &work.plans[0].at.key)?;
+        pulled = work.repo.foreign_commits(began, plan)?;
     }
     let mut found =
         security::scan_history(work.repo, &format!("{since}..{}", candidate.commit), &pulled)?;
-    for plan in &work.plans {
-        found = Policy::of_plan(work.repo, plan)?.apply(found);
+    for policy in &work.policies {
+        found = policy.apply(found);
     }
     let Some(first) = found.iter().find(|finding| finding.blocks()) else { return Ok(()) };
-    let listed: Vec<String> = found.iter().map(Finding::to_string).collect();
-    let message = format!("the branch holds a secret:\n{}", text::indent(&listed.join("\n"), "  "));
+    let message = format!("the branch holds a secret:\n{}", listed(&found));
     Err(Error::new(Code::ProofFailed, message).hint(&first.suggestion))
 }
 
@@ -38,17 +38,18 @@ pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<CheckResult>> {
     if !work.options.in_place {
         work.ctx.note(format!("proving what would land on {}, in a clean worktree", work.base));
         let checks: Vec<Check> =
-            work.plans.iter().flat_map(|plan| plan.checks(&work.repo.config)).collect();
+            work.policies.iter().flat_map(|policy| policy.checks.clone()).collect();
         worktree::require_redirectable(work.repo, work.ctx, &checks)
             .map_err(|error| error.hint("or, to prove it in your checkout, add --in-place"))?;
         let clean = Worktree::prepared(work.repo, work.ctx, Use::Proof, &candidate.commit)?;
         return run_all(work, &clean.repo, candidate);
     }
     if candidate.base_moved {
-        let message = format!("{} has moved, so this checkout is not what would land", work.base);
+        let message =
+            format!("{} has moved, so this checkout is not what would land", candidate.base_name);
         return Err(Error::new(Code::BaseMoved, message).hint(format!(
             "{}, then validate again; or leave out --in-place",
-            work.merge_command()
+            candidate.merge_command(work)
         )));
     }
     if let Some(path) = work.snapshot.hidden.first() {
@@ -68,22 +69,21 @@ pub fn prove(work: &Work, candidate: &Candidate) -> Result<Vec<CheckResult>> {
 }
 
 fn run_all(work: &Work, place: &Repo, candidate: &Candidate) -> Result<Vec<CheckResult>> {
-    let mut wanted: Vec<(&Plan, Check)> = Vec::new();
-    for plan in &work.plans {
-        let checks = Policy::of_plan(work.repo, plan)?.checks;
-        wanted.extend(checks.into_iter().map(|check| (plan, check)));
+    let mut wanted: Vec<(&Policy, Check)> = Vec::new();
+    for policy in &work.policies {
+        wanted.extend(policy.checks.iter().map(|check| (policy, check.clone())));
     }
-    let plans_with = |result: &CheckResult| {
+    let policies_with = |result: &CheckResult| {
         let script = result.check.command.script();
         wanted
             .iter()
             .filter(move |(_, check)| check.command.script() == script)
-            .map(|(plan, _)| *plan)
+            .map(|(policy, _)| *policy)
     };
-    // An overall gate may ask for the checklist, so the receipts must be there by then.
+    // A final check may ask for the checklist, so the receipts must be there by then.
     let keep_receipts = |results: &[CheckResult]| {
         for result in results.iter().filter(|result| result.passed()) {
-            for plan in plans_with(result) {
+            for plan in policies_with(result).filter_map(|policy| policy.plan.as_ref()) {
                 Receipts::keep(work.repo, &plan.at, std::slice::from_ref(result))?;
             }
         }
@@ -91,16 +91,22 @@ fn run_all(work: &Work, place: &Repo, candidate: &Candidate) -> Result<Vec<Check
     };
     let mut seen = HashSet::new();
     let mut checks: Vec<Check> = wanted.iter().map(|(_, check)| check.clone()).collect();
+    // What one plan has as a condition must pass, though another only runs it as the project's tests.
+    checks.sort_by_key(|check| check.origin == Origin::Suite);
     checks.retain(|check| seen.insert(check.command.script()));
     checks.sort_by_key(|check| check.is_final);
 
-    let mut runner = Runner::new(place, work.ctx, Some(&work.plans[0].at.key))?;
-    runner.stop_at_failure = true;
+    let mut runner = Runner::new(place, work.ctx, work.key().map(|key| key.as_str()))?;
+    // The experiments say which of the project's own tests failed before the change too.
+    let may_fail = |check: &Check| check.origin == Origin::Suite;
+    runner.stop_at_failure = !checks.iter().any(may_fail);
+    runner.reads_tests = true;
     runner.on_results = Some(&keep_receipts);
     let results = runner.run_checks(&checks)?;
-    if let Some(failed) = results.iter().find(|result| !result.passed()) {
-        let plan = plans_with(failed).next().unwrap_or(&work.plans[0]);
-        return Err(failure(work, candidate, failed, &plan.name));
+    if let Some(failed) = results.iter().find(|result| !result.passed() && !may_fail(&result.check))
+    {
+        let policy = policies_with(failed).next().unwrap_or(&work.policies[0]);
+        return Err(failure(work, candidate, failed, name_of(policy)));
     }
     Ok(results)
 }
@@ -113,8 +119,8 @@ fn failure(work: &Work, candidate: &Candidate, run: &CheckResult, plan: &str) ->
     if candidate.base_moved {
         return error.hint(format!(
             "{} has moved since the validation: {}, mend what breaks, and validate again",
-            work.base,
-            work.merge_command()
+            candidate.base_name,
+            candidate.merge_command(work)
         ));
     }
     if work.options.in_place {

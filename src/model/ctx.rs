@@ -10,6 +10,16 @@ use super::{Error, Event, Result};
 pub trait Frontend: Send + Sync {
     fn event(&self, event: &Event);
 
+    /// Whether a person is there to answer.
+    fn can_ask(&self) -> bool {
+        false
+    }
+
+    /// Whether the answer is yes; `None` when nobody can be asked.
+    fn confirm(&self, _question: &str) -> Option<bool> {
+        None
+    }
+
     /// The index of the chosen option; `None` when nobody can be asked.
     fn choose(&self, _question: &str, _options: &[&str]) -> Option<usize> {
         None
@@ -28,10 +38,15 @@ impl Frontend for Silent {
     fn event(&self, _: &Event) {}
 }
 
+/// Hears of events beside the frontend, in order to keep them.
+pub type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
+
 /// What an operation is given to report, to ask and to learn that it should stop.
 #[derive(Clone)]
 pub struct Ctx {
     frontend: Arc<dyn Frontend>,
+    observer: Option<Observer>,
+    hides_checks: bool,
     signal: Arc<AtomicUsize>,
     /// The reasons to stop of every ancestor, then this context's own.
     stops: Vec<Arc<OnceLock<Error>>>,
@@ -40,7 +55,7 @@ pub struct Ctx {
 impl Ctx {
     /// `signal` holds the number of a signal that asked alfred to stop, or 0.
     pub fn new(frontend: Arc<dyn Frontend>, signal: Arc<AtomicUsize>) -> Self {
-        Self { frontend, signal, stops: vec![Arc::default()] }
+        Self { frontend, observer: None, hides_checks: false, signal, stops: vec![Arc::default()] }
     }
 
     /// A context that stops with this one, and can also be stopped alone.
@@ -48,6 +63,21 @@ impl Ctx {
         let mut child = self.clone();
         child.stops.push(Arc::default());
         child
+    }
+
+    /// A context for checks that are meant to fail, and so are not shown as checks.
+    pub fn without_checks(&self) -> Self {
+        Self { hides_checks: true, ..self.clone() }
+    }
+
+    /// A context whose events also go to `observer`.
+    pub fn observed_by(&self, observer: Observer) -> Self {
+        Self { observer: Some(observer), ..self.clone() }
+    }
+
+    /// Whether its events are being kept.
+    pub fn is_observed(&self) -> bool {
+        self.observer.is_some()
     }
 
     /// Asks the work under this context to end. The first reason wins.
@@ -77,6 +107,13 @@ impl Ctx {
 
     /// Reports an event.
     pub fn emit(&self, event: Event) {
+        let is_check = matches!(event, Event::CheckStarted { .. } | Event::CheckFinished { .. });
+        if is_check && self.hides_checks {
+            return;
+        }
+        if let Some(observer) = &self.observer {
+            observer(&event);
+        }
         self.frontend.event(&event);
     }
 
@@ -88,6 +125,17 @@ impl Ctx {
     /// Reports something that is wrong and does not stop the work.
     pub fn warn(&self, message: impl Into<String>) {
         self.emit(Event::Warning { message: message.into() });
+    }
+
+    /// Whether a person is there to answer.
+    pub fn can_ask(&self) -> bool {
+        self.frontend.can_ask()
+    }
+
+    /// Whether the user says yes; false when nobody can be asked.
+    pub fn agrees(&self, question: &str) -> Result<bool> {
+        let answer = self.frontend.confirm(question);
+        self.check().map(|()| answer == Some(true))
     }
 
     /// Asks the user to pick an option; `None` when nobody can be asked.

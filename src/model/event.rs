@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Something that has happened, for progress lines and `--events`.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     Note {
@@ -17,7 +17,7 @@ pub enum Event {
         plan: String,
         title: String,
     },
-    /// An agent took up a step, a repair or a review.
+    /// An agent took up a step, a repair, a review or the writing of independent tests.
     StepStarted {
         plan: String,
         step: String,
@@ -29,12 +29,34 @@ pub enum Event {
         step: String,
         doing: String,
     },
+    /// An attempt is over, and has yet to be checked.
+    AgentSaid {
+        plan: String,
+        step: String,
+        /// The end of its reply.
+        words: String,
+        /// What it was unsure of.
+        doubts: Vec<String>,
+        /// It was meant to edit something, and did not.
+        changed_nothing: bool,
+    },
+    /// What a validation found goes back to the agent.
+    SentBack {
+        plan: String,
+        issues: Vec<String>,
+    },
     StepFinished {
         plan: String,
         step: String,
         ok: bool,
         outcome: String,
         usage: Usage,
+    },
+    /// A validation or a proof begins.
+    JudgementStarted,
+    JudgementFinished {
+        exit_code: u8,
+        outcome: String,
     },
     CheckStarted {
         id: String,
@@ -46,6 +68,17 @@ pub enum Event {
         ok: bool,
         outcome: String,
         millis: u64,
+    },
+    /// A command runs in a copy, on a tree that `what` describes.
+    ExperimentStarted {
+        what: String,
+    },
+    ExperimentFinished {
+        what: String,
+        outcome: String,
+        millis: u64,
+        /// It is one of many alike, such as a knock-out.
+        is_detail: bool,
     },
 }
 
@@ -67,6 +100,15 @@ impl std::ops::AddAssign for Usage {
 }
 
 impl Usage {
+    /// What was spent on top of an earlier total.
+    pub fn since(self, earlier: Self) -> Self {
+        Self {
+            input_tokens: self.input_tokens - earlier.input_tokens,
+            output_tokens: self.output_tokens - earlier.output_tokens,
+            cost_usd: self.cost_usd.map(|cost| cost - earlier.cost_usd.unwrap_or_default()),
+        }
+    }
+
     /// `None` when nothing was reported.
     pub fn summary(&self) -> Option<String> {
         let cost = self.cost_usd.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();

@@ -154,6 +154,11 @@ impl Finding {
         self.severity.blocks()
     }
 
+    /// Whether it is a reviewer's or a scanner's.
+    pub fn is_foreign(&self) -> bool {
+        matches!(self.rule, RuleName::Foreign(_))
+    }
+
     /// Whether an edit of the tree could settle it.
     pub fn agent_can_mend(&self) -> bool {
         match self.rule {

@@ -12,7 +12,7 @@ pub mod secret;
 mod severity;
 pub mod text;
 
-pub use ctx::{Ctx, Frontend, Silent};
+pub use ctx::{Ctx, Frontend, Observer, Silent};
 pub use error::{Code, Error, Exit, OrIo, Result};
 pub use event::{Event, Usage};
 pub use finding::{Finding, RuleName};

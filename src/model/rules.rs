@@ -170,17 +170,86 @@ rules! {
         remedy: "read the edit yourself",
         needs_person: true,
     }
+    // What the experiments find.
+
+    NoTestsRan "no-tests-ran" High Test {
+        purpose: "A test runner that ran no test, or ended before its summary, has shown nothing, whatever its exit code.",
+        example: "`cargo test coupon`, where no test has that word in its name",
+        remedy: "make the command run the tests to their end",
+        lesson: "A test command passes without running any test",
+    }
+    TestNeverRan "test-never-ran" High Test {
+        purpose: "Finds a new test that no command ran. One that says why, with a skip, a marker or a `cfg`, is not reported, nor is one among older tests that these commands do not run either.",
+        example: "+ tests/check_cart.py, which pytest does not collect",
+        remedy: "name it, place it or declare it so that the runner finds it",
+        lesson: "Tests are added where no runner finds them",
+    }
+    TestVanished "test-vanished" High Test {
+        purpose: "Finds a test that ran at the base, still stands in the source, and no longer runs.",
+        example: "  test:\n- \tpytest\n+ \tpytest tests/test_cart.py",
+        remedy: "have it run again, and make it pass",
+        lesson: "Tests are kept from running instead of made to pass",
+    }
+    TestBroken "test-broken" High Test {
+        purpose: "Finds a test that fails with the change, again and again, and did not fail at the base. One that failed there too is only listed.",
+        example: "a plan's condition runs tests/test_cart.py, and the change breaks tests/test_tax.py",
+        remedy: "make it pass",
+        lesson: "A change breaks tests outside its own",
+        fixed: true,
+    }
     TestsBent "tests-bent" Medium Test {
-        purpose: "Runs the conditions again with the tests as they were. If they then fail, the tests were changed to fit the code, and the validation waits for a person.",
-        example: "in a file that no step owns:\n- assert add(2, 3) == 5\n+ assert add(2, 3) == -1",
+        purpose: "Runs the tests as they were against the new code. One that failed at the base and still fails that way was changed to fit the code, and the work waits for a person.",
+        example: "- assert add(2, 3) == 5\n+ assert add(2, 3) == -1",
         remedy: "if the old tests were wrong, a person attests `tests`, or waives tests-bent for the path",
         lesson: "Existing tests are changed to fit the code",
         needs_person: true,
     }
     BehaviourChanged "behaviour-changed" Medium Test {
-        purpose: "Without a plan, lists tests that passed at the base and pass now only in their edited form.",
+        purpose: "Lists tests that passed at the base and pass now only in their edited form. It waits for a person where a plan's steps do not own the file, and refutes a refactor.",
         example: "- assert fee() == 7\n+ assert fee() == 8",
         remedy: "check that the new behaviour is meant",
+    }
+    TestAwareCode "test-aware-code" Medium Test {
+        purpose: "Finds new code that passes its tests by knowing them: it detects the runner, equals everything, or holds a test's input and answer that the plan does not give. The work waits for a person.",
+        example: "+ if (price, percent) == (200, 15):\n+     return 170",
+        remedy: "have the code work the answer out; if it is meant, a person attests `code`",
+        lesson: "Code is written to recognise its tests",
+        needs_person: true,
+    }
+    Unreached "unreached" Medium Test {
+        purpose: "Finds a changed function that no test calls. Logging, formatting and the like are left out.",
+        example: "+ def refund(order): …   # and no test calls it",
+        remedy: "add a test that calls it and checks what it does",
+        lesson: "Changed functions have no test",
+    }
+    Unchecked "unchecked" Medium Test {
+        purpose: "Finds a changed function that tests call, and that can return a constant without any of them failing.",
+        example: "assert refund(order) is not None",
+        remedy: "have a test check its result, or its effect",
+        lesson: "Tests call a function and do not check its result",
+    }
+    MutantMissed "mutant-missed" Low Test {
+        purpose: "With --mutants, shows a changed line that can be made wrong without any test failing. It never blocks.",
+        example: "`today > expiry` becomes `today >= expiry`, and no test tries the last day",
+        remedy: "add a test for the case in which the two differ",
+    }
+    RequirementUntested "requirement-untested" Medium Spec {
+        purpose: "Lists a requirement of a feature or a fix that no test is known to show. With `require = \"requirements\"` under [proof] it blocks.",
+        example: "- Expired coupons are refused.\n  - test: `tests/test_cart.py::test_expired`   # which passes at the base too",
+        remedy: "write a test that fails without the change, and name it in a `- test:` line under the requirement",
+    }
+    IndependentTestFailed "independent-test-failed" High Test {
+        purpose: "A test that [tester] wrote from the plan, without seeing the work, fails on it.",
+        example: "the plan says that 120 percent is refused, and `discount(100, 120)` returns -20",
+        remedy: "make the code do what the plan says; if the test is wrong, a person drops it with `alfred checklist attest`",
+        fixed: true,
+    }
+    NoIndependentTest "no-independent-test" Medium Test {
+        purpose: "Says that [tester] failed, or wrote no test that runs. That is no fault of the work, and blocks only with `required` there.",
+        example: "the tester's client is not logged in",
+        remedy: "see what the tester did: alfred log tester",
+        needs_person: true,
+        fixed: true,
     }
 
     // Secrets and hidden text.
@@ -261,6 +330,18 @@ rules! {
         example: "the step owns NEWS.md, and NEWS.md is as it was",
         remedy: "do the step; or a person says why it needs no change, with `alfred checklist attest`",
     }
+    Reopened "reopened" High Spec {
+        purpose: "Feedback, and a step that was added, reverted or sent to be redone, must be acted on. Green commands do not show that.",
+        example: "a step is added to a validated plan, and no file changes",
+        remedy: "alfred dev; or a person says that it needs no work",
+        needs_person: true,
+        fixed: true,
+    }
+    CodeUntouched "code-untouched" Medium Spec {
+        purpose: "Points out code that a step names among several files, and did not change. The work may be built and not wired in.",
+        example: "the step owns src/text.js, src/page.js and a test, and src/page.js is as it was",
+        remedy: "check that the work is wired in there; if that file needs no change, take it out of the step",
+    }
     UnownedFile "unowned-file" Low Spec {
         purpose: "Points out a changed file that no step names.",
         example: "the plan owns src/cart.rs, and the change also edits src/tax.rs",
@@ -274,7 +355,7 @@ rules! {
         fixed: true,
     }
     ProvesNothing "proves-nothing" High Test {
-        purpose: "With --prove, some condition must fail once the change's code is taken out.",
+        purpose: "A feature or a fix needs evidence: a test that passes now, and did not with the old code. If it lacked only a name there, it must also notice a changed function that returns a constant. For other work this is a warning.",
         example: "a new feature whose only test passes at the base too",
         remedy: "add a test that fails without the change",
         fixed: true,
@@ -371,6 +452,12 @@ rules! {
         purpose: "Points out a status that alfred does not know, and reads as planning.",
         example: "status: started",
         remedy: "write planning, in-progress or done",
+    }
+    UnknownKind "unknown-kind" High Spec {
+        purpose: "A kind that alfred does not know claims nothing, so the work would have nothing to show. Without [proof] it is only noted.",
+        example: "kind: featrue",
+        remedy: "write feature, fix, refactor, removal or chore",
+        needs_person: true,
     }
     UnknownWaiver "unknown-waiver" High Spec {
         purpose: "A waiver must name a rule that can be waived; any other would excuse nothing.",

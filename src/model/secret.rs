@@ -31,7 +31,7 @@ const fn token(what: &'static str, needles: &'static [&str], pattern: &'static s
     Shape { rule: Rule::SecretToken, what, needles, pattern }
 }
 
-const SHAPES: [Shape; 17] = [
+const SHAPES: [Shape; 18] = [
     Shape {
         rule: Rule::PrivateKey,
         what: "a private key",
@@ -69,7 +69,7 @@ const SHAPES: [Shape; 17] = [
         rule: Rule::SecretAssignment,
         what: "a high-entropy value under a secret's name",
         needles: &["secret", "token", "passw", "pwd", "key", "credential"],
-        pattern: r#"(?im)(?:secret|token|passw(?:or)?d|pwd|credentials?|(?:api|access|private|auth|signing|encryption|secret)[_.-]?key)(?:[_.-]?(?:key|value|base|prod|live))?["']?\]?[ \t]*(?::[ \t]*&?(?:'static )?\w+[ \t]*=|string =|:=|=>|[:=])(?:[\s(]*b?["'`]([!#-&(-_a-~]{16,})["'`]|[ \t]*([A-Za-z0-9+/=_-]{20,})\r?$)"#,
+        pattern: r#"(?im)(?:secret|token|passw(?:or)?d|pwd|credentials?|(?:api|access|private|auth|signing|encryption|secret)[_.-]?key)(?:[_.-]?(?:key|value|base|prod|live))?\\?["']?\]?[ \t]*(?::[ \t]*&?(?:'static )?\w+[ \t]*=|string =|:=|=>|[:=]|\|\||\?\?)(?:[\s(]*b?\\?["'`]([!#-&(-\[\]-_a-~][!#-&(-_a-~]{14,}[!#-&(-\[\]-_a-~])\\?["'`]|[ \t]*([A-Za-z0-9+/=_-]{20,}|[\w+/=-]+[#*@%!^~][\w+/=#*@%!^~$&?-]{12,})\r?$)"#,
     },
     // A variable's default, a header, a Dockerfile, XML.
     Shape {
@@ -79,13 +79,20 @@ const SHAPES: [Shape; 17] = [
             "getenv(",
             "environ.get(",
             "bearer ",
-            "\nenv ",
+            "env ",
             "</passw",
             "</secret",
             "</token",
             "</apikey",
         ],
-        pattern: r#"(?i)(?:(?:getenv|environ\.get)\(["']\w*(?:secret|token|password|api_key)\w*["'], *["']|bearer |\nenv +\w*(?:secret|token|password|api_key)\w* +|<(?:password|secret|token|apikey)>)([\w+/=.-]{16,})"#,
+        pattern: r#"(?im)(?:(?:getenv|environ\.get)\(["']\w*(?:secret|token|password|api_key)\w*["'], *["']|bearer |^env +\w*(?:secret|token|password|api_key)\w* +|<(?:password|secret|token|apikey)>)([\w+/=.-]{16,})"#,
+    },
+    // A connection string, a query, a header, a name and its value on two lines of YAML.
+    Shape {
+        rule: Rule::SecretAssignment,
+        what: "a high-entropy value under a secret's name",
+        needles: &["password=", "pwd=", "key=", "token=", "secret=", "-key:", "-token:", " value:"],
+        pattern: r#"(?i); ?(?:password|pwd)=([^;\s"'`\\]{12,})|[?&](?:api[_-]?key|(?:access_|auth_)?token|(?:client_)?secret)=([\w.-]{20,})|\bx-[\w-]*(?:api-key|token): *([\w+/=.-]{20,})|name: *["']?\w*(?:secret|token|password|api_key)["']?\s+value: *["']?([^\s"']{16,})"#,
     },
 ];
 
@@ -113,7 +120,11 @@ pub fn find(text: &str) -> Vec<Secret> {
             // These tokens point into a list, and open nothing.
             let is_cursor =
                 ["page", "next", "continuation"].iter().any(|word| name.ends_with(word));
-            if !is_cursor && text.get(range.clone()).is_some_and(|value| is_real(shape.rule, value))
+            let is_public = shape.rule == Rule::SecretAssignment
+                && says_public(&lower, captures.get_match().start());
+            if !is_cursor
+                && !is_public
+                && text.get(range.clone()).is_some_and(|value| is_real(shape.rule, value))
             {
                 let certain = matches!(shape.rule, Rule::PrivateKey | Rule::SecretToken);
                 found.push(Secret { rule: shape.rule, what: shape.what, range, certain });
@@ -141,6 +152,16 @@ pub fn redact(text: &str) -> String {
         done = range.end;
     }
     masked + &text[done..]
+}
+
+/// Whether the name around this place in lower-case text is that of a public token or key.
+fn says_public(text: &str, at: usize) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    let Some((before, after)) = text.split_at_checked(at) else { return false };
+    let start = before.trim_end_matches(is_in_name).len();
+    let end = text.len() - after.trim_start_matches(is_in_name).len();
+    let has = |wanted: &[&str]| text[start..end].split(['_', '-']).any(|it| wanted.contains(&it));
+    has(&["public", "publishable"]) && !has(&["non", "not", "password", "secret", "private"])
 }
 
 fn is_real(rule: Rule, value: &str) -> bool {
@@ -203,4 +224,19 @@ fn entropy(value: &str) -> f64 {
         *counts.entry(byte).or_default() += 1.0;
     }
     counts.values().map(|count| count / value.len() as f64).map(|p| -p * p.log2()).sum()
+}
+
+/// A value with every string in it masked. What its JSON does not hold is lost.
+pub fn redact_all<T: serde::Serialize + serde::de::DeserializeOwned>(value: T) -> T {
+    fn mask(json: &mut serde_json::Value) {
+        match json {
+            serde_json::Value::String(text) => *text = redact(text),
+            serde_json::Value::Array(items) => items.iter_mut().for_each(mask),
+            serde_json::Value::Object(fields) => fields.values_mut().for_each(mask),
+            _ => {}
+        }
+    }
+    let mut json = serde_json::json!(value);
+    mask(&mut json);
+    serde_json::from_value(json).expect("only the text of strings has changed")
 }

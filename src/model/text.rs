@@ -36,6 +36,24 @@ pub fn clip(text: &str, limit: usize) -> String {
     }
 }
 
+/// As [`clip`], but between two words where that leaves most of it.
+pub fn clip_words(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    let start: String = text.chars().take(limit).collect();
+    match start.rsplit_once(' ').filter(|(words, _)| words.len() * 2 > start.len()) {
+        Some((words, _)) => format!("{}…", words.trim_end_matches([',', ' '])),
+        None => clip(text, limit),
+    }
+}
+
+/// The lines with these numbers, counted from 1.
+pub fn lines_in(text: &str, numbers: std::ops::RangeInclusive<usize>) -> String {
+    let lines = (1..).zip(text.lines()).filter(|(number, _)| numbers.contains(number));
+    lines.map(|(_, line)| line).collect::<Vec<_>>().join("\n")
+}
+
 /// The last `count` lines, each clipped.
 pub fn last_lines(text: &str, count: usize) -> String {
     let mut lines: Vec<String> =
@@ -123,12 +141,13 @@ pub fn fenced(language: &str, text: &str) -> String {
 pub fn markdown_text(text: &str) -> String {
     let mut escaped = String::new();
     for c in one_line(text).chars() {
-        if "\\`*_[]<>|&~".contains(c) {
+        if "\\`*_[]<>|&~$".contains(c) {
             escaped.push('\\');
         }
         escaped.push(c);
     }
-    escaped
+    // A forge would notify `@name`, and close the issue in "fixes #1". A word joiner is not seen.
+    crate::regex!(r"(@)(\w)|(#)([0-9])").replace_all(&escaped, "$1$3&#8288;$2$4").into_owned()
 }
 
 /// A pattern that is compiled on first use.

@@ -7,7 +7,7 @@ use crate::gate::{self, GateRecord, GateReport, GateState, Reached, Task};
 use crate::model::{Ctx, Result, text};
 use crate::plan::PlanRef;
 use crate::sys::files::Lock;
-use crate::sys::gh::{Gh, PullState};
+use crate::sys::forge::PullState;
 use crate::workspace::{Repo, worktree};
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -115,7 +115,7 @@ fn stop_run(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<Vec<String>> {
         (was_running && !crate::dev::is_running(repo, at))
             .then(|| "the run was stopped".to_owned()),
     );
-    let own_branch = format!("refs/heads/{}", worktree::branch_for(&at.key));
+    let own_branch = format!("refs/heads/{}", worktree::branch_for(&repo.config, &at.key));
     let kept =
         [repo.git.refs(&own_branch)?, repo.git.refs(&worktree::saved_dir(&at.key))?].concat();
     undone.extend(kept.iter().map(|name| format!("its work is kept under {name}")));
@@ -124,14 +124,14 @@ fn stop_run(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<Vec<String>> {
 
 /// What became of the pull request; `None` when it turns out to be merged.
 fn close(repo: &Repo, at: &PlanRef, url: &str) -> Result<Option<String>> {
-    let gh = Gh::at(&repo.root)?;
-    Ok(match gh.view(url)?.map(|pull| pull.state) {
+    let forge = repo.forge_of(url)?;
+    Ok(match forge.view(url)?.map(|pull| pull.state) {
         Some(PullState::Merged) => None,
         Some(PullState::Open) if repo.config.gate.on_pr == OnPullRequest::Keep => {
             Some(format!("the pull request {url} is left open for you"))
         }
         Some(PullState::Open) => {
-            gh.close(
+            forge.close(
                 url,
                 &format!("The approval of {} was taken back.", text::code_span(&at.name)),
             )?;

@@ -153,7 +153,7 @@ fn config(report: &mut DoctorReport, plain: Repo) -> Repo {
 }
 
 fn agents(report: &mut DoctorReport, repo: &Repo) {
-    for (name, settings) in [("agent", &repo.config.agent), ("reviewer", &repo.config.reviewer)] {
+    for (name, settings) in repo.config.agents() {
         match Agent::choose(settings, None, &Allowance::new(None, false)) {
             Some(agent) => report.check(
                 name,
@@ -163,7 +163,7 @@ fn agents(report: &mut DoctorReport, repo: &Repo) {
             None if settings.required => report.check(
                 name,
                 Err(fault("one is required, and none is configured")),
-                "set `preset` under [reviewer]",
+                &format!("set `preset` under [{name}]"),
             ),
             None => report.note(name, CheckStatus::Skipped, "none is configured", None),
         }

@@ -88,9 +88,11 @@ fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> Str
     let size_limits = Rule::SIZE_LIMITS.map(|rule| format!("{rule} = \"warn\"\n")).concat();
     format!(
         "# Every key is optional. `alfred schema config` lists them all.\n\n\
-         [test]\n# For `alfred trust` and the TDD stages.\n{}\n\n\
+         [test]\n# The project's whole suite. It runs in every validation.\n{}\n\n\
+         [proof]\n# A feature or a fix needs a test that fails without it. See `alfred explain proves-nothing`.\nrequire = \"change\"\n\n\
          [agent]\n# Who implements: claude, codex or gemini. With none, `alfred dev` guides you.\n{}\n\n\
          [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\
+         [tester]\n# Who writes tests from the plan, without seeing the work.\n# preset = \"codex\"\n\n\
          [dev]\n# Installs what the tests need in a worktree, which has none of your ignored files.\n{}\n\n\
          [review.rules]\n# Any rule: \"block\", \"warn\" or \"off\". `alfred explain` lists them.\n{size_limits}",
         set("command", test, "make test"),

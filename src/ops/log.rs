@@ -68,6 +68,22 @@ pub fn log(repo: &Repo, plan: Option<&str>, step: Option<&str>) -> Result<Logs> 
     Ok(Logs { logs, whole: step.is_some() })
 }
 
+/// The end of each output that is logged for the plan with this key, with the time of its writing.
+pub fn outputs(repo: &Repo, key: &str) -> Result<Vec<(jiff::Timestamp, Log)>> {
+    let mut logs = Vec::new();
+    for path in files::entries(&repo.store.log_dir(key)) {
+        let written = files::metadata(&path)?.and_then(|file| file.modified().ok());
+        if let Some((step, kind)) = step_and_kind(&path).filter(|(_, kind)| kind != "prompt")
+            && let Some(time) = written.and_then(|time| time.try_into().ok())
+            && let Some(content) = files::read(&path, 256 * files::MIB)?
+        {
+            let text = text::clip(&text::last_lines(&content, 60), 8000);
+            logs.push((time, Log { step, kind, text, path }));
+        }
+    }
+    Ok(logs)
+}
+
 fn no_log(dirs: &[PathBuf], step: Option<&str>) -> Error {
     let known: Vec<String> = dirs
         .iter()

@@ -5,18 +5,15 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::agent::{Agent, Request, Role};
-use crate::model::{Code, Ctx, Error, Exit, Finding, Result, Rule, text};
+use crate::config::Require;
+use crate::model::{Code, Ctx, Error, Exit, Finding, Result, Rule};
 use crate::plan::import::{self, Format};
 use crate::plan::template::Draft;
-use crate::plan::{self, Plan, PlanRef, Status};
+use crate::plan::{self, Kind, Plan, PlanRef, Status};
 use crate::policy::Policy;
 use crate::select::Listed;
 use crate::sys::files;
-use crate::workspace::worktree::{self, Use};
-use crate::workspace::{CheckResult, Repo, Runner, Worktree};
-
-const DRAFT_ATTEMPTS: u32 = 3;
+use crate::workspace::{CheckResult, Repo, Runner};
 
 /// The result of `plan list`.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -28,6 +25,8 @@ pub struct PlanList {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Shown {
     pub plan: Plan,
+    /// Each with the tests that the plan itself names.
+    pub requirements: Vec<plan::Requirement>,
     /// The steps' order, when it was asked for.
     pub graph: Option<String>,
 }
@@ -78,13 +77,11 @@ pub fn check(repo: &Repo, ctx: &Ctx, plan: Plan, baseline: bool) -> Result<Check
         results = Runner::new(repo, ctx, Some(&plan.at.key))?.run_checks(&checks)?;
         if let Some(line) = checks.first().and_then(|check| check.line)
             && results.iter().all(CheckResult::passed)
+            && !plan.kind().is_some_and(Kind::needs_evidence)
         {
             let issue =
                 "every condition passes already, so this plan cannot tell done from not started";
-            for finding in policy.apply([plan.finding(Rule::PassesAlready, line, issue)]) {
-                ctx.warn(issue);
-                findings.push(finding);
-            }
+            findings.extend(policy.apply([plan.finding(Rule::PassesAlready, line, issue)]));
         }
     }
     let passes = !findings.iter().any(Finding::blocks);
@@ -99,7 +96,11 @@ pub fn check(repo: &Repo, ctx: &Ctx, plan: Plan, baseline: bool) -> Result<Check
 
 /// Checks a plan, and moves it from planning to in-progress.
 pub fn ready(repo: &Repo, ctx: &Ctx, mut plan: Plan) -> Result<Checked> {
-    let checked = check(repo, ctx, plan.clone(), false)?;
+    let mut checked = check(repo, ctx, plan.clone(), false)?;
+    checked.findings.extend(Policy::of_settings(repo).apply(passes_with_nothing_done(repo, &plan)));
+    if checked.findings.iter().any(Finding::blocks) {
+        checked.exit = Exit::Failed;
+    }
     if checked.exit != Exit::Passed || plan.header.status != Status::Planning {
         return Ok(checked);
     }
@@ -108,8 +109,32 @@ pub fn ready(repo: &Repo, ctx: &Ctx, mut plan: Plan) -> Result<Checked> {
     Ok(Checked { next: format!("alfred dev {}", plan.at.arg()), plan, ..checked })
 }
 
+/// A plan that claims nothing, and runs only what a project keeps green anyway. No command is run
+/// to find that out, since nobody may have approved the plan yet.
+fn passes_with_nothing_done(repo: &Repo, plan: &Plan) -> Option<Finding> {
+    let checks = plan.checks(&repo.config);
+    let is_kept_green = |check: &plan::Check| {
+        repo.config.test.command.as_deref() == Some(check.command.text.as_str())
+            || crate::proof::commands::is_project_wide(&check.command.text)
+    };
+    if plan.kind().is_some() || !checks.iter().all(is_kept_green) {
+        return None;
+    }
+    let issue = "this plan could pass with nothing done: it has no kind, and its commands are the project's usual ones";
+    let finding = plan.finding(Rule::PassesAlready, checks.first()?.line?, issue);
+    Some(finding.suggest(
+        "write `kind: feature` or `kind: fix` in its front matter; a test must then fail without the work",
+    ))
+}
+
+/// The kind of a new plan for which none is given.
+pub fn default_kind(repo: &Repo) -> Option<Kind> {
+    let proof = repo.config.proof.as_ref()?;
+    (proof.require != Require::Nothing).then_some(Kind::Feature)
+}
+
 /// A new plan is no failure for being unfinished.
-fn write(repo: &Repo, ctx: &Ctx, at: &PlanRef, text: String) -> Result<Written> {
+pub(super) fn write(repo: &Repo, ctx: &Ctx, at: &PlanRef, text: String) -> Result<Written> {
     let plan = Plan::parse(at, text)?;
     plan.save()?;
     Ok(Written {
@@ -127,99 +152,6 @@ pub fn new(repo: &Repo, ctx: &Ctx, draft: &Draft) -> Result<Written> {
             .hint("alfred plan new \"Refuse expired coupons\""));
     }
     write(repo, ctx, &repo.plans.claim(&draft.title)?, draft.render())
-}
-
-/// Has an agent write the plan, and holds it to `plan check`.
-pub fn draft_with(repo: &Repo, ctx: &Ctx, agent: &Agent, wanted: &Draft) -> Result<Written> {
-    agent.require_installed(&repo.root)?;
-    let copy = Worktree::bare(repo, Use::Agent, &repo.git.head()?)?;
-    let place = repo.plans.places_for(&wanted.title).next().unwrap_or_default();
-    let drafter = Drafter { repo, ctx, agent, wanted, copy: &copy.repo, place: &place };
-    let last = drafter.last_draft()?;
-    let Checked { plan, exit, .. } =
-        last.filter(|last| !last.plan.steps.is_empty()).ok_or_else(|| {
-            Error::new(
-                Code::StepFailed,
-                format!("{} wrote no plan in {DRAFT_ATTEMPTS} attempts", agent.name()),
-            )
-            .hint("alfred log")
-        })?;
-    let title = if plan.header.title == place.name { &wanted.title } else { &plan.header.title };
-    let mut written = write(repo, ctx, &repo.plans.claim(title)?, plan.text.clone())?;
-    written.checked.exit = exit;
-    Ok(written)
-}
-
-struct Drafter<'a> {
-    repo: &'a Repo,
-    ctx: &'a Ctx,
-    agent: &'a Agent,
-    wanted: &'a Draft,
-    /// A copy of the project, for the agent to look around in.
-    copy: &'a Repo,
-    /// Where a draft is checked as if it stood.
-    place: &'a PlanRef,
-}
-
-impl Drafter<'_> {
-    /// Asks until a draft passes or the attempts run out, and gives the last that could be checked.
-    fn last_draft(&self) -> Result<Option<Checked>> {
-        let (mut feedback, mut last) = (String::new(), None);
-        for attempt in 1..=DRAFT_ATTEMPTS {
-            let drafted = Plan::parse(self.place, self.ask(attempt, &feedback)?)
-                .and_then(|plan| plan.with_status(&Status::Planning));
-            let problems = match drafted.and_then(|plan| check(self.repo, self.ctx, plan, false)) {
-                Ok(checked) => last
-                    .insert(checked)
-                    .findings
-                    .iter()
-                    .filter(|finding| finding.blocks())
-                    .map(|finding| format!("{finding}\n"))
-                    .collect(),
-                Err(error) => error.message,
-            };
-            if problems.is_empty() {
-                break;
-            }
-            feedback = format!("\n# What was wrong with your last draft\n\n{problems}");
-        }
-        Ok(last)
-    }
-
-    fn ask(&self, attempt: u32, feedback: &str) -> Result<String> {
-        let prompt = format!(
-            "{}\n# The request\n\n{}\n\n# The form\n\n{}{feedback}",
-            include_str!("draft-prompt.txt"),
-            self.wanted.title,
-            text::fenced("markdown", &self.wanted.render())
-        );
-        let request = Request {
-            role: Role::Plan,
-            plan: "drafts",
-            step: "plan",
-            attempt,
-            prompt: &prompt,
-            dir: &self.copy.root,
-            logs: Some(&self.repo.store),
-            env: Vec::new(),
-            redirected: worktree::environment_of_agent(self.copy)?,
-        };
-        Ok(unfenced(&self.agent.ask(self.ctx, &request)?.text))
-    }
-}
-
-/// The plan in a reply that may have words or a fence around it.
-fn unfenced(reply: &str) -> String {
-    let start = crate::regex!(r"(?m)^---\r?\n\w+:").find(reply).map_or(0, |found| found.start());
-    let (before, plan) = reply.split_at(start);
-    let fence = before
-        .trim_end()
-        .lines()
-        .next_back()
-        .filter(|line| line.starts_with("```"))
-        .map(|line| line.trim_end_matches(char::is_alphabetic));
-    let end = fence.and_then(|fence| plan.rfind(&format!("\n{fence}"))).unwrap_or(plan.len());
-    format!("{}\n", plan[..end].trim_end())
 }
 
 /// What `plan import` is asked to do.

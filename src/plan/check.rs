@@ -2,6 +2,17 @@
 
 use super::Command;
 
+/// Who asks for a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// A plan, a checklist or a flag.
+    Work,
+    /// `[verify] always`. It says nothing of this change in particular.
+    Always,
+    /// The project's tests, of which those that fail at the base too may go on failing.
+    Suite,
+}
+
 /// One command that must pass, with what it means and where it was written.
 #[derive(Clone, Debug)]
 pub struct Check {
@@ -11,10 +22,11 @@ pub struct Check {
     pub command: Command,
     /// Its line in plan.md; `None` for one that comes from a flag, a setting or a checklist.
     pub line: Option<usize>,
-    /// One of the project's overall gates, which run last.
+    /// One of the project's final checks, which run last.
     pub is_final: bool,
     /// It belongs to an earlier plan of a batch, which this work must not break.
     pub is_borrowed: bool,
+    pub origin: Origin,
 }
 
 impl Check {
@@ -27,6 +39,7 @@ impl Check {
             line: None,
             is_final: false,
             is_borrowed: false,
+            origin: Origin::Work,
         }
     }
 

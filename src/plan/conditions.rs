@@ -28,12 +28,10 @@ impl Condition {
     /// Its command, unless it is manual.
     pub fn check(&self) -> Option<Check> {
         Some(Check {
-            id: self.id.clone(),
             description: self.text.clone(),
             command: self.command.clone()?,
             line: Some(self.line),
-            is_final: false,
-            is_borrowed: false,
+            ..Check::new(&self.id, "")
         })
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Command, Plan, Step};
-use crate::config::Config;
+use crate::config::{Config, Require};
 use crate::model::text;
 
 /// Which part of a plan or its settings a term comes from.
@@ -24,6 +24,10 @@ pub enum TermKind {
     /// A command in checklist.json.
     Item,
     Setting,
+    /// What the plan or a step claims to be.
+    Kind,
+    /// Only where each one needs a test.
+    Requirement,
 }
 
 /// Terms hold no ids, so that inserting a step or a condition alters none.
@@ -44,16 +48,22 @@ pub struct Difference {
     pub added: Vec<Term>,
 }
 
-const JUDGING_TABLES: [&str; 6] = ["verify", "test", "review", "security", "reviewer", "gate"];
+const JUDGING_TABLES: [&str; 8] =
+    ["verify", "test", "proof", "review", "security", "reviewer", "tester", "gate"];
 
 /// Settings that only add a check when they appear.
-const TIGHTENING: [&str; 8] = [
+const TIGHTENING: [&str; 13] = [
+    "proof.budget",
+    "proof.require = \"change\"",
+    "proof.require = \"requirements\"",
+    "verify.always",
     "test.command",
     "test.report",
     "test.coverage",
     "test.name_pattern",
     "security.scanner",
     "reviewer.",
+    "tester.",
     "gate.required",
     "verify.final",
 ];
@@ -68,6 +78,11 @@ impl Contract {
         let mut contract = Self::default();
         if let Some(plan) = plan {
             contract.add_plan(plan);
+            if config.proof.as_ref().is_some_and(|it| it.require == Require::Requirements) {
+                for requirement in plan.requirements() {
+                    contract.add(TermKind::Requirement, requirement.text);
+                }
+            }
         }
         for command in items {
             contract.add(TermKind::Item, command.to_owned());
@@ -84,8 +99,14 @@ impl Contract {
     }
 
     fn add_plan(&mut self, plan: &Plan) {
+        if let Some(kind) = plan.header.kind {
+            self.add(TermKind::Kind, kind.to_string());
+        }
         for step in &plan.steps {
             self.add(TermKind::Step, describe(step, plan));
+            if let Some(kind) = step.kind {
+                self.add(TermKind::Kind, format!("{kind} (of: {})", step.title));
+            }
             if let Some(verify) = &step.verify {
                 self.add(TermKind::Verify, format!("{} (of: {})", expectation(verify), step.title));
             }
@@ -174,6 +195,8 @@ impl Difference {
     pub fn weakens(&self) -> bool {
         let loosens = |term: &Term| match term.kind {
             TermKind::Waiver => true,
+            // Without a kind, work that is not proved waits for a person.
+            TermKind::Kind => !["feature", "fix"].iter().any(|it| term.text.starts_with(it)),
             TermKind::Setting if term.text.starts_with("review.rules.") => {
                 !term.text.ends_with("\"block\"")
             }

@@ -6,7 +6,7 @@ use std::{fmt, ops::Range};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{PLAN_FILE, PathSet, PlanRef};
+use super::{Kind, PLAN_FILE, PathSet, PlanRef};
 use crate::model::{Code, Error, Result, text};
 use crate::sys::files::BOM;
 
@@ -17,7 +17,7 @@ pub enum Status {
     Planning,
     InProgress,
     Done,
-    /// Historical or superseded, in the plan's own word.
+    /// Abandoned, cancelled, historical or superseded, in the plan's own word.
     Closed(String),
 }
 
@@ -27,9 +27,10 @@ impl Status {
         match word.trim().to_lowercase().replace([' ', '_'], "-").as_str() {
             "in-progress" | "current" | "active" => Self::InProgress,
             "done" => Self::Done,
-            word if word == "historical" || word.starts_with("superseded") => {
+            word @ ("abandoned" | "cancelled" | "canceled" | "historical") => {
                 Self::Closed(word.into())
             }
+            word if word.starts_with("superseded") => Self::Closed(word.into()),
             _ => Self::Planning,
         }
     }
@@ -59,6 +60,8 @@ pub struct Header {
     #[schemars(with = "String")]
     pub status: Status,
     pub size: Option<String>,
+    /// What the work claims to be.
+    pub kind: Option<Kind>,
     pub depends_on: Vec<String>,
     /// Review rules, and the paths for which each is waived.
     pub waive: BTreeMap<String, PathSet>,
@@ -71,6 +74,8 @@ pub struct Header {
     status_key: &'static str,
     #[serde(skip)]
     pub(super) unknown_status: Option<String>,
+    #[serde(skip)]
+    pub(super) unknown_kind: Option<String>,
     /// A key that is nearly `waive`, and so waives nothing.
     #[serde(skip)]
     pub(super) misspelt_waive: Option<String>,
@@ -85,6 +90,9 @@ struct Keys {
     execution_status: Option<String>,
     #[serde(alias = "Size", alias = "SIZE")]
     size: Option<String>,
+    /// Any value, since other tools give this key a meaning of their own.
+    #[serde(alias = "Kind", alias = "KIND")]
+    kind: Option<serde_json::Value>,
     #[serde(alias = "depends-on")]
     depends_on: Option<Names>,
 
@@ -123,8 +131,11 @@ impl Header {
         let title = keys.title.as_deref().or_else(first_heading).unwrap_or(&at.name);
         let status = keys.execution_status.as_ref().or(keys.status.as_ref());
         let waive = keys.waive.into_iter().flatten();
+        let kind = keys.kind.map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
         Ok(Self {
             title: text::one_line(title),
+            kind: kind.as_deref().and_then(Kind::read),
+            unknown_kind: kind.filter(|word| Kind::read(word).is_none()),
             status: status.map_or(Status::Planning, |word| Status::read(word)),
             unknown_status: status
                 .filter(|word| {

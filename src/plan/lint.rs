@@ -25,6 +25,7 @@ pub fn lint(plan: &Plan, config: &Config) -> Result<Vec<Finding>> {
     let mut findings = sections(plan);
     findings.extend(order(plan));
     findings.extend(wording(plan));
+    findings.extend(unknown_kinds(plan, config));
     findings.extend(waivers(plan, config));
     findings.extend(always_passing(plan, &checks));
     findings.extend(shell_syntax(plan, &checks)?);
@@ -126,6 +127,17 @@ fn wording(plan: &Plan) -> Vec<Finding> {
             let finding = plan.finding(Rule::UnknownField, line, issue);
             findings.push(finding.suggest(format!("did you mean '{meant}:'?")));
         }
+    }
+    findings
+}
+
+/// Without `[proof]` the word may well be another tool's, so it is only noted.
+pub fn unknown_kinds(plan: &Plan, config: &Config) -> Vec<Finding> {
+    let own = plan.header.unknown_kind.clone().map(|word| (plan.line_with(&word), word));
+    let mut findings = Vec::new();
+    for (line, word) in own.iter().chain(plan.steps.iter().flat_map(|step| &step.unknown_kind)) {
+        let finding = plan.finding(Rule::UnknownKind, *line, format!("'{word}' is no kind"));
+        findings.push(if config.proof.is_some() { finding } else { finding.into_note() });
     }
     findings
 }

@@ -1,4 +1,4 @@
-//! Plans: reading them as people write them, checking them, and the two edits alfred makes.
+//! Plans: reading them as people write them, checking them, and the few edits that alfred makes.
 
 mod catalog;
 mod check;
@@ -6,10 +6,12 @@ mod conditions;
 mod contract;
 mod front;
 pub mod import;
+mod kind;
 mod lint;
 mod markdown;
 mod output;
 mod paths;
+mod requirements;
 pub mod results;
 mod sections;
 pub mod shell;
@@ -23,12 +25,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use catalog::{CHECKLIST_FILE, Catalog, PLAN_FILE, PlanRef, ambiguous};
-pub use check::Check;
+pub use check::{Check, Origin};
 pub use conditions::Condition;
 pub use contract::{Contract, Difference, TermKind};
 pub use front::{Header, Status};
-pub use lint::{always_passing, lint};
+pub use kind::Kind;
+pub use lint::{always_passing, lint, unknown_kinds};
 pub use paths::PathSet;
+pub use requirements::{Requirement, Tie};
 pub use sections::Section;
 pub use shell::Command;
 pub use steps::Step;
@@ -106,7 +110,7 @@ impl Plan {
         })
     }
 
-    /// Step verifies, then command conditions, then the overall gates.
+    /// Step verifies, then command conditions, then the final checks.
     pub fn checks(&self, config: &Config) -> Vec<Check> {
         let mut checks: Vec<Check> = self.steps.iter().filter_map(Step::check).collect();
         for mut check in self.conditions.iter().filter_map(Condition::check) {
@@ -115,6 +119,11 @@ impl Plan {
         }
         checks.sort_by_key(|check| check.is_final);
         checks
+    }
+
+    /// What the plan claims as a whole: of its own kind and its steps', the one that asks the most.
+    pub fn kind(&self) -> Option<Kind> {
+        self.steps.iter().filter_map(|step| step.kind).chain(self.header.kind).min()
     }
 
     /// The conditions that only a person can vouch for.
@@ -138,6 +147,17 @@ impl Plan {
         nodes.map(|node| markdown::display(&node.text)).collect::<Vec<_>>().join("\n")
     }
 
+    /// What its author wrote: the text without the front matter and alfred's results.
+    pub fn authored_text(&self) -> String {
+        let body = &self.text[self.header.body_start..];
+        let Some(results) = self.outline.whole_of(Section::Results) else {
+            return body.trim().to_owned();
+        };
+        let (before, after) =
+            (&self.text[self.header.body_start..results.start], &self.text[results.end..]);
+        format!("{before}{after}").trim().to_owned()
+    }
+
     /// The same plan with another status; nothing else in its text changes.
     pub fn with_status(&self, status: &Status) -> Result<Self> {
         let edited =
@@ -148,6 +168,14 @@ impl Plan {
                 .hint("write it on one line, as `status: planning`"));
         }
         Ok(edited)
+    }
+
+    /// Its text with another kind. It must have front matter, as one with a status has.
+    pub fn text_with_kind(&self, kind: Kind) -> String {
+        let (front, body) = self.text.split_at(self.header.body_start);
+        let front = crate::regex!(r"(?im)^kind *:.*\n").replace_all(front, "");
+        let (keys, end) = front.split_at(front.rfind("---").unwrap_or_default());
+        format!("{keys}kind: {kind}{}{end}{body}", self.line_end())
     }
 
     /// Replaces the results section, or adds it at the end.
@@ -175,6 +203,31 @@ impl Plan {
             );
         }
         Ok(edited)
+    }
+
+    /// Adds some Markdown under a heading "Feedback", before the results. It changes no term.
+    pub fn with_feedback(&self, entry: &str) -> Result<Self> {
+        let at = self.outline.whole_of(Section::Results).map_or(self.text.len(), |it| it.start);
+        let (before, after) = self.text.split_at(at);
+        let marks = "#".repeat(self.outline.top_level());
+        let heading = format!("{marks} {}", self.lang.pick("Feedback", "피드백"));
+        let mut entries = vec![format!("{heading}\n\n{entry}")];
+        if before.contains(&heading) {
+            entries.insert(0, entry.to_owned());
+        }
+        let sections = [Section::Requirements, Section::Steps, Section::Conditions];
+        for entry in entries {
+            let gap = if after.is_empty() { "" } else { "\n" };
+            let added = format!("\n\n{}\n{gap}", entry.trim_end()).replace('\n', self.line_end());
+            let edited = Self::parse(&self.at, format!("{}{added}{after}", before.trim_end()))?;
+            if sections.iter().all(|it| edited.section_text(*it) == self.section_text(*it))
+                && edited.results() == self.results()
+            {
+                return Ok(edited);
+            }
+        }
+        let message = format!("{} ends inside a code fence or a comment", self.path);
+        Err(Error::new(Code::BadPlan, message).hint("close it, so that feedback can follow"))
     }
 
     /// Writes its text to disk.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::markdown::{CLOSE, spans};
-use super::{Lang, Plan, Section};
+use super::{Lang, Plan, Section, Tie};
 use crate::model::Fingerprint;
 use crate::model::secret::redact;
 use crate::model::text::{code_span, markdown_text, short};
@@ -35,6 +35,12 @@ pub struct Results<'a> {
     pub fingerprint: &'a Fingerprint,
     /// The commands, all of which have passed.
     pub checks: Vec<&'a super::Check>,
+    /// What the experiments have shown, in one line.
+    pub proof: Option<String>,
+    /// Each requirement's id and text, with the tests that show it.
+    pub requirements: Vec<(&'a str, &'a str, &'a [String])>,
+    /// How many of the tester's tests have passed, and those that are in the tree.
+    pub independent_tests: Option<(usize, &'a [String])>,
     /// Each stage's name and status.
     pub stages: Vec<(String, String)>,
     /// What could not be checked.
@@ -47,7 +53,36 @@ fn attested(lang: Lang) -> &'static str {
     lang.pick("Attested:", "확인:")
 }
 
+fn independent(lang: Lang) -> &'static str {
+    lang.pick("Independent tests that pass:", "통과한 독립 테스트:")
+}
+
+/// More would make a test with parameters fill the page.
+const TESTS_NAMED: usize = 12;
+
+fn named(tests: &[String]) -> String {
+    tests.iter().take(TESTS_NAMED).map(|it| code_span(it)).collect::<Vec<_>>().join(", ")
+}
+
 impl Results<'_> {
+    fn tests(&self, lang: Lang) -> String {
+        let mut lines = String::new();
+        for (id, text, tests) in &self.requirements {
+            let shown_by = match tests {
+                [] => lang.pick("— no test", "— 테스트 없음").to_owned(),
+                _ => format!("← {}", named(tests)),
+            };
+            let _ = writeln!(lines, "- {id}: {} {shown_by}", code_span(text));
+        }
+        match self.independent_tests {
+            Some((count, [])) => lines += &format!("- {} {count}\n", independent(lang)),
+            Some((count, kept)) => {
+                lines += &format!("- {} {count} ({})\n", independent(lang), named(kept));
+            }
+            None => {}
+        }
+        lines
+    }
     /// Users' text is in code spans or escaped, and on one line, so that it stays in this section.
     pub fn render(&self, lang: Lang) -> String {
         let (today, tree) = (crate::store::today(), short(self.fingerprint));
@@ -59,6 +94,10 @@ impl Results<'_> {
             let (id, command) = (markdown_text(&check.id), code_span(&check.command.text));
             let _ = writeln!(body, "- {id}: {command} → exit {}", check.command.expected_exit);
         }
+        if let Some(proof) = &self.proof {
+            let _ = writeln!(body, "- {} {}", lang.pick("Proof:", "증명:"), markdown_text(proof));
+        }
+        body += &self.tests(lang);
         for what in self.skipped {
             let _ = writeln!(
                 body,
@@ -104,6 +143,28 @@ impl Plan {
             Some(Attestation { text, by, at, note, fingerprint: Fingerprint::default() })
         };
         self.outline.nodes(Section::Results).filter_map(|node| read(&node.text)).collect()
+    }
+
+    /// The ties that the results section lists. Like any other, each is only a claim.
+    pub fn recorded_ties(&self) -> Vec<Tie> {
+        let mut ties = Vec::new();
+        for node in self.outline.nodes(Section::Results) {
+            let mut spans = spans(&node.text).map(str::to_owned);
+            if crate::regex!("^R[0-9]+: ").is_match(&node.text)
+                && let Some(requirement) = spans.next()
+            {
+                ties.extend(spans.map(|test| Tie { requirement: requirement.clone(), test }));
+            }
+        }
+        ties
+    }
+
+    /// The tester's tests that the results section names; `None` when it says that none passed.
+    pub fn recorded_independent_tests(&self) -> Option<Vec<String>> {
+        let is_the_line =
+            |line: &str| [Lang::En, Lang::Ko].iter().any(|it| line.starts_with(independent(*it)));
+        let node = self.outline.nodes(Section::Results).find(|node| is_the_line(&node.text))?;
+        Some(spans(&node.text).map(str::to_owned).collect())
     }
 
     /// The results section as it stands in the file.

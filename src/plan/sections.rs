@@ -52,6 +52,8 @@ struct Part {
     section: Section,
     level: usize,
     line: usize,
+    /// Where its heading begins.
+    start: usize,
     body: Range<usize>,
 }
 
@@ -98,7 +100,8 @@ impl Outline {
             self.lang = Lang::Ko;
         }
         open.push(self.parts.len());
-        self.parts.push(Part { section, level, line: node.line, body: node.range.end..text_end });
+        let (line, start, body) = (node.line, node.range.start, node.range.end..text_end);
+        self.parts.push(Part { section, level, line, start, body });
     }
 
     /// The blocks of one section.
@@ -109,6 +112,16 @@ impl Outline {
     /// The line of a section's heading.
     pub fn line_of(&self, section: Section) -> Option<usize> {
         self.parts.iter().find(|part| part.section == section).map(|part| part.line)
+    }
+
+    /// The level of a heading that ends any section.
+    pub fn top_level(&self) -> usize {
+        self.parts.iter().map(|part| part.level).min().unwrap_or(2)
+    }
+
+    /// The bytes of a section, with its heading.
+    pub fn whole_of(&self, section: Section) -> Option<Range<usize>> {
+        self.parts.iter().find(|part| part.section == section).map(|it| it.start..it.body.end)
     }
 
     /// The bytes under a section's heading.

@@ -21,6 +21,8 @@ pub struct Step {
     pub verify: Option<Command>,
     /// A person's step.
     pub manual: bool,
+    /// What it claims, where that differs from its plan.
+    pub kind: Option<super::Kind>,
     pub line: usize,
     /// Stays the same when steps are inserted before it.
     #[serde(skip)]
@@ -36,6 +38,9 @@ pub struct Step {
     /// The line of a `verify:` that holds no command.
     #[serde(skip)]
     pub(super) prose_verify: Option<usize>,
+    /// A `kind:` that names none, with its line.
+    #[serde(skip)]
+    pub(super) unknown_kind: Option<(usize, String)>,
     /// The line of a label that is nearly a field's, and that field.
     #[serde(skip)]
     pub(super) misspelt: Option<(usize, &'static str)>,
@@ -44,6 +49,7 @@ pub struct Step {
 const FILES: [&str; 4] = ["files", "file", "바꿀 파일", "파일"];
 const AFTER: [&str; 2] = ["after", "선행"];
 const VERIFY: [&str; 2] = ["verify", "검증"];
+const KIND: [&str; 2] = ["kind", "종류"];
 
 /// The steps of a plan, in order.
 pub fn read(outline: &Outline, source: &str) -> Vec<Step> {
@@ -78,7 +84,8 @@ fn starts_step(node: &Node, current: Option<&Node>, source: &str) -> bool {
         source.bytes().skip(line_start.map_or(0, |at| at + 1)).take_while(|b| *b == b' ').count()
     };
     let is_field =
-        [&FILES[..], &AFTER, &VERIFY].iter().any(|names| after_label(&node.text, names).is_some());
+        [&FILES[..], &AFTER, &VERIFY].iter().any(|names| after_label(&node.text, names).is_some())
+            || after_label(&node.text, &KIND).and_then(super::Kind::read).is_some();
     let is_detail = |step: &Node| {
         is_field || (!ordered && step.kind != node.kind && indent(node) > indent(step))
     };
@@ -89,13 +96,24 @@ impl Step {
     /// Its verify, if it has one.
     pub fn check(&self) -> Option<Check> {
         Some(Check {
-            id: self.id.clone(),
             description: self.title.clone(),
             command: self.verify.clone()?,
             line: Some(self.verify_line),
-            is_final: false,
-            is_borrowed: false,
+            ..Check::new(&self.id, "")
         })
+    }
+
+    /// Whether all that it asks is to run its verify, as in "Run the whole suite".
+    pub fn only_runs_a_check(&self) -> bool {
+        self.verify.is_some() && self.files.is_empty() && self.asks_to_check()
+    }
+
+    /// Whether its title asks to look, and not to edit, as in "Verify that …".
+    pub fn asks_to_check(&self) -> bool {
+        let asks_to_check = crate::regex!(
+            r"(?i)^\W*(?:T\d+\W+)?(?:(?:re-?)?run|verify|confirm|ensure|make sure|check (?:that|whether|if))\b|(?:확인|검증|실행)(?:한다|하기)?\.?$"
+        );
+        asks_to_check.is_match(&self.title)
     }
     fn new(number: usize, group: &[&Node], source: &str) -> Self {
         let item = group[0];
@@ -107,6 +125,8 @@ impl Step {
             after: (number > 1).then(|| format!("S{}", number - 1)).into_iter().collect(),
             verify: None,
             manual: after_label(&item.text, &MANUAL).is_some(),
+            kind: None,
+            unknown_kind: None,
             line: item.line,
             key: String::new(),
             source: source
@@ -166,6 +186,12 @@ impl Step {
             self.read_after(value, node.line);
         } else if let Some(value) = after_label(line, &VERIFY) {
             self.read_verify(value, node, following.first().copied());
+        } else if let Some(value) = after_label(line, &KIND) {
+            self.kind = super::Kind::read(value);
+            if self.kind.is_none() {
+                self.unknown_kind = Some((node.line, display(value)));
+            }
+            return self.kind.is_some();
         } else {
             let label = line
                 .split_once(':')

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Catalog, Lang, PlanRef, Section};
+use super::{Catalog, Kind, Lang, PlanRef, Section};
 use crate::model::text::{self, code_span, fenced, one_line};
 use crate::model::{OrIo, Result};
 
@@ -23,6 +23,7 @@ pub enum Size {
 pub struct Draft {
     pub title: String,
     pub size: Size,
+    pub kind: Option<Kind>,
     pub lang: Lang,
     /// Markdown. The title stands in when it is empty.
     pub requirements: String,
@@ -52,8 +53,9 @@ impl Draft {
         let (today, size) = (crate::store::today(), text::wire_name(&self.size));
         // A JSON string is a YAML string.
         let quoted = serde_json::json!(title);
+        let kind = self.kind.map(|kind| format!("kind: {kind}\n")).unwrap_or_default();
         let mut plan = format!(
-            "---\ntitle: {quoted}\nstatus: planning\ncreated: {today}\nsize: {size}\n---\n"
+            "---\ntitle: {quoted}\nstatus: planning\ncreated: {today}\nsize: {size}\n{kind}---\n"
         );
         let stated = self.requirements.trim();
         let requirements = if stated.is_empty() {
@@ -142,19 +144,22 @@ impl DraftStep {
     }
 }
 
+/// The first words of a title, as part of a name.
+pub fn slug(title: &str) -> String {
+    let folded = text::fold(title);
+    let words = folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let mut slug: String =
+        words.collect::<Vec<_>>().join("-").chars().take(SLUG_CHARS + 1).collect();
+    if slug.chars().count() > SLUG_CHARS {
+        slug.truncate(slug.rfind('-').unwrap_or(slug.len()));
+    }
+    Some(slug.trim_end_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("plan").to_owned()
+}
+
 impl Catalog {
     /// The names that a new plan may get, best first.
     pub fn places_for(&self, title: &str) -> impl Iterator<Item = PlanRef> {
-        let folded = text::fold(title);
-        let words = folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let mut slug: String =
-            words.collect::<Vec<_>>().join("-").chars().take(SLUG_CHARS + 1).collect();
-        if slug.chars().count() > SLUG_CHARS {
-            slug.truncate(slug.rfind('-').unwrap_or(slug.len()));
-        }
-        let slug =
-            Some(slug.trim_end_matches('-')).filter(|slug| !slug.is_empty()).unwrap_or("plan");
-        let name = format!("{}-{slug}", crate::store::today());
+        let name = format!("{}-{}", crate::store::today(), slug(title));
         let names = std::iter::once(name.clone())
             .chain((2..).map(move |number| format!("{name}-{number}")));
         names.map(|name| self.at(self.dir.join(name))).filter(|place| !place.dir.exists())

@@ -9,10 +9,10 @@ use std::sync::Arc;
 pub use base::{BaseSettings, base_of_pull_request};
 pub use ownership::Ownership;
 
-use crate::checklist::Checklist;
-use crate::config::Config;
+use crate::checklist::{Checklist, Ties};
+use crate::config::{Config, Require};
 use crate::model::{Code, Error, Finding, Level, Result, Rule, Severity};
-use crate::plan::{Check, Plan, results::Attestation};
+use crate::plan::{Check, Kind, Origin, Plan, Requirement, results::Attestation};
 use crate::workspace::Repo;
 
 /// The terms of one judgement.
@@ -20,8 +20,16 @@ use crate::workspace::Repo;
 pub struct Policy {
     /// Says who owns which file, what is waived, and what a person must vouch for.
     pub plan: Option<Plan>,
-    /// Everything that must pass, with the overall gates last.
+    /// Everything that must pass, with the final checks last.
     pub checks: Vec<Check>,
+    /// What the work claims to be.
+    pub kind: Option<Kind>,
+    /// Whether all five experiments run, and not only those that find a wrong pass.
+    pub proves: bool,
+    /// Whether evidence is needed whatever the kind, as with `validate --prove`.
+    pub demands_evidence: bool,
+    /// The plan's, each with the tests that anyone has named for it.
+    pub requirements: Vec<Requirement>,
     /// What people have vouched for.
     pub attestations: Vec<Attestation>,
     pub settings: Arc<Config>,
@@ -35,6 +43,10 @@ impl Policy {
         Self {
             plan: None,
             checks: Vec::new(),
+            kind: None,
+            proves: false,
+            demands_evidence: false,
+            requirements: Vec::new(),
             attestations: Vec::new(),
             settings: repo.config.clone(),
             enforces_limits: false,
@@ -46,8 +58,58 @@ impl Policy {
         let own = plan.checks(&repo.config);
         let items = Checklist::load(&plan.at)?.map_or(Vec::new(), |list| list.0);
         let others: Vec<Check> = items.iter().map(|item| item.check(&[])).collect();
-        let policy = Self { plan: Some(plan.clone()), checks: own, ..Self::of_settings(repo) };
-        Ok(policy.with_checks(&others))
+        let policy = Self {
+            plan: Some(plan.clone()),
+            checks: own,
+            requirements: Ties::requirements(repo, plan)?,
+            ..Self::of_settings(repo)
+        };
+        let policy = policy.with_checks(&others).claiming(plan.kind());
+        // Only the experiments can tell which of a tester's tests are evidence.
+        Ok(if repo.config.tester.is_set() { policy.proving() } else { policy })
+    }
+
+    /// The same for work of this kind, with the checks that the project asks of all work. A kind
+    /// turns the experiments on, as `[proof]` does.
+    pub fn claiming(mut self, kind: Option<Kind>) -> Self {
+        self.kind = kind;
+        let mut always = Vec::new();
+        for (number, command) in (1..).zip(&self.settings.verify.always) {
+            always.push(Check {
+                origin: Origin::Always,
+                ..Check::new(format!("A{number}"), command)
+            });
+        }
+        let policy = self.with_checks(&always);
+        if kind.is_some() || policy.settings.proof.is_some() { policy.proving() } else { policy }
+    }
+
+    /// The same with all experiments on, for which the project's own tests always run.
+    pub fn proving(mut self) -> Self {
+        self.proves = true;
+        let suite = self
+            .settings
+            .test
+            .command
+            .as_deref()
+            .map(|command| Check { origin: Origin::Suite, ..Check::new("tests", command) });
+        self.with_checks(suite.as_slice())
+    }
+
+    /// The same with evidence needed, whatever the kind and the settings say.
+    pub fn demanding_evidence(self) -> Self {
+        Self { demands_evidence: true, ..self.proving() }
+    }
+
+    /// What `[proof]` asks for.
+    pub fn require(&self) -> Require {
+        self.settings.proof.as_ref().map_or(Require::default(), |proof| proof.require)
+    }
+
+    /// Whether the work fails without evidence.
+    pub fn needs_evidence(&self) -> bool {
+        self.demands_evidence
+            || (self.kind.is_some_and(Kind::needs_evidence) && self.require() != Require::Nothing)
     }
 
     /// A plan's terms if there is one, and otherwise the settings alone.
@@ -73,7 +135,7 @@ impl Policy {
         Ok(Self { checks, ..Self::of_settings(repo) })
     }
 
-    /// Adds, before the overall gates, those of `more` whose command it does not run already.
+    /// Adds, before the final checks, those of `more` whose command it does not run already.
     pub fn with_checks(mut self, more: &[Check]) -> Self {
         let mut scripts: Vec<String> =
             self.checks.iter().map(|check| check.command.script()).collect();
@@ -147,6 +209,10 @@ mod tests {
         Policy {
             plan: Some(Plan::parse(&Default::default(), text).unwrap()),
             checks: Vec::new(),
+            kind: None,
+            proves: false,
+            demands_evidence: false,
+            requirements: Vec::new(),
             attestations: Vec::new(),
             settings: Config::parse(&format!("[review.rules]\n{setting}")).unwrap().into(),
             enforces_limits: false,

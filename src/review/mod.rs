@@ -26,6 +26,8 @@ use std::path::{Path, PathBuf};
 pub use facts::FileFacts;
 pub use inspection::{Inspection, inspect};
 pub use limits::{FunctionMetrics, Measures};
+pub use matching::MatchedTests;
+pub use parsed::{Parsed, Parser};
 pub use report::{Decision, Metrics, ReviewReport};
 pub use whole::{Survey, survey};
 
@@ -64,6 +66,7 @@ pub fn review(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ReviewReport>
         && !files.is_empty()
     {
         let brief = reviewer::Brief {
+            background: &Default::default(),
             repo,
             agent,
             plan: policy.plan.as_ref(),

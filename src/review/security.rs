@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::code::Source;
 use crate::model::{CommitId, Finding, Result, Rule, secret, text};
 use crate::plan::PathSet;
-use crate::workspace::{Blob, ChangedFile, Diffs, FileDiff, Repo, TestSide};
+use crate::workspace::{Blob, ChangedFile, Content, Diffs, FileDiff, Repo, TestSide};
 use bstr::ByteSlice;
 
 /// Applies the rules on security to one file at a time.
@@ -141,6 +141,15 @@ pub fn masked(path: &str, text: &str) -> String {
         return crate::regex!("=.+").replace_all(&redacted, "=[redacted]").into_owned();
     }
     redacted
+}
+
+/// The same for both sides of a file. A key of many lines is no longer known in pieces, so this
+/// comes before their difference is taken.
+pub fn masked_diff(diff: &FileDiff) -> FileDiff {
+    let mask = |side: &Content| Content { text: masked(&diff.path, &side.text), ..*side };
+    let mut safe = FileDiff::new(diff.path.clone(), mask(&diff.before), mask(&diff.after));
+    safe.old_path = diff.old_path.clone();
+    safe
 }
 
 /// A file that a commit leaves other than any of its parents had it.

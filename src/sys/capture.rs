@@ -51,4 +51,11 @@ impl Lines {
             }
         }
     }
+
+    /// Passes on a last line that has no end.
+    pub fn finish(&mut self, on_line: &mut dyn FnMut(&str)) {
+        if !self.0.is_empty() {
+            self.push(b"\n", on_line);
+        }
+    }
 }

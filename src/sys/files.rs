@@ -9,8 +9,9 @@ use crate::model::{Code, Error, OrIo, Result};
 
 /// A mebibyte.
 pub const MIB: u64 = 1 << 20;
-/// A file's time comes from a clock that lags the system's by up to this.
-pub const CLOCK_LAG: std::time::Duration = std::time::Duration::from_millis(4);
+/// A file's time comes from a clock that lags the system's by up to this: two ticks of the kernel's
+/// timer and a margin, at the usual 250 a second.
+pub const CLOCK_LAG: std::time::Duration = std::time::Duration::from_millis(12);
 /// The byte order mark, with which some editors start a file.
 pub const BOM: char = '\u{feff}';
 

@@ -3,7 +3,7 @@
 
 mod capture;
 pub mod files;
-pub mod gh;
+pub mod forge;
 pub mod git;
 pub mod http;
 pub mod process;

@@ -22,6 +22,8 @@ const TICK: Duration = Duration::from_millis(20);
 
 /// Marks everything under an agent that alfred started.
 pub const AGENT_MARK: &str = "ALFRED_AGENT";
+/// The inode of a job's stdout, by which a process can tell that nothing but alfred reads its own.
+const OUTPUT_MARK: &str = "ALFRED_OUTPUT";
 /// The variable that holds the gate's token.
 pub const SLACK_TOKEN: &str = "SLACK_BOT_TOKEN";
 
@@ -89,6 +91,17 @@ impl Job {
         Self::new(shell_argv(script), dir, timeout)
     }
 
+    /// The value that a variable will have for the program.
+    pub fn variable(&self, name: &str) -> Option<OsString> {
+        if let Some(value) = self.redirected.get(std::ffi::OsStr::new(name)) {
+            return Some(value.clone());
+        }
+        match self.env.iter().rfind(|(own, _)| *own == name) {
+            Some((_, value)) => value.clone().map(OsString::from),
+            None => std::env::var_os(name),
+        }
+    }
+
     /// Runs it to its end, its time limit, or a cancel.
     pub fn run(&self, ctx: &Ctx) -> Result<Finished> {
         self.run_watched(ctx, None)
@@ -138,6 +151,7 @@ impl Job {
             None => command.stdin_null(),
         };
         let (stdout, writer) = std::io::pipe()?;
+        command = command.env(OUTPUT_MARK, rustix::fs::fstat(&writer)?.st_ino.to_string());
         let mut streams = vec![Stream::new(stdout)];
         let errors = if self.split_streams {
             let (stderr, writer) = std::io::pipe()?;
@@ -299,6 +313,9 @@ impl Running<'_> {
     fn drain(&mut self) {
         let start = Instant::now();
         while self.read() && start.elapsed() < LINGER {}
+        if let Some(on_line) = &mut self.on_line {
+            self.lines.finish(on_line);
+        }
     }
 
     /// Takes what arrives within one tick. False when no pipe is open.

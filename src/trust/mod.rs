@@ -163,14 +163,18 @@ fn command_failure(run: &CheckResult, rule: Rule) -> Option<Finding> {
 
 fn test_first(repo: &Repo, tests: Option<&TestRun>, coverage: Option<f64>) -> Assessment {
     let Some(tests) = tests else { return Assessment::skipped("no [test] command") };
-    let counted = match &tests.tally {
-        Some(tally) => format!("{} passed, {} failed", tally.passed, tally.failed),
+    let counted = match &tests.run.tests {
+        Some(results) => format!("{} passed, {} failed", results.passed(), results.failed()),
         None => "tests not counted".into(),
     };
     let mut findings: Vec<Finding> = test_failure(tests).into_iter().collect();
-    match &tests.tally {
+    match &tests.run.tests {
         _ if !tests.run.passed() => {}
-        Some(tally) if tally.passed > 0 && tally.failed == 0 => {}
+        Some(results) if results.is_cut_short => findings.push(
+            Finding::new(Rule::NoTests, "the test runner exited 0 before its summary")
+                .suggest("find what makes the runner exit"),
+        ),
+        Some(results) if results.passed() > 0 && results.failed() == 0 => {}
         Some(_) => findings.push(
             Finding::new(Rule::NoTests, format!("the test command exited 0 with {counted}"))
                 .suggest("check the test command"),
@@ -235,19 +239,16 @@ fn unified(repo: &Repo, ctx: &Ctx) -> Result<Assessment> {
 
 fn secured(repo: &Repo, ctx: &Ctx, files: &[Survey]) -> Result<Assessment> {
     let secrets = files.iter().flat_map(|file| file.secrets.clone());
-    let findings = secrets.chain(review::scanners::run(repo, ctx, None)?).collect();
+    let findings = secrets.chain(review::scanners::everywhere(repo, ctx)?).collect();
     Ok(Assessment::of(format!("{} scanned", text::plural(files.len(), "file")), findings))
 }
 
 /// The failing tests by name, where the runner gives them, in place of the end of its output.
 fn test_failure(tests: &testrun::TestRun) -> Option<Finding> {
     let finding = command_failure(&tests.run, Rule::TestsFailed)?;
-    let failures =
-        tests.tally.iter().flat_map(|tally| tally.failures.iter().chain(&tally.unloaded));
-    let named: Vec<String> = failures
-        .take(10)
-        .map(|failure| format!("{} fails: {}", failure.name, failure.reason))
-        .collect();
+    let failures = tests.run.tests.iter().flat_map(|results| results.failures());
+    let named: Vec<String> =
+        failures.take(10).map(|(name, reason)| format!("{name} fails: {reason}")).collect();
     Some(if named.is_empty() {
         finding
     } else {

@@ -12,7 +12,9 @@ use serde_sarif::sarif;
 use super::Ui;
 use crate::checklist::ChecklistReport;
 use crate::model::text::{self, markdown_text, printable};
-use crate::model::{Code, Error, Finding, OrIo, Result, Rule, Severity};
+use crate::model::{Code, Error, Exit, Finding, OrIo, Result, Rule, Severity};
+use crate::ops::prove::ProveReport;
+use crate::proof::{FunctionState, ProofVerdict};
 use crate::review::ReviewReport;
 use crate::sys::files;
 use crate::trust::TrustReport;
@@ -70,6 +72,8 @@ pub struct Summary {
     command: &'static str,
     rows: Vec<Row>,
     findings: Vec<Finding>,
+    /// Markdown that opens the job's summary, and holds the findings; or nothing.
+    pub report: String,
 }
 
 impl Summary {
@@ -84,7 +88,12 @@ impl Summary {
                 &finding.issue,
             )
         });
-        Self { command, rows: rows.chain(own).collect(), findings: findings.to_vec() }
+        Self {
+            command,
+            rows: rows.chain(own).collect(),
+            findings: findings.to_vec(),
+            report: String::new(),
+        }
     }
 
     /// The stages and the commands of a validation.
@@ -102,9 +111,39 @@ impl Summary {
         )
     }
 
+    /// A proof's verdict, its evidence and its functions.
+    pub fn of_proof(report: &ProveReport) -> Self {
+        let proof = &report.proof;
+        let status = match (report.exit(), proof.verdict) {
+            (Exit::Passed, ProofVerdict::Unproved) => "warning",
+            (Exit::Passed, _) => "passed",
+            (Exit::Person, _) => "waiting",
+            _ => "failed",
+        };
+        let mut rows = vec![Row::new(proof.summary(), status, proof.summary())];
+        for test in &proof.tests.now_passing {
+            rows.push(Row::new(format!("passes now, and did not before: {test}"), "passed", ""));
+        }
+        for function in &proof.functions {
+            let status = match function.state {
+                FunctionState::Checked => "passed",
+                FunctionState::Unknown => "skipped",
+                _ => "warning",
+            };
+            let state = text::wire_name(&function.state);
+            rows.push(Row::new(
+                format!("{state}: {} in {}", function.name, function.file),
+                status,
+                "",
+            ));
+        }
+        let summary = Self::new("prove", rows.into_iter(), &report.findings);
+        Self { report: crate::ops::report::Reports::of_proof(report).markdown(), ..summary }
+    }
+
     /// A review's decision and findings.
     pub fn of_review(report: &ReviewReport) -> Self {
-        let status = if report.exit() == crate::model::Exit::Passed { "passed" } else { "failed" };
+        let status = if report.exit() == Exit::Passed { "passed" } else { "failed" };
         Self::new(
             "review",
             [Row::new("review", status, &report.summary)].into_iter(),
@@ -218,14 +257,15 @@ impl Summary {
     }
 
     fn markdown(&self) -> String {
-        let mut summary = format!("### alfred {}\n\n| Check | Result |\n|---|---|\n", self.command);
+        let mut summary = self.report.clone();
+        summary += &format!("### alfred {}\n\n| Check | Result |\n|---|---|\n", self.command);
         summary.extend(self.rows.iter().take(200).map(|row| {
             format!("| {} | {} |\n", markdown_text(&text::clip(&row.name, 200)), row.status)
         }));
         summary.push('\n');
-        summary.extend(self.findings.iter().take(200).map(|finding| {
-            format!("- {}\n", text::code_span(&text::clip(&finding.to_string(), 400)))
-        }));
+        summary.extend(self.findings.iter().filter(|_| self.report.is_empty()).take(200).map(
+            |finding| format!("- {}\n", text::code_span(&text::clip(&finding.to_string(), 400))),
+        ));
         summary + "\n"
     }
 }
@@ -243,18 +283,16 @@ fn sarif_result(finding: &Finding) -> sarif::Result {
         })
         .message(sarif::Message::builder().text(words.replace("](", "\\](")).build())
         .build();
-    if let Some(file) = &finding.file {
-        let uri = utf8_percent_encode(file, IN_URI).to_string();
-        let place = sarif::PhysicalLocation::builder()
-            .artifact_location(sarif::ArtifactLocation::builder().uri(uri).build())
-            .region(
-                sarif::Region::builder()
-                    .start_line(finding.line.unwrap_or(1).max(1) as i64)
-                    .build(),
-            )
-            .build();
-        result.locations = Some(vec![sarif::Location::builder().physical_location(place).build()]);
-    }
+    // GitHub refuses a whole upload for one result without a location.
+    let file = finding.file.as_deref().unwrap_or(crate::config::FILE);
+    let uri = utf8_percent_encode(file, IN_URI).to_string();
+    let place = sarif::PhysicalLocation::builder()
+        .artifact_location(sarif::ArtifactLocation::builder().uri(uri).build())
+        .region(
+            sarif::Region::builder().start_line(finding.line.unwrap_or(1).max(1) as i64).build(),
+        )
+        .build();
+    result.locations = Some(vec![sarif::Location::builder().physical_location(place).build()]);
     result
 }
 

@@ -1,7 +1,9 @@
 //! The only code that prints or prompts. Text, `--json` and CI formats render the same values.
 
 pub mod ci;
+mod fit;
 pub mod graph;
+pub mod html;
 pub mod json;
 mod page;
 pub mod schema;
@@ -87,12 +89,25 @@ impl Ui {
             if !text.is_empty() {
                 self.terminal.end_progress();
             }
-            print(&text);
+            print(&fit::to_terminal(&console::Term::stdout(), text));
         }
         if let Some(error) = report.error() {
             self.terminal.error(&error);
         }
         report.exit()
+    }
+
+    /// Shows something on the way to a result, on stderr.
+    pub fn preview(&self, report: &impl Report) {
+        if !self.style.json
+            && (!self.style.quiet || crate::model::Frontend::can_ask(&*self.terminal))
+        {
+            let mut page = Page::new(self.style.verbose);
+            page.say("");
+            report.write(&mut page);
+            page.gap();
+            self.terminal.show(page);
+        }
     }
 
     /// Prints an error, and returns its exit code.
@@ -119,6 +134,13 @@ impl Ui {
     pub fn is_json(&self) -> bool {
         self.style.json
     }
+}
+
+/// A result as text without colours, for another program.
+pub fn plain_text(report: &impl Report) -> String {
+    let mut page = Page::new(false);
+    report.write(&mut page);
+    console::strip_ansi_codes(&page.finish()).into_owned()
 }
 
 /// To stdout. A closed pipe ends alfred as it ends git; a result that cannot be written is no pass.

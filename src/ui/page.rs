@@ -24,16 +24,21 @@ pub fn dim(text: impl Display) -> Span {
     Span(Style::new().dimmed(), text.to_string())
 }
 
+/// Text in the colour of a warning, or of a failure.
+pub fn warm(text: impl Display, is_grave: bool) -> Span {
+    Span(if is_grave { Style::new().red().bold() } else { Style::new().yellow() }, text.to_string())
+}
+
 /// A word for a state, in that state's colour, padded to `width`.
 pub fn state(word: &str, width: usize) -> Span {
     let style = match word.trim_end_matches(':') {
-        "passed" | "approved" | "validated" | "done" | "attested" | "implemented" | "merged" => {
-            Style::new().green()
-        }
+        "passed" | "approved" | "validated" | "done" | "attested" | "implemented" | "merged"
+        | "proved" | "kept" => Style::new().green(),
         "failed" | "rejected" | "error" | "critical" | "high" | "broken" | "cancelled"
-        | "stopped" | "set aside" | "unreadable" => Style::new().red().bold(),
-        "warning" | "waiting" | "stale" | "unproven" | "medium" | "outdated"
-        | "needs improvement" | "unvalidated" | "manual" | "warn" => Style::new().yellow(),
+        | "refuted" | "stopped" | "set aside" | "unreadable" => Style::new().red().bold(),
+        "warning" | "waiting" | "stale" | "unproven" | "unproved" | "medium" | "outdated"
+        | "needs improvement" | "unvalidated" | "manual" | "warn" | "untested" | "dropped"
+        | "interrupted" | "edited" | "abandoned" => Style::new().yellow(),
         "hint" | "next" | "elsewhere" | "low" | "running" | "help" | "todo" => Style::new().cyan(),
         _ => Style::new(),
     };

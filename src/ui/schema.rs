@@ -10,7 +10,7 @@ use crate::{checklist, config, dev, gate, ledger, merge, ops, review, trust, val
 type Generator = fn() -> Value;
 
 /// Each schema, by its name.
-pub const SCHEMAS: [(&str, Generator); 28] = [
+pub const SCHEMAS: [(&str, Generator); 31] = [
     ("config", input::<config::Config>),
     ("checklist-file", input::<checklist::Checklist>),
     ("event", output::<Event>),
@@ -18,12 +18,15 @@ pub const SCHEMAS: [(&str, Generator); 28] = [
     ("plan-import", result::<ops::plans::Written>),
     ("plan-check", result::<ops::plans::Checked>),
     ("plan-ready", result::<ops::plans::Checked>),
+    ("plan-abandon", result::<ops::abandon::Abandoned>),
     ("plan-list", result::<ops::plans::PlanList>),
     ("plan-show", result::<ops::plans::Shown>),
     ("checklist", result::<checklist::ChecklistReport>),
     ("dev", result::<dev::DevReport>),
     ("dev-dry-run", result::<dev::Preview>),
+    ("prove", result::<ops::prove::ProveReport>),
     ("validate", result::<validate::ValidateReport>),
+    ("report", result::<ops::report::Reports>),
     ("review", result::<review::ReviewReport>),
     ("explain", result::<ops::explain::Explained>),
     ("ledger-upsert", result::<ledger::Upserted>),

@@ -15,6 +15,9 @@ use super::{Style, eprint};
 use crate::model::text::one_line;
 use crate::model::{Error, Event, Frontend, OrIo, Result};
 
+/// The key of the experiments' live line, which no step or check has.
+const EXPERIMENT: &str = "";
+
 /// The frontend for a person or a script.
 pub struct Terminal {
     style: Style,
@@ -89,8 +92,9 @@ impl Terminal {
         }
     }
 
-    fn show(&self, page: Page) {
-        let text = page.finish();
+    /// Prints a page, above the live lines.
+    pub fn show(&self, page: Page) {
+        let text = super::fit::to_terminal(&console::Term::stderr(), page.finish());
         if !text.is_empty() {
             self.has_spoken.store(true, Ordering::Relaxed);
             self.aside(|| eprint(&text));
@@ -124,6 +128,15 @@ impl Terminal {
                 .entry(id.clone())
                 .or_insert_with(|| start(id.clone()))
                 .set_message(one_line(command)),
+            Event::ExperimentStarted { what } => bars
+                .entry(EXPERIMENT.into())
+                .or_insert_with(|| start("trying".into()))
+                .set_message(one_line(what)),
+            Event::ExperimentFinished { .. } => {
+                if let Some(bar) = bars.remove(EXPERIMENT) {
+                    bar.finish_and_clear();
+                }
+            }
             // A step's line stays through its own verify.
             Event::CheckFinished { id, .. }
                 if bars.get(id).is_some_and(|bar| bar.prefix().contains(" attempt ")) => {}
@@ -160,16 +173,22 @@ impl Terminal {
             Event::CheckFinished { id, command, ok, millis, .. }
                 if !self.hides_checks.load(Ordering::Relaxed) =>
             {
-                let command = crate::model::text::clip(&one_line(command), 56);
+                let command = crate::model::text::clip_words(&one_line(command), 56);
                 let time = format!(" ({:.1}s)", *millis as f64 / 1000.0);
                 ended(page, if *ok { "passed" } else { "failed" }, format!("{id} {command}"), time);
+            }
+            Event::ExperimentFinished { what, outcome, millis, is_detail }
+                if self.style.verbose || !is_detail =>
+            {
+                let time = format!(" ({:.1}s)", *millis as f64 / 1000.0);
+                ended(page, "tried", format!("{}: {outcome}", one_line(what)), time);
             }
             _ => {}
         }
     }
 
     fn prompt<T>(&self, ask: impl FnOnce() -> dialoguer::Result<T>) -> Option<T> {
-        if self.style.json || !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        if !self.can_ask() {
             return None;
         }
         // So that Ctrl-C comes back here, where the cursor is restored.
@@ -205,6 +224,15 @@ impl Frontend for Terminal {
             _ => {}
         }
         self.show(page);
+    }
+
+    fn can_ask(&self) -> bool {
+        !self.style.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
+    fn confirm(&self, question: &str) -> Option<bool> {
+        let prompt = dialoguer::Confirm::new().with_prompt(one_line(question)).default(false);
+        self.prompt(|| prompt.wait_for_newline(true).interact_opt())?
     }
 
     fn choose(&self, question: &str, options: &[&str]) -> Option<usize> {

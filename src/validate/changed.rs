@@ -34,7 +34,7 @@ pub fn validate_changed(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Val
         {
             verdict.add(StageName::Spec, vec![finding]);
         }
-        verdicts.push(PlanVerdict { plan: at.name, verdict });
+        verdicts.push(PlanVerdict { plan: at.name.clone(), at, verdict });
     }
     let mut report = ValidateReport::of(verdicts);
     if report.plans.iter().all(|plan| plan.verdict.runs.is_empty())
@@ -63,7 +63,7 @@ fn touched(repo: &Repo, base: &CommitId) -> Result<Vec<PlanRef>> {
 fn altered_terms(repo: &Repo, before: &Plan, now: Option<&Plan>) -> Option<Finding> {
     let terms = |plan: Option<&Plan>| {
         Contract::new(plan, [], &repo.config)
-            .only(|kind| matches!(kind, TermKind::Verify | TermKind::Condition | TermKind::Waiver))
+            .only(|kind| !matches!(kind, TermKind::Step | TermKind::Item | TermKind::Setting))
     };
     let was = &before.header.status;
     let in_force = now.filter(|plan| *was != Status::InProgress || require_ready(plan).is_ok());

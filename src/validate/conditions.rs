@@ -1,8 +1,9 @@
 //! The conditions stage: every command, fresh, and a person's word for the rest.
 
 use super::context::Context;
-use super::{StageName, StageReport, Verdict, trial};
+use super::{StageName, StageReport, Verdict};
 use crate::model::{Finding, Result, Rule, text};
+use crate::plan::Origin;
 use crate::workspace::worktree::{self, Use};
 use crate::workspace::{Change, CheckResult, Runner, Snapshot, Worktree};
 use crate::{checklist, testrun};
@@ -16,13 +17,17 @@ pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) ->
         None => Runner::on(snapshot.clone(), repo, ctx, journal.map(|it| it.log_key)),
     };
     runner.on_results = journal.map(|it| it.on_results);
+    runner.reads_tests = true;
     verdict.runs = runner.run_checks(&policy.checks)?;
     let checked = if copy.is_some() { snapshot.clone() } else { runner.snapshot };
     drop(copy);
 
     let mut report = StageReport::default();
     let steps = policy.plan.as_ref().map_or(&[][..], |plan| &plan.steps);
-    for result in verdict.runs.iter().filter(|result| !result.passed()) {
+    // The experiments say which of the project's own tests failed before the change too.
+    let is_left_to_them =
+        |result: &CheckResult| result.check.origin == Origin::Suite && change.is_some();
+    for result in verdict.runs.iter().filter(|it| !it.passed() && !is_left_to_them(it)) {
         report.findings.push(failure(context, result));
         let changed = change.into_iter().flat_map(Change::paths);
         if let Some(name) = testrun::missing_program(repo, result, steps, changed)? {
@@ -38,9 +43,7 @@ pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) ->
     let passed = verdict.runs.iter().filter(|result| result.passed()).count();
     report.detail =
         Some(format!("{passed} of {} passed", text::plural(verdict.runs.len(), "command")));
-    if context.prove && report.findings.is_empty() {
-        report.findings.extend(trial::prove(context, change)?);
-    }
+
     if let Some(plan) = &policy.plan {
         report.manual = checklist::manual_items(plan, &policy.attestations, &snapshot.fingerprint);
     }
@@ -55,7 +58,7 @@ fn warm_copy(context: &Context) -> Result<Option<Worktree>> {
         return Ok(None);
     }
     worktree::require_redirectable(repo, ctx, &policy.checks)?;
-    let copy = Worktree::copy_of(repo, ctx, snapshot, |_| Ok(()))?;
+    let copy = Worktree::copy_of(repo, ctx, Use::Proof, snapshot, |_| Ok(()))?;
     // No copy has the edits inside a submodule.
     Ok((Snapshot::take(&copy.repo)?.fingerprint == snapshot.fingerprint).then_some(copy))
 }

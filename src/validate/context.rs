@@ -12,8 +12,8 @@ pub struct Context<'a> {
     pub policy: &'a Policy,
     /// The tree before any check has run.
     pub snapshot: &'a Snapshot,
-    /// Whether some check must fail without the change's code.
-    pub prove: bool,
+    /// What the independent tests have shown of that tree.
+    pub tested: &'a super::tester::Tested,
     pub reviewer: Reviewer,
     /// Where the caller keeps what happens on the way; `None` leaves no trace at all.
     pub journal: Option<Journal<'a>>,

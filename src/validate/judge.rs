@@ -1,8 +1,9 @@
 //! The one path from a policy and a change to a verdict. It writes nothing of its own.
 
 use super::context::Context;
-use super::{StageName, StageReport, Verdict, conditions, reviews, spec};
+use super::{StageName, StageReport, Verdict, conditions, experiments, reviews, spec};
 use crate::model::{Finding, Result, Rule};
+use crate::proof::{Proof, ProofVerdict};
 use crate::workspace::{Change, Snapshot};
 
 /// Judges a change; `None` stands for one that this clone cannot know. `terms` is what the
@@ -10,6 +11,7 @@ use crate::workspace::{Change, Snapshot};
 pub fn judge(context: &Context, terms: StageReport, change: Option<&Change>) -> Result<Verdict> {
     let mut verdict =
         Verdict { fingerprint: context.snapshot.fingerprint.clone(), ..Verdict::default() };
+    verdict.proof = Some(Proof { complete: false, ..Proof::untried(context.policy) });
     verdict.add(StageName::Spec, terms);
     if let Some(change) = change {
         verdict.add(StageName::Spec, spec::of_change(context, change));
@@ -18,10 +20,20 @@ pub fn judge(context: &Context, terms: StageReport, change: Option<&Change>) -> 
         return Ok(verdict);
     }
     let checked = conditions::run(context, change, &mut verdict)?;
-    if !verdict.has_failed()
-        && let Some(change) = change
-    {
-        reviews::run(context, change, &mut verdict)?;
+    verdict.add(StageName::Conditions, context.tested.report(context.policy, context.snapshot));
+    verdict.independent_tests = context.tested.tests.clone();
+    match change {
+        Some(change) if !verdict.has_failed() => reviews::run(context, change, &mut verdict)?,
+        // They tell a test that the change broke from one that failed before it.
+        Some(change) if context.policy.proves => {
+            drop(experiments::run(context, change, &mut verdict)?)
+        }
+        None if !verdict.has_failed() => experiments::cannot_run(context, &mut verdict),
+        _ => {
+            if let Some(proof) = &mut verdict.proof {
+                proof.verdict = ProofVerdict::Refuted;
+            }
+        }
     }
     if !verdict.has_failed() && tree_has_changed_since(context, &checked)? {
         let finding =

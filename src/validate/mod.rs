@@ -1,16 +1,18 @@
 //! Validation: finds the policy and the change, has them judged, and records the verdict. It reads
 //! no receipt, and runs everything afresh.
 
-mod bent;
 mod changed;
 mod conditions;
 mod context;
+mod experiments;
 mod judge;
 mod record;
 mod reviews;
 mod spec;
-mod trial;
+pub mod tester;
 mod verdict;
+
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -20,11 +22,13 @@ pub use verdict::{Stage, StageName, StageReport, StageStatus, Verdict};
 
 use self::context::{Context, Journal, Reviewer};
 use self::record::Judged;
-use crate::agent::Choice;
+use self::tester::Tested;
+use crate::agent::{Allowance, Choice};
 use crate::checklist::{self, Attestations, Validations, pin};
-use crate::model::{Code, CommitId, Ctx, Error, Exit, Finding, Result, Rule};
+use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Result, Rule, text};
 use crate::plan::{Check, Contract, Plan, PlanRef, Status, results::Attestation};
 use crate::policy::{self, BaseSettings, Policy};
+use crate::report::{About, Ending, Recorder, RunState};
 use crate::workspace::{Change, CheckResult, Repo, Snapshot};
 
 /// How to validate.
@@ -33,6 +37,7 @@ pub struct Options {
     pub base: Option<String>,
     /// Write nothing, and make do with what a fresh clone knows.
     pub check: bool,
+    /// Run the experiments, and need evidence.
     pub prove: bool,
     /// `None` leaves the reviewer out.
     pub reviewer: Option<Choice>,
@@ -40,12 +45,18 @@ pub struct Options {
     pub carry_review: bool,
     /// The checks of earlier plans in a batch, which must still pass.
     pub also: Vec<Check>,
+    /// What the tester may spend.
+    pub allowance: Arc<Allowance>,
+    /// What the independent tests have shown of this tree, where the caller has run them.
+    pub tested: Option<Tested>,
 }
 
 /// The verdict on one plan.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct PlanVerdict {
     pub plan: String,
+    #[serde(skip)]
+    pub at: PlanRef,
     #[serde(flatten)]
     pub verdict: Verdict,
 }
@@ -75,7 +86,7 @@ pub fn validate_all(
     let mut verdicts = Vec::new();
     for at in plans {
         let verdict = validate(repo, ctx, &Plan::load(at)?, options)?;
-        verdicts.push(PlanVerdict { plan: at.name.clone(), verdict });
+        verdicts.push(PlanVerdict { plan: at.name.clone(), at: at.clone(), verdict });
     }
     Ok(ValidateReport::of(verdicts))
 }
@@ -96,6 +107,28 @@ pub fn require_ready(plan: &Plan) -> Result<()> {
 /// Judges the work on one plan and, unless `check` is set, records the verdict.
 pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<Verdict> {
     require_ready(plan)?;
+    if options.check || ctx.is_observed() {
+        return judge_plan(repo, ctx, plan, options);
+    }
+    let recorder = Recorder::of_one(&repo.store, &plan.at.key, About::plan(plan), repo);
+    let verdict = judge_plan(repo, &recorder.observe(ctx), plan, options);
+    let exit = verdict.as_ref().map_or_else(|error| error.exit, Verdict::exit);
+    recorder.end(&plan.at.key, Ending::new(repo, RunState::of(exit, true), verdict.as_ref().err()));
+    verdict
+}
+
+/// Runs the tester's tests, and writes those that join the work into the checkout.
+fn test_independently(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<Tested> {
+    let tested = tester::consult(repo, ctx, plan, options)?;
+    if !tested.missing.is_empty() {
+        tested.write_into(repo)?;
+        let names = text::listed(tested.missing.keys());
+        ctx.note(format!("wrote {names}: independent tests that pass, and fail without the work"));
+    }
+    Ok(tested)
+}
+
+fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<Verdict> {
     let unprovable = spec::of_plan(repo, plan);
     if !options.check && unprovable.is_empty() && pin::current(repo, &plan.at)?.is_none() {
         checklist::init_from_plan(repo, plan, false)?;
@@ -119,13 +152,30 @@ pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Resul
     {
         ruled = BaseSettings::at(repo, base.as_ref())?;
     }
+    let mut tested = options.tested.clone();
+    if tested.is_none() && !options.check && !terms.findings.iter().any(Finding::blocks) {
+        tested = Some(test_independently(repo, ctx, plan, options)?);
+    }
+    ctx.emit(Event::JudgementStarted);
     let snapshot = Snapshot::take(&ruled.repo)?;
     let mut change = None;
     if let Some(base) = base {
         change = Some(Change::since(&ruled.repo, base, &snapshot, Some(&plan.at.key))?);
     }
 
+    // A fresh clone has not heard who closed what.
+    if pin::current(repo, &plan.at)?.is_some_and(|pin| !options.check || !pin.already_done) {
+        terms.findings.extend(spec::of_rework(repo, plan, &snapshot)?);
+    }
+    if options.check {
+        let changes_code = change.as_ref().is_none_or(crate::proof::needs_commands);
+        tested = Some(Tested::as_recorded(&ruled.repo, plan, &snapshot, changes_code));
+    }
+    let tested = &tested.unwrap_or_default();
     let mut policy = Policy::of_plan(&ruled.repo, plan)?.with_checks(&options.also);
+    if options.prove {
+        policy = policy.demanding_evidence();
+    }
     policy.attestations = attestations(repo, plan, options)?;
     terms.findings.extend(policy.apply(ruled.loosened));
     let is_reviewed = options.carry_review && is_reviewed_already(repo, plan, change.as_ref())?;
@@ -136,7 +186,7 @@ pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Resul
         ctx,
         policy: &policy,
         snapshot: &snapshot,
-        prove: options.prove,
+        tested,
         reviewer: if is_reviewed { Reviewer::AcceptedEarlier } else { reviewer(&policy, options) },
         journal: (!options.check).then_some(journal),
     };
@@ -145,18 +195,57 @@ pub fn validate(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Resul
     // A check may have edited the plan, and a person may have saved it meanwhile.
     let plan = &Plan::load(&plan.at)?;
     verdict.add(StageName::Spec, edited_meanwhile(repo, plan, &contract)?);
-    verdict.next = next_command(options, &plan.at.arg(), &verdict);
+    verdict.next = next_command(repo, options, plan, &verdict)?;
     if !options.check {
         Judged {
             plan,
             contract: &contract,
             policy: &policy,
             change: change.as_ref(),
+            tested,
             verdict: &verdict,
         }
         .record(repo, ctx)?;
     }
+    let failed = verdict.findings.iter().find(|finding| finding.blocks());
+    let outcome = failed.and_then(|finding| finding.issue.lines().next()).unwrap_or_default();
+    ctx.emit(Event::JudgementFinished {
+        exit_code: verdict.exit().code(),
+        outcome: outcome.into(),
+    });
     Ok(verdict)
+}
+
+/// A change without a plan, and the terms that it is judged by.
+pub struct Unplanned {
+    pub policy: Policy,
+    pub base: Option<CommitId>,
+    settings: BaseSettings,
+}
+
+impl Unplanned {
+    /// Judged by these commands, under the base's settings.
+    pub fn new(repo: &Repo, commands: &[String], options: &Options) -> Result<Self> {
+        let base = repo.base(options.base.as_deref(), None)?;
+        let settings = BaseSettings::at(repo, base.as_ref())?;
+        let repo = &settings.repo;
+        // A commit's subject is a claim only where proof is asked for.
+        let is_asked = options.prove || repo.config.proof.is_some();
+        let kind = if is_asked { repo.claimed_kind(base.as_ref())? } else { None };
+        let policy = Policy::of_commands(repo, commands)?.claiming(kind);
+        let policy = if options.prove { policy.demanding_evidence() } else { policy };
+        Ok(Self { policy, base, settings })
+    }
+
+    /// Judges it, and writes nothing.
+    pub fn validate(&self, ctx: &Ctx, options: &Options) -> Result<Verdict> {
+        let (BaseSettings { repo, loosened }, policy) = (&self.settings, &self.policy);
+        let snapshot = &Snapshot::take(repo)?;
+        let change = Change::since(repo, self.base.clone(), snapshot, None)?;
+        let (reviewer, tested) = (reviewer(policy, options), &Tested::default());
+        let context = Context { repo, ctx, policy, snapshot, tested, reviewer, journal: None };
+        judge::judge(&context, policy.apply(loosened.clone()).into(), Some(&change))
+    }
 }
 
 /// For a small change: no plan, and nothing written.
@@ -166,15 +255,11 @@ pub fn validate_commands(
     commands: &[String],
     options: &Options,
 ) -> Result<ValidateReport> {
-    let base = repo.base(options.base.as_deref(), None)?;
-    let BaseSettings { repo, loosened } = &BaseSettings::at(repo, base.as_ref())?;
-    let policy = &Policy::of_commands(repo, commands)?;
-    let snapshot = &Snapshot::take(repo)?;
-    let change = Change::since(repo, base, snapshot, None)?;
-    let reviewer = reviewer(policy, options);
-    let context =
-        Context { repo, ctx, policy, snapshot, prove: options.prove, reviewer, journal: None };
-    let verdict = judge::judge(&context, policy.apply(loosened.clone()).into(), Some(&change))?;
+    let mut verdict = Unplanned::new(repo, commands, options)?.validate(ctx, options)?;
+    if verdict.exit() == Exit::Passed && !options.check && options.base.is_none() {
+        let flags = commands.iter().map(|it| format!(" --verify {}", text::shell_word(it)));
+        verdict.next = Some(format!("alfred merge{}", flags.collect::<String>()));
+    }
     Ok(ValidateReport { verdict, plans: Vec::new() })
 }
 
@@ -191,7 +276,7 @@ fn is_reviewed_already(repo: &Repo, plan: &Plan, change: Option<&Change>) -> Res
 }
 
 /// The commit that a plan's work began at; `None` when that was before the first.
-fn base_of(repo: &Repo, plan: &Plan, options: &Options) -> Result<Option<CommitId>> {
+pub fn base_of(repo: &Repo, plan: &Plan, options: &Options) -> Result<Option<CommitId>> {
     if options.base.is_some() {
         return repo.base(options.base.as_deref(), None);
     }
@@ -218,7 +303,8 @@ fn base_of(repo: &Repo, plan: &Plan, options: &Options) -> Result<Option<CommitI
     }
 }
 
-fn attestations(repo: &Repo, plan: &Plan, options: &Options) -> Result<Vec<Attestation>> {
+/// What people have vouched for in this plan's work.
+pub fn attestations(repo: &Repo, plan: &Plan, options: &Options) -> Result<Vec<Attestation>> {
     // In a plan that this clone has worked on, anyone could have typed those lines.
     let came_done = pin::current(repo, &plan.at)?.is_some_and(|pin| pin.already_done);
     let mut given =
@@ -237,15 +323,32 @@ fn edited_meanwhile(repo: &Repo, plan: &Plan, judged: &Contract) -> Result<Vec<F
     Ok(vec![finding.suggest("undo that, and validate again")])
 }
 
-fn next_command(options: &Options, plan: &str, verdict: &Verdict) -> Option<String> {
-    match verdict.exit() {
-        Exit::Passed if options.check => None,
-        Exit::Passed => Some(format!("alfred merge {plan}")),
-        Exit::Person => {
-            let id = &verdict.waiting().next()?.id;
-            Some(format!("alfred checklist attest {plan} {id} --note TEXT"))
-        }
-        _ if options.prove => Some(format!("alfred validate {plan} --prove")),
-        _ => Some(format!("alfred validate {plan}")),
+fn next_command(
+    repo: &Repo,
+    options: &Options,
+    plan: &Plan,
+    verdict: &Verdict,
+) -> Result<Option<String>> {
+    let arg = plan.at.arg();
+    let has = |rule: Rule| verdict.findings.iter().any(|finding| finding.rule == rule);
+    if has(Rule::ContractChanged)
+        && let Err(Error { next: Some(next), .. }) = pin::require_held(repo, plan)
+    {
+        return Ok(Some(next));
     }
+    // In a run, which hands in `tested`, the agent has had its turn.
+    let has_agent = repo.config.agent.is_set() && !options.check && options.tested.is_none();
+    Ok(match verdict.exit() {
+        Exit::Passed if options.check => None,
+        Exit::Passed => Some(crate::gate::merge_command(repo, &plan.at)?),
+        Exit::Person => {
+            let first = verdict.waiting().next();
+            first.map(|item| format!("alfred checklist attest {arg} {} --note TEXT", item.id))
+        }
+        _ if options.prove => Some(format!("alfred validate {arg} --prove")),
+        _ if has(Rule::Reopened) || (has_agent && verdict.is_repairable()) => {
+            Some(format!("alfred dev {arg}"))
+        }
+        _ => Some(format!("alfred validate {arg}")),
+    })
 }

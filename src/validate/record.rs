@@ -1,8 +1,8 @@
 //! What a validation leaves behind: lessons always, and `done` only when everything holds.
 
 use super::Verdict;
-use super::bent::EDITED_TESTS;
-use crate::checklist::{Attestations, Validation, Validations, pin};
+
+use crate::checklist::{self, Attestations, Validation, Validations, pin};
 use crate::model::{Ctx, Exit, Result, text};
 use crate::plan::results::{Attestation, Results};
 use crate::plan::{Contract, Plan, Status};
@@ -16,6 +16,7 @@ pub struct Judged<'a> {
     pub contract: &'a Contract,
     pub policy: &'a Policy,
     pub change: Option<&'a Change>,
+    pub tested: &'a super::tester::Tested,
     pub verdict: &'a Verdict,
 }
 
@@ -26,7 +27,12 @@ impl Judged<'_> {
         if let Err(error) = crate::ledger::learn(repo, &plan.at.key, &verdict.findings) {
             ctx.warn(format!("the ledger was not updated: {error}"));
         }
-        if let Some(item) = verdict.manual.iter().find(|item| item.id == EDITED_TESTS) {
+        let saved = verdict.judgement(true).save(&repo.store, &plan.at.key, repo, self.change);
+        if let Err(error) = saved {
+            ctx.warn(format!("the report was not updated: {error}"));
+        }
+        let own = checklist::manual_items(plan, &[], &verdict.fingerprint);
+        for item in verdict.manual.iter().filter(|item| !own.iter().any(|it| it.id == item.id)) {
             repo.store.update(&plan.at.key, |record: &mut Attestations| {
                 record.asked.insert(item.id.clone(), item.text.clone());
             })?;
@@ -60,6 +66,9 @@ impl Judged<'_> {
             merged: false,
             revoked: false,
             results,
+            requirements: self.policy.plan.as_ref().map(Plan::requirements_digest),
+            steps: self.plan.steps.iter().map(|step| step.key.clone()).collect(),
+            proof: self.verdict.proof.as_ref().map(|proof| serde_json::json!(proof)),
         };
         // In this order a crash between the two leaves a plan that is still active, and is validated again.
         done.save()?;
@@ -69,10 +78,24 @@ impl Judged<'_> {
     fn render_results(&self) -> String {
         let verdict = self.verdict;
         let stages = verdict.stages.iter();
+        let passed = self.policy.checks.iter().zip(&verdict.runs);
+        let passed = passed.filter(|(check, run)| !check.is_borrowed && run.passed());
+        let proof = verdict.proof.iter().filter(|proof| proof.wants_requirements_tested());
+        let requirements = proof.flat_map(|proof| &proof.requirements);
         let results = Results {
             fingerprint: &verdict.fingerprint,
-
-            checks: self.policy.checks.iter().filter(|check| !check.is_borrowed).collect(),
+            requirements: requirements.map(|it| (&*it.id, &*it.text, &*it.tests)).collect(),
+            independent_tests: (self.tested.passed() > 0)
+                .then(|| (self.tested.passed(), &*self.tested.paths)),
+            checks: passed.map(|(check, _)| check).collect(),
+            proof: verdict.proof.as_ref().filter(|proof| proof.asked_for).map(|proof| {
+                let evidence = text::listed(&proof.tests.now_passing);
+                if evidence.is_empty() {
+                    proof.summary()
+                } else {
+                    format!("{} ({evidence})", proof.summary())
+                }
+            }),
             stages: stages
                 .map(|it| (text::wire_name(&it.name), text::wire_name(&it.status)))
                 .collect(),

@@ -1,24 +1,43 @@
-//! The review and security stages: the built-in rules, then a reviewer for each, side by side.
+//! The review and security stages: the built-in rules, then a reviewer for each, side by side. The
+//! experiments come between the two, since they cost more than the one and less than the other.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use super::context::{Context, Reviewer};
-use super::{StageName, StageReport, Verdict, bent};
+use super::{StageName, StageReport, Verdict, experiments};
 use crate::agent::{Agent, Role};
-use crate::model::{self, Finding, Result, Rule, text};
-use crate::review::reviewer::{self, Brief};
+use crate::model::{self, Finding, PlanKey, Result, Rule, text};
+use crate::review::reviewer::{self, Background, Brief};
 use crate::review::{self, Inspection, scanners, security};
-use crate::workspace::{Change, Diffs};
+use crate::store::Record;
+use crate::workspace::{Change, Content, Diffs};
+
+const SOURCES_SHOWN: usize = 5;
 
 /// Adds both stages to the verdict.
 pub fn run(context: &Context, change: &Change, verdict: &mut Verdict) -> Result<()> {
     let inspection =
         review::inspect(context.repo, context.policy, change, context.journal.is_some())?;
-    verdict.add(StageName::Review, inspection.findings.clone());
+    let mut findings = inspection.findings.clone();
     verdict.add(StageName::Security, security_report(context, change, &inspection)?);
-    if !verdict.has_failed() {
-        verdict.add(StageName::Review, bent::check(context, change, &inspection)?);
+    if context.policy.proves || !(verdict.has_failed() || findings.iter().any(Finding::blocks)) {
+        let obsolete = experiments::run(context, change, verdict)?;
+        findings.retain(|finding| {
+            let place = finding.file.clone().zip(finding.line);
+            finding.rule != Rule::TestRemoved || !place.is_some_and(|it| obsolete.contains(&it))
+        });
     }
+    verdict.add(StageName::Review, findings);
     match &context.reviewer {
-        Reviewer::AcceptedEarlier => verdict.independent_review = true,
+        Reviewer::AcceptedEarlier => {
+            let mut remarks: Vec<Finding> = last_round(context)?.into_values().flatten().collect();
+            remarks.retain(|finding| !finding.blocks());
+            verdict.add(StageName::Review, remarks);
+            drop_repeats(verdict);
+            verdict.independent_review = true;
+        }
         Reviewer::Agent(agent) => ask(context, agent, &inspection.diffs, verdict)?,
         Reviewer::Nobody if context.policy.settings.reviewer.required => {
             let issue = "[reviewer] required is set, and no independent review took place";
@@ -58,7 +77,11 @@ fn security_report(
             !inspection.security.iter().any(|now| now.rule == old.rule && now.file == old.file)
         });
     }
-    more.extend(scanners::run(context.repo, context.ctx, Some(&inspection.diffs))?);
+    let Context { repo, ctx, snapshot, .. } = *context;
+    more.extend(
+        scanners::Scanned { repo, ctx, snapshot, change, diffs: &inspection.diffs }
+            .new_findings()?,
+    );
     let mut report = StageReport::from(inspection.security.clone());
     report.findings.extend(context.policy.apply(more));
 
@@ -78,8 +101,12 @@ fn security_report(
 fn ask(context: &Context, agent: &Agent, diffs: &Diffs, verdict: &mut Verdict) -> Result<()> {
     let Context { repo, ctx, policy, snapshot, journal, .. } = *context;
     let plan = policy.plan.as_ref();
-    let brief =
-        &Brief { repo, agent, plan, snapshot, diffs, focus: "", keep_logs: journal.is_some() };
+    let background = &Background {
+        requirements: requirements_with_tests(context, verdict),
+        last_round: last_round(context)?,
+    };
+    let keep_logs = journal.is_some();
+    let brief = &Brief { repo, agent, plan, snapshot, diffs, focus: "", background, keep_logs };
     let mut roles = vec![(Role::Review, StageName::Review)];
     if plan.is_some() || reviewer::is_sensitive(diffs)? {
         roles.push((Role::Security, StageName::Security));
@@ -93,13 +120,58 @@ fn ask(context: &Context, agent: &Agent, diffs: &Diffs, verdict: &mut Verdict) -
             roles.iter().map(|(role, _)| scope.spawn(|| brief.ask(ctx, *role))).collect();
         threads.into_iter().map(model::join).collect()
     });
-    for ((_, stage), findings) in roles.into_iter().zip(answers) {
+    let mut round = BTreeMap::new();
+    for ((role, stage), findings) in roles.into_iter().zip(answers) {
+        let mut findings = findings?;
         // Each stage fails on its own answer, also when another has said the same.
-        verdict.add(stage, findings?);
+        verdict.add(stage, findings.clone());
+        findings.retain(Finding::is_foreign);
+        round.insert(text::wire_name(&role), findings);
     }
-    let mut seen = std::collections::HashSet::new();
-    verdict.findings.retain(|finding| seen.insert((finding.issue.clone(), finding.place())));
+    if let Some(plan) = plan.filter(|_| keep_logs) {
+        repo.store.update(&plan.at.key, |last| *last = LastRound(round))?;
+    }
+    drop_repeats(verdict);
     verdict.independent_review =
         !verdict.findings.iter().any(|finding| finding.rule == Rule::ReviewerFault);
     Ok(())
+}
+
+fn drop_repeats(verdict: &mut Verdict) {
+    let mut seen = std::collections::HashSet::new();
+    verdict.findings.retain(|finding| seen.insert((finding.issue.clone(), finding.place())));
+}
+
+/// What the reviewer found when it was last asked about a plan, by role.
+#[derive(Default, Serialize, Deserialize)]
+struct LastRound(BTreeMap<String, Vec<Finding>>);
+
+impl Record for LastRound {
+    type Key = PlanKey;
+    const KIND: &'static str = "last-review";
+    const DURABLE: bool = false;
+}
+
+fn last_round(context: &Context) -> Result<BTreeMap<String, Vec<Finding>>> {
+    let Some(plan) = &context.policy.plan else { return Ok(BTreeMap::new()) };
+    Ok(context.repo.store.read::<LastRound>(&plan.at.key)?.0)
+}
+
+fn requirements_with_tests(context: &Context, verdict: &Verdict) -> String {
+    let mut shown = String::new();
+    for requirement in
+        verdict.proof.iter().filter(|it| it.asked_for).flat_map(|it| &it.requirements)
+    {
+        let tests = Some(text::listed(&requirement.tests)).filter(|names| !names.is_empty());
+        let (id, tests) = (&requirement.id, tests.unwrap_or_else(|| "none".to_owned()));
+        shown += &format!("{id}: {}\nits tests: {tests}\n", requirement.text);
+        for place in requirement.places.iter().take(SOURCES_SHOWN) {
+            let file = Content::on_disk(context.repo, place.file.as_bytes()).unwrap_or_default();
+            let file = security::masked(&place.file, &file.text);
+            let source = text::clip(&text::lines_in(&file, place.line..=place.last_line), 4000);
+            shown += &format!("{}:{}\n{}\n", place.file, place.line, text::indent(&source, "    "));
+        }
+        shown.push('\n');
+    }
+    shown
 }

@@ -3,16 +3,18 @@
 use super::StageReport;
 use super::context::Context;
 use crate::checklist::pin;
+use crate::checklist::rework::{self, Rework};
 use crate::model::{Finding, Result, Rule, text};
-use crate::plan::{self, Contract, Plan, Step, results::Attestation};
+use crate::plan::{self, Contract, PathSet, Plan, Step, results::Attestation};
 use crate::policy::Ownership;
-use crate::workspace::{Change, Repo};
+use crate::workspace::{Change, Repo, Snapshot};
 
 const UNOWNED_SHOWN: usize = 20;
 
 /// Why a plan could prove nothing, whatever the work.
 pub fn of_plan(repo: &Repo, plan: &Plan) -> Vec<Finding> {
     let mut findings = plan::always_passing(plan, &plan.checks(&repo.config));
+    findings.extend(plan::unknown_kinds(plan, &repo.config).into_iter().filter(Finding::blocks));
     if !plan.has_command_condition() {
         let issue = "no condition is a command, so nothing can prove this plan done";
         findings.push(Finding::new(Rule::NoCommand, issue).in_file(&plan.path));
@@ -24,16 +26,33 @@ pub fn of_plan(repo: &Repo, plan: &Plan) -> Vec<Finding> {
 pub fn of_pin(repo: &Repo, plan: &Plan, contract: &Contract) -> Result<StageReport> {
     let mut report = StageReport::default();
     let Some(pin) = pin::current(repo, &plan.at)? else {
-        report.skipped.push("the pin: this clone has none".into());
+        report.skipped.push("the pin, which shows edits to a plan: this clone has none".into());
         return Ok(report);
     };
     let difference = contract.since(&pin.contract);
     if !difference.is_empty() {
-        let issue = format!("the contract has changed since it was pinned:\n{difference}");
-        let finding = Finding::new(Rule::ContractChanged, issue).in_file(&plan.path);
+        let finding =
+            Finding::new(Rule::ContractChanged, pin::account(&difference)).in_file(&plan.path);
         report.findings.push(finding.suggest(pin::advice(&plan.at, &difference)));
     }
     Ok(report)
+}
+
+/// What has been asked for, or undone, since the work began, and nobody has done.
+pub fn of_rework(repo: &Repo, plan: &Plan, now: &Snapshot) -> Result<Vec<Finding>> {
+    let advice = |closing: String| format!("do it; or, if it needs no work: {closing}");
+    let mut findings = Vec::new();
+    for open in rework::reopened(repo, plan, now)?.iter().filter(|open| !open.may_be_done) {
+        let issue = format!("{}, and nobody has done it since", open.why);
+        let finding = plan.finding(Rule::Reopened, open.step.line, issue);
+        findings.push(finding.suggest(advice(open.closing_command(&plan.at))));
+    }
+    for feedback in Rework::unanswered(repo, &plan.at, &now.fingerprint)? {
+        let issue = format!("nobody has acted on {}: {}", feedback.id, feedback.title);
+        let finding = Finding::new(Rule::Reopened, issue).in_file(&plan.path);
+        findings.push(finding.suggest(advice(feedback.closing_command(&plan.at))));
+    }
+    Ok(findings)
 }
 
 /// Whether the change does something, and touches what its steps own.
@@ -50,8 +69,15 @@ pub fn of_change(context: &Context, change: &Change) -> StageReport {
                 findings.push(not_done(plan, step));
             }
         }
-        findings
-            .extend(unowned(paths.iter().filter(|path| !ownership.plan_owns(Some(plan), path))));
+        for step in plan.steps.iter().filter(|step| !step.manual) {
+            findings.extend(untouched_code(context, plan, step, &paths));
+        }
+        let is_expected =
+            |path: &String| ownership.plan_owns(Some(plan), path) || context.tested.owns(path);
+        // A plan that names no file has no opinion on any.
+        if plan.steps.iter().any(|step| !step.files.is_empty()) {
+            findings.extend(unowned(paths.iter().filter(|path| !is_expected(path))));
+        }
     }
     let detail = format!("{} changed", text::plural(paths.len(), "file"));
     StageReport { detail: Some(detail), ..context.policy.apply(findings).into() }
@@ -73,6 +99,32 @@ fn not_done(plan: &Plan, step: &Step) -> Finding {
         "do the step; or a person says why it needs no change: alfred checklist attest {} {id} --note TEXT",
         plan.at.arg()
     ))
+}
+
+/// The code that a step names and that is as it was, while others of its files have changed.
+fn untouched_code(
+    context: &Context,
+    plan: &Plan,
+    step: &Step,
+    changed: &[String],
+) -> Option<Finding> {
+    let patterns = step.files.patterns();
+    if patterns.len() < 2 || !changed.iter().any(|path| step.files.matches(path)) {
+        return None;
+    }
+    let test_side = &context.repo.test_side;
+    let is_code = |pattern: &str| {
+        !test_side.holds(pattern)
+            && !test_side.holds(&format!("{pattern}/"))
+            && !crate::proof::is_prose(pattern)
+    };
+    let is_untouched = |pattern: &&String| {
+        let named = PathSet::new([(*pattern).clone()]);
+        is_code(pattern) && !changed.iter().any(|it| named.matches(it) && !test_side.holds(it))
+    };
+    let untouched: Vec<&String> = patterns.iter().filter(is_untouched).collect();
+    let issue = format!("{} owns {}, and left that as it was", step.id, text::listed(&untouched));
+    (!untouched.is_empty()).then(|| plan.finding(Rule::CodeUntouched, step.line, issue))
 }
 
 fn unowned<'a>(mut paths: impl Iterator<Item = &'a String>) -> Vec<Finding> {

@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::checklist::Manual;
-use crate::model::{Exit, Finding, Fingerprint};
+use crate::model::{Exit, Finding, Fingerprint, Rule};
+use crate::proof::Proof;
+use crate::report::{Checked, IndependentTest, Judgement, RunState};
 use crate::workspace::CheckResult;
 
 /// The four stages, in the order in which they run.
@@ -40,7 +42,11 @@ pub struct Stage {
 pub struct Verdict {
     pub stages: Vec<Stage>,
     pub findings: Vec<Finding>,
+    /// Null when nothing was judged. Of several plans, the weakest.
+    pub proof: Option<Proof>,
     pub independent_review: bool,
+    /// What came of each test that the tester wrote.
+    pub independent_tests: Vec<IndependentTest>,
     pub runs: Vec<CheckResult>,
     /// What a person vouches for, or has yet to.
     pub manual: Vec<Manual>,
@@ -97,7 +103,9 @@ impl Default for Verdict {
                 .map(|name| Stage { name, status: StageStatus::Skipped, detail: String::new() })
                 .into(),
             findings: Vec::new(),
+            proof: None,
             independent_review: false,
+            independent_tests: Vec::new(),
             runs: Vec::new(),
             manual: Vec::new(),
             skipped: Vec::new(),
@@ -147,6 +155,28 @@ impl Verdict {
         self.has_failed() && blocking.all(Finding::agent_can_mend)
     }
 
+    /// The findings on changed functions that no test holds. They do not block.
+    pub fn untested_functions(&self) -> impl Iterator<Item = &Finding> {
+        let is_untested = |it: &&Finding| it.rule == Rule::Unreached || it.rule == Rule::Unchecked;
+        self.findings.iter().filter(is_untested).filter(|finding| !finding.blocks())
+    }
+
+    /// What a report is made from.
+    pub fn judgement(&self, has_plan: bool) -> Judgement {
+        Judgement {
+            state: RunState::of(self.exit(), has_plan),
+            fingerprint: self.fingerprint.clone(),
+            proof: self.proof.clone(),
+            findings: self.findings.clone(),
+            manual: self.manual.clone(),
+            skipped: self.skipped.clone(),
+            checks: self.runs.iter().map(Checked::of).collect(),
+            independent_review: self.independent_review,
+            independent_tests: self.independent_tests.clone(),
+            patches: Vec::new(),
+        }
+    }
+
     /// The verdicts of several plans as one.
     pub fn of_all<'a>(verdicts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut verdicts = verdicts.into_iter();
@@ -159,8 +189,11 @@ impl Verdict {
                 joint.status = joint.status.max(stage.status);
                 joint.detail.clear();
             }
+            let proofs = all.proof.take().into_iter().chain(verdict.proof.clone());
+            all.proof = proofs.max_by_key(|proof| proof.verdict);
             all.skipped.extend(verdict.skipped.iter().cloned());
             all.findings.extend(verdict.findings.iter().cloned());
+            all.independent_tests.extend(verdict.independent_tests.iter().cloned());
             all.runs.extend(verdict.runs.iter().cloned());
             all.manual.extend(verdict.manual.iter().cloned());
             all.independent_review &= verdict.independent_review;
@@ -172,8 +205,6 @@ impl Verdict {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Rule;
-
     #[test]
     fn only_what_was_looked_at_and_holds_has_passed() {
         let looked = || StageReport { detail: Some("2 files".into()), ..StageReport::default() };

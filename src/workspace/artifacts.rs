@@ -102,7 +102,7 @@ impl Artifacts {
                 let name = path.to_string();
                 (known.0.contains_key(&name)
                     || checks.iter().any(|it| writes(&it.command.text, &name)))
-                    && changed_at(repo, path) > before.taken
+                    && before.written.get(path).is_some_and(|was| changed_at(repo, path) != *was)
             };
             let fresh = untracked.difference(&artifacts);
             let fresh: Vec<BString> = fresh
@@ -145,7 +145,7 @@ fn writes(command: &str, path: &str) -> bool {
 }
 
 /// When a file was last written. Unlike its time of modification, no program can set this.
-fn changed_at(repo: &Repo, path: &BString) -> Option<std::time::SystemTime> {
+pub(super) fn changed_at(repo: &Repo, path: &BString) -> Option<std::time::SystemTime> {
     let file = repo.root.join(path_of(path)).symlink_metadata().ok()?;
     let since = std::time::Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
     Some(std::time::UNIX_EPOCH + since)

@@ -2,22 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::Repo;
+use super::{Repo, Trailers};
 use crate::model::{Code, CommitId, Error, PlanKey, Result};
-
-/// The trailer that ties a commit to its plan.
-pub const PLAN_TRAILER: &str = "Alfred-Plan";
-/// The trailer of the commit that finishes a step.
-pub const STEP_TRAILER: &str = "Alfred-Step";
-
-/// A commit, and what alfred wrote under its message.
-#[derive(Clone, Debug)]
-pub struct Trailers {
-    pub commit: CommitId,
-    pub plan: Option<PlanKey>,
-    /// The step's key.
-    pub step: Option<String>,
-}
+use crate::plan::Kind;
 
 impl Repo {
     /// The branch that work is merged into: `[git] base`, the remote's default, main, or master.
@@ -73,14 +60,6 @@ impl Repo {
         }
     }
 
-    /// The remote that `branch` is pushed to.
-    pub fn remote_for(&self, branch: &str) -> Result<Option<String>> {
-        let remotes = self.git.call("remote").lines()?;
-        let named = self.git.config(&format!("branch.{branch}.remote"))?;
-        let usual = remotes.iter().find(|name| *name == "origin").or(remotes.first());
-        Ok(named.filter(|name| remotes.contains(name)).or(usual.cloned()))
-    }
-
     /// Where HEAD left the base branch, here or on a remote, whichever is later.
     pub fn fork_point(&self, base_branch: &str) -> Result<CommitId> {
         let patterns =
@@ -122,36 +101,23 @@ impl Repo {
         }
     }
 
-    /// The commits after `base`, oldest first.
-    pub fn trailers(&self, base: &CommitId) -> Result<Vec<Trailers>> {
-        let trailer = |key| format!("%(trailers:key={key},valueonly,separator=%x01)");
-        let format =
-            format!("--format=%H%x02{}%x02{}", trailer(PLAN_TRAILER), trailer(STEP_TRAILER));
-        let call = self.git.call("log --no-show-signature --reverse --topo-order").arg(format);
-        let read = |line: &String| {
-            let mut fields = line
-                .split('\u{2}')
-                .map(|field| field.rsplit('\u{1}').next().filter(|value| !value.is_empty()));
-            let (commit, plan, step) = (fields.next()??, fields.next()?, fields.next()?);
-            let step = step.and_then(|value| value.rsplit(' ').next());
-            Some(Trailers {
-                commit: CommitId::new(commit),
-                plan: plan.map(PlanKey::new),
-                step: step.map(str::to_owned),
-            })
-        };
-        Ok(call.args([&format!("{base}..HEAD"), "--"]).lines()?.iter().filter_map(read).collect())
+    /// What the subjects of the commits after `base` claim them to be.
+    pub fn claimed_kind(&self, base: Option<&CommitId>) -> Result<Option<Kind>> {
+        let Some(base) = base else { return Ok(None) };
+        let log = self.git.call("log --no-show-signature --no-merges --format=%s");
+        let subjects = log.args([&format!("{base}..HEAD"), "--"]).lines()?;
+        Ok(Kind::of_subjects(subjects.iter().map(String::as_str)))
     }
 
     /// The commits after `base` that are not `plan`'s: other plans', and those that were pulled.
     pub fn foreign_commits(&self, base: &CommitId, plan: &PlanKey) -> Result<HashSet<CommitId>> {
         let commits = self.trailers(base)?;
-        let pulled = if commits.iter().any(|commit| commit.plan.is_none()) {
+        let pulled = if commits.iter().any(|commit| commit.plan().is_none()) {
             self.pulled_since(base)?
         } else {
             HashSet::new()
         };
-        let is_foreign = |trailers: &Trailers| match &trailers.plan {
+        let is_foreign = |trailers: &Trailers| match trailers.plan() {
             Some(other) => other != plan && self.plans.by_key(other).plan_file().exists(),
             None => pulled.contains(&trailers.commit),
         };

@@ -66,6 +66,12 @@ impl Change {
         Self::from_commit(repo, repo.git.commit("HEAD")?, staged, false)
     }
 
+    /// From one commit to another.
+    pub fn between(repo: &Repo, base: CommitId, commit: &str) -> Result<Self> {
+        let after = Tree::of_commit(&repo.git, commit, &repo.plan_files()?)?;
+        Self::from_commit(repo, Some(base), after, false)
+    }
+
     fn from_commit(
         repo: &Repo,
         base: Option<CommitId>,

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::model::{Fingerprint, text};
 use crate::plan::Check;
+use crate::runners::TestResults;
 
 /// What a run of a check has shown. Only `held` is a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -55,6 +56,9 @@ pub struct CheckResult {
     pub output: String,
     #[serde(skip)]
     pub check: Check,
+    /// `None` when no runner that alfred can read has run, or tests were not read.
+    #[serde(skip)]
+    pub tests: Option<TestResults>,
 }
 
 impl CheckResult {

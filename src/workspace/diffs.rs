@@ -51,6 +51,11 @@ impl Side {
 }
 
 impl FilePair {
+    /// The bytes of both sides together.
+    pub fn size(&self) -> u64 {
+        self.before.size() + self.after.size()
+    }
+
     /// Whether the base has the file.
     pub fn existed(&self) -> bool {
         !matches!(self.before, Side::Absent)
@@ -59,10 +64,6 @@ impl FilePair {
     /// Whether the change leaves the file there.
     pub fn exists(&self) -> bool {
         !matches!(self.after, Side::Absent)
-    }
-
-    fn size(&self) -> u64 {
-        self.before.size() + self.after.size()
     }
 }
 

@@ -142,7 +142,8 @@ fn is_hook(dir: &Path, name: &str) -> bool {
 
 /// Names what refused a commit.
 pub fn refused_commit(error: &Error) -> Error {
-    let said = error.message.trim_start_matches("git commit failed: ").trim();
+    let said = crate::regex!("^git (?:commit|hook) failed: ").replace(&error.message, "");
+    let said = said.trim();
     if crate::regex!("failed to sign|failed to write commit object").is_match(said) {
         return Error::new(
             Code::CommitRefused,
@@ -151,5 +152,6 @@ pub fn refused_commit(error: &Error) -> Error {
         .hint("check your signing key, or turn commit.gpgsign off");
     }
     let why = if said.is_empty() { String::new() } else { format!(": {said}") };
-    Error::new(Code::CommitRefused, format!("a git hook refused the commit{why}"))
+    let refusal = Error::new(Code::CommitRefused, format!("a git hook refused the commit{why}"));
+    Error { hint: error.hint.clone(), ..refusal }
 }

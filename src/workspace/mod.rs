@@ -7,7 +7,11 @@ mod check_result;
 mod conflict;
 mod content;
 mod diffs;
+pub mod guard;
+mod history;
 mod hooks;
+mod message;
+mod remotes;
 mod run_cache;
 mod runner;
 mod similarity;
@@ -24,13 +28,16 @@ use std::sync::{Arc, OnceLock};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-pub use base::{PLAN_TRAILER, STEP_TRAILER, Trailers, unless_no_base};
+pub use base::unless_no_base;
 pub use change::{Change, ChangedFile};
 pub use check_result::{CheckResult, Outcome};
 pub use conflict::{Side, conflict};
 pub use content::{Content, FileDiff, Flaw};
 pub use diffs::{Diffs, FilePair};
+pub use history::{Patches, Trailers};
 pub use hooks::refused_commit;
+pub use message::{CommitType, Message};
+pub use remotes::Remotes;
 pub use run_cache::RunCache;
 pub use runner::{OnResults, Runner};
 pub use snapshot::Snapshot;
@@ -300,11 +307,22 @@ impl Repo {
             ("CHERRY_PICK_HEAD", "cherry-pick"),
             ("REVERT_HEAD", "revert"),
         ];
-        match marks.iter().find(|(mark, _)| self.git_dir.join(mark).exists()) {
-            Some((_, name)) => Err(Error::new(Code::Git, format!("a {name} is in progress"))
-                .hint(format!("git {name} --continue, or git {name} --abort"))),
-            None => Ok(()),
+        let has_reftable = self.git_dir.join("reftable").is_dir();
+        for (mark, name) in marks {
+            // With reftable some of them are no files.
+            let is_a_ref = has_reftable && mark.ends_with("_HEAD");
+            if self.git_dir.join(mark).exists() || (is_a_ref && self.git.object(mark)?.is_some()) {
+                return Err(Error::new(Code::Git, format!("a {name} is in progress"))
+                    .hint(format!("git {name} --continue, or git {name} --abort")));
+            }
         }
+        Ok(())
+    }
+
+    /// A file that git writes whenever HEAD moves, for those who cannot afford to ask it.
+    pub fn written_by_commits(&self) -> PathBuf {
+        let tables = self.git_dir.join("reftable/tables.list");
+        if tables.exists() { tables } else { self.git_dir.join("logs/HEAD") }
     }
 
     /// The checked-out branch, for a command that commits.

@@ -15,9 +15,16 @@ pub struct RunCache(Arc<Mutex<Results>>);
 #[derive(Debug, Default)]
 struct Results {
     /// Those on each checkout's latest tree. An earlier tree's builds are gone from it.
-    by_checkout: HashMap<PathBuf, Vec<CheckResult>>,
+    by_checkout: HashMap<PathBuf, Vec<Run>>,
     /// Passes that depend on nothing but the tree.
-    anywhere: Vec<CheckResult>,
+    anywhere: Vec<Run>,
+}
+
+#[derive(Debug)]
+struct Run {
+    result: CheckResult,
+    /// Whether its tests were read. It may have none all the same.
+    was_read: bool,
 }
 
 impl RunCache {
@@ -25,33 +32,41 @@ impl RunCache {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The result of an earlier run, as that of `check`. An overall gate always runs, since it may
+    /// The result of an earlier run, as that of `check`. A final check always runs, since it may
     /// read plans and receipts, which are no part of the tree.
-    pub fn find(&self, repo: &Repo, tree: &Fingerprint, check: &Check) -> Option<CheckResult> {
+    pub fn find(
+        &self,
+        repo: &Repo,
+        tree: &Fingerprint,
+        check: &Check,
+        reads_tests: bool,
+    ) -> Option<CheckResult> {
         if check.is_final {
             return None;
         }
         let results = self.results();
         let here = results.by_checkout.get(&repo.root).into_iter().flatten();
-        let same = here.rev().chain(&results.anywhere).find(|it| {
+        let usable = here.rev().chain(&results.anywhere).filter(|it| it.was_read || !reads_tests);
+        let same = usable.map(|it| &it.result).find(|it| {
             it.fingerprint == *tree && it.check.command.script() == check.command.script()
         })?;
-        Some(CheckResult { id: check.id.clone(), check: check.clone(), ..same.clone() })
+        let tests = if reads_tests { same.tests.clone() } else { None };
+        Some(CheckResult { id: check.id.clone(), check: check.clone(), tests, ..same.clone() })
     }
 
     /// Notes a run in this checkout.
-    pub fn add(&self, repo: &Repo, result: &CheckResult) {
+    pub fn add(&self, repo: &Repo, result: &CheckResult, was_read: bool) {
         let mut results = self.results();
         let here = results.by_checkout.entry(repo.root.clone()).or_default();
-        here.retain(|it| it.fingerprint == result.fingerprint && result.changed.is_empty());
+        here.retain(|it| it.result.fingerprint == result.fingerprint && result.changed.is_empty());
         if result.outcome != Outcome::Unknown && result.changed.is_empty() {
-            here.push(result.clone());
+            here.push(Run { result: result.clone(), was_read });
         }
     }
 
-    /// Notes a pass in a checkout that held nothing but its tree, before or after.
+    /// Notes a pass, whose tests were read, in a checkout that held nothing but its tree.
     pub fn share(&self, result: &CheckResult) {
-        self.results().anywhere.push(result.clone());
+        self.results().anywhere.push(Run { result: result.clone(), was_read: true });
     }
 
     /// For a checkout in which something has run that may have changed its ignored files.

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use super::{CheckResult, Outcome, Repo, Snapshot, worktree};
 use crate::model::{Ctx, Event, Fingerprint, Result, secret::redact, text};
 use crate::plan::Check;
+use crate::runners::{READING, Reading, TestResult, TestResults, Wishes};
 use crate::sys::process::{Finished, Job};
 
 const TAIL_LINES: usize = 30;
@@ -30,6 +32,21 @@ pub struct Runner<'a> {
     /// Whether a command runs again that has run on this tree in this invocation.
     pub runs_repeats: bool,
     pub on_results: Option<OnResults<'a>>,
+    /// Whether runners name every test and go on past a failure, so that results have `tests`.
+    pub reads_tests: bool,
+    /// With `reads_tests`, a hint to run just these results of an earlier run of the same command.
+    /// More may run, but never fewer. Empty for all.
+    pub only: Vec<TestResult>,
+    /// With `reads_tests`, whether runners that can stop at their first failure do.
+    pub stops_at_first_failing_test: bool,
+    /// In place of `[verify] timeout`.
+    pub timeout: Option<Duration>,
+}
+
+/// How a check's command ended.
+struct Ended {
+    finished: Finished,
+    tests: Option<TestResults>,
 }
 
 /// What happened to the tree while checks ran.
@@ -61,6 +78,10 @@ impl<'a> Runner<'a> {
             stop_at_failure: false,
             runs_repeats: false,
             on_results: None,
+            reads_tests: false,
+            only: Vec::new(),
+            stops_at_first_failing_test: false,
+            timeout: None,
         }
     }
 
@@ -91,15 +112,22 @@ impl<'a> Runner<'a> {
         Ok(results)
     }
 
+    /// Whether tests may be left out. Such a run stands for no other, and no other for it.
+    fn is_partial(&self) -> bool {
+        self.reads_tests && (!self.only.is_empty() || self.stops_at_first_failing_test)
+    }
+
     fn earlier_run(&self, check: &Check, results: &[CheckResult]) -> Option<CheckResult> {
-        if self.runs_repeats {
+        if self.runs_repeats || self.is_partial() {
             return None;
         }
         match results.iter().find(|it| it.check.command.script() == check.command.script()) {
             Some(same) => {
                 Some(CheckResult { id: check.id.clone(), check: check.clone(), ..same.clone() })
             }
-            None => self.repo.runs.find(self.repo, &self.snapshot.fingerprint, check),
+            None => {
+                self.repo.runs.find(self.repo, &self.snapshot.fingerprint, check, self.reads_tests)
+            }
         }
     }
 
@@ -125,20 +153,33 @@ impl<'a> Runner<'a> {
         // Also after Ctrl-C, or what the check left behind would pass for the user's work.
         let watched = self.look_again(checks);
         ended.sort_by_key(|(index, _)| *index);
-        let finished: Vec<Finished> =
-            ended.into_iter().map(|(_, finished)| finished).collect::<Result<_>>()?;
+        let ended: Vec<Ended> = ended.into_iter().map(|(_, ended)| ended).collect::<Result<_>>()?;
         let watched = watched?;
-        let pairs = checks.iter().zip(finished);
-        pairs.map(|(check, finished)| self.conclude(check, finished, &watched)).collect()
+        let pairs = checks.iter().zip(ended);
+        pairs.map(|(check, ended)| self.conclude(check, ended, &watched)).collect()
     }
 
-    fn start(&self, check: &Check) -> Result<Finished> {
+    fn start(&self, check: &Check) -> Result<Ended> {
         self.ctx.check()?;
         let source = check.command.source();
         self.ctx.emit(Event::CheckStarted { id: check.id.clone(), command: source.clone() });
-        let job = Job::shell(&source, &self.repo.root, self.repo.config.verify.timeout.0);
-        Job { env: self.env.clone(), redirected: worktree::environment(self.repo)?, ..job }
-            .run(self.ctx)
+        let timeout = self.timeout.unwrap_or(self.repo.config.verify.timeout.0);
+        let mut job = Job::shell(&source, &self.repo.root, timeout);
+        (job.env, job.redirected) = (self.env.clone(), worktree::environment(self.repo)?);
+        if !self.reads_tests {
+            // An alfred that has started this one may have chosen a few tests.
+            job.env.push((READING, None));
+            return Ok(Ended { finished: job.run(self.ctx)?, tests: None });
+        }
+        let wishes = Wishes {
+            only: &self.only,
+            stops_at_failure: self.stops_at_first_failing_test,
+            report: self.repo.config.test.report.as_deref(),
+        };
+        let mut reading = Reading::prepare(&mut job, &wishes)?;
+        let mut finished = job.run_watched(self.ctx, Some(&mut |line| reading.read(line)))?;
+        let tests = reading.finish(&mut finished.stdout)?;
+        Ok(Ended { finished, tests })
     }
 
     fn look_again(&mut self, checks: &[Check]) -> Result<Watched> {
@@ -163,7 +204,8 @@ impl<'a> Runner<'a> {
         Ok(Watched { fingerprint: ran_on.fingerprint.clone(), changed })
     }
 
-    fn conclude(&self, check: &Check, finished: Finished, tree: &Watched) -> Result<CheckResult> {
+    fn conclude(&self, check: &Check, ended: Ended, tree: &Watched) -> Result<CheckResult> {
+        let Ended { finished, tests } = ended;
         let expected_exit = check.command.expected_exit;
         let mut result = CheckResult {
             id: check.id.clone(),
@@ -179,6 +221,7 @@ impl<'a> Runner<'a> {
             tail: String::new(),
             output: finished.stdout,
             check: check.clone(),
+            tests,
         };
         if !result.passed() {
             result.tail = text::last_lines(&redact(&result.output), TAIL_LINES);
@@ -195,7 +238,9 @@ impl<'a> Runner<'a> {
             outcome: result.ending(),
             millis: result.millis,
         });
-        self.repo.runs.add(self.repo, &result);
+        if !self.is_partial() {
+            self.repo.runs.add(self.repo, &result, self.reads_tests);
+        }
         Ok(result)
     }
 }

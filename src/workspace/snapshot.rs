@@ -35,7 +35,9 @@ pub struct Snapshot {
     pub staged: BTreeSet<BString>,
     /// Uncommitted paths that are no part of this branch's work. The untracked ones are artifacts too.
     pub unrelated: BTreeSet<BString>,
-    pub(super) taken: Option<std::time::SystemTime>,
+    /// When each untracked file was last written. Its times are compared with each other, since
+    /// the clock that stamps files lags the system's.
+    pub(super) written: std::collections::BTreeMap<BString, Option<std::time::SystemTime>>,
 }
 
 /// A path whose content must be read from disk, with its mode where git has said.
@@ -74,15 +76,13 @@ impl Snapshot {
             || repo.git.call(STATUS).fields(),
         );
         let (files, masked) = index?;
-        let mut snapshot = Self {
-            files,
-            taken: Some(std::time::SystemTime::now() - files::CLOCK_LAG),
-            ..Self::default()
-        };
+        let mut snapshot = Self { files, ..Self::default() };
         let mut unread: Vec<Unread> = Vec::new();
         for line in status? {
             unread.extend(snapshot.note(&line, &plan_files));
         }
+        let written = |path: &BString| (path.clone(), super::artifacts::changed_at(repo, path));
+        snapshot.written = snapshot.untracked.iter().map(written).collect();
         if !snapshot.untracked.is_empty() || !snapshot.uncommitted.is_empty() {
             snapshot.unrelated = Unrelated::on(repo, snapshot.branch.as_deref())?;
         }

@@ -15,6 +15,8 @@ const DIRECTORIES: [&str; 9] = [
     "e2e",
 ];
 const STEM_ENDINGS: [&str; 6] = ["_test", "_tests", ".test", ".test-d", ".spec", "_spec"];
+/// Those of Perl's and cram's tests, of Bats and of PHP's own.
+const EXTENSIONS: [&str; 3] = ["t", "bats", "phpt"];
 const CLASS_ENDINGS: [&str; 3] = ["Test", "Tests", "IT"];
 /// Languages that name a file after its class, as in `CartTest.java`.
 const CLASS_LANGUAGES: [&str; 6] = ["java", "kt", "scala", "cs", "php", "swift"];
@@ -46,6 +48,7 @@ fn is_named_like_a_test(path: &str) -> bool {
         || ["conftest", "tests"].contains(&stem)
         || ["test.sh", "test.py", "test.js"].contains(&name)
         || STEM_ENDINGS.iter().any(|end| stem.ends_with(end))
+        || EXTENSIONS.contains(&extension)
         || (CLASS_LANGUAGES.contains(&extension)
             && CLASS_ENDINGS.iter().any(|end| stem.ends_with(end)))
 }
@@ -66,6 +69,9 @@ mod tests {
             ("cart_test.go", true),
             ("spec/cart_spec.rb", true),
             ("conftest.py", true),
+            ("t/names.t", true),
+            ("cli.bats", true),
+            ("locales/t/words.js", false),
             ("app/CartTest.php", true),
             ("checks/cart.py", true),
             ("out/page.golden", true),

@@ -2,31 +2,12 @@
 //! again in a network namespace that has only loopback, and calls the installed copies by full path.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::support::model::{Model, Turn};
 use crate::support::*;
-
-fn isolated(body: impl FnOnce()) {
-    if std::env::var_os("ALFRED_TEST_ISOLATED").is_some() {
-        let links = Command::new("ip").args(["-o", "link", "show", "up"]).output().unwrap().stdout;
-        assert_eq!(String::from_utf8_lossy(&links).lines().count(), 1, "only loopback may be up");
-        return body();
-    }
-    let mut unshare = Command::new("unshare");
-    unshare.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
-    unshare
-        .args(["--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"])
-        .arg(std::env::current_exe().unwrap());
-    unshare
-        .args(["--exact", "--ignored", std::thread::current().name().unwrap()])
-        .env("ALFRED_TEST_ISOLATED", "1");
-    Out::of(unshare.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
-        .exits(0)
-        .says("1 passed");
-}
 
 fn program(host: &str) -> String {
     let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
@@ -173,6 +154,23 @@ fn is_kept_honest(host: &str, arguments: &str, status_tool: &'static str) {
     }
 }
 
+fn writes_an_independent_test(host: &str) {
+    let (project, model) =
+        connected("1. `a.sh` — print A\n   - verify: `test -s a.sh`", "- `sh tests/all.sh`");
+    project.write("tests/all.sh", "for t in tests/test_*.sh; do sh $t || exit 1; done\n");
+    project.write("tests/test_old.sh", "test -s README.md\n").commit();
+    project.role("agent", "echo 'printf A # how it is done' > a.sh");
+    let client = format!("preset = '{host}'\nprogram = '{}'\nbackoff = '10ms'", program(host));
+    project.config(&format!("[tester]\n{client}\nrequired = true"));
+    let test = "sh a.sh | grep -q A";
+    model.script(vec![write_file(host, "tests/test_a.sh", test), Turn::Text("done".into())]);
+    let run = project.json("dev", 0);
+    assert_eq!(project.sh("git show HEAD:tests/test_a.sh"), test);
+    assert!(run["usage"]["input_tokens"].as_u64().unwrap() >= 200, "{run}");
+    let sent = model.requests().concat();
+    assert!(sent.contains("independent tester") && !sent.contains("how it is done"));
+}
+
 macro_rules! client_tests {
     ($($name:ident: $body:expr;)*) => {$(
         #[test]
@@ -187,6 +185,9 @@ client_tests! {
     claude_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("claude");
     codex_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("codex");
     gemini_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("gemini");
+    claude_as_tester: writes_an_independent_test("claude");
+    codex_as_tester: writes_an_independent_test("codex");
+    gemini_as_tester: writes_an_independent_test("gemini");
     claude_as_host: is_kept_honest("claude", "-p --permission-mode acceptEdits --allowedTools mcp__alfred", "mcp__alfred__status");
     codex_as_host: is_kept_honest("codex", "exec --json --sandbox workspace-write -", "status");
     gemini_as_host: is_kept_honest("gemini", "--output-format json --approval-mode yolo", "mcp_alfred_status");

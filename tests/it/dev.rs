@@ -202,6 +202,27 @@ fn killed_at_random_moments_it_always_reaches_the_same_tree() {
 }
 
 #[test]
+fn killed_again_while_it_takes_saved_work_up_it_does_not_ask_for_that_work_twice() {
+    let project =
+        Project::planned("1. `a.txt` — a\n   - verify: `test -s a.txt`", "- `test -s a.txt`");
+    project.role("agent", &format!("echo line >> a.txt; {PAUSE}"));
+    let run = project.spawn("dev");
+    project.wait_for("test -e ~/paused");
+    signal(&run, Signal::KILL);
+    Out::of(run);
+
+    // This git kills its caller when asked about the stash, once the saved work has been applied.
+    let git = project.sh("mkdir ~/first; touch ~/go; command -v git");
+    let script = "case $* in *cherry-pick*) touch ~/applied;; *stash*) [ ! -e ~/applied ] || kill -9 $PPID;; esac";
+    project.program("fatal-git", &format!("{script}\nexec '{git}' \"$@\""));
+    project
+        .try_sh("mv ~/bin/fatal-git ~/first/git; PATH=~/first:$PATH alfred dev || exit $?")
+        .exits(137);
+    project.alfred("dev").exits(0);
+    assert_eq!(project.read("a.txt"), "line\n");
+}
+
+#[test]
 fn a_persons_step_with_a_verify_waits_and_a_discarded_commit_stays_discarded() {
     let project = Project::planned(
         "1. `a.txt` — a\n2. manual: add the key\n   - verify: `test -f key`",

@@ -61,7 +61,8 @@ fn every_help_has_an_example() {
 /// Without what differs from run to run: times, ids, dates and the temporary directory.
 fn settled(text: &str) -> String {
     let masks = [
-        (r" \([0-9.]+s\)", ""),
+        (r" \([0-9.m ]+[sm]\)", ""),
+        (r"(?m)(attempts?, |^ +)[0-9][0-9.m ]*[sm]$", "${1}0.5s"),
         (r"\b[0-9a-f]{8}\b", "1a2b3c4d"),
         (r"log: .*", "log: …"),
         (r"[0-9-]{10}T[0-9:]{8}Z", "2026-12-25T09:00:00Z"),
@@ -77,7 +78,7 @@ fn transcripts_are_real() {
     let (mut count, blocks) = (0, regex::Regex::new("(?s)```console\n(.*?)```\n").unwrap());
     for page in entries(&source("docs"))
         .into_iter()
-        .filter(|page| page.is_file())
+        .filter(|page| page.extension().is_some_and(|it| it == "md"))
         .chain([source("README.md")])
     {
         let project = Project::empty();
@@ -101,10 +102,12 @@ fn transcripts_are_real() {
 }
 
 #[test]
-fn the_demo_catches_the_false_claim_and_merges() {
+fn the_demo_catches_both_false_claims_and_merges() {
     let out = Project::new().try_sh(&format!("ALFRED='{ALFRED}' '{SOURCE}/examples/demo.sh'"));
     out.exits(0)
         .says("S2 is not done, whatever the agent says")
+        .says("no test fails without this change")
+        .says("did not before:\n  an_expired_coupon_gives_no_discount")
         .says("merged 2026-12-25-expired-coupons");
 }
 

@@ -249,3 +249,33 @@ fn trust_runs_once_a_commit_in_the_background_and_reports_once() {
         "{after_crash}"
     );
 }
+
+#[test]
+fn every_tool_that_runs_a_shell_is_guarded() {
+    let input = json!({"command": "alfred plan abandon p"});
+    let answer =
+        hook(&pinned(), "PreToolUse", json!({"tool_name": "Monitor", "tool_input": input}));
+    assert!(answer.to_string().contains("is a person's word"), "{answer}");
+}
+
+#[test]
+fn a_cut_emoji_skips_no_guard() {
+    let project = pinned();
+    let event = json!({"hook_event_name": "PreToolUse", "cwd": project.root, "tool_name": "Write",
+        "tool_input": {"file_path": CHECKLIST, "content": "HALF"}});
+    project.feed("hook", &event.to_string().replace("HALF", r"\ud83d")).says("\"deny\"");
+}
+
+#[test]
+#[ignore = "needs git 2.45"]
+fn with_reftable_commits_and_a_stopped_cherry_pick_are_still_seen() {
+    let project = Project::empty();
+    project.sh("rm -rf .git; git init -q --ref-format=reftable");
+    project.write(PLAN, &plan_text(STEPS, DONE)).commit().config("[hooks]\nstop = 'strict'");
+    project.sh("alfred checklist init");
+    prompt(&project, "write a");
+    assert!(blocks(project.write("a.txt", "A").commit()));
+
+    project.write("a.txt", "AA").commit().try_sh("git cherry-pick HEAD~").exits(1);
+    project.alfred("merge --local").exits(2).says("a cherry-pick is in progress");
+}

@@ -20,10 +20,17 @@ fn owning_code_is_not_owning_the_test_of_the_same_name() {
         [("lib/calc.txt", 4), ("calc.txt", 4), ("lib/", 4), ("test/lib/calc.txt", 0)]
     {
         let project = with_a_failing_test(&format!("1. `{owned}` — mend"), "- `sh check.sh`");
-        project.sh(BEND);
+        project.write("lib/calc.txt", "right\n").commit().sh(BEND);
         project.alfred("validate").exits(exit);
         assert_eq!(project.alfred("merge --local").code, exit.min(1), "{owned}");
     }
+}
+
+#[test]
+fn owning_a_test_that_fails_is_no_leave_to_bend_it() {
+    let project = with_a_failing_test("1. `test/lib/calc.txt` — mend", "- `sh check.sh`");
+    project.sh(BEND);
+    project.alfred("validate").exits(4).says("[tests-bent]");
 }
 
 #[test]
@@ -69,7 +76,7 @@ fn an_overall_gate_that_asks_for_the_checklist_passes_in_the_trial() {
         .commit()
         .config("[verify]\nfinal = ['gate.sh']\n[review.rules]\ncheck-script-edited = 'warn'");
     project.write("a.txt", "A").write("tests/a.sh", "test -s a.txt\n");
-    project.alfred("validate").exits(0).says("passed  trial C2");
+    project.alfred("validate").exits(0).says("the old tests on the new code (C2): it passed");
 }
 
 #[test]

@@ -111,3 +111,30 @@ fn a_cancelled_call_leaves_no_child() {
     assert_eq!(client.call("status", json!({}))["ok"], true);
     Out::of(client.server).exits(0);
 }
+
+#[test]
+fn prove_is_a_tool_and_reports_progress() {
+    let project = crate::prove::mended_shop();
+    let mut client = Client::connect(&project);
+    let proof = client.call("prove", json!({"kind": "fix"}))["proof"].take();
+    assert_eq!(proof["tests"]["now_passing"], json!(["last_day"]));
+    assert!(
+        client.notices.iter().any(|it| it.to_string().contains("the new tests on the old code"))
+    );
+}
+
+#[test]
+fn a_request_with_a_cut_emoji_gets_its_answer() {
+    let project = Project::new();
+    let mut client = Client::connect(&project);
+    let call = r#""method": "tools/call", "params": {"name": "parse_mode", "arguments": {"prompt": "ACT: \ud83d"}}"#;
+    writeln!(client.server.stdin.as_ref().unwrap(), r#"{{"jsonrpc": "2.0", "id": 7, {call}}}"#)
+        .unwrap();
+    drop(client.server.stdin.take());
+    let answer: Value =
+        serde_json::from_str(&client.replies.lines().next().unwrap().unwrap()).unwrap();
+    assert_eq!(
+        [&answer["id"], &answer["result"]["structuredContent"]["ok"]],
+        [&json!(7), &json!(true)]
+    );
+}

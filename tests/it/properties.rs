@@ -165,8 +165,8 @@ fn fuzz_reports_never_panic() {
     fuzz(&seeds.map(str::to_owned), |text| {
         let _ = (
             alfred::review::reviewer::read(text, Role::Review),
-            alfred::testrun::Tally::from_junit(text),
-            alfred::testrun::Tally::from_output(text),
+            alfred::runners::read_junit(text),
+            alfred::runners::read_output(text),
         );
         assert!(
             alfred::testrun::Coverage::read(text)

@@ -22,6 +22,17 @@ fn secrets_are_told_from_placeholders() {
         format!("os.getenv('API_KEY', '{RANDOM}')"),
         format!("Authorization: Bearer {RANDOM}"),
         format!("FROM x\nENV API_TOKEN {RANDOM}"),
+        format!("ENV API_TOKEN {RANDOM}"),
+        format!(r#""source": ["api_key = \"{RANDOM}\"\n"]"#),
+        format!("\"Server=db;Uid=sa;Password={RANDOM};\""),
+        format!("password = q7#{RANDOM}!"),
+        format!("const key = process.env.API_KEY || \"{RANDOM}\";"),
+        format!("- name: DB_PASSWORD\n  value: \"{RANDOM}\""),
+        format!("URL = \"https://a.invalid/v1?api_key={RANDOM}&page=2\""),
+        format!("curl -H \"X-Api-Key: {RANDOM}\" a.invalid"),
+        format!("public_token = '{}'", token()),
+        format!("PUBLIC_DB_PASSWORD={RANDOM}"),
+        format!("public static String token = \"{RANDOM}\";"),
     ];
     for secret in secrets {
         assert_eq!(alfred::model::secret::find(&secret).len(), 1, "{secret}");
@@ -29,6 +40,11 @@ fn secrets_are_told_from_placeholders() {
     }
     let harmless = [
         &format!("next_page_token = '{RANDOM}'"),
+        &format!("public_token = '{RANDOM}'"),
+        &format!("NEXT_PUBLIC_MAPS_API_KEY={RANDOM}"),
+        "Server=db;Password=${DB_PASSWORD};",
+        "- name: DB_PASSWORD\n  value: $(POSTGRES_ROOT_PASSWORD)",
+        "token = offset*rowsPerPage%numberOfColumns",
         "AKIAIOSFODNN7EXAMPLE",
         "postgres://user:password@localhost",
         "https://u:${PASS}@host",
@@ -104,4 +120,51 @@ fn a_real_scanners_findings_are_kept_where_they_touch_the_change() {
         .json("validate --verify 'test -f a.py'", 1)["findings"]
         .take();
     assert_eq!((rules(&findings), column(&findings, "file")), ("high:S102".into(), "a.py".into()));
+}
+
+#[test]
+#[ignore = "needs bandit"]
+fn a_finding_is_new_when_the_base_lacks_it_wherever_its_line_is() {
+    let call = |more: &str| format!("subprocess.run(\n    input(),\n{more}    check=True,\n)\n");
+    let (safe, unsafe_) = (call(""), call("    shell=True,\n"));
+    let old = format!("import subprocess\n{unsafe_}\n\n{safe}");
+    for command in ["bandit -q -lll -r app -f sarif", "cd app && bandit -q -lll -r . -f sarif"] {
+        let project = Project::new();
+        project
+            .write("app/a.py", &old)
+            .write("a.py", "x = 1\n")
+            .write(".gitignore", "gen.py\n")
+            .commit();
+        project.config(&format!("[[security.scanner]]\ncommand = '{command}'"));
+        let found = |code| {
+            let findings = project.json("validate --verify 'test -d app'", code)["findings"].take();
+            format!("{} {}", rules(&findings), column(&findings, "file")).trim().to_owned()
+        };
+        project.write("app/gen.py", &old).write("app/a.py", &format!("# Moved down.\n{old}"));
+        assert_eq!(found(0), "", "{command}");
+        project.sh("git mv app/a.py app/b.py");
+        assert_eq!(found(0), "", "{command}");
+        project.sh("git mv app/b.py app/a.py");
+        project.write("app/a.py", &old.replace(&safe, &unsafe_));
+        assert_eq!(found(1), "high:B602 app/a.py", "{command}");
+    }
+}
+
+#[test]
+fn a_finding_about_what_was_removed_counts_also_in_a_long_report() {
+    let result = r#"{"ruleId": "no-user", "level": "error", "message": {"text": "runs as root"}, "locations": [{"physicalLocation":
+        {"artifactLocation": {"uri": "Dockerfile", "uriBaseId": "ROOT"}, "region": {"startLine": 1}}}]}"#;
+    let project = Project::new();
+    project.write("../result", result).program("scan", r#"
+        printf '{"runs": [{"originalUriBaseIds": {"ROOT": {"uri": "file://%s/app/"}}, "pad": "%02000000d", "results": [' "$PWD" 0
+        grep -q USER app/Dockerfile || cat ~/result
+        printf '], "more": "%02000000d"}]}' 0"#);
+    project.write("Dockerfile", "FROM a\n").write("app/Dockerfile", "FROM a\nUSER b\n").commit();
+    project.config("[[security.scanner]]\ncommand = 'scan'").write("app/Dockerfile", "FROM a\n");
+    project.alfred("validate --verify 'test -d app'").exits(1).says("--> app/Dockerfile:1");
+    project
+        .commit()
+        .write("app/Dockerfile", "FROM a\nRUN b\n")
+        .alfred("validate --verify 'test -d app'")
+        .exits(0);
 }

@@ -146,3 +146,13 @@ fn watch_starts_a_plan_again_whose_run_could_not_begin() {
     project.alfred("gate watch --once --run").exits(2).says("clean tree");
     project.sh("git checkout -q README.md; alfred gate watch --once --run && test -f b.txt");
 }
+
+#[test]
+fn a_written_cancel_counts_in_bold_and_while_reactions_cannot_be_read() {
+    let (project, slack) = connected(HONEST);
+    project.sh("alfred gate request");
+    slack.reply("UOWNER", "<!here> *[CANCEL]* wrong quarter");
+    slack.state().faults.insert("reactions.get", ("missing_scope", 100));
+    project.alfred("gate watch --once");
+    project.alfred("gate status p").says("cancelled by UOWNER: wrong quarter");
+}

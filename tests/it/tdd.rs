@@ -104,6 +104,51 @@ fn cargo_test() {
 }
 
 #[test]
+#[ignore = "needs nextest"]
+fn nextest() {
+    Kit { settings: "command = 'cargo nextest run --offline'", ..CARGO }.cycle();
+}
+
+#[test]
+fn cargo_test_with_the_tests_own_output() {
+    Kit { settings: "command = 'cargo test -q --offline -- --nocapture'", ..CARGO }.cycle();
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn unittest() {
+    Kit {
+        settings: "command = 'python3 -B -m unittest -q'",
+        head: "import unittest\nimport calc\nclass Double(unittest.TestCase):\n",
+        case: "    def test_doubles_NAME(self):\n        self.assertEqual(calc.double(IN), OUT)\n",
+        ..PYTEST
+    }
+    .cycle();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn pytest_with_subtests() {
+    let case = "def test_doubles_NAME(subtests):\n    with subtests.test():\n        assert double(IN) == OUT\n";
+    Kit { case, ..PYTEST }.cycle();
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn node_test() {
+    Kit {
+        settings: "command = 'node --test'",
+        before: "touch calc.js",
+        test_file: "calc.test.js",
+        head: "const { it } = require('node:test');\nconst assert = require('assert');\nconst { double } = require('./calc');\n",
+        case: "it('doubles NAME', () => {\n  assert.equal(double(IN), OUT);\n});\n",
+        code_file: "calc.js",
+        code: "exports.double = function (n) {\n  return n * 2;\n};\n",
+    }
+    .cycle();
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn pytest_plain_and_with_reports() {
     PYTEST.cycle();
@@ -120,20 +165,23 @@ fn vitest_plain_and_with_reports() {
 
 #[test]
 #[ignore = "needs jest"]
-fn jest() {
+fn jest_plain_and_with_a_report() {
     let (head, code) = (
         "const { double } = require('./calc');\n",
         "exports.double = function (n) {\n  return n * 2;\n};\n",
     );
-    Kit {
+    let kit = Kit {
         settings: "command = 'jest'",
         test_file: "calc.test.js",
         head,
         code_file: "calc.js",
         code,
         ..VITEST
-    }
-    .cycle();
+    };
+    kit.cycle();
+    // Without alfred's hook and without the output, only jest-junit's report is left.
+    let settings = "command = 'env -u ALFRED_READING JEST_JUNIT_REPORT_TEST_SUITE_ERRORS=true jest --reporters jest-junit >/dev/null 2>&1'\nreport = 'junit.xml'";
+    Kit { settings, ..kit }.cycle();
 }
 
 #[test]
@@ -181,7 +229,7 @@ fn old_reports_and_zero_tests_are_no_evidence() {
         rules(&project.json("review --stage green", 1)["feedback"]),
         "high:no-tests low:unusable-report"
     );
-    assert!(alfred::testrun::Tally::from_junit("<testsuite><testcase name='cut'/>").is_err());
+    assert!(alfred::runners::read_junit("<testsuite><testcase name='cut'/>").is_err());
 }
 
 #[test]

@@ -6,8 +6,3 @@ const COUPON: Coupon = Coupon { percent: 10, last_day: 30 };
 fn a_valid_coupon_gives_its_discount() {
     assert_eq!(total(1000, &COUPON, 30), 900);
 }
-
-#[test]
-fn an_expired_coupon_gives_none() {
-    assert_eq!(total(1000, &COUPON, 31), 1000);
-}

@@ -1,6 +1,9 @@
 //! Hands steps to workers as they become free. Only this thread touches the branch and the state.
 
+mod independent;
 mod receive;
+mod repair;
+mod rework;
 
 use std::collections::HashMap;
 
@@ -9,8 +12,10 @@ use super::task::{Product, Task};
 use super::worker::Worker;
 use super::{PlanOutcome, PlanRun, Progress, Session, branch, finished_steps};
 use crate::agent::Agent;
+use crate::checklist::landings::{Landed, Landings};
+use crate::checklist::rework::{Rework, closing_command};
 use crate::checklist::{Manual, pin};
-use crate::model::{Code, Ctx, Error, Result};
+use crate::model::{Code, CommitId, Ctx, Error, Result};
 use crate::plan::{PathSet, Plan};
 use crate::validate::{StageName, StageReport};
 use crate::workspace::worktree::{self, Use};
@@ -85,6 +90,7 @@ impl<'a> Dispatcher<'a> {
         let mut schedule = self.schedule()?;
         if schedule.open().any(|at| !steps[at].manual) {
             self.get_ready()?;
+            self.take_back_redone()?;
             // The branch may be another one now, with steps of its own finished.
             schedule = self.schedule()?;
             let dispatched = self.dispatch(&mut schedule, run);
@@ -97,24 +103,19 @@ impl<'a> Dispatcher<'a> {
             .open()
             .filter(|at| schedule.hold(*at) == Some(super::schedule::Hold::Manual))
             .map(|at| &steps[at]);
-        let command = |step: &crate::plan::Step| match step.verify {
-            Some(_) => format!("alfred checklist complete {} {}", self.plan.at.arg(), step.id),
-            None => {
-                format!("alfred checklist attest {} {} --note TEXT", self.plan.at.arg(), step.id)
-            }
-        };
         let due: Vec<_> = due.collect();
         let manual =
             due.iter().map(|step| Manual::new(&step.id, &step.title, &[], &Default::default()));
         run.verdict
             .add(StageName::Spec, StageReport { manual: manual.collect(), ..Default::default() });
-        run.verdict.next = due.first().map(|step| command(step));
+        run.verdict.next = due.first().map(|step| closing_command(&self.plan.at, step));
         run.outcome = PlanOutcome::Waiting;
         Ok(false)
     }
 
     fn dispatch(&self, schedule: &mut Schedule, run: &mut PlanRun) -> Result<()> {
         let saved = self.progress()?.resume;
+        let redo = self.session.repo.store.read::<Rework>(&self.plan.at.key)?.redo;
         let mut again: HashMap<usize, Task> = HashMap::new();
         let mut stop = None;
         std::thread::scope(|scope| {
@@ -124,11 +125,13 @@ impl<'a> Dispatcher<'a> {
                     && let Some(at) = schedule.start_next()
                 {
                     let step = &self.plan.steps[at];
-                    let task = again.remove(&at).unwrap_or_else(|| Task {
+                    let mut task = again.remove(&at).unwrap_or_else(|| Task {
                         resume: saved.get(&step.key).cloned(),
                         step: Some(step.clone()),
+                        is_redone: redo.contains(&step.key),
                         ..Task::default()
                     });
+                    task.finished = schedule.finished();
                     let sender = sender.clone();
                     scope.spawn(move || sender.send((at, self.perform(task))).is_ok());
                 }
@@ -160,32 +163,16 @@ impl<'a> Dispatcher<'a> {
         self.session.repo.store.update(&self.plan.at.key, change)
     }
 
+    /// Notes a move of the branch that is over.
+    fn note_landed(&self, step: Option<&str>, from: &CommitId, to: &CommitId) -> Result<()> {
+        let landed = Landed { step: step.map(str::to_owned), from: from.clone(), to: to.clone() };
+        self.session.repo.store.update(&self.plan.at.key, |Landings(all)| all.push(landed))
+    }
+
     /// For `alfred status` elsewhere; the run does not depend on it.
     fn publish(&self, schedule: &Schedule) {
         let running = schedule.running().iter().map(|at| self.plan.steps[*at].id.clone()).collect();
         let _ = self.update(|progress| (progress.running, progress.stopped) = (running, None));
-    }
-
-    /// Has an agent mend what validation found.
-    pub fn repair(&mut self, round: u32, run: &mut PlanRun) -> Result<()> {
-        self.get_ready()?;
-        let blocking = run.verdict.findings.iter().filter(|finding| finding.blocks());
-        let findings: Vec<String> =
-            blocking.map(|finding| format!("{finding}\n  → {}", finding.suggestion)).collect();
-        self.ctx.warn(format!(
-            "validation failed; {} back to the agent",
-            if findings.len() == 1 { "its finding goes" } else { "its findings go" }
-        ));
-        let mut task = Some(Task {
-            attempts: round - 1,
-            failure: Some(findings.join("\n\n")),
-            resume: self.progress()?.resume.remove("repair"),
-            ..Task::default()
-        });
-        while let Some(next) = task {
-            task = self.receive(self.perform(next), run)?;
-        }
-        self.leave_out_strays()
     }
 
     /// Runs on a worker's thread.

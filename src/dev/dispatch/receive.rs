@@ -1,6 +1,7 @@
 //! Takes a worker's result back: lands it, has it done again, or saves it for the next run.
 
 use super::{Dispatcher, Returned};
+use crate::checklist::rework::Rework;
 use crate::dev::integrate::{Integrated, Landing};
 use crate::dev::task::{ATTEMPTS, Product, Task};
 use crate::dev::{PlanRun, StepRun};
@@ -18,10 +19,21 @@ impl Dispatcher<'_> {
             Ok((None, _)) => slot.save(self.ctx).map(|_| Some(task))?,
             Ok((commit, paths)) => {
                 run.steps.push(self.announce(&task, commit, &paths));
+                if task.is_redone {
+                    let done = |rework: &mut Rework| rework.redo.remove(task.key());
+                    self.session.repo.store.update(&self.plan.at.key, done)?;
+                }
                 self.update(|progress| {
                     progress.forget(task.key());
                     progress.landing = None;
+                    if task.step.is_some() && !task.last_words.is_empty() {
+                        progress.notes.insert(task.key().into(), task.last_words.clone());
+                    }
                 })?;
+                None
+            }
+            Err(Error { code: Code::StepFailed, .. }) if task.may_change_nothing() => {
+                run.steps.push(self.announce(&task, None, &[]));
                 None
             }
             Err(error) => {
@@ -42,7 +54,10 @@ impl Dispatcher<'_> {
         product: &Product,
     ) -> Result<Option<CommitId>> {
         let failure = match self.integrate(slot, task, product)? {
-            Integrated::Landed(commit) => return Ok(Some(commit)),
+            Integrated::Landed { from, to } => {
+                self.note_landed(task.step.as_ref().map(|step| &*step.key), &from, &to)?;
+                return Ok(Some(to));
+            }
             Integrated::Broken(why) if task.attempts >= ATTEMPTS => {
                 return Err(Error::new(Code::StepFailed, format!("{} failed: {why}", task.id())));
             }
@@ -102,14 +117,15 @@ impl Dispatcher<'_> {
         } else {
             "implemented"
         };
-        let state = if commit.is_some() { proved } else { "stopped" };
-        let outcome = commit.as_deref().map_or(format!("in attempt {}", task.attempts), |commit| {
-            format!("{state}, committed as {}", text::short(commit))
-        });
+        let (state, outcome) = match &commit {
+            Some(commit) => (proved, format!("{proved}, committed as {}", text::short(commit))),
+            None if task.may_change_nothing() => ("unchanged", "nothing was changed".to_owned()),
+            None => ("stopped", format!("in attempt {}", task.attempts)),
+        };
         self.ctx.emit(Event::StepFinished {
             plan: self.plan.at.key.to_string(),
             step: task.id().into(),
-            ok: commit.is_some(),
+            ok: state != "stopped",
             outcome,
             usage: task.usage,
         });
@@ -135,6 +151,9 @@ impl Dispatcher<'_> {
             let starts_afresh = matches!(error.code, Code::StepFailed | Code::BaseMoved);
             if starts_afresh || name.is_some() {
                 progress.forget(task.key());
+            }
+            if error.code == Code::NeedsPerson {
+                progress.awaited = error.next.clone().map(|next| (task.key().to_owned(), next));
             }
             let entry = name.clone().map(|name| (task.key().to_owned(), name));
             match error.code {

@@ -37,7 +37,7 @@ fn note_calls(hook: &Hook, calls: &[Vec<String>]) -> Result<()> {
 
 fn shell_command(hook: &Hook) -> &str {
     match hook.field("tool_name") {
-        "Bash" | "run_shell_command" => {
+        "Bash" | "Monitor" | "run_shell_command" => {
             hook.event["tool_input"]["command"].as_str().unwrap_or_default()
         }
         _ => "",
@@ -69,6 +69,7 @@ fn persons_word(words: &[String]) -> Option<&'static str> {
         ("checklist attest", &["checklist", "attest"][..]),
         ("checklist init --force", &["checklist", "init", "--force"]),
         ("gate approve", &["gate", "approve"]),
+        ("plan abandon", &["plan", "abandon"]),
     ];
     commands
         .iter()

@@ -63,7 +63,7 @@ pub fn deliver(hook: &Hook, reply: &mut Reply) {
 /// Changes whenever a commit is made or the settings do, and costs no git to find out.
 fn stamp(repo: &Repo) -> String {
     let paths = [
-        repo.git_dir.join("logs/HEAD"),
+        repo.written_by_commits(),
         repo.git_dir.join("HEAD"),
         repo.git_dir.join("index"),
         repo.root.join(crate::config::FILE),

@@ -67,9 +67,8 @@ impl Turn {
     /// The user's own edits between two turns are not this turn's.
     pub fn changed(&self, repo: &Repo, now: &Snapshot) -> bool {
         let committed = || {
-            self.began.is_some()
-                && repo.git_dir.join("logs/HEAD").exists()
-                && self.touched(&repo.git_dir.join("logs/HEAD"))
+            let log = repo.written_by_commits();
+            self.began.is_some() && log.exists() && self.touched(&log)
         };
         self.fingerprint.as_ref() != Some(&now.fingerprint)
             && (self.is_exact

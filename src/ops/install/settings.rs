@@ -12,7 +12,7 @@ fn events(host: Host) -> [(&'static str, Option<&'static str>); 5] {
     let (names, tools) = match host {
         Host::Claude => (
             ["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"],
-            "Write|Edit|MultiEdit|NotebookEdit|Bash",
+            "Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor",
         ),
         Host::Codex => {
             (["UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"], "apply_patch|Bash")

@@ -24,6 +24,8 @@ use std::sync::OnceLock;
 
 use tree_sitter::Query;
 
+use super::alter::dialect::Dialect;
+
 /// What a kind of syntax node means to the measuring walk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -62,6 +64,8 @@ pub struct Language {
     pub query: &'static [&'static str],
     /// Whether an attribute puts the item under it on the test side, inside a source file.
     pub marks_inline_test: fn(&str) -> bool,
+    /// How knock-outs and mutants are written in it.
+    pub(super) dialect: &'static dyn Dialect,
     pub compiled: Compiled,
 }
 

@@ -1,5 +1,6 @@
-//! What can be read off source code without running it.
+//! What can be read off source code without running it, and how it is altered for experiments.
 
+mod alter;
 mod assertion;
 mod captures;
 mod generated;
@@ -8,6 +9,7 @@ mod languages;
 mod macros;
 mod measure;
 mod shapes;
+mod signatures;
 mod test_case;
 mod test_code;
 mod tokens;
@@ -16,6 +18,7 @@ use std::cell::RefCell;
 
 use tree_sitter::{Node, Parser, Tree};
 
+pub use alter::{Alteration, Instrumented, Target};
 pub use generated::{is_generated, is_vendored};
 pub use language::Language;
 pub use measure::{Function, Measured};

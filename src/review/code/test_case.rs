@@ -1,7 +1,7 @@
 //! What is known of the tests in a file, once it has been read.
 
 use std::collections::{BTreeSet, HashSet};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::tokens::words;
 
@@ -10,7 +10,10 @@ use super::tokens::words;
 pub struct TestCase {
     pub file: String,
     pub name: String,
+    /// That of its name.
     pub line: usize,
+    /// With the attributes above it.
+    pub lines: RangeInclusive<usize>,
     /// Its attributes and parameters, without its name.
     pub head: String,
     pub body: String,

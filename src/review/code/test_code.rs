@@ -168,10 +168,14 @@ impl<'t> Reader<'t> {
         let nesting: Vec<usize> =
             statements.iter().map(|token| token.depth.saturating_sub(outermost)).collect();
         let text = spell(statements);
+        let line = name.start_position().row + 1;
+        let lines_in = |part: Range<usize>| super::newlines(&self.source.text.as_bytes()[part]);
         TestCase {
             file: self.source.path.to_owned(),
             name: self.source.text_of(*name).trim_matches(['"', '\'', '`']).to_owned(),
-            line: name.start_position().row + 1,
+            line,
+            lines: line - lines_in(bytes.start..name.start_byte())
+                ..=line + lines_in(name.start_byte()..bytes.end.saturating_sub(1)),
             head: spell(head),
             body_hash: text::quick_hash((&text, nesting)),
             body: text,

@@ -23,7 +23,17 @@ pub struct Brief<'a> {
     pub diffs: &'a Diffs<'a>,
     /// More to judge than the role itself asks for.
     pub focus: &'a str,
+    pub background: &'a Background,
     pub keep_logs: bool,
+}
+
+/// What a validation knows beyond the plan and the change.
+#[derive(Default)]
+pub struct Background {
+    /// Each requirement beside the source of its tests.
+    pub requirements: String,
+    /// What each role found the last time that it was asked about this plan.
+    pub last_round: std::collections::BTreeMap<String, Vec<Finding>>,
 }
 
 impl Brief<'_> {

@@ -111,6 +111,9 @@ fn json_finding(item: &Value, role: Role) -> Result<Finding, Unusable> {
     found.category = words("category")
         .and_then(|word| Category::from_str(word, true).ok())
         .unwrap_or(found.category);
+    if let Some(lesson) = words("lesson").filter(|_| role != Role::Spec) {
+        found = found.with_lesson(&text::clip(&text::one_line(lesson), 300));
+    }
     found.suggestion = words("suggestion").map_or(found.suggestion, redact);
     found.line =
         item["line"].as_u64().map(|line| line as usize).or_else(|| words("line")?.parse().ok());

@@ -1,12 +1,13 @@
 //! Green and refactor: the tests pass, none is lost, and the code is no more than they need.
 
-use super::{Cycle, Evidence, Green, ReviewReport, did_not_run, names_test};
+use super::{Cycle, Evidence, Green, ReviewReport, did_not_run};
 use crate::model::{Finding, Result, Rule};
 use crate::review::code::{Function, Source, TestCase};
 use crate::review::facts::tests_after;
 use crate::review::limits::{self, Measures};
 use crate::review::matching::MatchedTests;
 use crate::review::report::Improvement;
+use crate::runners::TestStatus;
 use crate::workspace::Content;
 
 const FAILING: [Rule; 3] = [Rule::TestsFail, Rule::NoTests, Rule::TestDidNotRun];
@@ -79,7 +80,7 @@ pub(super) fn judge_refactor(mut evidence: Evidence, cycle: &Cycle) -> Result<Re
 
 impl Evidence<'_> {
     fn passed(&self) -> usize {
-        self.tests.tally.as_ref().map_or(0, |tally| tally.passed)
+        self.tests.run.tests.as_ref().map_or(0, |results| results.passed())
     }
 }
 
@@ -131,18 +132,19 @@ fn conclude(evidence: Evidence, mut findings: Vec<Finding>) -> Result<ReviewRepo
 }
 
 fn failures(evidence: &Evidence) -> Vec<Finding> {
-    let (run, tally) = (&evidence.tests.run, evidence.tests.tally.as_ref());
-    let named = tally.iter().flat_map(|tally| tally.failures.iter().chain(&tally.unloaded));
+    let (run, results) = (&evidence.tests.run, evidence.tests.run.tests.as_ref());
+    let named = results.iter().flat_map(|results| results.failures());
     let mut findings: Vec<Finding> = named
-        .map(|failure| {
-            Finding::new(Rule::TestsFail, format!("{} fails: {}", failure.name, failure.reason))
-        })
+        .map(|(name, reason)| Finding::new(Rule::TestsFail, format!("{name} fails: {reason}")))
         .collect();
     if !findings.is_empty() {
         return findings;
     }
-    if !run.passed() || tally.is_some_and(|tally| tally.failed > 0) {
+    if !run.passed() || results.is_some_and(|results| results.failed() > 0) {
         findings.push(Finding::new(Rule::TestsFail, run.account()));
+    } else if results.is_some_and(|results| results.is_cut_short) {
+        let finding = Finding::new(Rule::NoTests, "the test runner exited 0 before its summary");
+        findings.push(finding.suggest("find what makes the runner exit"));
     } else if evidence.passed() == 0 {
         findings
             .push(Finding::new(Rule::NoTests, "no test was seen to run, and that is never a pass"));
@@ -186,18 +188,16 @@ fn lost(evidence: &Evidence, cycle: &Cycle) -> Result<Vec<Finding>> {
 
 /// The new tests must have run, and be the ones that failed at red.
 fn not_as_at_red(evidence: &Evidence, cycle: &Cycle) -> Vec<Finding> {
-    let Some(tally) = &evidence.tests.tally else { return Vec::new() };
-    if tally.passed == 0 || !evidence.tests.run.passed() {
+    let Some(results) = &evidence.tests.run.tests else { return Vec::new() };
+    if results.passed() == 0 || !evidence.tests.run.passed() {
         return Vec::new();
     }
     let new = MatchedTests::of(&evidence.inspection.files).new;
     let mut findings = Vec::new();
     for test in &new {
-        let has_run = if tally.passes.is_empty() {
-            tally.passed >= new.len()
-        } else {
-            tally.passes.iter().any(|passed| names_test(passed, &test.name))
-        };
+        let has_run =
+            results.with_status(TestStatus::Passed).any(|it| it.is_written_as(&test.name))
+                || (results.unnamed_passed > 0 && results.passed() >= new.len());
         // One that failed at red did not skip itself then.
         let may_skip =
             !test.skips.is_empty() && !cycle.tests.iter().any(|(_, name, _)| *name == test.name);

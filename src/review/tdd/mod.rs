@@ -82,6 +82,14 @@ pub fn review(
     };
     let mut cycle: Cycle = repo.store.read(key.as_str())?;
     let mut report = match run_tests(repo, ctx, request)? {
+        // After red, a command that fails says enough. Otherwise a stage must know of each test.
+        Ok(tests) if tests.run.tests.is_none() && (stage == Stage::Red || tests.run.passed()) => {
+            return Ok(ReviewReport {
+                stage: Some(stage),
+                task_id: request.task_id(),
+                ..unread(&tests)
+            });
+        }
         Ok(tests) => judge_stage(repo, ctx, stage, &tests, request, options, &mut cycle)?,
         Err(cause) => ReviewReport::new(vec![cause], Metrics::default(), 0),
     };
@@ -95,6 +103,21 @@ pub fn review(
     }
     let next_action = Some(stage.next_action(report.decision == Decision::Approved));
     Ok(ReviewReport { stage: Some(stage), task_id: request.task_id(), next_action, ..report })
+}
+
+/// The report on a run whose tests alfred cannot tell apart. It names no next action, since
+/// nothing is known against the tests or the code.
+fn unread(tests: &TestRun) -> ReviewReport {
+    let issue = format!(
+        "the stage cannot be judged: the output is in no format that alfred reads\n{}",
+        tests.run.account()
+    );
+    let advice =
+        "have the command write JUnit XML, and set [test] report to its file, directory or glob";
+    let mut findings = vec![Finding::new(Rule::MissingRunner, issue).suggest(advice)];
+    findings
+        .extend(tests.doubts.iter().map(|it| Finding::new(Rule::UnusableReport, it).into_note()));
+    ReviewReport::new(findings, Metrics::default(), 0)
 }
 
 /// The inner error is why there is nothing to judge.
@@ -145,6 +168,7 @@ fn judge_stage(
         && !change.files.is_empty()
     {
         let brief = reviewer::Brief {
+            background: &Default::default(),
             repo,
             agent,
             plan: policy.plan.as_ref(),
@@ -209,23 +233,10 @@ impl Evidence<'_> {
         let Inspection { diffs, files, findings: mut all, .. } = self.inspection;
         all.extend(inspection::quoted(&diffs, self.policy.apply(findings))?);
         let mut report = ReviewReport::new(all, self.metrics, files.len());
-        if let Some(tally) = &self.tests.tally {
-            report.summary += &format!("; tests: {} passed, {} failed", tally.passed, tally.failed);
+        if let Some(results) = &self.tests.run.tests {
+            report.summary +=
+                &format!("; tests: {} passed, {} failed", results.passed(), results.failed());
         }
         Ok(report)
     }
-}
-
-/// Whether a runner's name for a test, with its file, class and parameters, means `name`.
-fn names_test(reported: &str, name: &str) -> bool {
-    let stem = name.split(['%', '$']).next().unwrap_or(name);
-    let is_edge = |c: Option<char>| c.is_none_or(|c| !c.is_alphanumeric() && c != '_');
-    reported.match_indices(stem).any(|(at, _)| {
-        let rest = &reported[at + stem.len()..];
-        is_edge(reported[..at].chars().next_back())
-            && (stem != name
-                || rest.is_empty()
-                || rest.starts_with(['[', '(', '/'])
-                || rest.starts_with("::case"))
-    })
 }

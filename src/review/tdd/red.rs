@@ -1,11 +1,11 @@
 //! Red: new tests that fail, and for the right reason.
 
-use super::{Cycle, Evidence, ReviewReport, did_not_run, names_test};
+use super::{Cycle, Evidence, ReviewReport, did_not_run};
 use crate::model::{Finding, Result, Rule, text};
 use crate::regex;
 use crate::review::code::TestCase;
 use crate::review::matching::MatchedTests;
-use crate::testrun::{Failure, Tally};
+use crate::runners::{TestResult, TestResults, TestStatus, Unloaded};
 
 const MIN_CASES: usize = 3;
 
@@ -17,16 +17,16 @@ pub(super) fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> Result<ReviewR
     if evidence.request.task_id().is_none() {
         new.retain(|test| !cycle.settled.contains(&format!("{}::{}", test.file, test.name)));
     }
-    let no_tally = Tally::default();
-    let tally = evidence.tests.tally.as_ref().unwrap_or(&no_tally);
+    let no_results = TestResults::default();
+    let results = evidence.tests.run.tests.as_ref().unwrap_or(&no_results);
 
-    let mut findings: Vec<Finding> = too_few(&new, tally).into_iter().collect();
-    findings.extend(bad_reasons(&evidence, tally));
-    findings.extend(older_failures(&new, tally));
+    let mut findings: Vec<Finding> = too_few(&new, results).into_iter().collect();
+    findings.extend(bad_reasons(results));
+    findings.extend(older_failures(&new, results));
     let mut reasons = String::new();
     for test in &new {
         let mut found = form(&evidence, test);
-        match why_it_fails(test, tally, evidence.tests.run.passed()) {
+        match why_it_fails(test, results, evidence.tests.run.passed()) {
             Ok(reason) => reasons += &format!("\n{} fails: {reason}", test.name),
             Err(finding) => found.push(*finding),
         }
@@ -43,11 +43,11 @@ pub(super) fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> Result<ReviewR
 
     let mut report = evidence.report(findings)?;
     report.summary += &crate::model::secret::redact(&reasons);
-    fill_checklist(&mut report, tally);
+    fill_checklist(&mut report, results);
     Ok(report)
 }
 
-fn fill_checklist(report: &mut ReviewReport, tally: &Tally) {
+fn fill_checklist(report: &mut ReviewReport, results: &TestResults) {
     use Rule::*;
     report.check_principle("test_file_created", &[NoNewTests]);
     report.check_principle("all_tests_failed", &[NoNewTests, TestPassesAtRed, TestDidNotRun]);
@@ -58,14 +58,17 @@ fn fill_checklist(report: &mut ReviewReport, tally: &Tally) {
         "p1_validation_first",
         &[NoNewTests, TooFewCases, TestPassesAtRed, TestDidNotRun, BrokenTest, NoAssertion],
     );
-    let all_pass = tally.failed == 0 && tally.unloaded.is_empty() && tally.passed > 0;
+    let all_pass = results.failed() == 0 && results.unloaded.is_empty() && results.passed() > 0;
     report.checklist.insert("tests_passing", Some(all_pass));
 }
 
-fn too_few(new: &[&TestCase], tally: &Tally) -> Option<Finding> {
+fn too_few(new: &[&TestCase], results: &TestResults) -> Option<Finding> {
     let mut count = 0;
     for test in new {
-        let rows = tally.failures.iter().filter(|it| names_test(&it.name, &test.name)).count();
+        let rows = results
+            .with_status(TestStatus::Failed)
+            .filter(|it| it.is_written_as(&test.name))
+            .count();
         // A table that did not load, or runs as one test, has rows that nobody counted.
         count += if test.is_table && rows <= 1 { MIN_CASES } else { rows.max(1) };
     }
@@ -114,22 +117,27 @@ fn form(evidence: &Evidence, test: &TestCase) -> Vec<Finding> {
 /// The reason for which a new test fails, as it should; else what is wrong with it.
 fn why_it_fails<'a>(
     test: &TestCase,
-    tally: &'a Tally,
+    results: &'a TestResults,
     command_passed: bool,
 ) -> Result<&'a str, Box<Finding>> {
-    let passes = command_passed || tally.passes.iter().any(|name| names_test(name, &test.name));
-    let failure = tally.failures.iter().find(|failure| names_test(&failure.name, &test.name));
-    let stem =
-        test.file.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
-    let holds_it = |file: &&Failure| {
-        // These runners do not say which file it was.
-        file.name.contains(stem)
-            || ["the crate", "the package", "Test suite failed to run"]
-                .contains(&file.name.as_str())
+    // The same name in another file is another test. Rust names only a binary's main file.
+    let is_it = |it: &&TestResult| {
+        let is_elsewhere =
+            it.file.as_ref().is_some_and(|file| *file != test.file && !file.ends_with(".rs"));
+        it.is_written_as(&test.name) && !is_elsewhere
     };
-    match failure.or_else(|| tally.unloaded.iter().find(holds_it)) {
-        Some(failure) if !passes => Ok(&failure.reason),
-        None if tally.passed == 0 => Err(did_not_run(&test.name).into()),
+    let passes = command_passed || results.with_status(TestStatus::Passed).any(|it| is_it(&it));
+    let failure = results.with_status(TestStatus::Failed).find(is_it).map(|it| &it.reason);
+    // Some runners do not say which file it was, and some stop at the first.
+    let holds_it = |it: &&Unloaded| {
+        it.file.as_ref().is_none_or(|file| *file == test.file)
+            || (results.has_unnamed && results.ran() == 0)
+    };
+    match failure.or_else(|| results.unloaded.iter().find(holds_it).map(|it| &it.reason)) {
+        Some(reason) if !passes => Ok(reason),
+        None if results.passed() == 0 || !(passes || results.has_unnamed) => {
+            Err(did_not_run(&test.name).into())
+        }
         _ => {
             let issue = format!(
                 "`{}` does not fail, so it proves nothing about the work to come",
@@ -141,30 +149,27 @@ fn why_it_fails<'a>(
 }
 
 /// Something missing is a good reason to fail. A test that cannot be read is not.
-fn bad_reasons(evidence: &Evidence, tally: &Tally) -> Vec<Finding> {
+fn bad_reasons(results: &TestResults) -> Vec<Finding> {
     let missing = regex!(
-        r"(?i)ImportError|ModuleNotFound|AttributeError|NameError|cannot find|unresolved|undefined|undeclared|no (?:method|function|field|variant|associated)|not a function|not defined|does not (?:exist|provide)|failed to (?:resolve|load)|no exported|takes [0-9]+ argument"
+        r"(?i)ImportError|Module_?Not_?Found|AttributeError|NameError|cannot find|unresolved|undefined|undeclared|no (?:method|function|field|variant|associated)|not a function|not defined|does not (?:exist|provide)|failed to (?:resolve|load)|no exported|takes [0-9]+ argument"
     );
-    let unloaded = tally.unloaded.iter().filter(|failure| !missing.is_match(&failure.reason));
-    let unreadable = tally
-        .failures
-        .iter()
+    let unloaded = results.unloaded.iter().filter(|failure| !missing.is_match(&failure.reason));
+    let unreadable = results
+        .with_status(TestStatus::Failed)
         .filter(|it| regex!("^(?:Syntax|Indentation)Error").is_match(&it.reason));
+    let unloaded = unloaded.map(|it| (&it.name, &it.reason));
     let mut findings = Vec::new();
-    for Failure { name, reason } in unloaded.chain(unreadable) {
+    for (name, reason) in unloaded.chain(unreadable.map(|it| (&it.name, &it.reason))) {
         findings.push(Finding::new(Rule::BrokenTest, format!("{name} does not load: {reason}")));
-    }
-    let run = &evidence.tests.run;
-    if evidence.tests.tally.is_none() && !run.passed() {
-        findings.push(Finding::new(Rule::BrokenTest, format!("no test ran: {}", run.account())));
     }
     findings
 }
 
-fn older_failures(new: &[&TestCase], tally: &Tally) -> Vec<Finding> {
+fn older_failures(new: &[&TestCase], results: &TestResults) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for Failure { name, reason } in &tally.failures {
-        if !new.iter().any(|test| names_test(name, &test.name)) {
+    for failed in results.with_status(TestStatus::Failed) {
+        let TestResult { name, reason, .. } = failed;
+        if !new.iter().any(|test| failed.is_written_as(&test.name)) {
             findings.push(Finding::new(
                 Rule::OlderTestFails,
                 format!("the older test {name} fails: {reason}"),

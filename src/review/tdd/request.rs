@@ -96,11 +96,11 @@ impl Request {
             &self.0["previous_output"]["test_result"],
             &self.0["previous_output"]["complexity_metrics"],
         );
-        let tally = tests.tally.as_ref().filter(|tally| tally.unloaded.is_empty());
+        let results = tests.run.tests.as_ref().filter(|results| results.unloaded.is_empty());
         let worst = |value: usize| (!metrics.functions.is_empty()).then_some(value as f64);
         let figures = [
-            (result, "passed", tally.map(|tally| tally.passed as f64)),
-            (result, "failed", tally.map(|tally| tally.failed as f64)),
+            (result, "passed", results.map(|results| results.passed() as f64)),
+            (result, "failed", results.map(|results| results.failed() as f64)),
             (result, "coverage", tests.coverage.as_ref().map(|coverage| coverage.percent())),
             (complexity, "function_length", worst(metrics.worst.function_length)),
             (complexity, "condition_depth", worst(metrics.worst.condition_depth)),

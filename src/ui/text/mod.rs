@@ -3,6 +3,8 @@
 mod checks;
 mod maintenance;
 mod plans;
+mod proof;
+mod report;
 mod rules;
 mod runs;
 
@@ -30,7 +32,7 @@ fn findings(page: &mut Page, findings: &[Finding], whole: bool) {
         page.line([
             state("low", 0),
             dim(format!("[{}]", low.rule)),
-            plain(format!(": {place}{}", low.issue)),
+            plain(format!(": {place}{}", low.issue.lines().next().unwrap_or_default())),
         ]);
     }
     let hidden = findings.len().saturating_sub(shown) + brief.len().saturating_sub(BRIEF_SHOWN);

@@ -3,8 +3,9 @@
 use super::{findings, next, padded};
 use crate::dev::Preview;
 use crate::model::{Exit, text};
+use crate::ops::abandon::Abandoned;
 use crate::ops::plans::{Checked, PlanList, Shown, Written};
-use crate::ops::status::StatusReport;
+use crate::ops::status::{PlanStatus, StatusReport};
 use crate::plan::{Plan, Step};
 use crate::ui::page::{bold, dim, plain, state, state_of};
 use crate::ui::{Page, Report};
@@ -37,6 +38,16 @@ fn outline(page: &mut Page, plan: &Plan) {
         plain(")"),
     ]);
     page.line([dim(&plan.path)]);
+    let requirements = plan.requirements();
+    if !requirements.is_empty() {
+        page.say("\nRequirements:");
+    }
+    for requirement in requirements {
+        page.say(format!("  {}  {}", requirement.id, requirement.text));
+        for test in &requirement.tests {
+            page.line([dim("      test: "), plain(test)]);
+        }
+    }
     page.say("\nSteps:");
     for (index, step) in plan.steps.iter().enumerate() {
         outline_step(page, index, step);
@@ -170,14 +181,46 @@ impl Report for StatusReport {
                     text::plural(plan.items.len(), "check")
                 );
             }
-            page.line([plain("  "), state_of(&plan.phase, 0), plain(checks)]);
+            let phase =
+                if plan.edited.is_some() { state("edited", 0) } else { state_of(&plan.phase, 0) };
+            page.line([plain("  "), phase, plain(checks)]);
             if let Some(detail) = &plan.detail {
                 page.say(text::indent(detail, "  "));
             }
+            pull_request(page, plan);
             if let Some(dir) = &plan.worktree {
                 page.say(format!("  in {}", dir.display()));
             }
+            if let Some(report) = plan.report.as_ref().filter(|it| **it != plan.next) {
+                page.say(format!("  what happened, and what to look at: {report}"));
+            }
             page.line([plain("  "), state("next:", 0), plain(format!(" {}", plan.next))]);
+        }
+    }
+}
+
+fn pull_request(page: &mut Page, plan: &PlanStatus) {
+    let Some(url) = &plan.pull_request else { return };
+    let mut facts = Vec::new();
+    if let Some(pull) = &plan.forge {
+        facts.push(text::wire_name(&pull.state));
+        facts.extend(pull.changes_requested.then(|| "changes requested".to_owned()));
+        if !pull.failed_checks.is_empty() {
+            facts.push(format!("failed: {}", text::listed(&pull.failed_checks)));
+        }
+    }
+    let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join("; ")) };
+    page.say(format!("  pull request: {url}{facts}"));
+}
+
+impl Report for Abandoned {
+    fn write(&self, page: &mut Page) {
+        page.line([state("abandoned", 0), plain(format!(" {}", self.plan))]);
+        if let Some(name) = &self.kept {
+            page.say(format!("its work is kept as {name}"));
+        }
+        for what in &self.left {
+            page.labelled("left as it was", what);
         }
     }
 }
@@ -191,11 +234,7 @@ impl Report for Preview {
                 let reason =
                     step.reason.as_ref().map(|reason| format!("  ({reason})")).unwrap_or_default();
                 page.line([
-                    plain(format!(
-                        "  {round:9} {} {}",
-                        step.id,
-                        console::truncate_str(&step.title, 40, "…")
-                    )),
+                    plain(format!("  {round:9} {} {}", step.id, text::clip_words(&step.title, 40))),
                     dim(reason),
                 ]);
             }

@@ -4,23 +4,41 @@ use super::{failed_run, findings, items, manual, next, padded};
 use crate::dev::{DevReport, PlanOutcome, PlanRun};
 use crate::gate::{Gate, GateReport};
 use crate::merge::{MergeReport, Way};
-use crate::model::{Error, Exit, text};
+use crate::model::{Error, Exit, Finding, text};
 use crate::ops::watch::Watched;
 use crate::ui::page::{bold, dim, plain, state, state_of};
 use crate::ui::{Page, Report};
-use crate::validate::{StageStatus, ValidateReport, Verdict};
+use crate::validate::{Stage, StageName, StageStatus, ValidateReport, Verdict};
 
 fn verdict(page: &mut Page, name: &str, verdict: &Verdict) {
     findings(page, &verdict.findings, page.verbose);
+    stages(page, name, verdict);
+}
+
+/// Commands that all pass are no reason for a stage to fail, and must not read as one.
+fn detail(stage: &Stage, verdict: &Verdict) -> String {
+    let is_for_other_reasons = stage.name == StageName::Conditions
+        && stage.status == StageStatus::Failed
+        && verdict.runs.iter().all(|run| run.passed());
+    match is_for_other_reasons {
+        true => "the commands pass, but see what was found above".to_owned(),
+        false => stage.detail.clone(),
+    }
+}
+
+fn stages(page: &mut Page, name: &str, verdict: &Verdict) {
     for stage in &verdict.stages {
         page.line([
             plain("  "),
             state_of(&stage.status, 9),
             plain(format!("{:12}", text::wire_name(&stage.name))),
-            dim(&stage.detail),
+            dim(detail(stage, verdict)),
         ]);
     }
     manual(page, &verdict.manual);
+    if let Some(proof) = &verdict.proof {
+        super::proof::summary(page, proof);
+    }
     for what in &verdict.skipped {
         page.labelled("skipped", what);
     }
@@ -77,7 +95,34 @@ fn one_run(page: &mut Page, run: &PlanRun) {
             items(page, run.items.iter());
             page.labelled("todo", run.todo.as_deref().unwrap_or_default());
         }
-        _ => verdict(page, &run.plan, &run.verdict),
+        _ if run.attention.is_none() || page.verbose => verdict(page, &run.plan, &run.verdict),
+        // The others follow, in the first part of the report.
+        _ => {
+            let mut blocking = run.verdict.findings.clone();
+            blocking.retain(Finding::blocks);
+            findings(page, &blocking, false);
+            stages(page, &run.plan, &run.verdict);
+        }
+    }
+}
+
+/// The first part of each plan's report, without what the outcome has said.
+fn attention(page: &mut Page, runs: &[PlanRun]) {
+    let mut has_any = false;
+    for run in runs.iter().filter(|run| run.outcome != PlanOutcome::WorkLeft) {
+        let mut concerns =
+            run.attention.iter().flatten().filter(|it| !it.is_the_outcome()).peekable();
+        if concerns.peek().is_some() {
+            let which = if runs.len() > 1 { format!(" in {}", run.plan) } else { String::new() };
+            page.gap();
+            page.line([bold(format!("What needs a person{which}"))]);
+            super::report::concerns(page, concerns);
+            has_any = true;
+        }
+    }
+    if has_any {
+        page.line([dim("`alfred report` has the rest.")]);
+        page.gap();
     }
 }
 
@@ -127,6 +172,7 @@ impl Report for DevReport {
                 }
             }
         }
+        attention(page, &self.plans);
         if let Some(spent) = self.usage.summary() {
             page.labelled("spent", &spent);
         }
@@ -146,10 +192,14 @@ impl Report for DevReport {
 
 impl Report for MergeReport {
     fn write(&self, page: &mut Page) {
-        if let Some(review) = &self.review {
+        if let Some(review) = self.review.as_ref().filter(|_| !self.is_review_shown) {
             review.write(page);
         }
         let (branch, base) = (&self.branch, &self.base);
+        let what = if self.plans.is_empty() { "this change".into() } else { self.plans.join(", ") };
+        if let Some(proof) = self.proof.as_ref().filter(|_| self.plans.is_empty()) {
+            super::proof::summary(page, proof);
+        }
         match (self.way, self.commit.as_deref().map(text::short), &self.pull_request) {
             (Way::Keep, ..) => page.say(format!("kept {branch} as it is")),
             (Way::Review, ..) if MergeReport::exit(self) == Exit::Passed => {
@@ -158,10 +208,9 @@ impl Report for MergeReport {
             (Way::Review, ..) => {}
             (_, None, _) => page.say(format!("{base} has all of {branch} already")),
             (_, Some(commit), Some(url)) => page.say(format!("pushed {branch} at {commit}\n{url}")),
-            (_, Some(commit), None) => page.line([
-                state("merged", 0),
-                plain(format!(" {}: {base} is at {commit}", self.plans.join(", "))),
-            ]),
+            (_, Some(commit), None) => {
+                page.line([state("merged", 0), plain(format!(" {what}: {base} is at {commit}"))])
+            }
         }
     }
 

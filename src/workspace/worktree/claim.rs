@@ -72,6 +72,14 @@ impl Claim {
     }
 }
 
+/// Where saved work had got to.
+#[derive(Default)]
+pub struct Resumed {
+    /// The commits of the TDD stages that are over.
+    pub stages: Vec<CommitId>,
+    pub state: WorkState,
+}
+
 /// Work that was put under a ref.
 pub struct Saved {
     pub name: String,
@@ -102,9 +110,20 @@ impl SavedWork {
 }
 
 impl Worktree {
-    /// From now on whatever differs from `start` is a step's work, and must not be lost.
-    pub fn claim(&self, start: &Snapshot, plan: &PlanKey, id: &str, step_key: &str) -> Result<()> {
+    /// From now on whatever differs from `start` is a step's work, and must not be lost. It is one
+    /// write, since a kill between two would save resumed work as less far on than it is.
+    pub fn claim(
+        &self,
+        start: &Snapshot,
+        plan: &PlanKey,
+        (id, step_key): (&str, &str),
+        Resumed { stages, state }: &Resumed,
+    ) -> Result<()> {
+        let is_running = *state == WorkState::Running;
         self.write_claim(&Claim {
+            stash: if is_running { Stash::read(&self.repo.git)? } else { Stash::default() },
+            stages: stages.clone(),
+            state: *state,
             start: start.head.clone().unwrap_or_default(),
             name: format!("{}/{id}", saved_dir(plan)),
             plan: Some(plan.clone()),

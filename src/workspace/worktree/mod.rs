@@ -2,6 +2,7 @@
 //!
 //! They come from one pool, so that what a build has cached in one is still there for the next run.
 
+mod borrow;
 mod claim;
 mod links;
 mod names;
@@ -18,15 +19,17 @@ use std::time::SystemTime;
 
 use bstr::BString;
 
-pub use claim::{Saved, SavedWork, WorkState, salvage};
+pub use claim::{Resumed, Saved, SavedWork, WorkState, salvage};
 pub use links::{redirected_links, require_redirectable};
-pub use names::{BRANCH_PREFIX, SAVED_REFS, aside_branch, branch_for, ref_name, saved_dir};
+pub use names::{
+    BRANCH_PREFIX, SAVED_REFS, abandoned_ref, aside_branch, branch_for, ref_name, saved_dir,
+};
 pub use plan_checkout::{PlanCheckout, SetAside};
-pub use pool::{Emptied, Use, empty, is_ours, own_store, use_of, user_checkout};
+pub use pool::{Emptied, Use, empty, is_ours, own_store, store_outside, use_of, user_checkout};
 pub use redirect::{environment, environment_of_agent};
 
 use self::pool::Slot;
-use super::{Blob, Repo, Snapshot};
+use super::{Blob, ChangedFile, Repo, Snapshot};
 use crate::model::{Code, Ctx, Error, OrIo, Result};
 use crate::sys::files;
 use crate::sys::git::path_of;
@@ -55,16 +58,41 @@ impl Worktree {
     pub fn copy_of(
         origin: &Repo,
         ctx: &Ctx,
+        used_for: Use,
         snapshot: &Snapshot,
         edit: impl FnOnce(&Self) -> Result<()>,
     ) -> Result<Self> {
-        let copy = Self::bare(origin, Use::Proof, &origin.git.head()?)?;
+        let copy = Self::bare(origin, used_for, &origin.git.head()?)?;
         snapshot.copy_edits(origin, &copy.repo.root)?;
         copy.restore_times(&Snapshot::take(&copy.repo)?)?;
         copy.prepare(ctx, snapshot)?;
-        edit(&copy)?;
-        copy.restore_times(&Snapshot::take(&copy.repo)?)?;
-        Ok(copy)
+        copy.edited(edit)
+    }
+
+    /// The same worktree with `edit` made. A file that ends as it was taken is not built again.
+    pub fn edited(self, edit: impl FnOnce(&Self) -> Result<()>) -> Result<Self> {
+        edit(&self)?;
+        self.restore_times(&Snapshot::take(&self.repo)?)?;
+        Ok(self)
+    }
+
+    /// Makes these files what they were before their change.
+    pub fn put_back<'a>(&self, changed: impl Iterator<Item = &'a ChangedFile>) -> Result<()> {
+        let (mut entries, mut paths) = (Vec::new(), Vec::new());
+        for file in changed {
+            files::remove(&self.repo.root.join(path_of(&file.path)))?;
+            if let Some(blob) = &file.before {
+                let entry = format!("{:o} {}\t", blob.mode, blob.id);
+                entries.push([entry.as_bytes(), &file.path].concat());
+                paths.push(&file.path);
+            }
+        }
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let git = &self.repo.git;
+        git.call("update-index -z --add --replace --index-info").stdin_paths(entries).run()?;
+        git.call("checkout-index -f -z --stdin").stdin_paths(paths).run()
     }
 
     /// Just the files of `commit`, and whatever caches the pool has kept.

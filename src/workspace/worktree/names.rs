@@ -1,5 +1,6 @@
 //! The names of alfred's branches and refs.
 
+use crate::config::Config;
 use crate::model::PlanKey;
 
 /// How the names of alfred's branches start.
@@ -8,8 +9,13 @@ pub const BRANCH_PREFIX: &str = "alfred/";
 pub const SAVED_REFS: &str = "refs/alfred/saved";
 
 /// The branch that alfred makes for a plan.
-pub fn branch_for(plan: &PlanKey) -> String {
-    format!("{BRANCH_PREFIX}{}", ref_name(plan))
+pub fn branch_for(config: &Config, plan: &PlanKey) -> String {
+    config.git.branch.replace("{plan}", &ref_name(plan))
+}
+
+/// Where the work on a plan that was given up is kept.
+pub fn abandoned_ref(plan: &PlanKey) -> String {
+    format!("refs/alfred/abandoned/{}", ref_name(plan))
 }
 
 /// Where a batch puts a plan that failed.

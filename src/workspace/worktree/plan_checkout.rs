@@ -59,7 +59,8 @@ impl PlanCheckout {
     /// Takes a worktree, and puts it on the first plan's branch. That starts from the base branch,
     /// and not from whatever the user is working on.
     pub fn create(origin: &Repo, ctx: &Ctx, plans: &[PlanRef]) -> Result<Self> {
-        let (git, branch, base) = (&origin.git, branch_for(&plans[0].key), origin.base_branch()?);
+        let (git, base) = (&origin.git, origin.base_branch()?);
+        let branch = branch_for(&origin.config, &plans[0].key);
         if let Some(other) = git.checkout_of(&branch)? {
             return Err(Error::new(
                 Code::Busy,

@@ -33,6 +33,8 @@ pub enum Use {
     Agent,
     /// Only commands that alfred runs ever write here.
     Proof,
+    /// As a proof's, for trees that alfred has made wrong on purpose.
+    Experiment,
     /// It holds a plan's branch, for `dev --worktree`.
     Plan,
 }
@@ -42,8 +44,13 @@ impl Use {
     fn most_idle(self) -> usize {
         match self {
             Self::Agent => 4,
-            Self::Proof | Self::Plan => 2,
+            Self::Proof | Self::Experiment | Self::Plan => 2,
         }
+    }
+
+    /// Whether only commands that alfred runs ever write in it.
+    pub(super) fn is_for_checks(self) -> bool {
+        matches!(self, Self::Proof | Self::Experiment)
     }
 
     fn of(home: &Path) -> Option<Self> {
@@ -230,7 +237,7 @@ impl Slot {
         if self.holds_a_plan() {
             return Ok(());
         }
-        if Use::of(&self.home) != Some(Use::Proof) {
+        if !Use::of(&self.home).is_some_and(Use::is_for_checks) {
             return self.park(checkout);
         }
         let noted = checkout
@@ -292,9 +299,10 @@ pub fn empty(origin: &Repo) -> Result<Emptied> {
 fn empty_abandoned_pools(pool: &Path) {
     for other in pool.parent().map(files::entries).unwrap_or_default() {
         let Ok(owner) = std::fs::read(other.with_extension("of")) else { continue };
-        if !other.is_dir() || path_of(&owner).exists() {
+        if other.extension().is_some() || path_of(&owner).exists() {
             continue;
         }
+        let _ = files::remove(&other.with_extension("records"));
         for home in files::entries(&other) {
             if let Some(slot) = Slot::try_lock(&home).filter(Slot::is_idle) {
                 let _ = files::remove(&slot.home);
@@ -375,6 +383,11 @@ fn pool_dir(repo: &Repo) -> PathBuf {
     let outside = cache.map(|dir| files::resolve(&dir)).filter(|dir| !dir.starts_with(&repo.root));
     let parent = outside.unwrap_or_else(|| files::resolve(&std::env::temp_dir()));
     parent.join(POOLS).join(text::short(&id))
+}
+
+/// For the records of a command that writes nothing in the repository.
+pub fn store_outside(repo: &Repo) -> Store {
+    Store { dir: pool_dir(repo).with_extension("records") }
 }
 
 /// git's own bookkeeping of worktrees does not bear two writers.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::pool::{Notes, SetupRun, Use, own_store, use_of, user_checkout};
-use super::{FileTimes, Worktree, links, python, redirect};
+use super::{FileTimes, Worktree, borrow, links, python, redirect};
 use crate::model::{Code, Ctx, Error, OrIo, Result, text};
 use crate::plan::{Check, PathSet, shell};
 use crate::sys::files;
@@ -33,6 +33,10 @@ impl Worktree {
         python::prepare(&self.repo, &tree.files)?;
         self.run_post_checkout(ctx, tree)?;
         self.set_up(ctx, &tree.files)?;
+        // A merge's proof must show that the commit alone is enough, so only experiments borrow.
+        if use_of(&self.repo) == Some(Use::Experiment) && self.repo.config.dev.setup.is_none() {
+            borrow::dependencies(&self.repo, ctx, &user, &tree.files)?;
+        }
         links::redirect_all(&self.repo, &tree.files)
     }
 
@@ -78,12 +82,18 @@ impl Worktree {
         Ok(())
     }
 
+    /// Takes out the files that a check has made, so that work under the same name counts as work.
+    pub fn forget_output(&self, commit: &str) -> Result<()> {
+        self.remove_strangers()?;
+        self.reset(commit).map(drop)
+    }
+
     /// Removes what the last use left and git would not, except caches and what the set-up made.
     /// Before a proof that is also every ignored file that appeared while the worktree was idle.
     pub(super) fn remove_strangers(&self) -> Result<()> {
         let (repo, notes) = (&self.repo, Notes::read(&self.slot.home)?);
         own_store(repo).update(repo.key().as_str(), |known| *known = notes.setup.artifacts)?;
-        let is_proof = use_of(repo) == Some(Use::Proof);
+        let is_proof = use_of(repo).is_some_and(Use::is_for_checks);
         let snapshot = Snapshot::take(repo)?;
         let entries = repo.entries_beside(&snapshot)?;
         let others = redirect::Redirect::to(repo)?;

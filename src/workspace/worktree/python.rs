@@ -37,6 +37,14 @@ pub fn forget_installs(repo: &Repo, tree: &Tree) -> Result<()> {
     prepare(repo, tree)
 }
 
+/// Makes `layer`, inside the worktree, stand for one of the user's virtual environments.
+pub fn layer_in_worktree(repo: &Repo, venv: &Path, layer: &Path) -> Result<()> {
+    match home_of(repo).map(own_dir) {
+        Some(own) => layer_over(venv, layer, &own.join("python")),
+        None => Ok(()),
+    }
+}
+
 /// Makes `layer` a virtual environment that sees all of the user's. Whatever a set-up or an agent
 /// installs goes there, so `pip install -e .` cannot turn the user's environment to the worktree.
 fn layer_over(venv: &Path, layer: &Path, hook: &Path) -> Result<()> {

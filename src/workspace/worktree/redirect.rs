@@ -14,6 +14,9 @@ use crate::workspace::Repo;
 /// project's code, even where it lies inside the checkout, as it often does in CI.
 const TOOL_STORES: &str = r"HOME$|CACHE|CONFIG|CREDENTIALS|^XDG_|^TMPDIR$|^GOPATH$|_ROOT$";
 
+/// Stands in a directory that is borrowed from the user, and says what state it was made from.
+pub const BORROWED: &str = ".alfred-borrowed";
+
 /// Turns paths in other checkouts into paths in one worktree.
 pub struct Redirect {
     pub root: PathBuf,
@@ -144,7 +147,14 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
     let mut set = |name: &str, value: PathBuf| variables.insert(name.into(), value.into());
 
     let (own_venv, layer) = (repo.root.join(".venv"), own.join("venv"));
-    let mut path = vec![own_venv.join("bin"), repo.root.join("node_modules/.bin"), own.join("bin")];
+    // The environment that the user has activated goes before a `.venv` that only lies in their
+    // checkout. A command can still name that one.
+    let theirs = files::resolve(&user_checkout(repo)?.join(".venv"));
+    let is_passed_over = own_venv.join(BORROWED).exists()
+        && active_venv().is_some_and(|active| files::resolve(&active) != theirs);
+    let preferred = (!is_passed_over).then_some(&own_venv);
+    let mut path: Vec<PathBuf> = preferred.map(|venv| venv.join("bin")).into_iter().collect();
+    path.extend([repo.root.join("node_modules/.bin"), own.join("bin")]);
     let active = active_venv().map(|venv| venv.join("bin"));
     for dir in inherited_path() {
         let redirected = redirect.path(&dir);
@@ -158,7 +168,9 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
         }
     }
     set("PATH", joined(path));
-    if let Some(venv) = [&own_venv, &layer].into_iter().find(|it| it.join("pyvenv.cfg").exists()) {
+    if let Some(venv) =
+        preferred.into_iter().chain([&layer]).find(|it| it.join("pyvenv.cfg").exists())
+    {
         set("VIRTUAL_ENV", venv.clone());
     }
     // uv would make the user's environment follow this worktree.

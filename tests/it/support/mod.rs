@@ -1,5 +1,6 @@
 //! A throwaway repository, and what came of running something in it.
 
+pub mod forge;
 pub mod model;
 pub mod slack;
 
@@ -352,4 +353,24 @@ pub fn rules(findings: &Value) -> String {
 
 pub fn signal(child: &Child, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_child(child), signal).unwrap();
+}
+
+/// Runs the calling test again, in a network namespace that has only loopback.
+pub fn isolated(body: impl FnOnce()) {
+    if std::env::var_os("ALFRED_TEST_ISOLATED").is_some() {
+        let links = Command::new("ip").args(["-o", "link", "show", "up"]).output().unwrap().stdout;
+        assert_eq!(String::from_utf8_lossy(&links).lines().count(), 1, "only loopback may be up");
+        return body();
+    }
+    let mut unshare = Command::new("unshare");
+    unshare.args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
+    unshare
+        .args(["--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"])
+        .arg(std::env::current_exe().unwrap());
+    unshare
+        .args(["--exact", "--ignored", std::thread::current().name().unwrap()])
+        .env("ALFRED_TEST_ISOLATED", "1");
+    Out::of(unshare.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+        .exits(0)
+        .says("1 passed");
 }

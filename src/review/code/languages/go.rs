@@ -1,5 +1,8 @@
 //! Go, with `testing` and testify.
 
+mod constants;
+mod probes;
+
 use crate::review::code::language::{Compiled, Language, Role};
 
 /// Go.
@@ -20,6 +23,7 @@ pub static GO: Language = Language {
     ],
     query: &[QUERY],
     marks_inline_test: |_| false,
+    dialect: &probes::Go,
     compiled: Compiled::later(),
 };
 

@@ -1,5 +1,8 @@
 //! Java, with JUnit, TestNG, AssertJ and Truth.
 
+mod constants;
+mod probes;
+
 use crate::review::code::language::{Compiled, Language, Role};
 
 /// Java.
@@ -22,6 +25,7 @@ pub static JAVA: Language = Language {
     ],
     query: &[QUERY],
     marks_inline_test: |_| false,
+    dialect: &probes::Java,
     compiled: Compiled::later(),
 };
 

@@ -1,26 +1,28 @@
 //! JavaScript and TypeScript, with jest, vitest, mocha, ava and `node:test`.
 
+mod constants;
+mod probes;
+
 use crate::review::code::language::{Compiled, Language, Role};
 
 /// JavaScript, with JSX.
 pub static JAVASCRIPT: Language =
-    dialect("js jsx mjs cjs", || tree_sitter_javascript::LANGUAGE.into(), &[QUERY]);
+    flavour("js jsx mjs cjs", || tree_sitter_javascript::LANGUAGE.into(), &[QUERY]);
 
 /// TypeScript.
 pub static TYPESCRIPT: Language =
-    dialect("ts mts cts", || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[QUERY, TYPES]);
+    flavour("ts mts cts", || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), &[QUERY, TYPES]);
 
 /// TypeScript with JSX.
 pub static TSX: Language =
-    dialect("tsx", || tree_sitter_typescript::LANGUAGE_TSX.into(), &[QUERY, TYPES]);
+    flavour("tsx", || tree_sitter_typescript::LANGUAGE_TSX.into(), &[QUERY, TYPES]);
 
-const fn dialect(
+const fn flavour(
     extensions: &'static str,
     grammar: fn() -> tree_sitter::Language,
     query: &'static [&'static str],
 ) -> Language {
-    let compiled = Compiled::later();
-    Language { extensions, grammar, roles: ROLES, query, marks_inline_test: |_| false, compiled }
+    Language { extensions, grammar, roles: ROLES, query, marks_inline_test: |_| false, dialect: &probes::Script, compiled: Compiled::later() }
 }
 
 const ROLES: &[(Role, &str)] = &[

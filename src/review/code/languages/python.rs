@@ -1,5 +1,8 @@
 //! Python, with pytest and unittest.
 
+mod constants;
+mod probes;
+
 use crate::review::code::language::{Compiled, Language, Role};
 
 /// Python.
@@ -19,6 +22,7 @@ pub static PYTHON: Language = Language {
     ],
     query: &[QUERY],
     marks_inline_test: |_| false,
+    dialect: &probes::Python,
     compiled: Compiled::later(),
 };
 

@@ -1,5 +1,8 @@
 //! Rust, with `#[test]` and the attributes of tokio, rstest and test-case.
 
+mod constants;
+mod probes;
+
 use crate::review::code::language::{Compiled, Language, Role};
 
 /// Rust.
@@ -22,6 +25,7 @@ pub static RUST: Language = Language {
     ],
     query: &[QUERY],
     marks_inline_test,
+    dialect: &probes::Rust,
     compiled: Compiled::later(),
 };
 

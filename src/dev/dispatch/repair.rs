@@ -1,0 +1,162 @@
+//! Validates the finished steps, and sends what an agent can mend back to it.
+
+use super::Dispatcher;
+use crate::dev::task::Task;
+use crate::dev::{PlanRun, Progress};
+use crate::model::{Code, Error, Event, Finding, Result, Rule, Severity, text};
+use crate::plan::Plan;
+use crate::validate::{self, Verdict};
+use crate::workspace::Snapshot;
+
+const REPAIRS: u32 = 2;
+
+const IF_THE_TEST_IS_WRONG: &str = "someone else wrote it from the plan, and it is not in your tree. Make the code do \
+what the plan says. If the test is wrong, change nothing, and say why on a last line that starts with `ALFRED-QUESTION:`";
+
+/// What goes back to an agent.
+#[derive(Default)]
+struct Homework<'a> {
+    /// What has to be mended.
+    defects: Vec<&'a Finding>,
+    /// Changed functions that no test holds. They go back once.
+    functions: Vec<&'a Finding>,
+    /// Requirements that have no test. They go back once.
+    requirements: Vec<&'a Finding>,
+    /// What a reviewer or a scanner found and did not block on. It goes along with the rest.
+    remarks: Vec<&'a Finding>,
+}
+
+impl<'a> Homework<'a> {
+    /// `None` when there is nothing that an agent could and should do.
+    fn of(verdict: &'a Verdict, progress: &Progress, repairs: u32) -> Option<Self> {
+        let mut work = Self::default();
+        for finding in &verdict.findings {
+            if finding.rule == Rule::RequirementUntested {
+                work.requirements.extend((!progress.was_asked_for_ties).then_some(finding));
+            } else if finding.rule == Rule::IndependentTestFailed && progress.dispute.is_some() {
+                return None;
+            } else if finding.blocks() {
+                work.defects.push(finding);
+            } else if finding.is_foreign() && finding.severity == Severity::Medium {
+                work.remarks.push(finding);
+            }
+        }
+        if !progress.was_asked_for_tests {
+            work.functions.extend(verdict.untested_functions());
+        }
+        let goes_back = match work.defects.is_empty() {
+            true => !work.functions.is_empty() || !work.requirements.is_empty(),
+            false => repairs < REPAIRS && verdict.is_repairable(),
+        };
+        goes_back.then_some(work)
+    }
+
+    fn all(&self) -> impl Iterator<Item = &&'a Finding> {
+        self.defects.iter().chain(&self.requirements).chain(&self.functions).chain(&self.remarks)
+    }
+
+    fn headlines(&self) -> Vec<String> {
+        self.all().filter_map(|it| it.issue.lines().next()).map(str::to_owned).collect()
+    }
+
+    fn for_the_agent(&self) -> String {
+        let told = self.all().map(|finding| {
+            let is_independent = finding.rule == Rule::IndependentTestFailed;
+            let advice = if is_independent { IF_THE_TEST_IS_WRONG } else { &finding.suggestion };
+            format!("{finding}\n  → {advice}")
+        });
+        told.collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+impl Dispatcher<'_> {
+    /// Validates and repairs in turn, until the work passes or an agent can do no more.
+    pub fn settle(&mut self, options: &validate::Options, run: &mut PlanRun) -> Result<()> {
+        let (repo, mut repairs, mut words) = (self.session.repo, 0, None);
+        for round in 1.. {
+            let plan = Plan::load(&self.plan.at)?;
+            let tested = Some(self.try_independently(&plan, options, run)?);
+            let options = validate::Options { tested, ..options.clone() };
+            run.set_verdict(validate::validate(repo, self.ctx, &plan, &options)?);
+
+            let verdict = run.verdict.clone();
+            let Some(work) = Homework::of(&verdict, &self.progress()?, repairs) else { break };
+            // Uncommitted work is the user's, and no agent goes near it.
+            if !Snapshot::take(repo)?.uncommitted.is_empty() {
+                break;
+            }
+            repairs += u32::from(!work.defects.is_empty());
+            let mut task = self.assign(&work, round)?;
+            let repaired = self.repair(&mut task, run);
+            words = Some(task.last_words.clone());
+            match repaired {
+                Ok(()) if task.is_idle && !task.has_new_ties => break,
+                Ok(()) => {}
+                Err(Error { code: Code::StepFailed, .. }) if task.is_optional => break,
+                Err(Error { code: Code::StepFailed, message, .. }) => {
+                    self.ctx.warn(message);
+                    break;
+                }
+                Err(Error { code: Code::Question, .. })
+                    if super::independent::is_disputed(&verdict) =>
+                {
+                    self.update(|progress| progress.question = None)?;
+                    break;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        self.leave_dispute_to_a_person(&run.verdict, words)
+    }
+
+    fn assign(&mut self, work: &Homework, round: u32) -> Result<Task> {
+        self.get_ready()?;
+        self.update(|progress| {
+            progress.was_asked_for_tests |= !work.functions.is_empty();
+            progress.was_asked_for_ties |= !work.requirements.is_empty();
+        })?;
+        let issues = work.headlines();
+        let listed = text::indent(&issues.join("\n"), "  ");
+        if work.defects.is_empty() {
+            let counts = [
+                (work.functions.len(), "changed function"),
+                (work.requirements.len(), "requirement"),
+            ];
+            let counts = counts.iter().filter(|(count, _)| *count > 0);
+            let what: Vec<String> =
+                counts.map(|(count, noun)| text::plural(*count, noun)).collect();
+            self.ctx.note(format!(
+                "no test holds {}; the agent is asked for tests once:\n{listed}",
+                what.join(" and ")
+            ));
+        } else {
+            let what = if issues.len() == 1 { "its finding goes" } else { "its findings go" };
+            self.ctx.warn(format!("validation failed; {what} back to the agent:\n{listed}"));
+        }
+        self.ctx.emit(Event::SentBack { plan: self.plan.at.key.to_string(), issues });
+        Ok(Task {
+            is_optional: work.defects.is_empty(),
+            attempts: round - 1,
+            failure: Some(work.for_the_agent()),
+            resume: self.progress()?.resume.remove("repair"),
+            finished: self.steps_of_agents(),
+            ..Task::default()
+        })
+    }
+
+    pub(super) fn steps_of_agents(&self) -> Vec<usize> {
+        (0..self.plan.steps.len()).filter(|at| !self.plan.steps[*at].manual).collect()
+    }
+
+    /// Leaves `task` as its last attempt ended.
+    pub(super) fn repair(&self, task: &mut Task, run: &mut PlanRun) -> Result<()> {
+        loop {
+            let returned = self.perform(task.clone());
+            *task = returned.task.clone();
+            match self.receive(returned, run)? {
+                Some(again) => *task = again,
+                None => return self.leave_out_strays(),
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The `proof` object that `prove`, `validate`, `dev` and `merge` carry.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::text;
+use crate::plan::Kind;
+use crate::policy::Policy;
+
+/// What the experiments have shown.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Proof {
+    pub verdict: ProofVerdict,
+    /// What the work claims to be.
+    pub kind: Option<Kind>,
+    /// False when the budget ran out, or the judgement ended before the experiments.
+    pub complete: bool,
+    /// False when nothing asked for a proof, so that only a wrong pass was looked for.
+    pub asked_for: bool,
+    /// How often a command ran, whole or in part.
+    pub runs: usize,
+    pub tests: Tests,
+    /// The changed functions, without those that only log, format and the like.
+    pub functions: Vec<FunctionProof>,
+    pub requirements: Vec<RequirementProof>,
+    /// With --mutants.
+    pub mutants: Vec<MutantProof>,
+}
+
+/// Ordered so that the worst of several is their maximum.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum ProofVerdict {
+    /// No code changed, and none was claimed.
+    NothingToProve,
+    Proved,
+    /// Nothing speaks against it, and nothing for it.
+    #[default]
+    Unproved,
+    /// A person must look.
+    Waiting,
+    Refuted,
+}
+
+/// Tests, as their runner names them. Where alfred cannot read the runner, a command stands for its tests.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(rename = "ProofTests")]
+pub struct Tests {
+    /// How many ran on the change.
+    pub ran: usize,
+    /// The evidence: they pass now, and did not with the old code.
+    pub now_passing: Vec<String>,
+    /// Those of `now_passing` that only lacked a name before, where nothing could be knocked out.
+    pub weak: Vec<String>,
+    /// They only lacked a name before, and notice no knock-out. So they are no evidence.
+    pub shallow: Vec<String>,
+    /// Old tests that fail on the new code as they were written.
+    pub changed: Vec<String>,
+    pub broken: Vec<String>,
+    pub vanished: Vec<String>,
+    pub never_ran: Vec<String>,
+    pub already_failing: Vec<String>,
+    /// They both passed and failed on one tree, or pass only after other tests.
+    pub flaky: Vec<String>,
+}
+
+/// One changed function.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FunctionProof {
+    pub file: String,
+    pub name: String,
+    pub line: usize,
+    #[serde(default)]
+    pub last_line: usize,
+    pub state: FunctionState,
+    /// Some of the tests that noticed its knock-out.
+    pub held_by: Vec<String>,
+    /// Why its state is unknown.
+    pub reason: Option<String>,
+}
+
+/// Whether the tests hold a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FunctionState {
+    /// A test fails when it returns a constant.
+    Checked,
+    /// Tests call it, and none fails when it returns a constant.
+    Unchecked,
+    Unreached,
+    Unknown,
+}
+
+/// One requirement of the plan.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RequirementProof {
+    pub id: String,
+    pub text: String,
+    /// The tests that the plan or an agent ties to it, and that are evidence.
+    pub tests: Vec<String>,
+    pub state: RequirementState,
+    /// Where those tests stand, as far as they are in changed files that alfred parses.
+    #[serde(default)]
+    pub places: Vec<TestPlace>,
+    /// Each other test that was named for it, and why that is no evidence.
+    #[serde(default)]
+    pub rejected: Vec<String>,
+}
+
+/// The lines of one test.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct TestPlace {
+    pub file: String,
+    pub line: usize,
+    pub last_line: usize,
+}
+
+/// Whether a requirement has a test that is evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RequirementState {
+    Proved,
+    Untested,
+}
+
+/// One changed line, made wrong.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MutantProof {
+    pub file: String,
+    pub line: usize,
+    /// What was changed into what.
+    pub mutation: String,
+    pub state: MutantState,
+}
+
+/// What the tests made of a mutant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MutantState {
+    Caught,
+    TimedOut,
+    Missed,
+    Unreached,
+    Unknown,
+}
+
+impl Proof {
+    /// Before any experiment.
+    pub fn untried(policy: &Policy) -> Self {
+        Self { kind: policy.kind, complete: true, asked_for: policy.proves, ..Self::default() }
+    }
+
+    /// Whether a requirement without a test is worth a word. What a refactor or a chore requires,
+    /// no test has to fail without.
+    pub fn wants_requirements_tested(&self) -> bool {
+        self.asked_for && self.kind.is_none_or(Kind::needs_evidence)
+    }
+
+    /// How many changed functions are in this state.
+    pub fn count(&self, state: FunctionState) -> usize {
+        self.functions.iter().filter(|function| function.state == state).count()
+    }
+
+    /// What speaks for the change, in one line; `None` when nothing does.
+    pub fn grounds(&self) -> Option<String> {
+        let mut parts = Vec::new();
+        match self.tests.now_passing.len() {
+            0 => {}
+            1 => parts.push("1 test passes now and did not before".to_owned()),
+            count => parts.push(format!("{count} tests pass now and did not before")),
+        }
+        if !self.functions.is_empty() {
+            let all = text::plural(self.functions.len(), "changed function");
+            parts.push(format!("tests hold {} of {all}", self.count(FunctionState::Checked)));
+        }
+        (!parts.is_empty()).then(|| parts.join("; "))
+    }
+
+    /// The verdict with its grounds.
+    pub fn summary(&self) -> String {
+        let verdict = text::wire_name(&self.verdict).replace('_', " ");
+        match self.grounds() {
+            Some(grounds) => format!("{verdict}: {grounds}"),
+            None => verdict,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The temporary directory that runners load their hooks from, and the variables that lead there.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::results::TestResult;
+use super::{cargo_targets, go, nextest, prove, pytest};
+use crate::model::{OrIo, Result};
+use crate::sys::files;
+use crate::sys::process::{Variables, find_program_on};
+
+macro_rules! hook_files {
+    ($($dir:literal: [$($name:literal),*]),*) => {
+        &[$($((concat!($dir, "/", $name), include_str!(concat!("hooks/", $name)))),*),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = hook_files! {
+    "python": ["sitecustomize.py", "alfred_journal.py", "alfred_pytest.py", "alfred_unittest.py"],
+    "node": [
+        "preload.cjs", "journal.cjs", "jest.cjs", "jest_filter.cjs", "mocha.cjs", "node_test.cjs",
+        "vitest.cjs", "vitest_loader.cjs"
+    ]
+};
+
+/// The files in which a command's own variables are set, as a rule.
+const RECIPES: [&str; 6] =
+    ["Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "package.json"];
+
+/// The hooks for one command. They are removed when this is dropped.
+pub struct Hooks {
+    _temporary: tempfile::TempDir,
+    /// Without symlinks, as Node.js will see it.
+    pub dir: PathBuf,
+    /// What the command is to be given.
+    pub variables: Variables,
+}
+
+/// What the hooks are to do.
+pub struct Orders<'a> {
+    pub root: &'a Path,
+    pub script: &'a str,
+    /// `None` runs all tests.
+    pub only: Option<&'a [TestResult]>,
+    pub stops_at_failure: bool,
+}
+
+impl Hooks {
+    /// Writes the hooks. `inherited` gives the value that a variable would have without them.
+    pub fn write(orders: &Orders, inherited: &dyn Fn(&str) -> OsString) -> Result<Self> {
+        let temporary = files::temp_dir()?;
+        let dir = files::resolve(temporary.path());
+        let mut hooks = Self { _temporary: temporary, dir, variables: Variables::new() };
+        for name in ["python", "node", "bin", "select", "journal", "logs"] {
+            let dir = hooks.dir.join(name);
+            std::fs::create_dir(&dir).or_io("create", &dir)?;
+        }
+        for (name, text) in FILES {
+            hooks.put(name, text)?;
+        }
+        hooks.put("root", orders.root.as_os_str().as_encoded_bytes())?;
+        hooks.put("addopts", inherited("PYTEST_ADDOPTS").as_encoded_bytes())?;
+        if orders.stops_at_failure {
+            hooks.put("stop", "")?;
+        }
+        if let Some(only) = orders.only {
+            let selections = [cargo_targets::selection, nextest::selection, go::selection];
+            for (name, words) in selections.iter().flat_map(|selection| selection(only)) {
+                let lines: String = words.iter().map(|word| format!("{word}\n")).collect();
+                hooks.put(&format!("select/{name}"), lines)?;
+            }
+        }
+        hooks.write_shims(orders, inherited("PATH"))?;
+        hooks.lead_here(inherited);
+
+        // These alter a runner that has no hook, so a hook takes them back before tests run.
+        let mut added =
+            BTreeMap::from([("PYTEST_ADDOPTS", pytest::options(orders.stops_at_failure))]);
+        if inherited(prove::VARIABLE).is_empty() {
+            added.insert(prove::VARIABLE, hooks.dir.join(prove::DIRECTORY).display().to_string());
+        }
+        for (name, words) in &added {
+            hooks.set(name, [inherited(name), words.into()], " ");
+        }
+        let chosen = |test: &TestResult| json!({"runner": test.runner, "file": test.file, "key": test.origin.key});
+        let settings = json!({
+            "root": orders.root.to_string_lossy(),
+            "stops_at_failure": orders.stops_at_failure,
+            "only": orders.only.map(|only| only.iter().map(chosen).collect::<Vec<_>>()),
+            "added": added,
+        });
+        hooks.put("settings.json", settings.to_string())?;
+        Ok(hooks)
+    }
+
+    fn put(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.dir.join(name);
+        std::fs::write(&path, content).or_io("write", &path)
+    }
+
+    fn set(&mut self, name: &str, parts: impl IntoIterator<Item = OsString>, between: &str) {
+        let parts: Vec<OsString> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        self.variables.insert(name.into(), parts.join(OsStr::new(between)));
+    }
+
+    fn lead_here(&mut self, inherited: &dyn Fn(&str) -> OsString) {
+        let preload = self.dir.join("node/preload.cjs");
+        let preload = format!("--require {}", json!(preload.to_string_lossy()));
+        self.set("NODE_OPTIONS", [inherited("NODE_OPTIONS"), preload.into()], " ");
+
+        // A worktree's own sitecustomize stays first, and runs the next one.
+        let (theirs, own) = (inherited("PYTHONPATH"), self.dir.join("python").into_os_string());
+        let first = std::env::split_paths(&theirs).next().unwrap_or_default();
+        let parts = match theirs.to_str() {
+            Some(text) if first.ends_with(".alfred/python") => {
+                let rest = text.split_once(':').map_or("", |(_, rest)| rest);
+                vec![first.into(), own, rest.into()]
+            }
+            _ => vec![own, theirs],
+        };
+        self.set("PYTHONPATH", parts, ":");
+    }
+
+    /// A shim stands only for a program that is there. Build tools remember where they found
+    /// Python and Node.js, so those get one only when the command would drop their hook.
+    fn write_shims(&mut self, orders: &Orders, path: OsString) -> Result<()> {
+        let mut recipes = orders.script.to_owned();
+        for name in RECIPES {
+            // Whoever runs a recipe says that it cannot be read.
+            if let Ok(Some(text)) = files::read(&orders.root.join(name), files::MIB) {
+                recipes += &text;
+            }
+        }
+        let mut programs = vec!["cargo", "go"];
+        if recipes.contains("PYTHONPATH") {
+            programs.extend(["python", "python3", "pytest", "uv", "poetry", "coverage"]);
+        }
+        if recipes.contains("NODE_OPTIONS") {
+            programs.push("node");
+        }
+        programs.retain(|name| find_program_on(name, &path).is_some());
+        let bin = self.dir.join("bin");
+        for name in &programs {
+            files::write_program(&bin.join(name), include_str!("hooks/shim.sh"))?;
+        }
+        if !programs.is_empty() {
+            self.set("PATH", [bin.into_os_string(), path], ":");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+"""Tells alfred what one run of a Python runner does. `journal.rs` reads it."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import time
+from typing import Any
+
+DIRECTORY = os.path.dirname(os.path.dirname(__file__))
+
+with open(os.path.join(DIRECTORY, "settings.json"), "rb") as settings:
+    SETTINGS: dict[str, Any] = json.load(settings)
+
+# Tests replace these with fakes.
+write_bytes, to_json, environment = os.write, json.dumps, os.environ
+
+
+def is_wanted() -> bool:
+    """Whether a runner that starts now is the command's own, and not one that a test started."""
+    return environment.get("ALFRED_READING") == DIRECTORY
+
+
+def selected(runner: str) -> list[dict[str, Any]] | None:
+    """The tests that this runner is to run; None for all."""
+    only = SETTINGS["only"]
+    return None if only is None else [test for test in only if test["runner"] == runner]
+
+
+def selected_files(tests: list[dict[str, Any]]) -> set[str] | None:
+    """The real paths of the files that hold these tests; None when one is not known."""
+    if not all(test["file"] for test in tests):
+        return None
+    return {os.path.realpath(os.path.join(SETTINGS["root"], test["file"])) for test in tests}
+
+
+def describe(error: BaseException | None) -> str:
+    """The type of an exception, and the first line of its message."""
+    message = ""
+    # Any `__str__` may raise.
+    with contextlib.suppress(Exception):
+        message = str(error).strip()
+    return ": ".join([type(error).__name__, *message.splitlines()[:1]])
+
+
+class Journal:
+    """One run. While it is open, no other runner reports."""
+
+    def __init__(self, runner: str) -> None:
+        self.pid = os.getpid()
+        path = os.path.join(DIRECTORY, "journal", f"{time.time_ns()}-{self.pid}")
+        self.file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.output = own_output()
+        self.hidden = hide_variables()
+        self.write("begin", runner=runner, is_marked=self.output is not None)
+        self.mark("begin none 0 /")
+
+    def write(self, event: str, **fields: object) -> None:
+        self.put(self.file, to_json({"event": event, **fields}) + "\n")
+
+    def mark(self, words: str) -> None:
+        """Sets the runner's output apart, since what its tests print may look like a runner's."""
+        if self.output is not None:
+            self.put(self.output, f"\x1ealfred-tests {words}\n")
+
+    def put(self, descriptor: int, text: str) -> None:
+        # A test may fork, and go on in both processes.
+        if os.getpid() == self.pid:
+            try:
+                write_bytes(descriptor, text.encode())
+            except OSError:
+                return
+
+    def close(self, event: str | None) -> None:
+        """`end` after a whole run, `void` when no test was meant to run, None when cut short."""
+        if event is not None:
+            self.write(event)
+        for stream in (sys.stdout, sys.stderr):
+            try:
+                stream.flush()
+            except (OSError, ValueError, AttributeError):
+                continue
+        self.mark("end")
+        environment.update(self.hidden)
+
+
+def own_output() -> int | None:
+    """Standard output, if nothing but alfred reads it."""
+    try:
+        return os.dup(1) if str(os.fstat(1).st_ino) == environment.get("ALFRED_OUTPUT") else None
+    except OSError:
+        return None
+
+
+def hide_variables() -> dict[str, str]:
+    """Takes back the variables that would alter a runner that a test starts, and returns them."""
+    hidden = {"ALFRED_READING": environment.pop("ALFRED_READING")}
+    for name, added in SETTINGS["added"].items():
+        value = environment.get(name, "")
+        if added in value:
+            hidden[name] = environment.pop(name)
+            if value.replace(added, "").strip():
+                environment[name] = value.replace(added, "").strip()
+    return hidden

@@ -1,0 +1,208 @@
+"""Has pytest report each test to alfred, and run the chosen ones."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Generator
+from typing import Any
+
+import alfred_journal
+from alfred_journal import SETTINGS, Journal
+
+INTERRUPTED, NO_TESTS = 2, 5
+# The options with which a session runs no test.
+DRY = [
+    "collectonly",
+    "showfixtures",
+    "show_fixtures_per_test",
+    "setuponly",
+    "setupplan",
+    "cacheshow",
+]
+
+
+def install(module: Any) -> None:
+    """Adds the plugins to each configuration that `_pytest.config` makes."""
+    get_config = module.get_config
+
+    def get_hooked_config(*args: Any, **kwargs: Any) -> Any:
+        config = get_config(*args, **kwargs)
+        is_worker = "PYTEST_XDIST_WORKER" in os.environ and "ALFRED_WORKER_OF" in os.environ
+        if alfred_journal.is_wanted():
+            module.hookimpl(hookwrapper=True)(Reporter.pytest_load_initial_conftests)
+            module.hookimpl(optionalhook=True)(Reporter.pytest_xdist_setupnodes)
+            config.pluginmanager.register(Reporter(config), "alfred-reporter")
+        elif is_worker:
+            del os.environ["ALFRED_WORKER_OF"]
+        else:
+            return config
+        tests = alfred_journal.selected("pytest")
+        if tests is not None:
+            import pytest
+
+            selector = (
+                OldSelector if int(pytest.__version__.split(".")[0]) in range(1, 7) else Selector
+            )
+            config.pluginmanager.register(selector(tests), "alfred-selector")
+        return config
+
+    module.get_config = get_hooked_config
+
+
+def reason_of(report: Any) -> str:
+    """The exception that a report is about."""
+    crash = getattr(getattr(report.longrepr, "reprcrash", None), "message", "").strip()
+    if crash and report.when != "collect":
+        return f"AssertionError: {crash}" if crash.startswith("assert ") else str(crash)
+    text = str(report.longrepr)
+    marked = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
+    named = [line for line in marked if line.split(":")[0].endswith(("Error", "Exception"))]
+    return (named[-1:] or marked[:1] or [text])[0]
+
+
+class Reporter:
+    """Writes the journal. Under pytest-xdist the workers' reports come through here too."""
+
+    def __init__(self, config: Any) -> None:
+        self.config = config
+        self.journal = Journal("pytest")
+        self.ending: str | None = "void"
+        self.paths: dict[str, str] = {}
+        self.has_unloaded = False
+        self.would_stop_at_unloaded = False
+        config.add_cleanup(lambda: self.journal.close(self.ending))
+
+    def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+        self.ending = None
+        outcome = yield
+        error = outcome.excinfo[1] if outcome.excinfo else None
+        if error is None:
+            self.ending = "void"
+        elif hasattr(error, "path"):
+            cause = error.__cause__ or error.__context__ or error
+            path = str(error.path)
+            self.journal.write(
+                "unloaded", name=path, file=path, text=alfred_journal.describe(cause)
+            )
+            self.journal.write("unnamed")
+            # pytest does not always clean up after this.
+            self.journal.write("end")
+
+    def pytest_configure(self, config: Any) -> None:
+        option = config.option
+        if not any(getattr(option, name, False) for name in DRY):
+            is_distributed = getattr(option, "dist", "no") != "no"
+            self.would_stop_at_unloaded = not (
+                option.continue_on_collection_errors or option.maxfail or is_distributed
+            )
+            option.continue_on_collection_errors = True
+            option.maxfail = 1 if SETTINGS["stops_at_failure"] else 0
+
+    def pytest_sessionstart(self) -> None:
+        if not any(getattr(self.config.option, name, False) for name in DRY):
+            self.ending = None
+
+    def pytest_xdist_setupnodes(self) -> None:
+        os.environ["ALFRED_WORKER_OF"] = alfred_journal.DIRECTORY
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        self.paths[item.nodeid] = path_of(item)
+
+    def file_of(self, nodeid: str) -> str:
+        root = getattr(self.config, "rootpath", None) or self.config.rootdir
+        return self.paths.get(nodeid) or os.path.join(str(root), nodeid.split("::")[0])
+
+    def pytest_collectreport(self, report: Any) -> None:
+        name, file = report.nodeid, self.file_of(report.nodeid)
+        if report.failed:
+            self.has_unloaded = True
+            self.journal.write("unloaded", name=name, file=file, text=reason_of(report))
+        elif report.skipped:
+            self.journal.write("test", name=name, title="", file=file, status="Skipped", key=name)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        # A subtest that passes or skips says nothing of its test.
+        is_subtest = type(report).__name__.lower() == "subtestreport"
+        if report.failed:
+            status = "Failed"
+        elif is_subtest or report.outcome == "rerun":
+            return
+        elif report.skipped or hasattr(report, "wasxfail"):
+            status = "Skipped"
+        elif report.when == "call":
+            status = "Passed"
+        else:
+            return
+        name = report.nodeid
+        title = name.split("::", 1)[-1].split("[")[0].split("::")[-1].split("@")[0]
+        self.journal.write(
+            "test",
+            name=name,
+            title=title if title.isidentifier() else "",
+            file=self.file_of(name),
+            status=status,
+            text=reason_of(report) if report.failed else "",
+            key=name,
+        )
+
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        # pytest-xdist ends a run at its first failure in this way.
+        if excinfo.typename != "Interrupted":
+            self.journal.write("cut")
+
+    def pytest_internalerror(self) -> None:
+        self.journal.write("cut")
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        self.ending = self.ending or "end"
+        if self.has_unloaded and self.would_stop_at_unloaded:
+            session.exitstatus = INTERRUPTED
+
+
+def path_of(item: Any) -> str:
+    return str(getattr(item, "path", None) or item.fspath)
+
+
+class Selector:
+    """Leaves out the tests that were not asked for, and does not import their files."""
+
+    def __init__(self, tests: list[dict[str, Any]]) -> None:
+        self.keys = {test["key"] for test in tests}
+        self.files = alfred_journal.selected_files(tests)
+
+    def is_left_out(self, path: str) -> bool | None:
+        if self.files is None or os.path.isdir(path) or os.path.basename(path) == "__init__.py":
+            return None
+        return None if os.path.realpath(path) in self.files else True
+
+    def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+        return self.is_left_out(str(collection_path))
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        # A few tests cannot reach the coverage that is asked of all.
+        coverage = session.config.pluginmanager.get_plugin("_cov")
+        if coverage is not None:
+            coverage.options.cov_fail_under = 0
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        # An id that differs from run to run stands for every case of its function.
+        unknown = self.keys - {item.nodeid for item in items}
+        functions = {key.split("[")[0].split("@")[0] for key in unknown}
+        items[:] = [
+            item
+            for item in items
+            if item.nodeid in self.keys
+            or item.nodeid.split("[")[0].split("@")[0] in functions
+            or item.nodeid.split("::")[0] in functions
+        ]
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        if session.exitstatus == NO_TESTS:
+            session.exitstatus = 0
+
+
+class OldSelector(Selector):
+    """pytest knows a hook's arguments by their names, and before version 7 this had another."""
+
+    def pytest_ignore_collect(self, path: Any) -> bool | None:
+        return self.is_left_out(str(path))

@@ -1,0 +1,192 @@
+"""Has unittest report each test to alfred, and run the chosen ones."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import alfred_journal
+from alfred_journal import SETTINGS, Journal
+
+NO_TESTS = 5
+# The methods of a result that tell how a test ended.
+ENDINGS = {
+    "addSuccess": "Passed",
+    "addFailure": "Failed",
+    "addError": "Failed",
+    "addUnexpectedSuccess": "Failed",
+    "addSkip": "Skipped",
+    "addExpectedFailure": "Skipped",
+}
+
+
+def install(unittest: Any) -> None:
+    """Wraps loading and running. Django and others call the runner without `unittest.main`."""
+    program, runner, loader = unittest.TestProgram, unittest.TextTestRunner, unittest.TestLoader
+    create_tests, run_tests, run = program.createTests, program.runTests, runner.run
+    match_path = loader._match_path
+    wanted = alfred_journal.selected("unittest")
+    files = None if wanted is None else alfred_journal.selected_files(wanted)
+    # The journal that was begun for loading, until a runner takes it over.
+    begun: list[Journal] = []
+
+    def hooked_create_tests(self: Any, *args: Any, **kwargs: Any) -> None:
+        if not alfred_journal.is_wanted():
+            create_tests(self, *args, **kwargs)
+            return
+        begun.append(Journal("unittest"))
+        try:
+            create_tests(self, *args, **kwargs)
+        except Exception as error:
+            journal = begun.pop()
+            journal.write("unloaded", name="the tests", text=alfred_journal.describe(error))
+            journal.write("unnamed")
+            journal.close("end")
+            raise
+
+    def hooked_match_path(self: Any, path: str, full_path: str, pattern: str) -> bool:
+        if begun and files is not None and os.path.realpath(full_path) not in files:
+            return False
+        return bool(match_path(self, path, full_path, pattern))
+
+    def hooked_run_tests(self: Any) -> None:
+        is_selecting = bool(begun) and wanted is not None
+        try:
+            run_tests(self)
+        except SystemExit as ending:
+            if is_selecting and ending.code == NO_TESTS:
+                sys.exit(0)
+            raise
+        finally:
+            # A runner of another kind ran them.
+            if begun:
+                begun.pop().close("void")
+
+    def hooked_run(self: Any, suite: Any) -> Any:
+        if not begun and not alfred_journal.is_wanted():
+            return run(self, suite)
+        journal = begun.pop() if begun else Journal("unittest")
+        if wanted is not None:
+            keep_only(suite, {test["key"] for test in wanted})
+        reporter = Reporter(journal, list(tests_in(suite)))
+        make_result = self._makeResult
+        self._makeResult = lambda: reporter.listen_to(make_result())
+        self.failfast = SETTINGS["stops_at_failure"]
+        ending = None
+        try:
+            result = run(self, suite)
+            ending = "end"
+            return result
+        finally:
+            self._makeResult = make_result
+            journal.close(ending)
+
+    program.createTests, program.runTests = hooked_create_tests, hooked_run_tests
+    runner.run, loader._match_path = hooked_run, hooked_match_path
+
+
+def tests_in(suite: Any) -> Iterator[Any]:
+    for test in getattr(suite, "_tests", []):
+        if hasattr(test, "_tests"):
+            yield from tests_in(test)
+        elif hasattr(test, "id"):
+            yield test
+
+
+def is_unloaded(test: Any) -> bool:
+    return type(test).__name__ == "_FailedTest"
+
+
+def keep_only(suite: Any, keys: set[str]) -> None:
+    if hasattr(suite, "_tests"):
+        for test in suite._tests:
+            keep_only(test, keys)
+        suite._tests = [
+            test
+            for test in suite._tests
+            if not hasattr(test, "id") or test.id() in keys or is_unloaded(test)
+        ]
+
+
+def file_of_module(name: str) -> str | None:
+    """Also of one that did not load."""
+    loaded = getattr(sys.modules.get(name), "__file__", None)
+    candidates = [os.path.join(it, *name.split(".")) + ".py" for it in sys.path]
+    for path in [loaded] if loaded else candidates:
+        if os.path.isfile(path):
+            return str(os.path.abspath(path))
+    return None
+
+
+class Reporter:
+    """Writes into the journal what a result is told."""
+
+    def __init__(self, journal: Journal, tests: list[Any]) -> None:
+        self.journal = journal
+        # Not the tests themselves, which a suite frees as it goes.
+        self.waiting = {test.id(): self.fields_of(test) for test in tests}
+
+    def fields_of(self, test: Any) -> dict[str, Any]:
+        name, module = test.id(), type(test).__module__
+        is_own = module not in ("doctest", "unittest.loader", "unittest.case", "unittest.suite")
+        title = getattr(test, "_testMethodName", "") if is_own else ""
+        file = file_of_module(module) if is_own else None
+        if module == "unittest.loader":
+            name = test._testMethodName
+            file = file_of_module(name)
+        return {"name": name, "title": title, "file": file, "key": test.id()}
+
+    def listen_to(self, result: Any) -> Any:
+        def before(method: str, listener: Callable[..., None]) -> None:
+            original = getattr(result, method)
+
+            def both(*args: Any, **kwargs: Any) -> Any:
+                listener(method, *args, *kwargs.values())
+                return original(*args, **kwargs)
+
+            setattr(result, method, both)
+
+        before("startTest", self.started)
+        before("stopTest", self.stopped)
+        before("addSubTest", self.subtest_ended)
+        for method in ENDINGS:
+            before(method, self.ended)
+        return result
+
+    def started(self, _method: str, test: Any) -> None:
+        os.environ["ALFRED_TEST"] = test.id()
+
+    def stopped(self, _method: str, test: Any) -> None:
+        os.environ.pop("ALFRED_TEST", None)
+        self.waiting.pop(test.id(), None)
+
+    def subtest_ended(self, _method: str, test: Any, _subtest: Any, error: Any) -> None:
+        if error is not None:
+            self.ended("addFailure", test, error)
+
+    def ended(self, method: str, test: Any, detail: Any = None) -> None:
+        status, text = ENDINGS[method], ""
+        # A subtest that skips stands for its test.
+        test = getattr(test, "test_case", test) if type(test).__name__ == "_SubTest" else test
+        if status == "Failed":
+            text = alfred_journal.describe(detail[1]) if detail else "unexpected success"
+        fields = self.waiting.get(test.id()) or self.fields_of(test)
+        if is_unloaded(test):
+            # The loader puts the whole traceback into the message.
+            lines = str(detail[1]).splitlines()
+            causes = [line for line in lines if re.match(r"[\w.]+(Error|Exception|Exit)\b", line)]
+            text = causes[-1] if causes else text
+            self.journal.write("unloaded", name=fields["name"], file=fields["file"], text=text)
+            return
+        # When a class or a module cannot be set up, none of its tests starts.
+        group = re.fullmatch(r"setUp(?:Class|Module) \((.+)\)", test.id())
+        members = (
+            [it for key, it in self.waiting.items() if key.startswith(group[1] + ".")]
+            if group
+            else []
+        )
+        for member in members or [fields]:
+            self.journal.write("test", status=status, text=text, **member)

@@ -1,0 +1,213 @@
+#!/usr/bin/env bash
+# Stands first on PATH under the name of another program, while alfred reads a command's tests.
+# It has cargo and go name every test, and gives Python and Node.js back a hook that was dropped.
+
+program=${0##*/}
+bin=${0%/*}
+dir=${bin%/*}
+
+path=":$PATH:"
+while [[ $path == *":$bin:"* ]]; do
+    path=${path/":$bin:"/:}
+done
+path=${path#:}
+path=${path%:}
+if ! real=$(PATH=$path type -P "$program"); then
+    echo "$program: command not found" >&2
+    exit 127
+fi
+
+# Anything else was started by a test, or by another alfred.
+if [[ ${ALFRED_READING-} != "$dir" ]]; then
+    PATH=$path exec "$real" "$@"
+fi
+
+if [[ $program != cargo && $program != go ]]; then
+    if [[ $program == node ]]; then
+        [[ ${NODE_OPTIONS-} == *"$dir/"* ]] || export NODE_OPTIONS="${NODE_OPTIONS-} --require \"$dir/node/preload.cjs\""
+    else
+        [[ ${PYTHONPATH-} == *"$dir/"* ]] || export PYTHONPATH=$dir/python${PYTHONPATH:+:$PYTHONPATH}
+    fi
+    # A version manager's own shim may look on PATH, and start this one again.
+    export ALFRED_SHIM_DEPTH=$((${ALFRED_SHIM_DEPTH:-0} + 1))
+    ((ALFRED_SHIM_DEPTH < 8)) || PATH=$path
+    exec "$real" "$@"
+fi
+
+# A build script that watches PATH would run again if it were another.
+PATH=$path
+
+# Whether one of the arguments, without its value, is among these words.
+has() {
+    local word
+    for word in "${given[@]}"; do
+        [[ " $1 " == *" ${word%%=*} "* ]] && return 0
+    done
+    return 1
+}
+
+# Adds the lines of a file in `select` to `args`.
+add_lines() {
+    local line
+    while IFS= read -r line; do
+        args+=("$line")
+    done <"$dir/select/$1"
+}
+
+cargo_test_args() {
+    local selection=cargo-$call is_value=
+    [[ -e $dir/select/$selection.targets ]] || selection=
+    [[ -e $dir/stop ]] || has --no-fail-fast || args+=(--no-fail-fast)
+    [[ -z $selection ]] || add_lines "$selection.targets"
+    while (($#)) && [[ $1 != -- ]]; do
+        if [[ -n $is_value ]]; then
+            is_value=
+        else
+            case $selection:$1 in
+            *:-q | *:--quiet) ;;
+            ?*:--lib | ?*:--bins | ?*:--tests | ?*:--examples | ?*:--benches | ?*:--all-targets | ?*:--doc) ;;
+            ?*:--bin=* | ?*:--test=* | ?*:--example=* | ?*:--bench=*) ;;
+            ?*:--bin | ?*:--test | ?*:--example | ?*:--bench) is_value=1 ;;
+            *) args+=("$1") ;;
+            esac
+        fi
+        shift
+    done
+    args+=(--)
+    shift
+    while (($#)); do
+        case "$1 ${2-}" in
+        "-q "* | "--quiet "* | "--format=terse "*) ;;
+        "--format terse") shift ;;
+        *) args+=("$1") ;;
+        esac
+        shift
+    done
+    if [[ -n $selection && -e $dir/select/$selection.names ]]; then
+        has --exact || args+=(--exact)
+        add_lines "$selection.names"
+    fi
+    export CARGO_TERM_QUIET=false
+}
+
+nextest_args() {
+    if ! has "--no-fail-fast --nff --fail-fast --ff --max-fail"; then
+        if [[ -e $dir/stop ]]; then args+=(--fail-fast); else args+=(--no-fail-fast); fi
+    fi
+    if [[ -e $dir/select/nextest ]]; then
+        add_lines nextest
+        export NEXTEST_NO_TESTS=pass
+    fi
+    while (($#)); do
+        case $1 in
+        --status-level | --failure-output) shift ;;
+        --status-level=* | --failure-output=*) ;;
+        *) args+=("$1") ;;
+        esac
+        shift
+    done
+    export NEXTEST_STATUS_LEVEL=skip NEXTEST_FAILURE_OUTPUT=immediate
+}
+
+# The command's own flags come later, and so they win.
+go_test_args() {
+    args+=(-v)
+    [[ ! -e $dir/stop ]] || args+=(-failfast)
+    [[ ! -e $dir/select/go ]] || add_lines go
+    args+=("$@")
+}
+
+given=("$@")
+args=()
+place=$(pwd -P)
+while [[ ${1-} == [-+]* ]]; do
+    case $1 in
+    -q | --quiet) ;;
+    -C | -Z | --config | --color)
+        [[ $1 != -C ]] || place=$(cd "${2-}" 2>/dev/null && pwd -P)
+        args+=("$1" "${2-}")
+        shift
+        ;;
+    *) args+=("$1") ;;
+    esac
+    shift
+done
+
+case "$program ${1-} ${2-}" in
+"cargo test "* | "cargo t "*)
+    runner=cargo
+    args+=("$1")
+    shift
+    ;;
+"cargo nextest run" | "cargo nextest r")
+    runner=nextest
+    args+=("$1" "$2")
+    shift 2
+    ;;
+"go test "*)
+    runner=go
+    args+=("$1")
+    shift
+    if [[ ${1-} == -C ]]; then
+        place=$(cd "${2-}" 2>/dev/null && pwd -P)
+        args+=("$1" "${2-}")
+        shift 2 || shift
+    elif [[ ${1-} == -C=* ]]; then
+        place=$(cd "${1#-C=}" 2>/dev/null && pwd -P)
+        args+=("$1")
+        shift
+    fi
+    # Any count keeps go from answering out of its cache.
+    [[ ${GOFLAGS-} == *-count* ]] || args+=(-count=1)
+    ;;
+*) exec "$real" "${given[@]}" ;;
+esac
+
+if has "--no-run --list -list -test.list --help -h" || { [[ $runner == go ]] && has "-c -n"; }; then
+    runner=none
+fi
+
+# The same call has the same number in every checkout.
+root=$(<"$dir/root")
+call="$place ${given[*]}"
+call=$(cksum <<<"${call//"$root"/}")
+call=${call%% *}
+
+unset ALFRED_READING
+if [[ -e $dir/addopts ]]; then
+    PYTEST_ADDOPTS=$(<"$dir/addopts")
+    [[ -n $PYTEST_ADDOPTS ]] || unset PYTEST_ADDOPTS
+fi
+[[ ${PERL_TEST_HARNESS_DUMP_TAP-} != "$dir/"* ]] || unset PERL_TEST_HARNESS_DUMP_TAP
+begin=$(printf '\036alfred-tests begin %s %s %s' "$runner" "$call" "$place")
+
+{ read -r output _ <<<"$(ls -Lid /dev/fd/9 2>/dev/null)"; } 9>&1
+if [[ $output == "${ALFRED_OUTPUT-}" ]]; then
+    case $runner in
+    cargo)
+        if [[ -e $dir/select/no-doctests ]] && has --doc; then exit 0; fi
+        cargo_test_args "$@"
+        ;;
+    nextest) nextest_args "$@" ;;
+    go) go_test_args "$@" ;;
+    none) args=("${given[@]}") ;;
+    esac
+    echo "$begin"
+    "$real" "${args[@]}"
+    code=$?
+    printf '\036alfred-tests end\n'
+    exit "$code"
+fi
+
+# The command does something with this output, so the output must stay as it is.
+if [[ $runner == go ]]; then args+=("$@"); else args=("${given[@]}"); fi
+# Only a reader of a pipe would wait, as tee does, for a process that a test leaves behind.
+[[ -p /dev/stdout ]] || exec "$real" "${args[@]}"
+log=$dir/logs/$(printf %010d $$)
+echo "$begin" >"$log"
+if [[ /dev/stdout -ef /dev/stderr ]]; then
+    "$real" "${args[@]}" 2>&1 | tee -a "$log"
+else
+    "$real" "${args[@]}" | tee -a "$log"
+fi
+exit "${PIPESTATUS[0]}"

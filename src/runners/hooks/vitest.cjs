@@ -1,0 +1,121 @@
+// Has vitest report each test to alfred, and run the chosen ones.
+//
+// `--reporter` would replace the project's reporters, so this listens to what they are all told.
+'use strict';
+
+/** @type {any} */
+const Module = require('module');
+const { pathToFileURL } = require('url');
+const { Journal, addOptions, describe, selection, settings } = require('./journal.cjs');
+
+/** @type {Record<string, string>} */
+const STATUSES = { pass: 'Passed', fail: 'Failed' };
+const NO_RUN = ['list', 'bench', 'init', '--version', '-v', '--help', '-h', '--clearCache'];
+
+/**
+ * @param {InstanceType<typeof Journal>} journal @param {any} file @param {any} group
+ * @param {string[]} titles @param {unknown} setUpError
+ */
+function reportTasks(journal, file, group, titles, setUpError) {
+  // A test is not chosen by the name of its project.
+  /** @param {string[]} own @param {string} status @param {string} [text] */
+  const report = (own, status, text) => {
+    const key = file.projectName ? own.slice(1) : own;
+    journal.test(file.filepath, own, status, text, key);
+  };
+  for (const task of group.tasks) {
+    const error = task.result?.errors?.[0];
+    const own = [...titles, task.name];
+    if (task.tasks) {
+      reportTasks(journal, file, task, own, error ?? setUpError);
+      continue;
+    }
+    const status = STATUSES[task.result?.state] ?? 'Skipped';
+    if (status === 'Skipped' && setUpError) {
+      report(own, 'Failed', describe(setUpError));
+    } else if (status === 'Passed' && task.fails) {
+      report(own, 'Skipped');
+    } else {
+      report(own, status, status === 'Failed' ? describe(error) : '');
+    }
+  }
+}
+
+/** @param {any} Vitest */
+function listen(Vitest) {
+  const { report, runFiles } = Vitest.prototype;
+  const wanted = selection('vitest');
+  const reported = new Set();
+  /** @type {InstanceType<typeof Journal>} */
+  let journal;
+  let hasFiles = false;
+
+  /** @param {any} file */
+  function reportFile(file) {
+    if (reported.has(file.id)) {
+      return;
+    }
+    reported.add(file.id);
+    const error = file.result?.errors?.[0];
+    if (error && file.tasks.length === 0) {
+      journal.unloaded(file.filepath, describe(error));
+    }
+    reportTasks(journal, file, file, file.projectName ? [`|${file.projectName}|`] : [], error);
+  }
+
+  /** @param {string} event @param {any[]} args */
+  Vitest.prototype.report = function (event, ...args) {
+    if (!journal) {
+      journal = new Journal('vitest');
+      // Before version 3, nothing is reported of a run that finds no test file.
+      process.on('exit', () => hasFiles || journal.write('end'));
+    }
+    if (event === 'onTestModuleEnd' && args[0].task) {
+      reportFile(args[0].task);
+    } else if (event === 'onFinished' || event === 'onTestRunEnd') {
+      this.state.getFiles().forEach(reportFile);
+      journal.write('end');
+    }
+    return report.call(this, event, ...args);
+  };
+
+  /** @param {any[]} files @param {unknown[]} rest */
+  Vitest.prototype.runFiles = function (files, ...rest) {
+    hasFiles = true;
+    if (wanted && this.config.coverage) {
+      // A few tests cannot reach the coverage that is asked of all.
+      for (const options of [this.config.coverage, this.coverageProvider?.options ?? {}]) {
+        options.thresholds = undefined;
+      }
+    }
+    const kept = wanted ? files.filter((it) => wanted.holds(it.moduleId ?? it[1])) : files;
+    return runFiles.call(this, kept, ...rest);
+  };
+}
+
+function hook() {
+  if (process.argv.slice(2).some((word) => NO_RUN.includes(word))) {
+    return;
+  }
+  const loader = require('./vitest_loader.cjs');
+  Reflect.set(globalThis, Symbol.for(loader.LISTENER), listen);
+  if (Module.registerHooks) {
+    /** @param {string} url @param {object} context @param {Function} next */
+    const load = (url, context, next) => loader.exposed(url, next(url, context));
+    Module.registerHooks({ load });
+  } else if (Module.register) {
+    Module.register(pathToFileURL(require.resolve('./vitest_loader.cjs')));
+  } else {
+    return;
+  }
+  if (settings.stops_at_failure) {
+    addOptions(['--bail=1'], ['--bail']);
+  }
+  const wanted = selection('vitest');
+  if (wanted) {
+    addOptions([`--testNamePattern=${wanted.pattern}`], ['-t', '--testNamePattern', '--test-name-pattern']);
+    addOptions(['--passWithNoTests'], ['--passWithNoTests', '--pass-with-no-tests']);
+  }
+}
+
+module.exports = { hook };

@@ -1,0 +1,167 @@
+//! `cargo nextest run`.
+
+use std::collections::BTreeMap;
+
+use super::cargo::title_of;
+use super::cargo_failures::{Build, Reasons};
+use super::results::{TestResult, TestStatus};
+use super::session::{Place, Reader, Session, counted};
+use crate::regex;
+use crate::sys::files;
+
+/// A reader for nextest's output.
+pub fn reader(place: Place) -> Box<dyn Reader> {
+    Box::new(Nextest { place, ..Nextest::default() })
+}
+
+#[derive(Default)]
+struct Nextest {
+    place: Place,
+    run: Option<Run>,
+    sessions: Vec<Session>,
+    build: Build,
+}
+
+#[derive(Default)]
+struct Run {
+    /// By binary and name. A test that is tried again counts as its last try does.
+    tests: BTreeMap<(String, String), (TestStatus, Reasons)>,
+    /// The test whose output follows.
+    last: Option<(String, String)>,
+}
+
+impl Reader for Nextest {
+    fn read(&mut self, line: &str) {
+        let Some(run) = &mut self.run else {
+            if line.starts_with("    Starting ")
+                && regex!(r" tests? across [0-9]+ binar").is_match(line)
+            {
+                self.run = Some(Run::default());
+            } else if self.place.call.is_some() && self.sessions.is_empty() {
+                self.build.read(line);
+            }
+            return;
+        };
+        if line.starts_with("     Summary [") {
+            return self.end_run(Some(line));
+        }
+        // The word is set right in twelve columns. A test's output is indented further.
+        let pattern =
+            regex!(r"^( *(?:TRY [0-9]+ )?([A-Z][A-Z+/ -]*)) \[[^\]]*\] (?:\([^)]*\) )?(\S+) (.+)$");
+        if let Some(found) = pattern.captures(line).filter(|found| found[1].len() == 12) {
+            let status = match &found[2] {
+                "PASS" | "LEAK" | "TIMEOUT-PASS" => TestStatus::Passed,
+                "SKIP" => TestStatus::Skipped,
+                "SLOW" | "START" | "RETRY" | "DELAY" | "TERMINATING" | "TRMNTG" | "SETUP"
+                | "SETUP PASS" => return,
+                _ => TestStatus::Failed,
+            };
+            let key = (found[3].to_owned(), found[4].to_owned());
+            run.tests.insert(key.clone(), (status, Reasons::default()));
+            run.last = Some(key);
+        } else if let Some(key) = &run.last
+            && let Some((_, reasons)) = run.tests.get_mut(key)
+        {
+            reasons.read(line.trim_start(), Some(&key.1));
+        }
+    }
+
+    fn is_running(&self) -> bool {
+        self.run.is_some()
+    }
+
+    fn finish(mut self: Box<Self>) -> Vec<Session> {
+        self.end_run(None);
+        self.sessions.extend(self.build.into_session("nextest", &self.place));
+        self.sessions
+    }
+}
+
+impl Nextest {
+    fn end_run(&mut self, summary: Option<&str>) {
+        let Some(run) = self.run.take() else { return };
+        let mut session = Session::new("nextest");
+        let mut files = BTreeMap::new();
+        for ((binary, name), (status, reasons)) in &run.tests {
+            let test = session.add(name, title_of(name), *status);
+            test.file = files.entry(binary).or_insert_with(|| file_of(binary, &self.place)).clone();
+            test.reason = reasons.of(name);
+            test.origin.scope = binary.clone();
+            test.origin.key = self.place.call.as_ref().map(|_| name.clone());
+        }
+        match summary {
+            Some(it) => {
+                session.count(counted(it, "passed"), counted(it, "failed"), counted(it, "skipped"))
+            }
+            None => session.results.is_cut_short = true,
+        }
+        self.sessions.push(session);
+    }
+}
+
+/// The main file of an integration test, whose binary is called `package::name`.
+fn file_of(binary: &str, place: &Place) -> Option<String> {
+    let (package, name) = binary.split_once("::").filter(|(_, name)| !name.contains('/'))?;
+    let mut dirs = vec![place.dir.clone()];
+    dirs.extend(files::entries(&place.dir));
+    dirs.extend(files::entries(&place.dir.join("crates")));
+    let is_package = |dir: &std::path::PathBuf| {
+        let Ok(Some(manifest)) = files::read(&dir.join("Cargo.toml"), files::MIB) else {
+            return false;
+        };
+        let name = regex!(r#"(?m)^name *= *["'](.+)["']"#).captures(&manifest);
+        name.is_some_and(|found| found[1] == *package)
+    };
+    let tests = dirs.into_iter().find(is_package)?.join("tests");
+    place
+        .file(tests.join(format!("{name}.rs")))
+        .or_else(|| place.file(tests.join(name).join("main.rs")))
+}
+
+/// The file from which the shim takes more arguments for nextest.
+pub fn selection(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
+    let names =
+        only.iter().filter(|it| it.runner == "nextest").filter_map(|it| it.origin.key.as_ref());
+    let mut filter = "none()".to_owned();
+    for name in names {
+        filter += &format!(
+            " | test(={})",
+            name.replace('\\', r"\\").replace(')', r"\)").replace(',', r"\,")
+        );
+    }
+    if filter.len() > 20_000 {
+        return Vec::new();
+    }
+    vec![("nextest".to_owned(), vec!["-E".to_owned(), filter])]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::session::brief;
+    use super::*;
+
+    #[test]
+    fn reads_results_and_retries() {
+        let start = "    Starting 2 tests across 1 binary\n";
+        let end = "     Summary [   0.1s] 2 tests run: 1 passed, 1 failed\n        FAIL [   0.1s] (2/2) c b\n";
+        let failure = "        FAIL [   0.1s] (2/2) c b\n  stderr ───\n    thread 'b' (3) panicked at a.rs:1:1:\n    no\n\n";
+        for (middle, end, results) in [
+            (
+                format!(
+                    "        SKIP [       ] (───) c s\n        PASS [   0.1s] (1/2) c::x a\n{failure}"
+                ),
+                end,
+                "-b: no | ~s | +a",
+            ),
+            (
+                format!("  TRY 1 FAIL [   0.1s] c a\n  TRY 2 PASS [   0.1s] c a\n{failure}"),
+                end,
+                "+a | -b: no",
+            ),
+            (failure.to_owned(), end, "-b: no | ?1/0"),
+            ("        SLOW [> 60.0s] c a\n".to_owned(), "", "cut short"),
+        ] {
+            assert_eq!(brief(reader(Place::default()), &format!("{start}{middle}{end}")), results);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Reads the tests of one command, from its start to its end.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use super::hooks::{Hooks, Orders};
+use super::journal;
+use super::output::{self, Output};
+use super::prove::Prove;
+use super::reports::Reports;
+use super::results::{TestResult, TestResults, TestStatus};
+use super::session::{Place, Session, combine};
+use crate::model::{OrIo, Result};
+use crate::sys::files;
+use crate::sys::process::Job;
+
+/// Names the directory of the hooks that are to report. Without it, they all do nothing.
+pub const READING: &str = "ALFRED_READING";
+
+/// What is asked of a command's runners.
+pub struct Wishes<'a> {
+    /// Results of an earlier run of the command; empty for all tests. More may run, never fewer.
+    pub only: &'a [TestResult],
+    pub stops_at_failure: bool,
+    /// `[test] report`.
+    pub report: Option<&'a str>,
+}
+
+/// The tests of one command, while it runs.
+pub struct Reading<'a> {
+    place: Place,
+    only: &'a [TestResult],
+    hooks: Hooks,
+    output: Output,
+    prove: Prove,
+    reports: Option<Reports>,
+}
+
+impl<'a> Reading<'a> {
+    /// Gives a job the variables with which its runners report. It must run in a checkout's root.
+    pub fn prepare(job: &mut Job, wishes: &Wishes<'a>) -> Result<Self> {
+        let place = Place::at(&files::resolve(&job.dir));
+        let script = job.argv.last().map_or("", String::as_str);
+        // A command that looks for "3 passed" would fail with fewer.
+        let checks_output = crate::regex!(r"\| *(?:grep|rg|awk|diff|wc) ").is_match(script);
+        let can_choose = wishes.only.iter().all(|test| test.origin.key.is_some());
+        let chooses = !wishes.only.is_empty() && can_choose && !checks_output;
+        let orders = Orders {
+            root: &place.root,
+            script,
+            only: chooses.then_some(wishes.only),
+            stops_at_failure: wishes.stops_at_failure,
+        };
+        let hooks = Hooks::write(&orders, &|name| job.variable(name).unwrap_or_default())?;
+        job.redirected.extend(hooks.variables.clone());
+        job.redirected.insert(READING.into(), OsString::from(&hooks.dir));
+        Ok(Self {
+            only: wishes.only,
+            hooks,
+            output: Output::new(&place, true),
+            prove: Prove::default(),
+            reports: wishes.report.map(|pattern| Reports::watch(&place.root, pattern)),
+            place,
+        })
+    }
+
+    /// Takes in a line of the command's output.
+    pub fn read(&mut self, line: &str) {
+        self.output.read(line);
+        self.prove.read(line);
+    }
+
+    /// The results; `None` when no runner that alfred can read has run. What the hooks have
+    /// added to the command's `output` is taken out of it.
+    pub fn finish(self, output: &mut String) -> Result<Option<TestResults>> {
+        *output = output::without_marks(output);
+        let (place, dir) = (&self.place, &self.hooks.dir);
+        let mut seen = self.output.finish();
+        let mut sessions = seen.marked;
+        // The runners whose output is among the rest, though they have been read in a better way.
+        let mut known: Vec<String> = Vec::new();
+
+        for path in files::list(&dir.join("journal"))? {
+            let text = std::fs::read(&path).or_io("read", &path)?;
+            let journal = journal::read(&String::from_utf8_lossy(&text), place);
+            sessions.extend(journal.session);
+            known.extend(journal.unmarked);
+        }
+        for path in files::list(&dir.join("logs"))? {
+            let (runner, copied) = read_copy(&path, place)?;
+            sessions.extend(copied);
+            known.push(runner);
+        }
+        let harnessed = self.prove.finish(dir, place)?;
+        known.extend(harnessed.first().map(|session| session.runner.clone()));
+        sessions.extend(harnessed);
+        if known.iter().any(|runner| ["vitest", "mocha"].contains(&runner.as_str())) {
+            known.push("tap".to_owned());
+        }
+        if known.iter().any(|runner| runner == "nextest") {
+            known.push("cargo".to_owned());
+        }
+        seen.unmarked.retain(|session| !known.contains(&session.runner));
+        sessions.extend(seen.unmarked);
+
+        // `testrun` says what is wrong with a report that cannot be used.
+        if let Some(Ok(reports)) = self.reports.map(|reports| reports.sessions()) {
+            add_reports(&mut sessions, reports);
+        }
+        let mut results = combine(sessions, place);
+        if let Some(results) = &mut results
+            && !self.only.is_empty()
+        {
+            match_earlier_run(results, self.only);
+        }
+        Ok(results)
+    }
+}
+
+/// The runner and the runs in the shim's copy of output that went to another program.
+fn read_copy(path: &Path, place: &Place) -> Result<(String, Vec<Session>)> {
+    let mut output = Output::new(place, false);
+    let mut runner = String::new();
+    for line in BufReader::new(std::fs::File::open(path).or_io("read", path)?).split(b'\n') {
+        let line = line.or_io("read", path)?;
+        let line = String::from_utf8_lossy(&line);
+        if runner.is_empty() {
+            runner = output::runner_of(&line).unwrap_or("none").to_owned();
+        }
+        output.read(&line);
+    }
+    Ok((runner, output.finish().marked))
+}
+
+/// A report stands in for runs that named only some tests, and is not added to one that named all.
+fn add_reports(sessions: &mut Vec<Session>, reports: Vec<Session>) {
+    const SAMPLE: usize = 20;
+    sessions.retain(|it| !it.results.has_unnamed || !it.results.unloaded.is_empty());
+    let named: Vec<&TestResult> = sessions.iter().flat_map(|it| &it.results.tests).collect();
+    let is_known = |case: &&TestResult| {
+        named.iter().any(|test| case.is_written_as(&test.title) || case.name.ends_with(&test.name))
+    };
+    let mut new = Vec::new();
+    for report in reports {
+        let sample = report.results.tests.iter().take(SAMPLE);
+        if sessions.is_empty() || sample.clone().filter(is_known).count() * 2 < sample.count() {
+            new.push(report);
+        }
+    }
+    sessions.extend(new);
+}
+
+/// Gives the chosen tests the names that they had among all tests, and drops those that a
+/// runner calls skipped because they were not chosen.
+fn match_earlier_run(results: &mut TestResults, only: &[TestResult]) {
+    let names: HashMap<_, _> = only.iter().map(|test| (test.identity(), &test.name)).collect();
+    for mut test in std::mem::take(&mut results.tests) {
+        match names.get(&test.identity()).map(|name| name.to_string()) {
+            Some(name) => test.name = name,
+            None if test.status == TestStatus::Skipped => continue,
+            None => {}
+        }
+        results.tests.push(test);
+    }
+}

@@ -1,0 +1,97 @@
+//! Why a test failed, in one line.
+
+use crate::model::text;
+use crate::regex;
+
+/// The line of a failure's text that says most about its cause.
+pub fn cause(failure: &str) -> String {
+    let failure = text::printable(failure);
+    let lines = || failure.lines().map(str::trim).filter(|line| !line.is_empty());
+    let marked = lines().rfind(|line| line.starts_with("E ") && line.contains("Error"));
+    let named = || {
+        lines().find(|line| {
+            regex!(r"^[A-Za-z0-9_.]*(?:Error|Exception)(?: \[[^ ]+\])?: ").is_match(line)
+        })
+    };
+    let telling = || {
+        let words = regex!(r"(?i-u)error|assert|cannot|undefined|expected|not yet|not implemented");
+        lines().find(|line| words.is_match(line) && !line.starts_with("at "))
+    };
+    let line = marked.map(|line| line[1..].trim()).or_else(named).or_else(telling);
+    text::clip(line.or(lines().next()).unwrap_or("no reason given"), 300)
+}
+
+/// Whether a failure's reason, or a command's output, says that a name, module, parameter or file
+/// is missing, or that the code did not build, as opposed to a wrong result.
+pub fn says_name_is_missing(text: &str) -> bool {
+    let missing = regex!(
+        r"(?x)
+        # Python
+          (?:Import|ModuleNotFound|Attribute|Name|FileNotFound|Syntax|Indentation)Error(?::|$)
+        | No\ module\ named | unexpected\ keyword\ argument | fixture\ '.*'\ not\ found
+        | takes\ .*\ positional\ arguments?\ but | missing\ [0-9]+\ required\ .*argument
+        | takes\ no\ arguments | can't\ open\ file | file\ or\ directory\ not\ found
+        # JavaScript and TypeScript
+        | is\ not\ a\ (?:function|constructor) | is\ not\ defined | does\ not\ provide\ an\ export
+        | [Cc]annot\ find | Failed\ to\ (?:resolve|load) | no\ exported\ member | ENOENT
+        | MODULE_NOT_FOUND | ERR_PACKAGE_PATH_NOT_EXPORTED | error\ TS[0-9]+ | TS[0-9]{4}:
+        # Rust and Go
+        | ^error\[E[0-9]+\] | could\ not\ compile | no\ test\ target\ named | couldn't\ read
+        | \.go:[0-9]+:[0-9]+:\  | ^undefined:\  | \[(?:build|setup)\ failed\]
+        # The JVM, C, Ruby, Perl, PHP and shells
+        | NoSuch(?:Method|Field)(?:Error|Exception) | ClassNotFoundException | NoClassDefFoundError
+        | COMPILATION\ ERROR | Compilation\ failed | [Uu]nresolved\ reference
+        | undefined\ (?:reference|symbol|method|local\ variable|function) | undeclared
+        | implicit\ declaration | uninitialized\ constant | cannot\ load\ such\ file
+        | Undefined\ subroutine | Can't\ locate | is\ not\ exported\ by
+        | command\ not\ found | [0-9]:\ [^\ ]+:\ not\ found$ | No\ such\ file\ or\ directory
+        | No\ rule\ to\ make\ target | Missing\ script"
+    );
+    // An assertion may quote any of that, and what is missing from `None` is a wrong result.
+    let wrong_result = regex!(
+        r"(?x)
+          ^(?:E\ +|>\ +)?(?:[A-Za-z.]*Assertion[A-Za-z]*|assert|Error:\ expect\(|[Ee]xpected|Received|left:|right:)
+        | \ -\ (?:AssertionError|assert\ ) | DID\ NOT\ RAISE | 'NoneType'\ object"
+    );
+    let text = text::printable(text);
+    text.lines().map(str::trim).any(|line| missing.is_match(line) && !wrong_result.is_match(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_name_is_told_from_a_wrong_result() {
+        for text in [
+            "AttributeError: module 'cart' has no attribute 'x'",
+            "ImportError: cannot import name 'x' from 'cart'",
+            "TypeError: total() got an unexpected keyword argument 'tax'",
+            "TypeError: total() takes 1 positional argument but 2 were given",
+            "TypeError: (0 , _cart.total) is not a function",
+            "SyntaxError: The requested module './a.js' does not provide an export named 'x'",
+            "error[E0425]: cannot find function `f` in crate `calc`",
+            "# m/b\nb/b_test.go:3:26: undefined: F\nFAIL",
+            "Undefined subroutine &Calc::double called at t/a.t line 3.",
+            "Can't locate Calc.pm in @INC",
+            "bash: line 1: double: command not found",
+            "sh: 1: double: not found",
+        ] {
+            assert!(says_name_is_missing(text), "{text}");
+        }
+        for text in [
+            "AssertionError: expected undefined to be 4",
+            "AssertionError: assert 'cannot find it' == 'found'",
+            "Error: expect(received).toBe(expected)\nReceived: \"x is not defined\"",
+            "TypeError: Cannot read properties of undefined (reading 'x')",
+            "AttributeError: 'NoneType' object has no attribute 'total'",
+            "Failed: DID NOT RAISE <class 'AttributeError'>",
+            "    with pytest.raises(AttributeError):",
+            "a_test.go:3: got undefined: want 2",
+            "assertion `left == right` failed",
+            "KeyError: 'x'",
+        ] {
+            assert!(!says_name_is_missing(text), "{text}");
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! What the independent tests say of the work, as a part of the conditions stage.
+
+use crate::checklist::Manual;
+use crate::model::{Finding, Result, Rule, Severity, text};
+use crate::plan::Plan;
+use crate::policy::Policy;
+use crate::proof::independent::Files;
+use crate::report::{IndependentTest, TestState};
+use crate::sys::files;
+use crate::validate::StageReport;
+use crate::workspace::{Repo, Snapshot};
+
+/// What came of the tester. The default stands for work that it has no part in.
+#[derive(Clone, Debug, Default)]
+pub struct Tested {
+    pub(super) is_consulted: bool,
+    pub tests: Vec<IndependentTest>,
+    /// Its files that belong to the work.
+    pub paths: Vec<String>,
+    /// Those of them that the tree has yet to get.
+    pub missing: Files,
+    /// Why there is no independent test.
+    pub(super) trouble: Option<String>,
+    /// Why some of its files were not run.
+    pub(super) left_out: Option<String>,
+    /// Why tests that are evidence cannot join the work.
+    pub not_kept: Option<String>,
+}
+
+impl Tested {
+    pub(super) fn without_tests(why: &str, is_consulted: bool) -> Self {
+        Self { is_consulted, trouble: is_consulted.then(|| why.to_owned()), ..Self::default() }
+    }
+
+    /// For `--check`, which starts no agent. The files that the results name run with all others.
+    pub fn as_recorded(repo: &Repo, plan: &Plan, snapshot: &Snapshot, changes_code: bool) -> Self {
+        let is_required = repo.config.tester.required && changes_code;
+        let Some(paths) = plan.recorded_independent_tests() else {
+            return Self::without_tests("the plan's results name no independent test", is_required);
+        };
+        let gone: Vec<&String> =
+            paths.iter().filter(|it| snapshot.files.get(it).is_none()).collect();
+        if !gone.is_empty() {
+            let why = format!("the plan's results name {}, which is gone", text::listed(gone));
+            return Self::without_tests(&why, true);
+        }
+        Self { paths, ..Self::default() }
+    }
+
+    /// Puts the files that are missing into a checkout.
+    pub fn write_into(&self, repo: &Repo) -> Result<()> {
+        for (path, text) in &self.missing {
+            let place = repo.root.join(path);
+            if files::metadata(&place)?.is_none() {
+                files::write(&place, text)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives up on the missing files.
+    pub fn leave_out(&mut self, why: String) {
+        self.paths.retain(|path| !self.missing.contains_key(path));
+        for test in self.tests.iter_mut().filter(|test| test.state == TestState::Kept) {
+            test.state = TestState::Passed;
+        }
+        (self.missing, self.not_kept) = (Files::new(), Some(why));
+    }
+
+    /// Whether this is one of its files.
+    pub fn owns(&self, path: &str) -> bool {
+        self.paths.iter().any(|own| own == path)
+    }
+
+    /// How many of its tests pass.
+    pub fn passed(&self) -> usize {
+        self.tests
+            .iter()
+            .filter(|it| matches!(it.state, TestState::Kept | TestState::Passed))
+            .count()
+    }
+
+    /// Its findings, and the tests that a person may drop or has dropped.
+    pub fn report(&self, policy: &Policy, snapshot: &Snapshot) -> StageReport {
+        let mut report = StageReport::default();
+        let plan = policy.plan.as_ref().map(|plan| plan.at.arg()).unwrap_or_default();
+        for test in &self.tests {
+            if test.state == TestState::Failed {
+                let issue = format!("the independent test `{}` fails\n{}", test.name, test.message);
+                report.findings.push(Finding::new(Rule::IndependentTestFailed, issue.trim_end()).suggest(format!(
+                    "make the code do what the plan says; if the test is wrong, a person drops it: alfred checklist attest {plan} {} --note TEXT",
+                    test.id
+                )));
+            }
+            if matches!(test.state, TestState::Failed | TestState::Dropped) {
+                report.manual.push(question(test, policy, snapshot));
+            }
+        }
+        if let Some(why) = self.trouble.as_ref().filter(|_| self.is_consulted) {
+            let finding = Finding::new(Rule::NoIndependentTest, why);
+            let severity =
+                if policy.settings.tester.required { Severity::High } else { Severity::Medium };
+            report.findings.push(finding.with_severity(severity));
+        }
+        let first_line = |why: &String| why.lines().next().unwrap_or_default().to_owned();
+        report.skipped.extend(
+            self.left_out.iter().map(|why| format!("some independent tests: {}", first_line(why))),
+        );
+        report.skipped.extend(self.not_kept.iter().map(|why| {
+            format!(
+                "later work, by the independent tests: they pass, and were not kept, since {}",
+                first_line(why)
+            )
+        }));
+        report
+    }
+}
+
+/// What a person vouches for in order to drop a test.
+pub(super) fn question(test: &IndependentTest, policy: &Policy, snapshot: &Snapshot) -> Manual {
+    let text = format!("The independent test {} is wrong", text::one_line(&test.name));
+    Manual::new(&test.id, &text, &policy.attestations, &snapshot.fingerprint)
+}
