@@ -167,8 +167,33 @@ def plans(scratch: Path) -> None:
         row(f"`{command}`, 1,000 plans", "100 plans", *times, 10)
 
 
+def report(scratch: Path) -> None:
+    def opened(lines: int) -> float:
+        repo = Repo(scratch / f"report-{lines}")
+        repo.write("README.md", "A shop\n")
+        repo.commit()
+        for number in range(max(1, lines // 250)):
+            rows = (f"price_{row} = cents * {row} // 100\n" for row in range(min(lines, 250)))
+            repo.write(f"src/m{number}.txt", "".join(rows))
+        repo.write("check.sh", "test -s README.md\n")
+        repo.run("alfred prove --verify=./check.sh", ok=(0, 1, 2))
+        page = scratch / f"{lines}.html"
+        repo.run(f"alfred report --html {page}")
+        if page.read_text().count('class="add"') < lines:
+            raise RuntimeError("the page does not hold the whole change")
+        env = {**os.environ, "NODE_PATH": str(TOOLS / "npm/node_modules")}
+        command = ["node", str(ROOT / "benches/browser.cjs"), str(page)]
+        looks = [json.loads(subprocess.check_output(command, env=env)) for _ in range(3)]
+        return statistics.median(float(view["millis"]) for look in looks for view in look) / 1000
+
+    large, small = opened(5000), opened(10)
+    row("the report's page, 5,000 lines, in Chromium", "one second", large, 1, 1)
+    row("the same", "10 lines", large, small, 3)
+
+
 def main(names: Iterable[str]) -> None:
-    groups = {group.__name__: group for group in (hook, status, complete, review, dev, plans)}
+    every = (hook, status, complete, review, dev, plans, report)
+    groups = {group.__name__: group for group in every}
     binary = Path(os.environ.get("ALFRED") or ROOT / "target/release/alfred").resolve()
     if "ALFRED" not in os.environ:
         subprocess.run([ROOT / ".ci/tools"], check=True)
