@@ -334,7 +334,7 @@ pub fn pinned(repo: &Repo) -> Result<Option<Plan>> {
 pub fn touched_since(repo: &Repo, base: &CommitId) -> Result<Vec<PlanRef>> {
     let (plan_files, snapshot) = (repo.plan_files()?, Snapshot::take(repo)?);
     let committed =
-        repo.git.call("diff --name-only --no-renames -z").args([base, "HEAD", "--"]).fields()?;
+        repo.git.call("diff --name-only --no-renames -z").args([base, "HEAD", "--"]).paths()?;
     let mut dirs = BTreeSet::new();
     for path in committed.iter().chain(&snapshot.plan_files).filter(|path| plan_files.holds(path)) {
         let path = repo.root.join(path_of(path));
@@ -371,9 +371,19 @@ fn no_plan(repo: &Repo) -> Result<Error> {
             .hint(format!("{} is done, and waits for: alfred merge {}", at.name, at.arg()))
             .hint(format!("or, to have it changed: alfred dev {} --feedback TEXT", at.arg())),
         None => {
+            let error = match import_command(repo) {
+                Some(import) => error.hint(format!("another tool's plan lies there: {import}")),
+                None => error,
+            };
             error.hint("name a plan, or write one: alfred plan new TITLE, or alfred do REQUEST")
         }
     })
+}
+
+/// The command that imports the newest file which lies among the plans and is none of alfred's.
+pub fn import_command(repo: &Repo) -> Option<String> {
+    let file = repo.plans.loose_files().into_iter().next()?;
+    Some(format!("alfred plan import {}", crate::model::text::shell_word(&file)))
 }
 
 fn add_new(plans: &mut Vec<PlanRef>, more: impl IntoIterator<Item = PlanRef>) {

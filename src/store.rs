@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::model::{Code, Error, PlanKey, Result, secret::redact, text};
 use crate::sys::files::{self, Lock};
+use crate::sys::prefix::Prefix;
 
 /// The newest format of records that this alfred reads, and the one that it writes.
 pub const FORMAT: u32 = 1;
@@ -29,7 +30,7 @@ struct Envelope<T> {
     data: T,
 }
 
-/// The state of one repository, shared by its worktrees.
+/// The state of one project, shared by its worktrees.
 #[derive(Clone, Debug)]
 pub struct Store {
     pub dir: PathBuf,
@@ -39,6 +40,16 @@ impl Store {
     /// The store inside this git directory.
     pub fn new(git_common_dir: &Path) -> Self {
         Self { dir: git_common_dir.join("alfred") }
+    }
+
+    /// The part of it for the project in this directory of the repository.
+    pub fn of_project(&self, prefix: &Prefix) -> Self {
+        if prefix.is_top() {
+            return self.clone();
+        }
+        Self {
+            dir: self.dir.join("projects").join(file_name(prefix.as_str().trim_end_matches('/'))),
+        }
     }
 
     /// A record; the default when none is stored, and an error when it cannot be read.

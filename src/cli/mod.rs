@@ -151,7 +151,8 @@ impl App {
         summary: &ui::ci::Summary,
         outputs: &ui::ci::Outputs,
     ) -> Result<()> {
-        summary.publish(&self.ui, outputs)?;
+        let project = Repo::locate(Path::new(".")).map(|here| here.git.prefix);
+        summary.publish(&self.ui, outputs, &project.unwrap_or_default())?;
         if let Some(repo) = repo {
             for path in outputs.junit.iter().chain(&outputs.sarif) {
                 repo.leave_out(path)?;

@@ -21,6 +21,9 @@ pub struct Init {
     /// Also install the hooks and the skill for this host; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     host: Vec<Preset>,
+    /// Make this directory a project of its own, in a repository that holds several
+    #[arg(long)]
+    here: bool,
     /// Ask nothing
     #[arg(short, long)]
     yes: bool,
@@ -30,7 +33,9 @@ impl Init {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let options =
             init::Options { test: self.test, agent: self.agent, hosts: self.host, yes: self.yes };
-        app.show(init::init(&app.repo()?, &app.ctx, options))
+        let around = app.repo()?;
+        let repo = if self.here { around.project_in(Path::new(".")) } else { around };
+        app.show(init::init(&repo, &app.ctx, options))
     }
 }
 

@@ -28,7 +28,7 @@ macro_rules! table {
 }
 
 table!(
-    /// alfred.toml, at the root of the repository.
+    /// alfred.toml. Its directory is the project.
     Config {
         plans: Plans,
         git: GitSettings,

@@ -60,7 +60,7 @@ pub fn leave_out_strays(repo: &Repo, ctx: &Ctx, plan: &Plan, branch: &str) -> Re
         return Ok(());
     }
     let base = repo.fork_point(&repo.base_branch()?)?;
-    let worked_on = repo.git.call("diff-tree -r --name-only -z").args([&base, "HEAD"]).fields()?;
+    let worked_on = repo.git.call("diff-tree -r --name-only -z").args([&base, "HEAD"]).paths()?;
     strays.retain(|path| !is_owned(plan, path) && !worked_on.contains(path));
     if !strays.is_empty() {
         let names = text::listed(strays.iter().map(ToString::to_string));

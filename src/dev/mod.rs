@@ -88,6 +88,7 @@ pub fn dev(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<DevReport> {
         }
         ctx.warn(error.message);
     }
+    repo.require_no_neighbours_work()?;
     let _locks = progress::lock(repo, &open, options.agent.is_some())?;
     plans.iter().try_for_each(branch::remove_half_written)?;
     open.iter().for_each(|plan| session.follow(plan));

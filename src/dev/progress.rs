@@ -92,8 +92,7 @@ pub(super) fn lock(repo: &Repo, plans: &[&Plan], commits: bool) -> Result<Vec<Lo
     let plans = plans
         .iter()
         .map(|plan| (repo.store.lock_path("run", &plan.at.key), format!("on {}", plan.name)));
-    let checkout = commits
-        .then(|| (repo.store.lock_path("checkout", &repo.key()), "in this checkout".to_owned()));
+    let checkout = commits.then(|| (repo.checkout_lock(), "in this checkout".to_owned()));
     let take = |(path, place): (std::path::PathBuf, String)| {
         // `status` looks at the lock for an instant, and that is no run.
         for _ in 0..20 {

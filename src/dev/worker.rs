@@ -89,7 +89,9 @@ impl Worker<'_> {
             self.ctx.warn(format!("{name} no longer applies, so {} starts over", task.id()));
             return slot.reset(start).map(|_| Resumed::default());
         };
-        if stages.is_empty() && slot.repo.git.call("diff --cached --quiet").answer()?.is_some() {
+        if stages.is_empty()
+            && slot.repo.git.call("diff --cached --quiet").at_top().answer()?.is_some()
+        {
             return Ok(Resumed::default());
         }
         self.ctx.note(format!("{} carries on from {name}", task.id()));

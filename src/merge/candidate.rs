@@ -6,7 +6,7 @@ use super::work::Work;
 use crate::model::{Code, CommitId, Error, Result, text};
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
 use crate::sys::git::Merged;
-use crate::workspace::{Blob, Side, Worktree, conflict, worktree};
+use crate::workspace::{Blob, Change, Side, Worktree, conflict, worktree};
 
 /// The base branch that work lands on: the local one, or the remote's.
 pub struct Target {
@@ -142,9 +142,17 @@ fn uncommitted(work: &Work) -> Vec<BString> {
 /// Says which uncommitted files stay behind, and which land although the plans do not ask for them.
 pub fn name_what_is_swept_in(work: &Work, candidate: &Candidate) -> Result<()> {
     let names = |paths: Vec<&BString>| text::listed(paths.into_iter().map(ToString::to_string));
-    if !work.snapshot.unrelated.is_empty() {
-        let names = names(work.snapshot.unrelated.iter().collect());
-        work.ctx.warn(format!("not the plan's work, so left uncommitted: {names}"));
+    let left: Vec<&BString> =
+        work.snapshot.unrelated.union(&work.snapshot.neighbours_edits).collect();
+    if !left.is_empty() {
+        work.ctx.warn(format!("not the plan's work, so left uncommitted: {}", names(left)));
+    }
+    let began = work.repo.git.merge_base(&candidate.base_tip, &candidate.head)?;
+    let mut whole =
+        Change::between(work.repo, began.unwrap_or(candidate.head.clone()), &candidate.head)?;
+    whole.leave_out_neighbours(work.repo, None)?;
+    if let Some(what) = whole.left_to_neighbours() {
+        work.ctx.warn(format!("{what}, land too; that project's checks were not run"));
     }
     let mut swept: Vec<&BString> =
         uncommitted_work(work).filter(|it| candidate.paths.contains(it)).collect();
@@ -184,7 +192,7 @@ fn require_submodules_in_step(work: &Work, base_tip: &CommitId) -> Result<()> {
             continue;
         };
         let Some(began) = git.merge_base(base_tip, "HEAD")? else { continue };
-        let in_commit = |commit: &str| git.object(&format!("{commit}:{path}"));
+        let in_commit = |commit: &str| git.entry_in(commit, path);
         if in_commit(&began)?.as_ref() == Some(&link.id)
             && in_commit("HEAD")?.as_ref() != Some(&link.id)
         {

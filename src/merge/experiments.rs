@@ -81,7 +81,9 @@ fn change_of(
         base = validation.base.clone().unwrap_or(base);
     }
     let mut change = Change::between(work.repo, base, &candidate.commit)?;
-    if let Some(plan) = policy.plan.as_ref().filter(|_| work.plans.len() > 1) {
+    let plan = policy.plan.as_ref();
+    change.leave_out_neighbours(work.repo, plan.map(|it| (&it.at.key, &work.snapshot)))?;
+    if let Some(plan) = plan.filter(|_| work.plans.len() > 1) {
         let own =
             Change::since(work.repo, validation.base.clone(), &work.snapshot, Some(&plan.at.key))?;
         change.files.retain(|file| own.files.iter().any(|it| it.path == file.path));

@@ -63,12 +63,13 @@ pub fn tidy_up(mut work: Work) -> Result<()> {
 
 fn release(work: &Work, mut checkout: PlanCheckout) -> Result<()> {
     let mut others = work.repo.git.worktrees()?;
-    others.retain(|other| other.dir.join(".git").exists() && other.dir != work.repo.root);
+    others.retain(|other| other.dir.join(".git").exists() && other.dir != work.repo.top());
     for other in others {
-        checkout.set_copies_aside(&Git::at(other.dir), &work.plans)?;
+        checkout
+            .set_copies_aside(&Git::of_project(&other.dir, &work.repo.git.prefix), &work.plans)?;
     }
     checkout.note_landed(&work.plans)?;
-    let is_stood_in = std::env::current_dir().is_ok_and(|dir| dir.starts_with(&work.repo.root));
+    let is_stood_in = std::env::current_dir().is_ok_and(|dir| dir.starts_with(work.repo.top()));
     if is_stood_in || !checkout.plans().is_empty() {
         return Ok(());
     }

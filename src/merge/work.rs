@@ -53,6 +53,7 @@ impl<'a> Work<'a> {
             title: String::new(),
             is_title_made_up: false,
         };
+        repo.require_no_neighbours_work()?;
         if plans.is_empty() {
             let unplanned::Validated { policy, validation } =
                 unplanned::validate(repo, ctx, options)?;

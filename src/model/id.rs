@@ -71,3 +71,32 @@ identity! {
     /// What a plan's state is stored under: its name, or its path when it lies outside `[plans] dir`.
     PlanKey
 }
+
+impl PlanKey {
+    /// The directory of its project, which is empty at the top of a repository, and the rest.
+    /// That is a name, or the path of a plan outside `[plans] dir`, which starts with `./` or `/`.
+    pub fn split(&self) -> (&str, &str) {
+        if self.starts_with("./") || self.starts_with('/') {
+            return ("", self);
+        }
+        let slash = self.find("/./").or(self.find("//")).or(self.rfind('/'));
+        self.split_at(slash.map_or(0, |at| at + 1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_key_starts_with_its_project() {
+        for (project, plan) in [
+            ("", "coupons"),
+            ("", "./notes/a"),
+            ("", "/tmp/a"),
+            ("apps/api/", "coupons"),
+            ("svc/", "./notes/a"),
+            ("svc/", "/tmp/a"),
+        ] {
+            assert_eq!(super::PlanKey::new(format!("{project}{plan}")).split(), (project, plan));
+        }
+    }
+}

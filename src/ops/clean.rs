@@ -67,7 +67,7 @@ pub fn clean(repo: &Repo, ctx: &Ctx, saved: bool) -> Result<Cleaned> {
         }
         cleaned.removed.extend(remove_merged_branch(repo, key)?);
     }
-    for name in repo.git.refs(worktree::SAVED_REFS)? {
+    for name in worktree::saved_refs(&repo.git)? {
         if saved && in_use.is_empty() {
             repo.git.call("update-ref -d").arg(&name).run()?;
             cleaned.removed.push(name);

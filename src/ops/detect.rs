@@ -7,12 +7,15 @@ use crate::sys::files;
 use crate::sys::process::find_program;
 
 /// A file, what it must hold, and the commands that follow from that, the best first.
-const TESTS: [(&str, &str, &[&str]); 13] = [
+const TESTS: &[(&str, &str, &[&str])] = &[
+    ("Cargo.toml", "\nmembers", &["cargo test --workspace"]),
     ("Cargo.toml", "", &["cargo test"]),
     ("go.mod", "", &["go test ./..."]),
+    ("pnpm-workspace.yaml", "packages", &[PNPM_WORKSPACE]),
     ("pnpm-lock.yaml", "", &["pnpm test"]),
     ("yarn.lock", "", &["yarn test"]),
     ("package.json", "\"test\"", &["npm test"]),
+    ("pyproject.toml", UV_WORKSPACE, &["uv run --all-packages pytest"]),
     ("uv.lock", "pytest", &["uv run pytest"]),
     ("poetry.lock", "pytest", &["poetry run pytest"]),
     ("pytest.ini", "", PYTEST),
@@ -21,7 +24,22 @@ const TESTS: [(&str, &str, &[&str]); 13] = [
     ("pom.xml", "", &["mvn test", "./mvnw test"]),
     ("gradlew", "", &["./gradlew test"]),
     ("Makefile", "test:", &["make test"]),
+    ("Gemfile.lock", "rspec", &["bundle exec rspec"]),
+    (".rspec", "", &["rspec"]),
+    ("spec/spec_helper.rb", "RSpec", &["rspec"]),
+    ("Gemfile.lock", "minitest", &["bundle exec rake test"]),
+    ("Rakefile", "TestTask", &["rake test"]),
+    ("phpunit.xml", "", PHPUNIT),
+    ("phpunit.xml.dist", "", PHPUNIT),
+    ("phpunit.dist.xml", "", PHPUNIT),
+    ("CMakeLists.txt", "enable_testing", &[CTEST]),
+    ("CMakeLists.txt", "include(CTest)", &[CTEST]),
 ];
+const PNPM_WORKSPACE: &str = "pnpm --recursive --no-bail test";
+const UV_WORKSPACE: &str = "[tool.uv.workspace]";
+const PHPUNIT: &[&str] = &["vendor/bin/phpunit", "phpunit"];
+const CTEST: &str =
+    "cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure";
 const PYTEST: &[&str] = &["pytest", ".venv/bin/pytest"];
 /// What projects call the dependencies of their tests, the narrowest first.
 const TEST_EXTRAS: [&str; 4] = ["test", "tests", "testing", "dev"];
@@ -47,8 +65,14 @@ pub fn tests(root: &Path) -> Option<String> {
         if read(root, file)
             .is_some_and(|text| text.contains(mark) && !text.contains("no test specified"))
         {
-            candidates.extend(commands);
+            candidates.extend(*commands);
         }
+    }
+    // A workspace with a test script of its own knows best what that runs.
+    if read(root, "package.json")
+        .is_some_and(|it| it.contains("\"test\"") && !it.contains("no test specified"))
+    {
+        candidates.retain(|command| *command != PNPM_WORKSPACE);
     }
     let mut python = files::entries(&root.join("tests"));
     python.retain(|path| path.extension().is_some_and(|extension| extension == "py"));
@@ -82,7 +106,11 @@ pub fn setup(root: &Path) -> Option<String> {
 fn python_setup(root: &Path) -> Option<String> {
     let has = |file: &str| root.join(file).exists();
     if has("uv.lock") && can_run(root, "uv") {
-        return Some("uv sync --frozen".into());
+        let is_workspace = read(root, "pyproject.toml").is_some_and(|it| it.contains(UV_WORKSPACE));
+        return Some(format!(
+            "uv sync --frozen{}",
+            if is_workspace { " --all-packages" } else { "" }
+        ));
     }
     if has("poetry.lock") && can_run(root, "poetry") {
         return Some("python3 -m venv .venv && . .venv/bin/activate && poetry install".into());

@@ -47,6 +47,8 @@ pub struct StatusReport {
     pub branch: Option<String>,
     /// The active plans, and those that wait to be merged.
     pub plans: Vec<PlanStatus>,
+    /// With no open plan: the command that imports another tool's, which lies among the plans.
+    pub import: Option<String>,
     #[serde(skip)]
     pub snapshot: Snapshot,
 }
@@ -74,7 +76,8 @@ pub fn status(repo: &Repo, ctx: &Ctx) -> Result<StatusReport> {
     let mut plans: Vec<_> =
         open.par_iter().with_min_len(32).map(|at| PlanStatus::of(repo, at, &snapshot)).collect();
     plans.extend(elsewhere);
-    Ok(StatusReport { branch: snapshot.branch.clone(), plans, snapshot })
+    let import = if plans.is_empty() { select::import_command(repo) } else { None };
+    Ok(StatusReport { branch: snapshot.branch.clone(), plans, import, snapshot })
 }
 
 /// As [`status`], with what the forge says of each pull request. Hooks cannot wait for that.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::model::text::{self, fold, shell_word};
 use crate::model::{Code, Error, PlanKey, Result};
 use crate::sys::files;
+use crate::sys::prefix::Prefix;
 
 /// The name of a plan's file.
 pub const PLAN_FILE: &str = "plan.md";
@@ -17,7 +18,7 @@ pub struct PlanRef {
     pub name: String,
     pub key: PlanKey,
     pub dir: PathBuf,
-    /// From the repository's root; absolute when it lies outside.
+    /// From the project's root; absolute when it lies outside.
     pub relative: String,
 }
 
@@ -39,7 +40,7 @@ impl PlanRef {
 
     /// For a command line in a hint.
     pub fn arg(&self) -> String {
-        shell_word(&self.key)
+        shell_word(self.key.split().1)
     }
 
     /// The text of its plan.md, exactly as on disk.
@@ -55,30 +56,38 @@ impl PlanRef {
 #[derive(Clone, Debug)]
 pub struct Catalog {
     root: PathBuf,
+    prefix: Prefix,
     pub dir: PathBuf,
 }
 
 impl Catalog {
-    /// The plans under `plans_dir` in the checkout at `root`.
-    pub fn new(root: &Path, plans_dir: &str) -> Self {
-        Self { root: root.to_owned(), dir: files::resolve(&root.join(plans_dir)) }
+    /// The plans under `plans_dir` in the project at `root`.
+    pub fn new(root: &Path, prefix: &Prefix, plans_dir: &str) -> Self {
+        let dir = files::resolve(&root.join(plans_dir));
+        Self { root: root.to_owned(), prefix: prefix.clone(), dir }
+    }
+
+    /// Whether a plan is this project's. Branches and commits are shared with the repository's others.
+    pub fn owns(&self, key: &PlanKey) -> bool {
+        key.split().0 == self.prefix.as_str()
     }
 
     /// The plan in this directory.
     pub fn at(&self, dir: PathBuf) -> PlanRef {
         let name = files::name_of(&dir);
         let relative = dir.strip_prefix(&self.root).unwrap_or(&dir).to_string_lossy().into_owned();
-        let key = if dir.parent() == Some(&self.dir) {
-            PlanKey::new(&name)
+        let own = if dir.parent() == Some(&self.dir) {
+            name.clone()
         } else {
-            PlanKey::new(Path::new(".").join(&relative).to_string_lossy())
+            Path::new(".").join(&relative).to_string_lossy().into_owned()
         };
+        let key = PlanKey::new(format!("{}{own}", self.prefix.as_str()));
         PlanRef { name, key, dir, relative }
     }
 
     /// The plan whose state is stored under this key, whether or not its files are here.
     pub fn by_key(&self, key: &PlanKey) -> PlanRef {
-        let key = key.as_str();
+        let (_, key) = key.split();
         if key.contains('/') {
             self.at(files::resolve(&self.root.join(key)))
         } else {
@@ -95,6 +104,21 @@ impl Catalog {
         };
         let dirs = files::list(&self.dir)?.into_iter().filter(may_hold);
         Ok(dirs.map(|dir| self.at(dir)).collect())
+    }
+
+    /// The Markdown files that lie directly among the plans, where other tools put theirs. The newest
+    /// name comes first.
+    pub fn loose_files(&self) -> Vec<String> {
+        let is_loose = |path: &PathBuf| {
+            let name = files::name_of(path).to_lowercase();
+            name.ends_with(".md")
+                && !crate::regex!("^(?:readme|index|agents|claude)\\.|template").is_match(&name)
+                && path.is_file()
+                // `plan import` gives its plan this name.
+                && !path.with_extension("").exists()
+        };
+        let loose = files::entries(&self.dir).into_iter().rev().filter(is_loose);
+        loose.map(|path| self.at(path).relative).collect()
     }
 
     /// A directory, a file in it, a name, or a unique part of a name.
@@ -135,7 +159,8 @@ impl Catalog {
             PLAN_FILE | CHECKLIST_FILE => path.parent().map(|dir| dir.join(".")),
             _ => Some(path),
         };
-        let places = [PathBuf::from(typed), self.root.join(typed), self.dir.join(typed)];
+        let name = typed.strip_prefix(self.prefix.as_str()).unwrap_or(typed);
+        let places = [PathBuf::from(typed), self.root.join(typed), self.dir.join(name)];
         let dir = places
             .into_iter()
             .filter_map(dir_of)

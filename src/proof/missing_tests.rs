@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::Findings;
 use super::commands::Use;
 use super::lab::Lab;
+use super::packages::MANIFESTS;
 use super::run::Run;
 use super::sides::is_result_of;
 use crate::model::{Finding, Result, Rule, text};
@@ -13,9 +14,6 @@ use crate::plan::Origin;
 use crate::regex;
 use crate::review::code::TestCase;
 use crate::runners::{TestResult, TestStatus};
-
-const MANIFESTS: [&str; 6] =
-    ["Cargo.toml", "go.mod", "package.json", "pyproject.toml", "setup.py", "pom.xml"];
 
 /// Looks for both kinds.
 pub fn check(lab: &mut Lab, found: &mut Findings) -> Result<()> {
@@ -51,7 +49,10 @@ fn never_ran(lab: &Lab, found: &mut Findings) -> Result<()> {
             continue;
         }
         let names = text::listed(cases.iter().map(|case| &case.name));
-        if !is_within_reach(lab, file, &results) {
+        let mut packages = found.proof.tests.packages.iter();
+        let is_passed_over =
+            packages.any(|it| it.ran == 0 && file.starts_with(&format!("{}/", it.path)));
+        if is_passed_over || !is_within_reach(lab, file, &results) {
             found.skipped.push(format!("{names} in {file}, whose tests these commands do not run"));
             continue;
         }

@@ -18,6 +18,7 @@ mod lab;
 mod missing_tests;
 mod mixed;
 mod old_failures;
+mod packages;
 mod probes;
 mod ran;
 mod reach;
@@ -32,8 +33,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 pub use result::{
-    FunctionProof, FunctionState, MutantProof, MutantState, Proof, ProofVerdict, RequirementProof,
-    RequirementState, TestPlace, Tests,
+    FunctionProof, FunctionState, MutantProof, MutantState, PackageTests, Proof, ProofVerdict,
+    RequirementProof, RequirementState, TestPlace, Tests,
 };
 pub use sides::is_prose;
 
@@ -108,6 +109,7 @@ pub fn prove(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findin
     if may_be_seen || sides.changes_tests() || results.is_some() {
         lab.run_change(results)?;
         ran::check(&mut lab, &mut found)?;
+        packages::count(&lab, &mut found);
         let has_failed = found.findings.iter().any(|finding| finding.rule == Rule::ConditionFailed);
         if lab.has_learnt_something() && !has_failed {
             missing_tests::check(&mut lab, &mut found)?;
@@ -124,6 +126,7 @@ pub fn prove(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findin
     if policy.proves && may_be_seen {
         found.skipped.extend(ran::unread_runners(&lab));
     }
+    found.skipped.extend(subject.change.left_to_neighbours());
     found.proof.runs = lab.runs;
     requirements::tie(&lab, &mut found);
     conclusion::draw(subject, &sides, &mut found);

@@ -52,6 +52,8 @@ pub enum ProofVerdict {
 pub struct Tests {
     /// How many ran on the change.
     pub ran: usize,
+    /// For a change in a package of a workspace: the packages that it changes, or whose tests ran.
+    pub packages: Vec<PackageTests>,
     /// The evidence: they pass now, and did not with the old code.
     pub now_passing: Vec<String>,
     /// Those of `now_passing` that only lacked a name before, where nothing could be knocked out.
@@ -66,6 +68,16 @@ pub struct Tests {
     pub already_failing: Vec<String>,
     /// They both passed and failed on one tree, or pass only after other tests.
     pub flaky: Vec<String>,
+}
+
+/// One package of a workspace.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct PackageTests {
+    /// Its directory.
+    pub path: String,
+    pub changed: bool,
+    /// How many of its tests ran on the change.
+    pub ran: usize,
 }
 
 /// One changed function.

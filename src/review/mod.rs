@@ -58,6 +58,9 @@ pub fn review(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ReviewReport>
         return whole::review(repo, &policy, &wanted);
     }
     let (snapshot, mut change) = selected_change(repo, options)?;
+    if let Some(what) = change.left_to_neighbours() {
+        ctx.note(format!("not reviewed: {what}"));
+    }
     change.files.retain(|file| wanted(&file.path.to_string()));
     let Inspection { diffs, files, mut findings, security, .. } =
         inspect(repo, &policy, &change, true)?;
@@ -103,7 +106,7 @@ fn within(repo: &Repo, paths: &[PathBuf]) -> Result<impl Fn(&str) -> bool + Sync
     let mut prefixes = Vec::new();
     for path in paths {
         match repo.relative(path) {
-            Some(name) if path.exists() || repo.git.object(&format!("HEAD:{name}"))?.is_some() => {
+            Some(name) if path.exists() || repo.git.entry_in("HEAD", &name)?.is_some() => {
                 prefixes.push(name);
             }
             _ => {

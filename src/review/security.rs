@@ -163,7 +163,7 @@ fn touched_files(repo: &Repo, range: &str, foreign: &HashSet<CommitId>) -> Resul
         "log --no-show-signature --reverse --no-color --no-ext-diff --no-textconv \
          --diff-merges=combined -M --raw --no-abbrev -z --format=%H",
     );
-    let mut fields = log.args([range, "--"]).fields()?.into_iter();
+    let mut fields = log.args([range, "--"]).at_top().fields()?.into_iter();
     let (mut commit, mut touched) = (CommitId::default(), Vec::new());
     while let Some(field) = fields.next() {
         // A colon for each parent; the modes and then the ids of the parents and the result; a status.
@@ -181,7 +181,7 @@ fn touched_files(repo: &Repo, range: &str, foreign: &HashSet<CommitId>) -> Resul
             && !foreign.contains(&commit)
         {
             let from = |parent| ChangedFile {
-                path: path.clone(),
+                path: repo.git.prefix.to_project(&path),
                 before: blob(parent),
                 after: Some(after.clone()),
                 on_disk: false,

@@ -8,16 +8,18 @@ use std::time::{Duration, Instant};
 use bstr::{BStr, BString, ByteSlice};
 
 use super::files;
+use super::prefix::Prefix;
 use super::process::{self, Variables, in_group, isolated};
 use crate::model::{Code, CommitId, Error, OrIo, Result, text};
 
 /// The name under which an agent's commits and ref updates show.
 pub const AGENT_COMMITTER: &str = "alfred's agent";
 
-/// git, run in one directory.
+/// git, run in one project's directory. Paths that it is given are from there.
 #[derive(Clone, Debug)]
 pub struct Git {
     pub dir: PathBuf,
+    pub prefix: Prefix,
 }
 
 /// One checkout, as `git worktree list` names it.
@@ -36,13 +38,24 @@ pub enum Merged {
 impl Git {
     /// git in this directory.
     pub fn at(dir: impl Into<PathBuf>) -> Self {
-        Self { dir: dir.into() }
+        Self { dir: dir.into(), prefix: Prefix::default() }
+    }
+
+    /// git for a project in the checkout at `top`.
+    pub fn of_project(top: &Path, prefix: &Prefix) -> Self {
+        Self { dir: prefix.root_in(top), prefix: prefix.clone() }
+    }
+
+    /// The top of its checkout.
+    pub fn top(&self) -> &Path {
+        self.prefix.top_of(&self.dir)
     }
 
     /// `words` are alfred's own. Anything from a user is added with [`Call::arg`].
     pub fn call(&self, words: &str) -> Call<'_> {
         let args = words.split_whitespace().map(OsString::from).collect();
-        Call { git: self, args, env: Variables::new(), stdin: Input::None, uninterrupted: false }
+        let (dir, env) = (&self.dir, Variables::new());
+        Call { git: self, dir, args, env, stdin: Input::None, uninterrupted: false }
     }
 
     /// The commit that `revision` names, if any.
@@ -89,9 +102,14 @@ impl Git {
         Ok(self.call("config --type=bool --get").arg(key).answer()?.map(|value| value == "true"))
     }
 
+    /// The id of what a commit has at a path, if anything.
+    pub fn entry_in(&self, commit: &str, path: impl AsRef<[u8]>) -> Result<Option<String>> {
+        self.object(&format!("{commit}:{}", self.prefix.to_top(path)))
+    }
+
     /// The bytes of a file in a commit; `None` when the commit has no such path.
     pub fn file_in(&self, commit: &str, path: &str) -> Result<Option<Vec<u8>>> {
-        match self.object(&format!("{commit}:{path}"))? {
+        match self.entry_in(commit, path)? {
             Some(id) => self.blob(&id).map(Some),
             None => Ok(None),
         }
@@ -142,7 +160,7 @@ impl Git {
         Ok(found)
     }
 
-    /// The worktree that has `branch` checked out.
+    /// The top of the worktree that has `branch` checked out.
     pub fn checkout_of(&self, branch: &str) -> Result<Option<Self>> {
         let has_it = |tree: &Worktree| tree.branch.as_deref() == Some(branch) && tree.dir.is_dir();
         Ok(self.worktrees()?.into_iter().find(has_it).map(|tree| Self::at(tree.dir)))
@@ -152,12 +170,15 @@ impl Git {
     pub fn merge_tree(&self, one: &str, other: &str) -> Result<Merged> {
         let call =
             self.call("merge-tree --write-tree --name-only --no-messages -z").args([one, other]);
+        let call = call.at_top();
         let output = call.output()?;
         // Exit 1 is a conflict or a bad revision; only the first comes with a tree.
-        let mut fields = split_fields(&output.stdout).map(|field| field.to_string());
+        let mut fields = split_fields(&output.stdout);
         match (fields.next(), output.status.success()) {
-            (Some(tree), true) => Ok(Merged::Tree(tree)),
-            (Some(_), false) => Ok(Merged::Conflict(fields.collect())),
+            (Some(tree), true) => Ok(Merged::Tree(tree.to_string())),
+            (Some(_), false) => Ok(Merged::Conflict(
+                fields.map(|path| self.prefix.to_project(path).to_string()).collect(),
+            )),
             (None, _) => Err(call.failure(&output)),
         }
     }
@@ -244,6 +265,7 @@ enum Input {
 /// One git command that is being put together.
 pub struct Call<'a> {
     git: &'a Git,
+    dir: &'a Path,
     args: Vec<OsString>,
     env: Variables,
     stdin: Input,
@@ -260,6 +282,12 @@ impl Call<'_> {
     /// Adds several arguments.
     pub fn args<T: AsRef<OsStr>>(self, args: impl IntoIterator<Item = T>) -> Self {
         args.into_iter().fold(self, Self::arg)
+    }
+
+    /// For a command that would otherwise see only the project's directory. Paths that it is given
+    /// and that it prints are then from the top.
+    pub fn at_top(self) -> Self {
+        Self { dir: self.git.top(), ..self }
     }
 
     /// Sets a variable.
@@ -301,8 +329,13 @@ impl Call<'_> {
     }
 
     fn command(&self) -> Result<duct::Expression> {
-        files::require_dir(&self.git.dir)?;
-        let mut command = duct::cmd("git", &self.args).dir(&self.git.dir);
+        if !self.git.prefix.is_top() {
+            // A commit from before the project began has no such directory. git says what else is wrong.
+            files::require_dir(self.git.top())?;
+            let _ = std::fs::create_dir_all(self.dir);
+        }
+        files::require_dir(self.dir)?;
+        let mut command = duct::cmd("git", &self.args).dir(self.dir);
         for (name, value) in &self.env {
             command = command.env(name, value);
         }
@@ -401,8 +434,14 @@ impl Call<'_> {
         Ok(split_fields(&self.bytes()?).map(BStr::to_owned).collect())
     }
 
+    /// The paths that a `-z` command lists in the whole repository, as the project names them.
+    pub fn paths(self) -> Result<Vec<BString>> {
+        let prefix = &self.git.prefix;
+        Ok(split_fields(&self.at_top().bytes()?).map(|path| prefix.to_project(path)).collect())
+    }
+
     fn failure(&self, output: &std::process::Output) -> Error {
-        if let Err(deleted) = files::require_dir(&self.git.dir) {
+        if let Err(deleted) = files::require_dir(self.dir) {
             return deleted;
         }
         let mut words = self.args.iter().map(|arg| arg.to_string_lossy());

@@ -6,5 +6,6 @@ pub mod files;
 pub mod forge;
 pub mod git;
 pub mod http;
+pub mod prefix;
 pub mod process;
 pub mod signals;

@@ -17,6 +17,7 @@ use crate::ops::prove::ProveReport;
 use crate::proof::{FunctionState, ProofVerdict};
 use crate::review::ReviewReport;
 use crate::sys::files;
+use crate::sys::prefix::Prefix;
 use crate::trust::TrustReport;
 use crate::validate::Verdict;
 use crate::workspace::CheckResult;
@@ -186,19 +187,32 @@ impl Summary {
     }
 
     /// Writes the reports that were asked for, and on GitHub the annotations and the summary.
-    pub fn publish(&self, ui: &Ui, outputs: &Outputs) -> Result<()> {
+    pub fn publish(&self, ui: &Ui, outputs: &Outputs, project: &Prefix) -> Result<()> {
+        // A forge looks for files from the top of the repository.
+        let from_top = |finding: &Finding| Finding {
+            file: finding.file.as_ref().map(|file| project.to_top(file).to_string()),
+            ..finding.clone()
+        };
         if let Some(path) = &outputs.junit {
             files::write(path, self.junit()?)?;
         }
         if let Some(path) = &outputs.sarif {
-            files::write(path, format!("{:#}\n", serde_json::json!(self.sarif())))?;
+            files::write(
+                path,
+                format!(
+                    "{:#}\n",
+                    serde_json::json!(sarif(
+                        &self.findings.iter().map(from_top).collect::<Vec<_>>()
+                    ))
+                ),
+            )?;
         }
         if !on_github() {
             return Ok(());
         }
         // The runner reads both streams, and under --json stdout is taken.
         let write = if ui.is_json() { super::eprint } else { super::print };
-        write(&self.findings.iter().map(annotation).collect::<String>());
+        write(&self.findings.iter().map(|it| annotation(&from_top(it))).collect::<String>());
         let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else { return Ok(()) };
         let file = std::fs::File::options().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(self.markdown().as_bytes())).or_io("write", path)
@@ -230,32 +244,6 @@ impl Summary {
             .map_err(|cause| Error::new(Code::Io, format!("cannot write JUnit XML: {cause}")))
     }
 
-    fn sarif(&self) -> sarif::Sarif {
-        let names: BTreeSet<&str> =
-            self.findings.iter().map(|finding| finding.rule.as_str()).collect();
-        let describe = |name: &str| {
-            let mut descriptor = sarif::ReportingDescriptor::builder().id(name).build();
-            descriptor.short_description = Rule::named(name).map(|rule| {
-                sarif::MultiformatMessageString::builder().text(rule.definition().purpose).build()
-            });
-            descriptor
-        };
-        let driver = sarif::ToolComponent::builder()
-            .name("alfred")
-            .version(env!("CARGO_PKG_VERSION"))
-            .rules(names.into_iter().map(describe).collect::<Vec<_>>())
-            .build();
-        let run = sarif::Run::builder()
-            .tool(sarif::Tool::builder().driver(driver).build())
-            .results(self.findings.iter().map(sarif_result).collect::<Vec<_>>())
-            .build();
-        sarif::Sarif::builder()
-            .schema("https://json.schemastore.org/sarif-2.1.0.json")
-            .version(sarif::Version::V2_1_0.to_string())
-            .runs(vec![run])
-            .build()
-    }
-
     fn markdown(&self) -> String {
         let mut summary = self.report.clone();
         summary += &format!("### alfred {}\n\n| Check | Result |\n|---|---|\n", self.command);
@@ -268,6 +256,31 @@ impl Summary {
         ));
         summary + "\n"
     }
+}
+
+fn sarif(findings: &[Finding]) -> sarif::Sarif {
+    let names: BTreeSet<&str> = findings.iter().map(|finding| finding.rule.as_str()).collect();
+    let describe = |name: &str| {
+        let mut descriptor = sarif::ReportingDescriptor::builder().id(name).build();
+        descriptor.short_description = Rule::named(name).map(|rule| {
+            sarif::MultiformatMessageString::builder().text(rule.definition().purpose).build()
+        });
+        descriptor
+    };
+    let driver = sarif::ToolComponent::builder()
+        .name("alfred")
+        .version(env!("CARGO_PKG_VERSION"))
+        .rules(names.into_iter().map(describe).collect::<Vec<_>>())
+        .build();
+    let run = sarif::Run::builder()
+        .tool(sarif::Tool::builder().driver(driver).build())
+        .results(findings.iter().map(sarif_result).collect::<Vec<_>>())
+        .build();
+    sarif::Sarif::builder()
+        .schema("https://json.schemastore.org/sarif-2.1.0.json")
+        .version(sarif::Version::V2_1_0.to_string())
+        .runs(vec![run])
+        .build()
 }
 
 fn sarif_result(finding: &Finding) -> sarif::Result {

@@ -158,11 +158,11 @@ fn stands_for_ignored_directory(repo: &Repo, path: &BString) -> Result<bool> {
         return Ok(false);
     }
     // git does not answer for a path through a symlink, so it is asked in a tree without one.
-    let scratch = files::temp_dir()?;
-    for dir in path_of(path).ancestors().skip(1) {
+    let (scratch, path) = (files::temp_dir()?, repo.git.prefix.to_top(path));
+    for dir in path_of(&path).ancestors().skip(1) {
         let patterns = dir.join(".gitignore");
-        if repo.root.join(&patterns).is_file() {
-            files::copy(&repo.root.join(&patterns), &scratch.path().join(&patterns))?;
+        if repo.top().join(&patterns).is_file() {
+            files::copy(&repo.top().join(&patterns), &scratch.path().join(&patterns))?;
         }
     }
     let git = crate::sys::git::Git::at(scratch.path());

@@ -1,9 +1,10 @@
 //! The files that a piece of work changed.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::{BString, ByteSlice};
 
+use super::projects::Neighbours;
 use super::{Blob, Repo, Snapshot, Tree};
 use crate::model::{CommitId, PlanKey, Result, text};
 
@@ -28,6 +29,8 @@ pub struct Change {
     pub files: Vec<ChangedFile>,
     /// Commits since the base that are someone else's work.
     pub foreign: HashSet<CommitId>,
+    /// The repository's other projects, as far as they have changes that `files` leaves out.
+    pub neighbours: BTreeSet<String>,
 }
 
 /// What one commit did to one file.
@@ -46,6 +49,7 @@ impl Change {
         plan: Option<&PlanKey>,
     ) -> Result<Self> {
         let mut change = Self::from_commit(repo, base.clone(), now.files.clone(), true)?;
+        change.leave_out_neighbours(repo, plan.map(|plan| (plan, now)))?;
         if base != now.head
             && let (Some(base), Some(plan)) = (base, plan)
         {
@@ -63,7 +67,42 @@ impl Change {
     /// From HEAD to the index.
     pub fn staged(repo: &Repo) -> Result<Self> {
         let staged = Tree::staged(&repo.git, &repo.plan_files()?)?;
-        Self::from_commit(repo, repo.git.commit("HEAD")?, staged, false)
+        let mut change = Self::from_commit(repo, repo.git.commit("HEAD")?, staged, false)?;
+        change.leave_out_neighbours(repo, None)?;
+        Ok(change)
+    }
+
+    /// Another project judges its own files, but for those that the work on `plan` has edited.
+    pub fn leave_out_neighbours(
+        &mut self,
+        repo: &Repo,
+        plan: Option<(&PlanKey, &Snapshot)>,
+    ) -> Result<()> {
+        let neighbours = Neighbours::among(repo, self.before.0.keys());
+        if !self.files.iter().any(|file| neighbours.owner_of(&file.path).is_some()) {
+            return Ok(());
+        }
+        let mut own: HashSet<BString> = HashSet::new();
+        if let (Some((plan, now)), Some(base)) = (plan, &self.base) {
+            let commits = repo.trailers(base)?;
+            let of_plan = commits.iter().filter(|it| it.plans.contains(plan)).map(|it| &it.commit);
+            own.extend(repo.paths_of(&Vec::from_iter(of_plan))?.into_iter().flatten());
+            own.extend(now.uncommitted.iter().cloned());
+        }
+        for file in std::mem::take(&mut self.files) {
+            match neighbours.owner_of(&file.path) {
+                Some(dir) if !own.contains(&file.path) => _ = self.neighbours.insert(dir),
+                _ => self.files.push(file),
+            }
+        }
+        Ok(())
+    }
+
+    /// Words for what was left to other projects, if anything was.
+    pub fn left_to_neighbours(&self) -> Option<String> {
+        let dirs = text::listed(&self.neighbours);
+        (!dirs.is_empty())
+            .then(|| format!("the changes in {dirs}, which another alfred.toml governs"))
     }
 
     /// From one commit to another.
@@ -89,7 +128,7 @@ impl Change {
             on_disk,
         };
         let files = before.differences(&after).into_iter().map(file).collect();
-        Ok(Self { base, before, after, files, foreign: HashSet::new() })
+        Ok(Self { base, before, after, files, ..Self::default() })
     }
 
     /// The paths that differ.
@@ -134,7 +173,7 @@ fn touches(
     foreign: &HashSet<CommitId>,
 ) -> Result<HashMap<BString, Vec<Touch>>> {
     let log = repo.git.call("log --no-show-signature --reverse --topo-order --no-merges --no-renames --raw --no-abbrev -z --format=%H");
-    let mut fields = log.args([&format!("{base}..HEAD"), "--"]).fields()?.into_iter();
+    let mut fields = log.args([&format!("{base}..HEAD"), "--"]).at_top().fields()?.into_iter();
     let (mut history, mut is_foreign) = (HashMap::<BString, Vec<Touch>>::new(), false);
     while let Some(field) = fields.next() {
         let Some(raw) = field.trim().strip_prefix(b":") else {
@@ -149,7 +188,7 @@ fn touches(
                 before: Blob::parse(old_mode, old),
                 after: Blob::parse(new_mode, new),
             };
-            history.entry(path).or_default().push(touch);
+            history.entry(repo.git.prefix.to_project(&path)).or_default().push(touch);
         }
     }
     Ok(history)

@@ -47,7 +47,7 @@ impl Worktree {
         let Err(error) = call.args(name.map(|name| format!("-X{name}"))).arg(revision).run() else {
             return Ok(Vec::new());
         };
-        let unmerged = git.call("diff --name-only --diff-filter=U -z").fields()?;
+        let unmerged = git.call("diff --name-only --diff-filter=U -z").paths()?;
         let (Some(name), false) = (name, unmerged.is_empty()) else {
             let _ = git.call("cherry-pick --quit").run();
             if unmerged.is_empty() {

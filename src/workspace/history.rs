@@ -18,6 +18,8 @@ pub struct Trailers {
     pub commit: CommitId,
     /// Several, where commits were squashed.
     pub plans: Vec<PlanKey>,
+    /// A plan that it names, of another project in the repository. `plans` and `steps` leave those out.
+    pub neighbours_plan: Option<PlanKey>,
     /// The keys of the steps that it finishes, each with its plan.
     pub steps: Vec<(PlanKey, String)>,
     /// The commits that it says it reverts.
@@ -81,7 +83,10 @@ impl Repo {
         let read = |entry: &BString| {
             let text = entry.to_str_lossy();
             let (commit, message) = text.split_once('\n').unwrap_or((&text, ""));
-            Trailers::read(commit, message)
+            let mut read = Trailers::read(commit, message);
+            read.neighbours_plan = read.plans.extract_if(.., |key| !self.plans.owns(key)).last();
+            read.steps.retain(|(key, _)| self.plans.owns(key));
+            read
         };
         Ok(entries.fields()?.iter().map(read).collect())
     }
@@ -91,11 +96,11 @@ impl Repo {
         let asked: String = commits.iter().map(|commit| format!("{commit}\n")).collect();
         let listing = self.git.call("diff-tree --stdin --always -r --name-only -z").stdin(asked);
         let mut paths: Vec<HashSet<BString>> = Vec::new();
-        for field in listing.fields()? {
+        for field in listing.at_top().fields()? {
             if commits.get(paths.len()).is_some_and(|next| field == next.as_str()) {
                 paths.push(HashSet::new());
             } else if let Some(own) = paths.last_mut() {
-                own.insert(field);
+                own.insert(self.git.prefix.to_project(&field));
             }
         }
         Ok(paths)
@@ -124,7 +129,7 @@ impl Repo {
         // that one changed every file of the branch's, so any of them leads to it.
         let Some(parted) = self.git.merge_base(base, tip)? else { return Ok(false) };
         let changed = self.git.call("diff-tree -r --name-only -z").args([&parted, tip]);
-        let Some(path) = changed.fields()?.into_iter().next() else { return Ok(false) };
+        let Some(path) = changed.paths()?.into_iter().next() else { return Ok(false) };
         let log = self.git.call("--literal-pathspecs rev-list --first-parent --reverse");
         let touching = log.args([&format!("{tip}..{base}"), "--"]).arg(path_of(&path)).lines()?;
         for commit in touching.iter().take(SQUASHES_TRIED) {
@@ -170,7 +175,7 @@ impl<'a> Patches<'a> {
     }
 
     fn call(&self, words: &str) -> Call<'_> {
-        self.git.call(words).env("GIT_INDEX_FILE", self.scratch.path().join("index"))
+        self.git.call(words).at_top().env("GIT_INDEX_FILE", self.scratch.path().join("index"))
     }
 
     /// Whether the files hold the change from one commit to another.

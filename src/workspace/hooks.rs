@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::worktree::{environment, is_ours, user_checkout};
+use super::worktree::{environment, is_ours, user_top};
 use super::{Repo, Snapshot, submodules};
 use crate::model::{Code, Ctx, Error, Result};
 use crate::sys::files;
@@ -29,11 +29,11 @@ impl Repo {
         if !is_ours(self) {
             return Ok(Hooks { dir: own?, must_be_named: false });
         }
-        let user = user_checkout(self)?;
+        let user = user_top(self)?;
         let theirs = hooks_dir_of(&Git::at(&user))?;
         let dir = match theirs.strip_prefix(&user) {
             // Such hooks find the project from their own place, so they must run from the worktree.
-            Ok(inside) if !inside.starts_with(".git") => self.root.join(inside),
+            Ok(inside) if !inside.starts_with(".git") => self.top().join(inside),
             _ => theirs,
         };
         // git has no answer for a path under `.git`, which in a worktree is a file.
@@ -43,12 +43,12 @@ impl Repo {
     /// Copies the hooks that no commit holds, such as husky's `.husky/_`, into a worktree.
     fn copy_hooks(&self) -> Result<()> {
         let dir = self.hooks()?.dir;
-        let (true, Ok(inside)) = (is_ours(self), dir.strip_prefix(&self.root)) else {
+        let (true, Ok(inside)) = (is_ours(self), dir.strip_prefix(self.top())) else {
             return Ok(());
         };
-        let user = Git::at(user_checkout(self)?);
+        let user = Git::at(user_top(self)?);
         for path in user.call("--literal-pathspecs ls-files -z --others --").arg(inside).fields()? {
-            let own = self.root.join(path_of(&path));
+            let own = self.top().join(path_of(&path));
             files::copy_with_time(&user.dir.join(path_of(&path)), &own)?;
             self.leave_out(&own)?;
         }
@@ -121,7 +121,7 @@ impl Repo {
         let call = self.git.call(if has_hook { "-c core.hooksPath=/dev/null" } else { "" });
         command(call).run_to_the_end()?;
         submodules::follow(self, ctx, &self.git, from)?;
-        let changed = self.git.call("diff-tree -r --name-only -z").args([from, "HEAD"]).fields()?;
+        let changed = self.git.call("diff-tree -r --name-only -z").args([from, "HEAD"]).paths()?;
         self.settle_index(&changed)?;
         // The checkout has moved, whatever stops the hook.
         if has_hook && ctx.check().is_ok() {

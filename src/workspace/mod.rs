@@ -11,6 +11,7 @@ pub mod guard;
 mod history;
 mod hooks;
 mod message;
+mod projects;
 mod remotes;
 mod run_cache;
 mod runner;
@@ -52,10 +53,12 @@ use crate::plan::{CHECKLIST_FILE, Catalog, PLAN_FILE, Plan, PlanRef};
 use crate::store::{Record, Store};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
+use crate::sys::prefix::Prefix;
 
-/// One checkout of a repository, with the settings that it is judged by.
+/// One project in one checkout of a repository, with the settings that it is judged by.
 #[derive(Clone, Debug)]
 pub struct Repo {
+    /// The directory of its alfred.toml. Commands run here, and paths are from here.
     pub root: PathBuf,
     pub git: Git,
     pub git_dir: PathBuf,
@@ -96,7 +99,7 @@ impl PlanFiles {
 }
 
 impl Repo {
-    /// The repository around `dir`, with its settings.
+    /// The project around `dir`, with its settings.
     pub fn open(dir: &Path) -> Result<Self> {
         Self::open_unconfigured(dir)?.configured()
     }
@@ -109,7 +112,7 @@ impl Repo {
     /// The same checkout under other settings.
     pub fn with_settings(&self, config: Config) -> Self {
         Self {
-            plans: Catalog::new(&self.root, &config.plans.dir),
+            plans: Catalog::new(&self.root, &self.git.prefix, &config.plans.dir),
             test_side: TestSide::of(&config),
             config: Arc::new(config),
             ..self.clone()
@@ -130,22 +133,33 @@ impl Repo {
             listing => listing?,
         };
         let paths: Vec<&Path> = listing.lines().map(path_of).collect();
-        let [root, git_dir, common_dir] = paths[..] else {
+        let [top, git_dir, common_dir] = paths[..] else {
             return Err(Error::new(Code::Git, "cannot tell where the repository is")
                 .hint("alfred needs git 2.38 or newer, and a path without line breaks"));
         };
-        Ok(Self::at(root, git_dir, common_dir))
+        Ok(Self::at(top, &projects::nearest(top, &files::resolve(dir)), git_dir, common_dir))
     }
 
-    fn at(root: &Path, git_dir: &Path, common_dir: &Path) -> Self {
-        let config = Config::default();
+    /// The project that `dir` becomes once it has an alfred.toml.
+    pub fn project_in(&self, dir: &Path) -> Self {
+        let prefix = Prefix::between(self.top(), &files::resolve(dir));
+        Self::at(self.top(), &prefix, &self.git_dir, &self.common_dir)
+    }
+
+    /// The top of the checkout, which is `root` unless the project is one of several.
+    pub fn top(&self) -> &Path {
+        self.git.top()
+    }
+
+    fn at(top: &Path, prefix: &Prefix, git_dir: &Path, common_dir: &Path) -> Self {
+        let (config, git) = (Config::default(), Git::of_project(top, prefix));
         Self {
-            root: root.to_owned(),
-            git: Git::at(root),
+            root: git.dir.clone(),
+            plans: Catalog::new(&git.dir, prefix, &config.plans.dir),
+            git,
             git_dir: git_dir.to_owned(),
             common_dir: common_dir.to_owned(),
-            store: Store::new(common_dir),
-            plans: Catalog::new(root, &config.plans.dir),
+            store: Store::new(common_dir).of_project(prefix),
             test_side: TestSide::default(),
             runs: RunCache::default(),
             hooks: Arc::default(),
@@ -157,21 +171,21 @@ impl Repo {
     /// which fire too often to afford that.
     pub fn locate(dir: &Path) -> Option<Self> {
         let dir = dir.canonicalize().ok()?;
-        let root = dir.ancestors().find(|dir| dir.join(".git").exists())?;
+        let top = dir.ancestors().find(|dir| dir.join(".git").exists())?;
         let pointed = |from: &Path, file: &str| {
             let link = std::fs::read_to_string(from.join(file)).ok()?;
             from.join(link.trim_start_matches("gitdir:").trim()).canonicalize().ok()
         };
-        let git_dir = pointed(root, ".git").unwrap_or_else(|| root.join(".git"));
+        let git_dir = pointed(top, ".git").unwrap_or_else(|| top.join(".git"));
         let common_dir = pointed(&git_dir, "commondir").unwrap_or_else(|| git_dir.clone());
-        Some(Self::at(root, &git_dir, &common_dir))
+        Some(Self::at(top, &projects::nearest(top, &dir), &git_dir, &common_dir))
     }
 
-    /// Another checkout, judged by this one's settings whatever its own alfred.toml says.
-    pub fn checkout(&self, root: &Path, git_dir: PathBuf) -> Self {
-        let plans = Catalog::new(root, &self.config.plans.dir);
-        let (git, hooks) = (Git::at(root), Arc::default());
-        Self { root: root.to_owned(), git, git_dir, plans, hooks, ..self.clone() }
+    /// The project in another checkout, judged by these settings whatever its alfred.toml says there.
+    pub fn checkout(&self, top: &Path, git_dir: PathBuf) -> Self {
+        let (git, hooks) = (Git::of_project(top, &self.git.prefix), Arc::default());
+        let plans = Catalog::new(&git.dir, &git.prefix, &self.config.plans.dir);
+        Self { root: git.dir.clone(), git, git_dir, plans, hooks, ..self.clone() }
     }
 
     /// The checkout that has `branch` checked out, under this one's settings.
@@ -183,7 +197,7 @@ impl Repo {
     /// As [`Self::checkout`], for one whose git directory is not known.
     pub fn open_checkout(&self, root: &Path) -> Result<Self> {
         let other = Self::open_unconfigured(root)?;
-        Ok(self.checkout(&other.root, other.git_dir))
+        Ok(self.checkout(other.top(), other.git_dir.clone()))
     }
 
     /// A git command for a hint. It names this checkout when the user is not likely to be in it.
@@ -213,7 +227,7 @@ impl Repo {
     pub fn ignored_entries(&self) -> Result<std::collections::BTreeSet<String>> {
         let listing =
             self.git.call("ls-files -z --others --ignored --exclude-standard --directory");
-        Ok(listing.fields()?.iter().map(ToString::to_string).collect())
+        Ok(listing.paths()?.iter().map(ToString::to_string).collect())
     }
 
     /// git reads a file again for as long as it is no older than the index, by the second, and a
@@ -241,6 +255,12 @@ impl Repo {
         text::digest(self.root.as_os_str().as_encoded_bytes())
     }
 
+    /// The lock of whoever moves this checkout's branch, whichever project they work on.
+    pub fn checkout_lock(&self) -> PathBuf {
+        let key = text::digest(self.top().as_os_str().as_encoded_bytes());
+        Store::new(&self.common_dir).lock_path("checkout", &key)
+    }
+
     /// The plan as a commit holds it; `None` when the commit has no such plan.
     pub fn plan_in(&self, commit: &str, at: &PlanRef) -> Result<Option<Plan>> {
         if Path::new(&at.relative).is_absolute() {
@@ -265,13 +285,18 @@ impl Repo {
     pub fn ledger_path(&self) -> PathBuf {
         match &self.config.ledger.path {
             Some(path) => self.root.join(path),
-            None => self.common_dir.join("kit/ledger.md"),
+            None => self.git.prefix.root_in(&self.common_dir.join("kit")).join("ledger.md"),
         }
     }
 
-    /// A path as git names it, if it lies in this checkout.
+    /// A path as the project names it, if it lies in this checkout.
     pub fn relative(&self, path: &Path) -> Option<String> {
-        Some(files::resolve(path).strip_prefix(&self.root).ok()?.to_string_lossy().into_owned())
+        let path = files::resolve(path);
+        if let Ok(inside) = path.strip_prefix(&self.root) {
+            return Some(inside.to_string_lossy().into_owned());
+        }
+        let from_top = path.strip_prefix(self.top()).ok()?.as_os_str().as_encoded_bytes();
+        Some(self.git.prefix.to_project(from_top).to_string())
     }
 
     /// The files that are no part of any change.
@@ -292,7 +317,7 @@ impl Repo {
 
     /// Notes a plan outside `[plans] dir`, so that its files stay out of fingerprints.
     pub fn remember_plan(&self, plan: &PlanRef) -> Result<()> {
-        if plan.key.as_str() == plan.name {
+        if plan.key.split().1 == plan.name {
             return Ok(());
         }
         self.store.update("all", |StrayPlans(dirs)| dirs.extend([plan.relative.clone()]))

@@ -7,6 +7,7 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 
 use super::artifacts::Artifacts;
+use super::projects::Neighbours;
 use super::tree::{Masked, parse_mode};
 use super::{Blob, PlanFiles, Repo, Tree, Unrelated};
 use crate::model::{CommitId, Fingerprint, OrIo, Result, text};
@@ -35,6 +36,8 @@ pub struct Snapshot {
     pub staged: BTreeSet<BString>,
     /// Uncommitted paths that are no part of this branch's work. The untracked ones are artifacts too.
     pub unrelated: BTreeSet<BString>,
+    /// Files of the repository's other projects with edits that are not staged. They count as unedited.
+    pub neighbours_edits: BTreeSet<BString>,
     /// When each untracked file was last written. Its times are compared with each other, since
     /// the clock that stamps files lags the system's.
     pub(super) written: std::collections::BTreeMap<BString, Option<std::time::SystemTime>>,
@@ -73,13 +76,19 @@ impl Snapshot {
         let plan_files = repo.plan_files()?;
         let (index, status) = crate::model::both(
             || Tree::of_index(&repo.git, &plan_files),
-            || repo.git.call(STATUS).fields(),
+            || repo.git.call(STATUS).at_top().fields(),
         );
         let (files, masked) = index?;
         let mut snapshot = Self { files, ..Self::default() };
         let mut unread: Vec<Unread> = Vec::new();
         for line in status? {
-            unread.extend(snapshot.note(&line, &plan_files));
+            unread.extend(snapshot.note(repo, &line, &plan_files));
+        }
+        // What is edited in a worktree of alfred's is this project's work, wherever it lies.
+        if !(snapshot.untracked.is_empty() && unread.is_empty()) && !super::worktree::is_ours(repo)
+        {
+            snapshot.leave_out_neighbours(repo);
+            unread.retain(|(path, _)| !snapshot.neighbours_edits.contains(path));
         }
         let written = |path: &BString| (path.clone(), super::artifacts::changed_at(repo, path));
         snapshot.written = snapshot.untracked.iter().map(written).collect();
@@ -101,8 +110,18 @@ impl Snapshot {
         Ok(snapshot)
     }
 
+    fn leave_out_neighbours(&mut self, repo: &Repo) {
+        let committed = self.files.0.keys().filter(|path| !self.staged.contains(*path));
+        let neighbours = Neighbours::among(repo, committed);
+        for paths in [&mut self.untracked, &mut self.uncommitted] {
+            let is_theirs =
+                |path: &BString| !self.staged.contains(path) && neighbours.owner_of(path).is_some();
+            self.neighbours_edits.extend(paths.extract_if(.., is_theirs));
+        }
+    }
+
     /// Takes in one line of `git status`.
-    fn note(&mut self, line: &[u8], plan_files: &PlanFiles) -> Option<Unread> {
+    fn note(&mut self, repo: &Repo, line: &[u8], plan_files: &PlanFiles) -> Option<Unread> {
         let (count, mode_at) = match line.first()? {
             b'#' => {
                 self.note_header(&line.to_str_lossy());
@@ -113,7 +132,7 @@ impl Snapshot {
             _ => (2, 0),
         };
         let fields: Vec<&[u8]> = line.splitn_str(count, " ").collect();
-        let path = BString::from(*fields.last()?);
+        let path = repo.git.prefix.to_project(fields.last()?);
         if count > 2 && !fields[1].starts_with(b".") {
             self.staged.insert(path.clone());
         }

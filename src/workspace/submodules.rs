@@ -46,7 +46,7 @@ pub fn check_out(user: &Path, worktree: &Repo, tree: &Tree) -> Result<()> {
 /// After a checkout's branch has moved, moves each submodule that was in step with it. git does
 /// not, and the old commit would then read as an edit that undoes the work.
 pub fn follow(repo: &Repo, ctx: &Ctx, checkout: &Git, from: &str) -> Result<()> {
-    if !checkout.dir.join(".gitmodules").exists() {
+    if !checkout.top().join(".gitmodules").exists() {
         return Ok(());
     }
     let plan_files = repo.plan_files()?;

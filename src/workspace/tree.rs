@@ -31,6 +31,11 @@ impl Blob {
         Some(Self { mode, id: id.to_str().ok()?.to_owned() })
     }
 
+    /// As `git update-index --index-info` reads it.
+    pub fn index_entry(&self, git: &Git, path: &BString) -> Vec<u8> {
+        [format!("{:o} {}\t", self.mode, self.id).as_bytes(), &git.prefix.to_top(path)].concat()
+    }
+
     /// Whether it is a file, and no link or submodule.
     pub fn is_file(&self) -> bool {
         matches!(self.mode, Self::FILE | Self::PROGRAM)
@@ -51,46 +56,54 @@ pub(super) struct Masked {
     pub skip_worktree: bool,
 }
 
+/// The words and the path in a line of a listing; `None` for a plan's file.
+fn split_entry<'a>(
+    git: &Git,
+    line: &'a BStr,
+    plan_files: &PlanFiles,
+) -> Option<(&'a [u8], BString)> {
+    let (words, path) = line.split_once_str("\t")?;
+    Some((words, git.prefix.to_project(path))).filter(|(_, path)| !plan_files.holds(path))
+}
+
 impl Tree {
     /// The tree of a commit, without its plan files.
     pub fn of_commit(git: &Git, commit: &str, plan_files: &PlanFiles) -> Result<Self> {
         let listing = git.call("ls-tree -r -z --full-tree").arg(commit).bytes()?;
         let entry = |line: &BStr| {
-            let (words, path) =
-                line.split_once_str("\t").filter(|(_, path)| !plan_files.holds(path))?;
+            let (words, path) = split_entry(git, line, plan_files)?;
             let mut words = words.split_str(" ");
-            Some((path.into(), Blob::parse(words.next()?, words.nth(1)?)?))
+            Some((path, Blob::parse(words.next()?, words.nth(1)?)?))
         };
         Ok(Self(split_fields(&listing).filter_map(entry).collect()))
     }
 
     /// What is staged. Inside a git hook that is the index being committed.
     pub fn staged(git: &Git, plan_files: &PlanFiles) -> Result<Self> {
-        let mut call = git.call("ls-files -z --stage -v");
+        let mut call = git.call("ls-files -z --stage -v").at_top();
         if let Some(index) = std::env::var_os("GIT_INDEX_FILE") {
             call = call.env("GIT_INDEX_FILE", index);
         }
-        Ok(Self::read_index(&call.bytes()?, plan_files).0)
+        Ok(Self::read_index(git, &call.bytes()?, plan_files).0)
     }
 
     pub(super) fn of_index(git: &Git, plan_files: &PlanFiles) -> Result<(Self, Vec<Masked>)> {
-        Ok(Self::read_index(&git.call("ls-files -z --stage -v").bytes()?, plan_files))
+        Ok(Self::read_index(git, &git.call("ls-files -z --stage -v").at_top().bytes()?, plan_files))
     }
 
-    fn read_index(listing: &[u8], plan_files: &PlanFiles) -> (Self, Vec<Masked>) {
+    fn read_index(git: &Git, listing: &[u8], plan_files: &PlanFiles) -> (Self, Vec<Masked>) {
         let mut masked = Vec::new();
         let entry = |line: &BStr| {
-            let (words, path) =
-                line.split_once_str("\t").filter(|(_, path)| !plan_files.holds(path))?;
+            let (words, path) = split_entry(git, line, plan_files)?;
             let mut words = words.split(|byte| *byte == b' ');
             let tag = *words.next()?.first()?;
             if tag == b'S' || tag.is_ascii_lowercase() {
                 masked.push(Masked {
-                    path: path.into(),
+                    path: path.clone(),
                     skip_worktree: tag.eq_ignore_ascii_case(&b's'),
                 });
             }
-            Some((path.into(), Blob::parse(words.next()?, words.next()?)?))
+            Some((path, Blob::parse(words.next()?, words.next()?)?))
         };
         (Self(split_fields(listing).filter_map(entry).collect()), masked)
     }

@@ -26,6 +26,7 @@ mod landing;
 mod ledger;
 mod mcp;
 mod merge;
+mod monorepo;
 mod nothing_lost;
 mod output;
 mod parallel;

@@ -220,7 +220,7 @@ impl<'a> Dispatcher<'a> {
         task.conflicts = git
             .call("diff --name-only -z")
             .args([&start, &commit])
-            .fields()?
+            .paths()?
             .iter()
             .map(ToString::to_string)
             .collect();

@@ -3,6 +3,7 @@
 use super::{Hook, Intervention, Reply};
 use crate::model::Result;
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE, shell};
+use crate::store::Store;
 use crate::sys::files;
 
 /// Denies a tool call that writes alfred's state, and asks about one that gives a person's word.
@@ -145,7 +146,7 @@ fn opened_for_writing(script: &str) -> impl Iterator<Item = String> {
 
 fn protection(hook: &Hook, typed: &str) -> Option<String> {
     let path = files::resolve(&hook.cwd.join(typed));
-    if path.starts_with(files::resolve(&hook.repo.store.dir)) {
+    if path.starts_with(files::resolve(&Store::new(&hook.repo.common_dir).dir)) {
         return Some("This is alfred's own state, which only alfred writes. To pass an item, run: alfred checklist complete PLAN ID".into());
     }
     if !files::name_of(&path).eq_ignore_ascii_case(CHECKLIST_FILE) {

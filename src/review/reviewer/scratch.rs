@@ -8,20 +8,24 @@ use crate::sys::git::{Git, path_of};
 use crate::workspace::{Diffs, Repo, Snapshot};
 
 /// A temporary copy of the changed tree.
-pub struct Scratch(tempfile::TempDir);
+pub struct Scratch {
+    home: tempfile::TempDir,
+    git: Git,
+}
 
 impl Scratch {
     /// Copies the tree, with the change's secrets masked.
     pub fn new(repo: &Repo, snapshot: &Snapshot, diffs: &Diffs) -> Result<Self> {
         crate::sys::signals::catch();
-        let scratch = Self(files::temp_dir()?);
-        let git = Git::at(scratch.dir());
+        let home = files::temp_dir()?;
+        let scratch = Self { git: Git::of_project(home.path(), &repo.git.prefix), home };
+        let git = &scratch.git;
         let format = repo.git.call("rev-parse --show-object-format").line()?;
-        git.call("init -q --template=").arg(format!("--object-format={format}")).run()?;
+        git.call("init -q --template=").at_top().arg(format!("--object-format={format}")).run()?;
         if let Some(head) = &snapshot.head {
             let objects = repo.common_dir.join("objects");
             files::write_unsynced(
-                &scratch.dir().join(".git/objects/info/alternates"),
+                &git.top().join(".git/objects/info/alternates"),
                 objects.as_os_str().as_encoded_bytes(),
             )?;
             git.call("-c core.hooksPath=/dev/null checkout -q --detach").arg(head).run()?;
@@ -38,14 +42,14 @@ impl Scratch {
         Ok(scratch)
     }
 
-    /// Where the copy is.
+    /// Where the project is in the copy.
     pub fn dir(&self) -> &Path {
-        self.0.path()
+        &self.git.dir
     }
 
     /// Names each finding's file as the user knows it, and quotes its line.
     pub fn localise(&self, mut findings: Vec<Finding>, diffs: &Diffs) -> Result<Vec<Finding>> {
-        let own = format!("{}/", files::name_of(self.dir()));
+        let own = format!("{}/{}", files::name_of(self.home.path()), self.git.prefix.as_str());
         for finding in &mut findings {
             let Some(file) = &mut finding.file else { continue };
             *file = file.rsplit(&own).next().unwrap_or(file).trim_start_matches("./").to_owned();

@@ -168,6 +168,12 @@ impl Report for StatusReport {
         );
         if self.plans.is_empty() {
             page.say("No active plan.");
+            if let Some(import) = &self.import {
+                page.labelled(
+                    "note",
+                    &format!("another tool's plan lies among the plans: {import}"),
+                );
+            }
             next(page, Some("alfred plan new TITLE"));
         }
         for plan in &self.plans {

@@ -3,7 +3,7 @@
 use super::{findings, manual, next};
 use crate::model::{Exit, text};
 use crate::ops::prove::ProveReport;
-use crate::proof::{FunctionState, MutantState, Proof, ProofVerdict};
+use crate::proof::{FunctionState, MutantState, PackageTests, Proof, ProofVerdict};
 use crate::ui::page::{bold, dim, plain, state_of};
 use crate::ui::{Page, Report};
 
@@ -45,6 +45,12 @@ fn details(page: &mut Page, proof: &Proof) {
         true => format!("{name} (weak: it only lacked a name, and nothing could be knocked out)"),
         false => name.clone(),
     };
+    let package = |it: &PackageTests| {
+        let count = if it.ran == 0 { "none".to_owned() } else { it.ran.to_string() };
+        format!("{count} in {}{}", it.path, if it.changed { " (changed)" } else { "" })
+    };
+    let (changed, others): (Vec<_>, Vec<_>) = tests.packages.iter().partition(|it| it.changed);
+    names(page, "tests that ran", changed.into_iter().chain(others).map(package).collect());
     names(page, "passes now, and did not before", tests.now_passing.iter().map(marked).collect());
     names(page, "fails at the base too", tests.already_failing.clone());
     names(page, "flaky, or passes only after other tests", tests.flaky.clone());

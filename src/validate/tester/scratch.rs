@@ -13,7 +13,8 @@ const MOST_FILES: usize = 50;
 
 /// A temporary repository with one commit.
 pub struct Scratch {
-    home: tempfile::TempDir,
+    _home: tempfile::TempDir,
+    git: Git,
     first: CommitId,
 }
 
@@ -29,36 +30,35 @@ impl Scratch {
             };
         }
         let (home, elsewhere) = (files::temp_dir()?, files::temp_dir()?);
-        let with_index =
-            |words| repo.git.call(words).env("GIT_INDEX_FILE", elsewhere.path().join("index"));
-        let entries = tree.0.iter().map(|(path, blob)| {
-            [format!("{:o} {}\t", blob.mode, blob.id).as_bytes(), path].concat()
-        });
+        let with_index = |words| {
+            repo.git.call(words).at_top().env("GIT_INDEX_FILE", elsewhere.path().join("index"))
+        };
+        let entries = tree.0.iter().map(|(path, blob)| blob.index_entry(&repo.git, path));
         with_index("update-index -z --add --index-info").stdin_paths(entries).run()?;
         with_index("checkout-index -a")
             .arg(format!("--prefix={}/", home.path().display()))
             .run()?;
 
-        let git = Git::at(home.path());
-        git.call("init -q --template=").run()?;
+        let git = Git::of_project(home.path(), &repo.git.prefix);
+        git.call("init -q --template=").at_top().run()?;
         git.call("add -A -f").run()?;
         let first = git.scratch_commit(&git.call("write-tree").line()?, &[], "Before the work")?;
         git.call("-c core.hooksPath=/dev/null update-ref HEAD").arg(&first).run()?;
-        Ok(Self { home, first })
+        Ok(Self { _home: home, git, first })
     }
 
-    /// Where it is.
+    /// Where the project is in it.
     pub fn dir(&self) -> &Path {
-        self.home.path()
+        &self.git.dir
     }
 
     /// The new files on the test side, each under a name that `work` does not use.
     pub fn new_tests(&self, repo: &Repo, work: &Tree) -> Result<Files> {
-        let git = Git::at(self.dir());
+        let git = &self.git;
         git.call("add -A --ignore-errors").succeeds();
         let added = git.call("diff --cached --no-renames --name-only --diff-filter=A -z");
         let mut tests = Files::new();
-        for path in added.arg(&self.first).fields()?.iter().map(ToString::to_string) {
+        for path in added.arg(&self.first).paths()?.iter().map(ToString::to_string) {
             let place = self.dir().join(&path);
             let is_test = repo.test_side.holds(&path) && !crate::review::code::is_vendored(&path);
             if is_test

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::python;
-use super::redirect::BORROWED;
+use super::redirect::{BORROWED, venv_of};
 use crate::model::{Code, Ctx, Error, OrIo, Result, text};
 use crate::sys::files;
 use crate::sys::git::path_of;
@@ -33,7 +33,8 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
             }
         }
     }
-    let (theirs, own) = (user.join(".venv"), repo.root.join(".venv"));
+    let venv = venv_of(repo)?;
+    let (theirs, own) = (user.join(&venv), repo.root.join(&venv));
     if theirs.join("pyvenv.cfg").exists() && (own.join(BORROWED).exists() || !own.exists()) {
         python::layer_in_worktree(repo, &theirs, &own)?;
         files::write_unsynced(&own.join(".gitignore"), "*\n")?;

@@ -49,7 +49,7 @@ fn editable_installs(repo: &Repo, ctx: &Ctx) -> Result<Vec<EditableInstall>> {
         ctx.warn(format!("{python} could not list its editable installs: {said}"));
         return Ok(Vec::new());
     };
-    let checkouts = Redirect::new(&repo.root, all_checkouts(repo)?);
+    let checkouts = Redirect::new(repo.top(), all_checkouts(repo)?);
     installs.retain(|install| checkouts.holds(&files::resolve(&install.source)));
     Ok(installs)
 }
@@ -76,7 +76,7 @@ pub fn require_redirectable(repo: &Repo, ctx: &Ctx, checks: &[Check]) -> Result<
     for check in checks {
         if let Some(path) = absolute_path_in(&check.command.text, &checkouts, &user)? {
             return Err(refusal(format!("{} names {path}", check.id))
-                .hint("write that path relative to the repository's root"));
+                .hint("write that path relative to the project's root"));
         }
     }
     require_no_linked_node_package(&checkouts)?;
@@ -170,7 +170,7 @@ pub fn redirect_all(repo: &Repo, tree: &Tree) -> Result<()> {
         }
         let modules = full().with_file_name("node_modules");
         for (link, here) in linked_packages(&modules, &redirect)? {
-            if !files::resolve(link.parent().unwrap_or(&link)).starts_with(&repo.root) {
+            if !files::resolve(link.parent().unwrap_or(&link)).starts_with(repo.top()) {
                 let what = format!(
                     "its node_modules is a link to yours, where {} is a workspace package",
                     files::name_of(&link)

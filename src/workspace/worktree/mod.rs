@@ -23,9 +23,12 @@ pub use claim::{Resumed, Saved, SavedWork, WorkState, salvage};
 pub use links::{redirected_links, require_redirectable};
 pub use names::{
     BRANCH_PREFIX, SAVED_REFS, abandoned_ref, aside_branch, branch_for, ref_name, saved_dir,
+    saved_refs,
 };
 pub use plan_checkout::{PlanCheckout, SetAside};
-pub use pool::{Emptied, Use, empty, is_ours, own_store, store_outside, use_of, user_checkout};
+pub use pool::{
+    Emptied, Use, empty, is_ours, own_store, store_outside, use_of, user_checkout, user_top,
+};
 pub use redirect::{environment, environment_of_agent};
 
 use self::pool::Slot;
@@ -82,8 +85,7 @@ impl Worktree {
         for file in changed {
             files::remove(&self.repo.root.join(path_of(&file.path)))?;
             if let Some(blob) = &file.before {
-                let entry = format!("{:o} {}\t", blob.mode, blob.id);
-                entries.push([entry.as_bytes(), &file.path].concat());
+                entries.push(blob.index_entry(&self.repo.git, &file.path));
                 paths.push(&file.path);
             }
         }

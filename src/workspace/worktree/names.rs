@@ -1,7 +1,8 @@
 //! The names of alfred's branches and refs.
 
 use crate::config::Config;
-use crate::model::PlanKey;
+use crate::model::{PlanKey, Result};
+use crate::sys::git::Git;
 
 /// How the names of alfred's branches start.
 pub const BRANCH_PREFIX: &str = "alfred/";
@@ -25,7 +26,21 @@ pub fn aside_branch(plan: &PlanKey) -> String {
 
 /// The refs under which a plan's unfinished work is kept.
 pub fn saved_dir(plan: &PlanKey) -> String {
-    format!("{SAVED_REFS}/{}", ref_name(plan))
+    let (project, name) = plan.split();
+    format!("{SAVED_REFS}/{}{}", project_mark(project), ref_name(name))
+}
+
+/// The refs under which the unfinished work of this project is kept.
+pub fn saved_refs(git: &Git) -> Result<Vec<String>> {
+    let start = format!("{SAVED_REFS}/{}", project_mark(git.prefix.as_str()));
+    let mut names = git.refs(SAVED_REFS)?;
+    names.retain(|name| name.strip_prefix(&start).is_some_and(|rest| !rest.contains('+')));
+    Ok(names)
+}
+
+/// It ends with a sign that [`ref_name`] never leaves.
+fn project_mark(dir: &str) -> String {
+    dir.split_terminator('/').map(|name| ref_name(name) + "+").collect()
 }
 
 /// A name that git accepts as part of a ref.

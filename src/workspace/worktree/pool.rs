@@ -62,7 +62,7 @@ impl Use {
 /// What is known of a slot between its uses.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Notes {
-    /// The checkout that the user last started alfred in.
+    /// The project, in the checkout that the user last started alfred in.
     pub user_checkout: PathBuf,
     /// The commit that it was last prepared on.
     pub commit: Option<CommitId>,
@@ -191,7 +191,8 @@ impl Slot {
     pub fn register(&self, origin: &Repo, commit: &str) -> Result<Repo> {
         let user = user_checkout(origin)?;
         // Some tools go by the name of the project's directory.
-        let name = user.file_name().filter(|name| ![LOCK, CLAIM, OWN].iter().any(|it| name == it));
+        let name = origin.git.prefix.top_of(&user).file_name();
+        let name = name.filter(|name| ![LOCK, CLAIM, OWN].iter().any(|it| name == it));
         let root = self.root().unwrap_or_else(|| self.home.join(name.unwrap_or("tree".as_ref())));
         self.unregister(origin)?;
 
@@ -327,13 +328,19 @@ pub fn listed(repo: &Repo) -> Vec<Linked> {
     files::entries(&repo.common_dir.join("worktrees")).into_iter().filter_map(read).collect()
 }
 
-/// Those of them that alfred made. A copy of a repository lists the original's too, and those
+/// Those of them that alfred made for this project. A copy of a repository lists the original's too, and those
 /// are not its own.
 pub fn registered(repo: &Repo) -> Vec<Linked> {
     let is_anothers = |linked: &Linked| {
         linked.points_to().is_some_and(|dir| dir != linked.git_dir && dir.exists())
     };
-    listed(repo).into_iter().filter(|it| is_in_a_pool(&it.root) && !is_anothers(it)).collect()
+    let is_for_this_project = |linked: &Linked| {
+        let pool = linked.root.ancestors().nth(2).map(files::name_of).unwrap_or_default();
+        pool.find('-').map_or("", |at| &pool[at..]) == project_suffix(repo)
+    };
+    let is_own =
+        |it: &Linked| is_in_a_pool(&it.root) && is_for_this_project(it) && !is_anothers(it);
+    listed(repo).into_iter().filter(is_own).collect()
 }
 
 impl Linked {
@@ -370,17 +377,32 @@ fn copy_index(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Where this repository's worktrees go.
+/// Where this project's worktrees go. Each project has its own set-up, and so its own pool.
 fn pool_dir(repo: &Repo) -> PathBuf {
+    let mut dir = repository_pool(repo).into_os_string();
+    dir.push(project_suffix(repo));
+    dir.into()
+}
+
+fn project_suffix(repo: &Repo) -> String {
+    let prefix = &repo.git.prefix;
+    if prefix.is_top() {
+        String::new()
+    } else {
+        format!("-{}", text::short(&text::digest(prefix.as_str())))
+    }
+}
+
+fn repository_pool(repo: &Repo) -> PathBuf {
     let id = text::digest(repo.common_dir.as_os_str().as_bytes());
     if is_ours(repo)
-        && let Some(pools) = repo.root.ancestors().nth(3)
+        && let Some(pools) = repo.top().ancestors().nth(3)
     {
         return pools.join(text::short(&id));
     }
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    let outside = cache.map(|dir| files::resolve(&dir)).filter(|dir| !dir.starts_with(&repo.root));
+    let outside = cache.map(|dir| files::resolve(&dir)).filter(|dir| !dir.starts_with(repo.top()));
     let parent = outside.unwrap_or_else(|| files::resolve(&std::env::temp_dir()));
     parent.join(POOLS).join(text::short(&id))
 }
@@ -392,7 +414,7 @@ pub fn store_outside(repo: &Repo) -> Store {
 
 /// git's own bookkeeping of worktrees does not bear two writers.
 fn registry_lock(repo: &Repo) -> Result<Lock> {
-    Lock::wait(&pool_dir(repo).with_extension("lock"))
+    Lock::wait(&repository_pool(repo).with_extension("lock"))
 }
 
 fn is_in_a_pool(root: &Path) -> bool {
@@ -401,12 +423,12 @@ fn is_in_a_pool(root: &Path) -> bool {
 
 /// Whether a checkout is one of alfred's own.
 pub fn is_ours(repo: &Repo) -> bool {
-    is_in_a_pool(&repo.root)
+    is_in_a_pool(repo.top())
 }
 
 /// The slot that a checkout of alfred's lies in.
 pub fn home_of(repo: &Repo) -> Option<&Path> {
-    if is_ours(repo) { repo.root.parent() } else { None }
+    if is_ours(repo) { repo.top().parent() } else { None }
 }
 
 /// What a checkout is for; `None` for one of the user's.
@@ -424,7 +446,12 @@ pub fn own_store(repo: &Repo) -> Store {
     home_of(repo).map_or_else(|| repo.store.clone(), |home| Store { dir: own_dir(home) })
 }
 
-/// The checkout that the user works in, which has their ignored files, hooks and submodules.
+/// The top of the checkout that the user works in.
+pub fn user_top(repo: &Repo) -> Result<PathBuf> {
+    Ok(repo.git.prefix.top_of(&user_checkout(repo)?).to_owned())
+}
+
+/// The project in the checkout that the user works in, which has their ignored files, hooks and submodules.
 pub fn user_checkout(repo: &Repo) -> Result<PathBuf> {
     let Some(home) = home_of(repo) else { return Ok(repo.root.clone()) };
     let noted = Notes::read(home)?.user_checkout;
@@ -432,5 +459,5 @@ pub fn user_checkout(repo: &Repo) -> Result<PathBuf> {
         return Ok(noted);
     }
     let main = repo.git.worktrees()?.into_iter().next();
-    Ok(main.map_or_else(|| repo.root.clone(), |main| main.dir))
+    Ok(main.map_or_else(|| repo.root.clone(), |main| repo.git.prefix.root_in(&main.dir)))
 }

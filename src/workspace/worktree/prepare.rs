@@ -58,7 +58,7 @@ impl Worktree {
 
     /// Puts each submodule on the commit that the index names.
     pub fn follow_submodules(&self) -> Result<()> {
-        if !self.repo.root.join(".gitmodules").exists() {
+        if !self.repo.top().join(".gitmodules").exists() {
             return Ok(());
         }
         let (tree, _) = Tree::of_index(&self.repo.git, &self.repo.plan_files()?)?;
@@ -116,7 +116,12 @@ impl Worktree {
     fn copy_included(&self, user: &Git) -> Result<()> {
         let mut wanted = BTreeSet::new();
         if user.dir.join(".worktreeinclude").is_file() {
-            let named = user.call("ls-files -z --others --ignored --exclude-from=.worktreeinclude");
+            // git would take the first for a file at the top, with patterns from there.
+            let patterns = match self.repo.git.prefix.is_top() {
+                true => "--exclude-from=.worktreeinclude",
+                false => "--exclude-per-directory=.worktreeinclude",
+            };
+            let named = user.call("ls-files -z --others --ignored").arg(patterns);
             let ignored = user.call("check-ignore -z --stdin").stdin(named.bytes()?).answer()?;
             let paths = ignored.iter().flat_map(|paths| paths.split_terminator('\0'));
             wanted.extend(paths.filter(|path| !path.ends_with('/')).map(str::to_owned));

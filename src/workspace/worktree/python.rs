@@ -25,7 +25,7 @@ pub fn prepare(repo: &Repo, tree: &Tree) -> Result<()> {
     files::write_unsynced(&hook.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
     match active_venv() {
         // That is an agent's alfred, started in this very worktree.
-        Some(venv) if venv == layer || venv.starts_with(&repo.root) => Ok(()),
+        Some(venv) if venv == layer || venv.starts_with(repo.top()) => Ok(()),
         Some(venv) => layer_over(&venv, &layer, &hook),
         None => files::remove(&layer),
     }

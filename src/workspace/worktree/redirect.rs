@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::pool::{home_of, listed, own_dir, user_checkout};
+use super::pool::{home_of, listed, own_dir, user_checkout, user_top};
 use crate::model::{Result, text};
 use crate::sys::files;
 use crate::sys::process::Variables;
@@ -29,8 +29,8 @@ impl Redirect {
     /// From every other checkout of the repository to this one.
     pub fn to(repo: &Repo) -> Result<Self> {
         let mut checkouts = all_checkouts(repo)?;
-        checkouts.retain(|dir| *dir != repo.root);
-        Ok(Self::new(&repo.root, checkouts))
+        checkouts.retain(|dir| dir != repo.top());
+        Ok(Self::new(repo.top(), checkouts))
     }
 
     /// From these checkouts to `root`.
@@ -117,7 +117,7 @@ impl Redirect {
 /// The user's checkout, and every other one of the repository.
 pub fn all_checkouts(repo: &Repo) -> Result<Vec<PathBuf>> {
     let mut checkouts: Vec<PathBuf> = listed(repo).into_iter().map(|it| it.root).collect();
-    checkouts.push(user_checkout(repo)?);
+    checkouts.push(user_top(repo)?);
     if repo.common_dir.ends_with(".git") {
         checkouts.extend(repo.common_dir.parent().map(Path::to_owned));
     }
@@ -146,10 +146,11 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
     }
     let mut set = |name: &str, value: PathBuf| variables.insert(name.into(), value.into());
 
-    let (own_venv, layer) = (repo.root.join(".venv"), own.join("venv"));
+    let venv = venv_of(repo)?;
+    let (own_venv, layer) = (repo.root.join(&venv), own.join("venv"));
     // The environment that the user has activated goes before a `.venv` that only lies in their
     // checkout. A command can still name that one.
-    let theirs = files::resolve(&user_checkout(repo)?.join(".venv"));
+    let theirs = files::resolve(&user_checkout(repo)?.join(&venv));
     let is_passed_over = own_venv.join(BORROWED).exists()
         && active_venv().is_some_and(|active| files::resolve(&active) != theirs);
     let preferred = (!is_passed_over).then_some(&own_venv);
@@ -192,6 +193,15 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
         }
     }
     Ok(variables)
+}
+
+/// The project's `.venv`, from its root. That of a member of a workspace lies further up.
+pub fn venv_of(repo: &Repo) -> Result<PathBuf> {
+    let user = user_checkout(repo)?;
+    let levels = 0..=repo.git.prefix.as_str().matches('/').count();
+    let mut places = levels.map(|up| PathBuf::from("../".repeat(up) + ".venv"));
+    let is_there = |venv: &PathBuf| [&user, &repo.root].iter().any(|it| it.join(venv).exists());
+    Ok(places.find(is_there).unwrap_or_else(|| ".venv".into()))
 }
 
 /// As [`environment`]. An agent proves nothing, so it may also find programs where the user does,

@@ -34,13 +34,18 @@ impl Stash {
         for (id, message) in self.0.iter().rev() {
             let show =
                 || git.call("stash show --include-untracked --no-ext-diff --no-color --no-renames");
-            let paths = show().args(["--name-only", "-z", id]).fields()?;
+            let paths = show().args(["--name-only", "-z", id]).paths()?;
             let in_work: Vec<&BString> =
                 paths.iter().filter(|it| work.uncommitted.contains(*it)).collect();
             let undo = |check: &str| -> Result<bool> {
                 let patch =
                     show().words("--binary --no-textconv --src-prefix=a/ --dst-prefix=b/").arg(id);
-                Ok(git.call("apply --reverse").words(check).stdin(patch.bytes()?).succeeds())
+                Ok(git
+                    .call("apply --reverse")
+                    .at_top()
+                    .words(check)
+                    .stdin(patch.at_top().bytes()?)
+                    .succeeds())
             };
             if now.iter().any(|(kept, _)| kept == id) {
                 if !in_work.is_empty() && undo("--check")? {
