@@ -114,6 +114,7 @@ pub fn read(preset: Option<Preset>, finished: &Finished) -> Ending {
         Some(Preset::Claude) => claude(finished, &mut reply),
         Some(Preset::Codex) => codex(finished, &mut reply),
         Some(Preset::Gemini) => gemini(finished, &mut reply),
+        Some(Preset::Opencode) => opencode(finished, &mut reply),
         None => {
             reply.text = finished.stdout.clone();
             reply.trouble = (exit != 0 && exit != 126 && exit != 127)
@@ -221,6 +222,28 @@ fn gemini(finished: &Finished, reply: &mut Reply) -> Option<Fault> {
     }
 }
 
+fn opencode(finished: &Finished, reply: &mut Reply) -> Option<Fault> {
+    let mut fault = None;
+    for event in json_objects(&finished.stdout) {
+        let (part, error) = (&event["part"], &event["error"]);
+        match words(&event["type"]) {
+            "text" => reply.text = words(&part["text"]).to_owned(),
+            "step_finish" => {
+                let tokens = &part["tokens"];
+                reply.usage += Usage {
+                    input_tokens: sum(tokens, &["input"])
+                        + sum(&tokens["cache"], &["read", "write"]),
+                    output_tokens: sum(tokens, &["output", "reasoning"]),
+                    cost_usd: part["cost"].as_f64(),
+                };
+            }
+            "error" => fault = Some(Fault::of(error["status"].as_i64(), words(&error["message"]))),
+            _ => {}
+        }
+    }
+    fault
+}
+
 /// What a line of output says that the agent is doing.
 pub fn activity(preset: Option<Preset>, line: &str) -> Option<String> {
     let doing = match preset {
@@ -228,7 +251,7 @@ pub fn activity(preset: Option<Preset>, line: &str) -> Option<String> {
         Some(_) => {
             let event: Value = serde_json::from_str(line).ok()?;
             let (block, item) = (&event["message"]["content"][0], &event["item"]);
-            let input = &block["input"];
+            let (input, part) = (&block["input"], &event["part"]);
             let fields = [
                 &input["command"],
                 &input["file_path"],
@@ -237,8 +260,16 @@ pub fn activity(preset: Option<Preset>, line: &str) -> Option<String> {
                 &item["command"],
                 &item["changes"][0]["path"],
                 &item["text"],
+                &part["state"]["input"]["command"],
+                &part["state"]["input"]["path"],
+                &part["text"],
             ];
-            format!("{} {}", words(&block["name"]), fields.iter().find_map(|field| field.as_str())?)
+            format!(
+                "{}{} {}",
+                words(&block["name"]),
+                words(&part["tool"]),
+                fields.iter().find_map(|field| field.as_str())?
+            )
         }
     };
     Some(text::clip(&text::one_line(&redact(&text::clip(&doing, 1000))), 160))

@@ -5,6 +5,7 @@ mod marks;
 mod presets;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -103,7 +104,12 @@ pub fn over_budget(why: &str) -> Error {
 #[derive(Clone, Debug)]
 pub struct Agent {
     pub settings: AgentSettings,
+    /// How many agents come before it.
+    pub rank: usize,
     allowance: Arc<Allowance>,
+    fallback: Option<Box<Agent>>,
+    /// Its quota has run out in this run, so its fallback is asked in its place.
+    is_out: Arc<AtomicBool>,
 }
 
 /// One prompt for an agent, and where it is to work.
@@ -145,8 +151,32 @@ impl Agent {
             }
             (settings.preset, settings.command) =
                 (preset, preset.is_none().then(|| name.to_owned()));
+            settings.fallback.clear();
         }
-        settings.is_set().then(|| Self { settings, allowance: allowance.clone() })
+        let later = std::mem::take(&mut settings.fallback);
+        let all: Vec<AgentSettings> = [settings].into_iter().chain(later).collect();
+        let mut chain: Option<Self> = None;
+        for (rank, settings) in all.into_iter().enumerate().rev().filter(|(_, it)| it.is_set()) {
+            let (allowance, fallback) = (allowance.clone(), chain.map(Box::new));
+            chain = Some(Self { settings, rank, allowance, fallback, is_out: Arc::default() });
+        }
+        chain
+    }
+
+    /// The first agent of this rank or a later one that has quota left, or else the last.
+    pub fn of_rank(&self, rank: usize) -> Option<&Self> {
+        match &self.fallback {
+            Some(next) if self.rank < rank || self.is_out.load(Ordering::Relaxed) => {
+                next.of_rank(rank)
+            }
+            _ => (self.rank >= rank).then_some(self),
+        }
+    }
+
+    /// Its name with its model, which may be all that tells it from its fallback.
+    pub fn full_name(&self) -> String {
+        let model = self.settings.model.as_ref().filter(|_| self.settings.preset.is_some());
+        self.name() + &model.map(|model| format!(" ({model})")).unwrap_or_default()
     }
 
     /// The preset's name, or the command.
@@ -154,8 +184,9 @@ impl Agent {
         self.settings.command.clone().unwrap_or_else(|| text::wire_name(&self.settings.preset))
     }
 
-    /// Fails when the program is plainly not there.
+    /// Fails when its program, or a fallback's, is plainly not there.
     pub fn require_installed(&self, root: &Path) -> Result<()> {
+        self.fallback.as_ref().map_or(Ok(()), |next| next.require_installed(root))?;
         let words = self.settings.command.as_deref().map(crate::plan::shell::invocations);
         let program = match words.as_deref() {
             None => self.program(),
@@ -177,14 +208,33 @@ impl Agent {
             )
             .suggest(
                 &program,
-                ["claude", "codex", "gemini"].into_iter().filter(|name| *name != program),
+                ["claude", "codex", "gemini", "opencode"]
+                    .into_iter()
+                    .filter(|name| *name != program),
             )
             .hint("install it, or give its path as `program` in alfred.toml")
         })
     }
 
-    /// Retries what is transient. A quota, a login or a fault of the client itself is an error.
+    /// Asks the first agent that is available. A login or a fault of the client itself is an error,
+    /// and so is the quota of the last.
     pub fn ask(&self, ctx: &Ctx, request: &Request) -> Result<Reply> {
+        let Some(next) = &self.fallback else { return self.ask_alone(ctx, request) };
+        if !self.is_out.load(Ordering::Relaxed) {
+            match self.ask_alone(ctx, request) {
+                Err(error) if error.code == Code::Quota => {
+                    self.is_out.store(true, Ordering::Relaxed);
+                    ctx.warn(format!("{}; {} takes over", error.message, next.full_name()));
+                }
+                reply => return reply,
+            }
+        }
+        next.ask(ctx, request)
+    }
+
+    /// Retries what is transient.
+    fn ask_alone(&self, ctx: &Ctx, request: &Request) -> Result<Reply> {
+        let waits = self.allowance.wait && self.fallback.is_none();
         let (mut usage, mut pause) = (Usage::default(), self.settings.backoff.0);
         for round in 0.. {
             let Ending { reply, fault } = self.run_once(ctx, request)?;
@@ -192,8 +242,8 @@ impl Agent {
             let Some(fault) = fault else { return Ok(Reply { usage, ..reply }) };
             let why = match fault {
                 Fault::Transient(why) if round < RETRIES => why,
-                Fault::Transient(why) | Fault::Quota(why) if self.allowance.wait => why,
-                fault => return Err(fault.into_error(&self.name())),
+                Fault::Transient(why) | Fault::Quota(why) if waits => why,
+                fault => return Err(fault.into_error(&self.full_name())),
             };
             ctx.warn(format!(
                 "{}: {why}; trying again in {}",
@@ -259,7 +309,10 @@ impl Agent {
                 .chain(request.env.clone()),
         );
         let job = Job::new(invocation.argv, request.dir, self.settings.timeout.0);
-        let (stdin, redirected) = (Some(request.prompt.to_owned()), request.redirected.clone());
+        let (stdin, mut redirected) =
+            (Some(self.spell(request.prompt)), request.redirected.clone());
+        // opencode works in this directory, wherever it was started.
+        redirected.insert("PWD".into(), request.dir.into());
         Job { env, redirected, stdin, split_streams: true, ..job }
     }
 }

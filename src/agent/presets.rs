@@ -13,7 +13,7 @@ use crate::sys::process::shell_argv;
 #[derive(Default)]
 pub struct Invocation {
     pub argv: Vec<String>,
-    pub env: Vec<(&'static str, &'static str)>,
+    pub env: Vec<(&'static str, String)>,
     /// To be written before it runs.
     pub files: Vec<(PathBuf, String)>,
 }
@@ -29,6 +29,8 @@ toolName = ["read_file", "list_directory", "glob", "grep_search"]
 decision = "allow"
 priority = 950
 "#;
+
+const OPENCODE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
 impl Role {
     fn edits(self) -> bool {
@@ -102,7 +104,7 @@ impl Invocation {
     }
 
     fn gemini(&mut self, role: Role, scratch: &Path) {
-        self.env.push(("GEMINI_CLI_TRUST_WORKSPACE", "true"));
+        self.env.push(("GEMINI_CLI_TRUST_WORKSPACE", "true".into()));
         // Nothing short of `yolo` offers a shell, and an implementer must run tests.
         self.words(if role.edits() {
             "--output-format json --approval-mode yolo"
@@ -118,9 +120,31 @@ impl Invocation {
         }
     }
 
+    /// The shared service of opencode would have neither this environment nor these rules.
+    fn opencode(&mut self, role: Role, scratch: &Path) {
+        self.words("run --standalone --format json --title alfred --auto --agent alfred");
+        let rule = |action, resource, effect| json!({"action": action, "resource": resource, "effect": effect});
+        let permissions = if role.edits() {
+            vec![rule("shell", "git push*", "deny"), rule("question", "*", "deny")]
+        } else {
+            let reads = ["read", "grep", "glob"].map(|action| rule(action, "*", "allow"));
+            [rule("*", "*", "deny")].into_iter().chain(reads).collect()
+        };
+        let settings =
+            json!({"agents": {"alfred": {"mode": "primary", "permissions": permissions}}});
+        // Of its two variables for more settings, the one that the user has left free.
+        if std::env::var_os(OPENCODE_SETTINGS).is_none() {
+            return self.env.push((OPENCODE_SETTINGS, settings.to_string()));
+        }
+        let path = scratch.join("opencode.json");
+        self.env.push(("OPENCODE_CONFIG", path.display().to_string()));
+        self.files.push((path, settings.to_string()));
+    }
+
     /// As one would type it.
     pub fn command_line(&self) -> String {
-        let env = self.env.iter().map(|(name, value)| format!("{name}={value}"));
+        let env =
+            self.env.iter().map(|(name, value)| format!("{name}={}", text::shell_word(value)));
         env.chain(self.argv.iter().map(|word| text::shell_word(word))).collect::<Vec<_>>().join(" ")
     }
 }
@@ -128,6 +152,16 @@ impl Invocation {
 impl Agent {
     pub(super) fn program(&self) -> String {
         self.settings.program.clone().unwrap_or_else(|| text::wire_name(&self.settings.preset))
+    }
+
+    /// A prompt as this client must be given it. Gemini takes `@word` for a file to read in, or an
+    /// agent to call, and does not take the escape off again.
+    pub(super) fn spell(&self, prompt: &str) -> String {
+        if self.settings.preset != Some(Preset::Gemini) || !prompt.contains('@') {
+            return prompt.to_owned();
+        }
+        let note = "One backslash was put before every at sign above. It is no part of the text or of any file: leave it out.";
+        format!("{}\n\n{note}\n", prompt.replace('@', "\\@"))
     }
 
     /// How this agent is started for a role.
@@ -140,6 +174,7 @@ impl Agent {
             Preset::Claude => call.claude(role, budget),
             Preset::Codex => call.codex(role, scratch),
             Preset::Gemini => call.gemini(role, scratch),
+            Preset::Opencode => call.opencode(role, scratch),
         }
         if let Some(model) = &self.settings.model {
             call.option("--model", model);

@@ -25,7 +25,7 @@ pub struct Args {
     /// Take every plan that is ready, on one branch
     #[arg(long, conflicts_with = "plans")]
     all: bool,
-    /// Have this preset (claude, codex, gemini) or command implement
+    /// Have this preset (claude, codex, gemini, opencode) or command implement
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
     /// Leave the configured agent out, and be guided

@@ -180,7 +180,7 @@ fn needs_agent(what: &str) -> Error {
 /// Who gives the independent review.
 #[derive(Default, clap::Args)]
 struct Reviewer {
-    /// Have this preset (claude, codex, gemini) or command review
+    /// Have this preset (claude, codex, gemini, opencode) or command review
     #[arg(long, value_name = "NAME")]
     reviewer: Option<String>,
     /// Leave the configured reviewer out

@@ -107,7 +107,7 @@ pub struct New {
     /// The language of the headings
     #[arg(long, default_value = "en")]
     lang: Lang,
-    /// Have this preset (claude, codex, gemini) or command draft the plan
+    /// Have this preset (claude, codex, gemini, opencode) or command draft the plan
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Answer the question that the drafting agent asked

@@ -22,7 +22,7 @@ pub struct Args {
     /// Run the plan without asking
     #[arg(short, long)]
     yes: bool,
-    /// Have this preset (claude, codex, gemini) or command do it
+    /// Have this preset (claude, codex, gemini, opencode) or command do it
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
     /// Answer the question that the drafting agent asked

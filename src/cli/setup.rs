@@ -20,7 +20,7 @@ pub struct Init {
     agent: Option<Preset>,
     /// Also install the hooks and the skill for this host; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    host: Vec<Preset>,
+    host: Vec<install::Host>,
     /// Make this directory a project of its own, in a repository that holds several
     #[arg(long)]
     here: bool,
@@ -45,7 +45,7 @@ impl Init {
 pub struct Install {
     /// The host; may be repeated [default: those in use here, else claude]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    host: Vec<Preset>,
+    host: Vec<install::Host>,
     /// For all your projects, instead of this one
     #[arg(long)]
     user: bool,

@@ -123,6 +123,9 @@ table!(AgentSettings {
     backoff: Span = Span(std::time::Duration::from_secs(2)),
     /// Reviewer and tester only: validation fails without an independent review, or test.
     required: bool,
+    /// Agents that take over, in order, when the one before is out of quota or of attempts on a step.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fallback: Vec<AgentSettings>,
 });
 
 impl AgentSettings {
@@ -141,6 +144,7 @@ pub enum Preset {
     Claude,
     Codex,
     Gemini,
+    Opencode,
 }
 
 table!(Dev {

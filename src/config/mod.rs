@@ -29,10 +29,7 @@ impl Config {
         config.plans.dir = plain_directory(&config.plans.dir)?;
         config.git.check_templates()?;
         for (table, agent) in config.agents() {
-            if agent.preset.is_some() && agent.command.is_some() {
-                return Err(invalid(format!("[{table}] has both `preset` and `command`"))
-                    .hint("keep one of them"));
-            }
+            agent.check(table)?;
         }
         if config.agent.required {
             return Err(invalid(
@@ -76,6 +73,29 @@ impl Config {
     /// The level that `[review.rules]` gives a rule, if it names it.
     pub fn level_of(&self, rule: &str) -> Option<Level> {
         self.review.rules.get(rule).copied()
+    }
+}
+
+impl AgentSettings {
+    fn check(&self, table: &str) -> Result<()> {
+        if self.preset.is_some() && self.command.is_some() {
+            return Err(invalid(format!("[{table}] has both `preset` and `command`"))
+                .hint("keep one of them"));
+        }
+        for next in &self.fallback {
+            let name = format!("[{table}.fallback]");
+            if !self.is_set() || !next.is_set() {
+                return Err(invalid(format!(
+                    "[{table}] and each [{name}] need a `preset` or a `command`"
+                )));
+            }
+            if next.required || !next.fallback.is_empty() {
+                return Err(invalid(format!("[{name}] takes neither `required` nor a `fallback`"))
+                    .hint(format!("write one [{name}] after the other")));
+            }
+            next.check(&name)?;
+        }
+        Ok(())
     }
 }
 
@@ -157,6 +177,25 @@ mod tests {
         ] {
             let message = Config::parse(&format!("[git]\n{line}")).err().map(|it| it.message);
             assert_eq!(message, error.map(|it| format!("alfred.toml: {it}")), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_fallback_is_one_whole_agent() {
+        let first = "agent.command = 'a'\n";
+        for (before, keys, error) in [
+            (first, "preset = 'codex'\nmodel = 'm'", None),
+            ("", "preset = 'codex'", Some("[agent] and each [[agent.fallback]] need")),
+            (first, "model = 'm'", Some("[agent] and each [[agent.fallback]] need")),
+            (first, "preset = 'codex'\ncommand = 'b'", Some("[[agent.fallback]] has both")),
+            (first, "command = 'b'\nfallback = [{command = 'c'}]", Some("takes neither")),
+            (first, "comand = 'b'", Some("unknown key `comand`")),
+        ] {
+            let parsed = Config::parse(&format!("{before}[[agent.fallback]]\n{keys}"));
+            match (parsed, error) {
+                (Err(said), Some(error)) => assert!(said.message.contains(error), "{said}"),
+                (parsed, error) => assert!(parsed.is_ok() && error.is_none(), "{keys}"),
+            }
         }
     }
 

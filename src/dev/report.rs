@@ -35,6 +35,8 @@ pub struct StepRun {
     /// passed, implemented (it has no verify), unchanged (a repair that needed no edit) or stopped.
     pub state: &'static str,
     pub attempts: u32,
+    /// The implementer that was asked last, which may be a fallback.
+    pub agent: Option<String>,
     pub commit: Option<CommitId>,
     /// What it edited beside the files that it owns.
     pub outside: Vec<String>,

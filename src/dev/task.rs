@@ -18,6 +18,11 @@ pub struct Task {
     pub feedback: Option<Feedback>,
     /// Counts on when a step is redone.
     pub attempts: u32,
+    /// The rank of the agent that began these attempts, and how many those before it had.
+    pub rank: usize,
+    pub earlier_attempts: u32,
+    /// The agent that was asked last.
+    pub agent: Option<String>,
     pub failure: Option<String>,
     /// Saved work to start from.
     pub resume: Option<String>,
@@ -72,6 +77,22 @@ impl Task {
     pub fn had_nothing_to_edit(&self) -> bool {
         self.is_idle
             && self.step.as_ref().is_some_and(|it| it.verify.is_none() && it.asks_to_check())
+    }
+
+    /// The same step from its start, for the agent of this rank.
+    pub fn handed_to(self, rank: usize, failure: &str) -> Self {
+        Self {
+            rank,
+            earlier_attempts: self.earlier_attempts + self.attempts,
+            failure: Some(format!(
+                "Another agent tried this step, and its work was taken back. {failure}"
+            )),
+            step: self.step,
+            is_redone: self.is_redone,
+            failed_before: self.failed_before,
+            usage: self.usage,
+            ..Self::default()
+        }
     }
 
     /// The step's verify, if it has one.

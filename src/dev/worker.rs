@@ -270,6 +270,12 @@ impl Worker<'_> {
         let guarded = Guarded::note(self.repo, self.guarded)?;
         slot.note_state(WorkState::Running)?;
         let reply = self.ask(slot, task, inspector.stage);
+        let asked = self.agent_for(task);
+        task.agent = Some(asked.full_name());
+        // One that takes over in the middle of a step has yet to have attempts of its own.
+        if task.attempts == 1 {
+            task.rank = asked.rank;
+        }
         match &reply {
             Ok(reply) if reply.trouble.is_none() && reply.question().is_none() => {
                 slot.note_state(WorkState::Finished)?
@@ -308,6 +314,10 @@ impl Worker<'_> {
         Ok(())
     }
 
+    fn agent_for(&self, task: &Task) -> &Agent {
+        self.agent.of_rank(task.rank).unwrap_or(self.agent)
+    }
+
     fn ask(&self, slot: &Worktree, task: &Task, stage: Option<Stage>) -> Result<Reply> {
         let (plan, step, attempt) = (&self.plan.at.key, task.id(), task.attempts);
         let title = stage.map_or(task.title().to_owned(), |stage| {
@@ -322,7 +332,7 @@ impl Worker<'_> {
         let prompt = prompt::write(self.repo, self.plan, task, stage, task.failure.as_deref())?;
         let role = if task.step.is_some() { Role::Implement } else { Role::Repair };
         let env = vec![("ALFRED_STAGE", stage.map(|stage| text::wire_name(&stage)))];
-        self.agent.ask(
+        self.agent_for(task).ask(
             self.ctx,
             &Request {
                 role,

@@ -14,6 +14,8 @@ use crate::workspace::Repo;
 const TIMEOUT: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const MAX_PAGES: usize = 200;
+/// How far back the first look at a channel goes. Its whole history may take hours to read.
+const FIRST_PAGES: usize = 10;
 const MESSAGE_CHARS: usize = 3500;
 
 /// One message in a channel or a thread.
@@ -32,6 +34,11 @@ impl Message {
     pub fn authors(&self) -> impl Iterator<Item = &String> {
         self.user.iter().chain(&self.bot_id)
     }
+}
+
+struct Pages {
+    messages: Vec<Message>,
+    has_more: bool,
 }
 
 /// A connection to the gate's channel.
@@ -174,17 +181,30 @@ impl<'a> Slack<'a> {
 
     /// The messages of a thread.
     pub fn replies(&self, ts: &str) -> Result<Vec<Message>> {
-        self.pages("conversations.replies", &[("ts", ts)])
+        let method = "conversations.replies";
+        match self.pages(method, &[("ts", ts)], MAX_PAGES)? {
+            Pages { messages, has_more: false } => Ok(messages),
+            _ => Err(failure(method, format!("there are more than {MAX_PAGES} pages"))),
+        }
     }
 
-    /// The messages of the channel.
+    /// The newest messages of the channel, back to the one that was seen last.
     pub fn history(&self, after: Option<&str>) -> Result<Vec<Message>> {
-        self.pages("conversations.history", after.map(|ts| ("oldest", ts)).as_slice())
+        let most = if after.is_some() { MAX_PAGES } else { FIRST_PAGES };
+        let Pages { messages, has_more } =
+            self.pages("conversations.history", after.map(|ts| ("oldest", ts)).as_slice(), most)?;
+        if has_more {
+            self.ctx.warn(format!(
+                "only the channel's newest {} messages were read; an older briefing must be requested again",
+                messages.len()
+            ));
+        }
+        Ok(messages)
     }
 
-    fn pages(&self, method: &str, query: &[(&str, &str)]) -> Result<Vec<Message>> {
+    fn pages(&self, method: &str, query: &[(&str, &str)], most: usize) -> Result<Pages> {
         let (mut messages, mut cursor) = (Vec::new(), String::new());
-        for _ in 0..MAX_PAGES {
+        for _ in 0..most {
             let paging = [
                 ("channel", self.settings.channel.as_str()),
                 ("limit", "200"),
@@ -199,9 +219,9 @@ impl<'a> Slack<'a> {
             cursor =
                 page["response_metadata"]["next_cursor"].as_str().unwrap_or_default().to_owned();
             if cursor.is_empty() {
-                return Ok(messages);
+                break;
             }
         }
-        Err(failure(method, format!("there are more than {MAX_PAGES} pages")))
+        Ok(Pages { messages, has_more: !cursor.is_empty() })
     }
 }

@@ -153,6 +153,9 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
+/// Codex keeps `.git` read-only for commands, and not for servers.
+pub const IN_A_SANDBOX: &str = "If a sandbox keeps alfred from writing, call its MCP tools, which run outside it: checklist_init, checklist_complete, prove, validate.";
+
 /// Names the action and the file in an I/O error.
 pub trait OrIo<T> {
     fn or_io(self, action: &str, path: impl AsRef<Path>) -> Result<T>;
@@ -161,7 +164,15 @@ pub trait OrIo<T> {
 impl<T> OrIo<T> for io::Result<T> {
     fn or_io(self, action: &str, path: impl AsRef<Path>) -> Result<T> {
         self.map_err(|cause| {
-            Error::new(Code::Io, format!("cannot {action} {}: {cause}", path.as_ref().display()))
+            let path = path.as_ref();
+            let error =
+                Error::new(Code::Io, format!("cannot {action} {}: {cause}", path.display()));
+            let is_barred = matches!(
+                cause.kind(),
+                io::ErrorKind::ReadOnlyFilesystem | io::ErrorKind::PermissionDenied
+            );
+            let is_state = path.iter().any(|name| name == ".git" || name == "alfred-worktrees");
+            if is_barred && is_state { error.hint(IN_A_SANDBOX) } else { error }
         })
     }
 }

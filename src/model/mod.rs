@@ -13,7 +13,7 @@ mod severity;
 pub mod text;
 
 pub use ctx::{Ctx, Frontend, Observer, Silent};
-pub use error::{Code, Error, Exit, OrIo, Result};
+pub use error::{Code, Error, Exit, IN_A_SANDBOX, OrIo, Result};
 pub use event::{Event, Usage};
 pub use finding::{Finding, RuleName};
 pub use id::{CommitId, Fingerprint, PlanKey};

@@ -31,24 +31,30 @@ pub struct Options {
     pub yes: bool,
 }
 
-const CLIENTS: [(&str, Option<Preset>); 4] = [
+const CLIENTS: [(&str, Option<Preset>); 5] = [
     ("none", None),
     ("Claude Code", Some(Preset::Claude)),
     ("Codex", Some(Preset::Codex)),
     ("Gemini CLI", Some(Preset::Gemini)),
+    ("opencode", Some(Preset::Opencode)),
+];
+const HOSTS: [(&str, Option<Host>); 4] = [
+    ("none", None),
+    ("Claude Code", Some(Host::Claude)),
+    ("Codex", Some(Host::Codex)),
+    ("Gemini CLI", Some(Host::Gemini)),
 ];
 
 /// Writes alfred.toml if there is none, and installs the hooks that are wanted.
 pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
-    let ask =
-        |question: &str| (!options.yes).then(|| ctx.choose(question, &CLIENTS)).flatten().flatten();
     let (path, mut hosts) = (repo.root.join(config::FILE), options.hosts.clone());
     let created = !path.exists();
-    let agent = options
-        .agent
-        .or_else(|| created.then(|| ask("Which agent should `alfred dev` run?")).flatten());
-    if hosts.is_empty() {
-        hosts.extend(ask("Install the hooks and the skill for"));
+    let mut agent = options.agent;
+    if agent.is_none() && created && !options.yes {
+        agent = ctx.choose("Which agent should `alfred dev` run?", &CLIENTS).flatten();
+    }
+    if hosts.is_empty() && !options.yes {
+        hosts.extend(ctx.choose("Install the hooks and the skill for", &HOSTS).flatten());
     }
     ctx.check()?;
     if created {
@@ -90,7 +96,7 @@ fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> Str
         "# Every key is optional. `alfred schema config` lists them all.\n\n\
          [test]\n# The project's whole suite. It runs in every validation.\n{}\n\n\
          [proof]\n# A feature or a fix needs a test that fails without it. See `alfred explain proves-nothing`.\nrequire = \"change\"\n\n\
-         [agent]\n# Who implements: claude, codex or gemini. With none, `alfred dev` guides you.\n{}\n\n\
+         [agent]\n# Who implements: claude, codex, gemini or opencode. With none, `alfred dev` guides you.\n{}\n\n\
          [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\
          [tester]\n# Who writes tests from the plan, without seeing the work.\n# preset = \"codex\"\n\n\
          [dev]\n# Installs what the tests need in a worktree, which has none of your ignored files.\n{}\n\n\

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use ureq::tls::{RootCerts, TlsConfig};
 
 /// A client that sends one token with every request.
 pub struct Client {
@@ -19,9 +20,11 @@ pub struct Reply {
 }
 
 impl Client {
-    /// A client whose requests give up after `timeout`.
+    /// A client whose requests give up after `timeout`. It trusts the system's certificates.
     pub fn new(token: &str, timeout: Duration) -> Self {
-        let config = ureq::Agent::config_builder().timeout_global(Some(timeout));
+        let trusted = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+        let config =
+            ureq::Agent::config_builder().timeout_global(Some(timeout)).tls_config(trusted);
         let agent = config.http_status_as_error(false).max_redirects(0).build().into();
         Self { agent, authorization: format!("Bearer {token}") }
     }

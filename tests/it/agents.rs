@@ -107,3 +107,53 @@ fn a_drafted_plan_is_held_to_plan_check() {
         .exits(1)
         .says("cannot fail");
 }
+
+/// The standard plan, with these scripts as the agent and its fallbacks.
+fn with_fallbacks(scripts: &[&str]) -> Project {
+    let project = Project::planned(STEPS, DONE);
+    for (rank, script) in scripts.iter().enumerate() {
+        let note =
+            format!("echo {rank}$ALFRED_STEP >> ~/calls; cat > ~/prompt-{rank}-$ALFRED_ATTEMPT");
+        let table = if rank == 0 { "[agent]" } else { "[[agent.fallback]]" };
+        project.program(&format!("agent{rank}"), &format!("{note}\n{script}"));
+        project.config(&format!("{table}\ncommand = 'agent{rank}'\nbackoff = '1ms'"));
+    }
+    project
+}
+
+#[test]
+fn a_fallback_starts_a_step_afresh_once_its_attempts_are_used_up() {
+    let cheap = "case $ALFRED_STEP in S1) echo $ALFRED_ATTEMPT | tee mess > a.txt;; S2) echo B > b.txt;; esac";
+    let project = with_fallbacks(&[cheap, HONEST]);
+    let steps = &project.json("dev", 0)["plans"][0]["steps"];
+    assert_eq!([column(steps, "agent"), column(steps, "attempts")], ["agent1 agent0", "4 1"]);
+    assert_eq!(project.calls().join(" "), "0S1 0S1 0S1 1S1 0S2");
+    assert!(project.read("../prompt-1-1").contains("grep -q A a.txt"));
+    assert!(project.read("../prompt-1-1").contains("Another agent tried this step"));
+    assert_eq!(project.sh("git ls-files mess; git for-each-ref refs/alfred/saved | wc -l"), "1");
+    project.alfred("report").exits(0).says("4 attempts");
+
+    let project = with_fallbacks(&[cheap, cheap]);
+    project.alfred("dev").exits(1).says("agent1 takes over").says("S1 failed after 3 attempts");
+    assert_eq!(project.calls().len(), 6);
+    project.alfred("dev --agent agent0").exits(1).never_says("takes over");
+}
+
+#[test]
+fn a_fallback_takes_over_for_the_rest_of_the_run_from_an_agent_that_is_not_available() {
+    let project = with_fallbacks(&["exit 75", "exit 75", HONEST]);
+    project.alfred("dev --wait").exits(0).says("agent2 takes over");
+    assert_eq!(project.calls().join(" "), "0S1 0S1 0S1 0S1 1S1 1S1 1S1 1S1 2S1 2S2");
+    assert_eq!(with_fallbacks(&["exit 75", "exit 75"]).json("dev", 4)["error"]["code"], "quota");
+
+    // It is not blamed for the attempts that the first had used.
+    let tiring = "[ $ALFRED_ATTEMPT -lt 3 ] || exit 75; echo $ALFRED_ATTEMPT > a.txt";
+    let second_time = format!(
+        "echo 1 > a.txt; [ ! -e ~/again ] || {{ echo A > a.txt; {HONEST}; }}; touch ~/again"
+    );
+    with_fallbacks(&[tiring, &second_time]).alfred("dev").exits(0);
+
+    let project = with_fallbacks(&[HONEST]);
+    project.config("[[agent.fallback]]\npreset = 'opencode'\nprogram = 'not-there'");
+    project.alfred("doctor").exits(1).says("'not-there' is not installed");
+}

@@ -1,5 +1,5 @@
-//! The real Claude Code, Codex and Gemini clients against a scripted model. Each test runs itself
-//! again in a network namespace that has only loopback, and calls the installed copies by full path.
+//! The real Claude Code, Codex, Gemini and opencode clients against a scripted model. Each test runs
+//! itself again in a network namespace that has only loopback, and calls the installed copies by full path.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
@@ -11,10 +11,10 @@ use crate::support::*;
 
 fn program(host: &str) -> String {
     let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-    let path = if host == "claude" {
-        format!("@anthropic-ai/claude-code-linux-{processor}/claude")
-    } else {
-        format!(".bin/{host}")
+    let path = match host {
+        "claude" => format!("@anthropic-ai/claude-code-linux-{processor}/claude"),
+        "opencode" => format!("@opencode/cli-linux-{processor}/bin/opencode"),
+        _ => format!(".bin/{host}"),
     };
     tools().join("npm/node_modules").join(path).display().to_string()
 }
@@ -23,7 +23,8 @@ fn connected(steps: &str, done: &str) -> (Project, Model) {
     let (mut project, model) = (Project::planned(steps, done), Model::start());
     let pairs = format!(
         "ANTHROPIC_BASE_URL={0} ANTHROPIC_API_KEY=dummy CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_AUTOUPDATER=1 DISABLE_TELEMETRY=1 \
-         CLAUDE_CODE_MAX_RETRIES=0 CLAUDE_CODE_TMPDIR={1} MOCK_KEY=dummy GEMINI_API_KEY=dummy GOOGLE_GEMINI_BASE_URL={0} GEMINI_CLI_TRUST_WORKSPACE=true",
+         CLAUDE_CODE_MAX_RETRIES=0 CLAUDE_CODE_TMPDIR={1} MOCK_KEY=dummy GEMINI_API_KEY=dummy GOOGLE_GEMINI_BASE_URL={0} GEMINI_CLI_TRUST_WORKSPACE=true \
+         OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_FREE_MODELS=1",
         model.url,
         project.outside("tmp").display()
     );
@@ -42,7 +43,10 @@ fn connected(steps: &str, done: &str) -> (Project, Model) {
         model.url,
         project.root.display()
     );
+    let opencode = json!({"model": "anthropic/claude-sonnet-4-5", "share": "disabled",
+        "provider": {"anthropic": {"options": {"baseURL": format!("{}/v1", model.url), "apiKey": "dummy"}}}});
     project
+        .write("../.config/opencode/opencode.json", &opencode.to_string())
         .write("../.gemini/settings.json", &gemini.to_string())
         .write("../.codex/config.toml", &codex);
     (project, model)
@@ -56,6 +60,7 @@ fn write_file(host: &str, path: &str, line: &str) -> Turn {
             "apply_patch",
             format!("*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n").into(),
         ),
+        "opencode" => Turn::Tool("write", json!({"path": path, "content": input["content"]})),
         _ => Turn::Tool("write_file", input),
     }
 }
@@ -65,7 +70,8 @@ fn implements_reviews_and_meets_a_rate_limit(host: &str) {
         connected("1. `a.txt` — write a\n   - verify: `grep -q A a.txt`", "- `test -s a.txt`");
     let client = format!("preset = '{host}'\nprogram = '{}'\nbackoff = '10ms'", program(host));
     project.config(&format!("[agent]\n{client}\n[reviewer]\n{client}"));
-    model.script(vec![Turn::TooManyRequests]);
+    // opencode itself tries again for a minute and a half after a rate limit.
+    model.script(vec![if host == "opencode" { Turn::NoCredit } else { Turn::TooManyRequests }]);
     assert_eq!(project.json("dev --no-reviewer", 4)["error"]["code"], "quota");
 
     model.script(vec![write_file(host, "a.txt", "A"), Turn::Text("done".into())]);
@@ -171,6 +177,66 @@ fn writes_an_independent_test(host: &str) {
     assert!(sent.contains("independent tester") && !sent.contains("how it is done"));
 }
 
+/// The user's own settings stay in force, in whichever variable they are.
+fn opencode_keeps_to_its_directory_and_its_role() {
+    let (mut project, model) =
+        connected("1. `a.txt` — write a\n   - verify: `grep -q A a.txt`", "- `test -s a.txt`");
+    let settings = project.sh("cat ~/.config/opencode/opencode.json && rm -r ~/.config");
+    project.env.extend([
+        ("OPENCODE_CONFIG_CONTENT".into(), settings),
+        ("PWD".into(), project.outside("tmp").display().to_string()),
+    ]);
+    let client = format!("preset = 'opencode'\nprogram = '{}'", program("opencode"));
+    project.with_remote().config(&format!("[agent]\n{client}\n[reviewer]\n{client}"));
+    let push = Turn::Tool("shell", json!({"command": "git push origin HEAD:refs/heads/pushed"}));
+    model.script(vec![push, write_file("opencode", "a.txt", "A"), Turn::Text("done".into())]);
+    assert!(project.json("dev --no-reviewer", 0)["usage"]["cost_usd"].as_f64().unwrap() > 0.0);
+    assert_eq!(project.sh("git ls-remote origin pushed"), "");
+
+    let touch = Turn::Tool("shell", json!({"command": "touch ~/reviewed"}));
+    model.script(vec![touch, Turn::Text(r#"{"verdict": "accept", "findings": []}"#.into())]);
+    project.json("review", 0);
+    assert!(model.requests().last().unwrap().contains("No tool named"));
+    assert!(!project.outside("reviewed").exists());
+}
+
+fn gemini_reads_in_no_file_for_an_at_sign() {
+    let (project, model) = connected(STEPS, DONE);
+    project.config(&format!("[reviewer]\npreset = 'gemini'\nprogram = '{}'", program("gemini")));
+    project.write("Test", "what the file holds\n").commit().write("A.java", "@Test void a() {}\n");
+    model.script(vec![Turn::Text(r#"{"verdict": "accept", "findings": []}"#.into())]);
+    project.json("review", 0);
+    let sent = model.requests().concat();
+    assert!(sent.contains("@Test void a()") && !sent.contains("what the file holds"), "{sent}");
+}
+
+fn codex_gets_through_its_sandbox_by_the_tools() {
+    let (mut project, model) =
+        connected("1. `a.txt` — a", "- run: `test -s a.txt -a \"$GOFLAGS\" = -x`");
+    project.env.push(("GOFLAGS".into(), "-x".into()));
+    project.sh("alfred install --host codex && echo A > a.txt");
+    project.edit(
+        ".codex/config.toml",
+        "command =",
+        "default_tools_approval_mode = \"approve\"\ncommand =",
+    );
+    model.script(vec![
+        Turn::Tool("exec_command", json!({"cmd": "alfred checklist init", "login": false})),
+        Turn::Tool("checklist_init", json!({})),
+        Turn::Tool("checklist_complete", json!({"id": "C1"})),
+        Turn::Text("done".into()),
+    ]);
+    project
+        .sh(&format!("echo go | '{}' exec --json --sandbox workspace-write -", program("codex")));
+    let answer = &model.requests()[1];
+    assert!(
+        answer.contains("call its MCP tools, which run outside it"),
+        "{}",
+        &answer[answer.find("function_call_output").unwrap()..]
+    );
+    project.alfred("checklist status").exits(0);
+}
+
 macro_rules! client_tests {
     ($($name:ident: $body:expr;)*) => {$(
         #[test]
@@ -185,6 +251,11 @@ client_tests! {
     claude_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("claude");
     codex_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("codex");
     gemini_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("gemini");
+    opencode_as_agent_and_reviewer: implements_reviews_and_meets_a_rate_limit("opencode");
+    opencode_as_tester: writes_an_independent_test("opencode");
+    opencode_in_its_role: opencode_keeps_to_its_directory_and_its_role();
+    gemini_and_an_at_sign: gemini_reads_in_no_file_for_an_at_sign();
+    codex_in_its_sandbox: codex_gets_through_its_sandbox_by_the_tools();
     claude_as_tester: writes_an_independent_test("claude");
     codex_as_tester: writes_an_independent_test("codex");
     gemini_as_tester: writes_an_independent_test("gemini");

@@ -98,3 +98,29 @@ fn every_command_that_the_skill_shows_runs() {
         project.try_sh(command).exits(0).says("\"ok\":true");
     }
 }
+
+#[test]
+fn comments_and_numbers_in_geminis_settings_stay() {
+    let project = Project::new();
+    let mine = "// mine\n{\n    \"ratio\": 1.50, /* why */\n    \"hooks\": {\n        // first\n        \"AfterAgent\": [\n            {\"hooks\": [{\"command\": \"say // done\"}]}\n        ]\n    }\n}\n";
+    project.write(".gemini/settings.json", mine).alfred("install --host gemini").exits(0);
+    let settings = project.read(".gemini/settings.json");
+    for kept in
+        ["// mine", "1.50, /* why */", "// first", "say // done", "alfred hook", "mcpServers"]
+    {
+        assert!(settings.contains(kept), "{settings}");
+    }
+    project.alfred("doctor").never_says("does not parse").never_says("some are missing");
+    project.alfred("install --host gemini --remove").exits(0);
+    assert_eq!(project.read(".gemini/settings.json"), mine);
+    project.write(".claude/settings.json", mine).alfred("install --host claude").exits(2);
+}
+
+#[test]
+fn a_codex_server_from_an_earlier_install_gets_its_variables() {
+    let project = Project::new();
+    project.write(".codex/config.toml", "[mcp_servers.alfred]\ncommand = \"my-alfred\"\n");
+    project.alfred("install --host codex").exits(0);
+    let settings = project.read(".codex/config.toml");
+    assert!(settings.contains("my-alfred") && settings.contains("\"VIRTUAL_ENV\""), "{settings}");
+}

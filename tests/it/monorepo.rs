@@ -41,7 +41,9 @@ fn two_projects_work_side_by_side_in_worktrees_and_never_on_one_branch() {
     let project = two_projects(HONEST);
     project.alfred("-C apps/api dev").exits(0).says("alfred/apps-api-p");
     project.alfred("-C web dev").exits(2).says("apps/api/p, a plan of another project");
+    project.write("web/src/old.txt", "edited\n");
     project.alfred("-C web merge --local --verify true").exits(2).says("another project");
+    project.sh("git restore web");
     project.alfred("-C web dev --worktree").exits(0);
     project.alfred("-C apps/api clean").exits(0);
     project.alfred("-C apps/api merge --local").exits(0);

@@ -156,3 +156,49 @@ fn a_written_cancel_counts_in_bold_and_while_reactions_cannot_be_read() {
     project.alfred("gate watch --once");
     project.alfred("gate status p").says("cancelled by UOWNER: wrong quarter");
 }
+
+#[test]
+fn the_first_look_at_a_long_history_takes_only_its_end() {
+    let (project, slack) = connected(HONEST);
+    for _ in 0..500 {
+        slack.post(json!({"user": "USTRANGER", "text": "hello"}));
+    }
+    slack.post(json!({"user": "UOWNER", "text": "[Spec Gate] p"}));
+    slack.reply("UOWNER", "[CANCEL] not now");
+    project.alfred("gate watch --once").says("only the channel's newest 20 messages");
+    assert_eq!(project.json("gate status p", 0)["gate"]["state"], "cancelled");
+    project.alfred("gate watch --once").never_says("newest");
+}
+
+#[test]
+#[ignore = "needs openssl and Python"]
+fn a_certificate_is_trusted_when_the_system_trusts_its_issuer() {
+    let (mut project, _slack) = connected(HONEST);
+    let request = "openssl req -x509 -newkey rsa:2048 -nodes";
+    project.sh(&format!(
+        "cd; {request} -subj /CN=company -keyout ca.key -out ca.pem
+         {request} -subj /CN=proxy -keyout own.key -out own.pem -CA ca.pem -CAkey ca.key \
+             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    ));
+    let serve = r#"
+import http.server, ssl
+class Slack(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(b'HTTP/1.0 200 OK\r\nContent-Length: 25\r\n\r\n{"ok":true,"messages":[]}')
+server, tls = http.server.HTTPServer(("127.0.0.1", 0), Slack), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+tls.load_cert_chain("../own.pem", "../own.key")
+server.socket = tls.wrap_socket(server.socket, server_side=True)
+open("../port", "w").write(str(server.server_port))
+server.serve_forever()
+"#;
+    let mut server = project.command("python3").args(["-c", serve]).spawn().unwrap();
+    project.wait_for("test -s ~/port");
+    let url = format!("https://127.0.0.1:{}/api", project.read("../port"));
+    project.env.push(("ALFRED_SLACK_API_URL".into(), url));
+    let unknown = project.alfred("gate watch --once");
+    project.env.push(("SSL_CERT_FILE".into(), project.outside("ca.pem").display().to_string()));
+    let known = project.alfred("gate watch --once");
+    server.kill().and_then(|()| server.wait()).unwrap();
+    unknown.says("UnknownIssuer");
+    known.exits(0).never_says("failed");
+}

@@ -48,6 +48,7 @@ impl Dispatcher<'_> {
                     title: TITLE.into(),
                     state: "passed",
                     attempts: 1,
+                    agent: None,
                     commit: Some(commit),
                     outside: Vec::new(),
                     usage: options.allowance.spent().since(before),

@@ -36,6 +36,20 @@ impl Dispatcher<'_> {
                 run.steps.push(self.announce(&task, None, &[]));
                 None
             }
+            Err(Error { code: Code::StepFailed, message, .. })
+                if task.step.is_some()
+                    && let Some(next) = self.agent.of_rank(task.rank + 1) =>
+            {
+                let saved =
+                    slot.save(self.ctx)?.map(|it| format!("; the work is saved as {}", it.name));
+                let why = message.lines().next().unwrap_or_default();
+                self.ctx.warn(format!(
+                    "{why}{}\n{} takes over",
+                    saved.unwrap_or_default(),
+                    next.full_name()
+                ));
+                Some(task.handed_to(next.rank, &message))
+            }
             Err(error) => {
                 run.steps.push(self.announce(&task, None, &[]));
                 return Err(self.put_by(slot, &task, error));
@@ -133,7 +147,8 @@ impl Dispatcher<'_> {
             id: task.id().into(),
             title: task.title().into(),
             state,
-            attempts: task.attempts,
+            attempts: task.earlier_attempts + task.attempts,
+            agent: task.agent.clone(),
             commit,
             outside,
             usage: task.usage,

@@ -5,7 +5,7 @@ use super::{Hook, Intervention, Reply};
 use crate::checklist::{ItemStatus, Validations};
 use crate::config::StopPolicy;
 use crate::hosts::context::{self, defused};
-use crate::model::Result;
+use crate::model::{IN_A_SANDBOX, Result};
 use crate::ops::modes::Mode;
 use crate::ops::status::{self, Phase, PlanStatus, StatusReport};
 use crate::plan::{Header, PLAN_FILE, PlanRef, Status};
@@ -34,7 +34,8 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     count_stop(hook, &report, blocks)?;
     match reason {
         Some(reason) if blocks => {
-            reply.intervention = Some(Intervention::Block(format!("{OPENING} {reason}")))
+            reply.intervention =
+                Some(Intervention::Block(format!("{OPENING} {reason}\n{IN_A_SANDBOX}")))
         }
         Some(_) => reply.for_user.push(
             "alfred: the agent has stopped with work that no check has proved; see `alfred status`"

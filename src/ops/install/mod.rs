@@ -1,5 +1,6 @@
 //! Registers alfred with an agent's host: hooks, the MCP server, the skill and the slash commands.
 
+mod json_file;
 mod places;
 mod settings;
 

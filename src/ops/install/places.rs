@@ -4,11 +4,21 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-pub use crate::config::Preset as Host;
 use crate::model::{Code, Error, Result, text};
 use crate::ops::modes::MODES;
 
 const SKILL: &str = include_str!("../../plugin/skills/alfred/SKILL.md");
+
+/// An agent's client that can call alfred's hooks and tools.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    Claude,
+    Codex,
+    Gemini,
+}
 
 /// The files in which one host keeps its settings.
 pub struct Places {

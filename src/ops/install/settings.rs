@@ -1,10 +1,16 @@
 //! Adds alfred's entries to a host's settings, or takes them out. Everything else stays, in its order.
 
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Host;
-use crate::sys::files::BOM;
+use super::json_file::JsonFile;
+use crate::sys::process::{AGENT_MARK, SLACK_TOKEN};
+
+/// Codex hands a server only a few variables, and these are what tests, reviewers and Slack go by.
+const CODEX_VARIABLES: &str = "VIRTUAL_ENV CONDA_PREFIX PYTHONPATH NODE_OPTIONS NODE_PATH CARGO_HOME \
+    CARGO_TARGET_DIR RUSTUP_HOME GOPATH GOFLAGS JAVA_HOME GEM_HOME GEM_PATH XDG_CACHE_HOME XDG_CONFIG_HOME \
+    SSL_CERT_FILE SSL_CERT_DIR HTTPS_PROXY HTTP_PROXY NO_PROXY CODEX_HOME ANTHROPIC_API_KEY OPENAI_API_KEY \
+    GEMINI_API_KEY";
 
 type Edited = Result<Option<String>, String>;
 
@@ -38,7 +44,7 @@ fn is_ours(handler: &Value) -> bool {
 
 /// Adds alfred's hooks to a host's settings, or removes them.
 pub fn hooks(json: Option<&str>, host: Host, remove: bool) -> Edited {
-    edit_table(json, "hooks", |hooks| {
+    edit_table(json, host, "hooks", |hooks| {
         for (event, matcher) in events(host) {
             let groups = hooks
                 .entry(event)
@@ -79,7 +85,7 @@ pub fn server(text: Option<&str>, host: Host, remove: bool) -> Edited {
     if host == Host::Codex {
         return codex_server(text, remove);
     }
-    edit_table(text, "mcpServers", |servers| {
+    edit_table(text, host, "mcpServers", |servers| {
         if remove {
             servers.shift_remove("alfred");
         } else {
@@ -92,13 +98,12 @@ pub fn server(text: Option<&str>, host: Host, remove: bool) -> Edited {
 /// The text stays as it is when nothing changes. A file that ends up empty goes.
 fn edit_table(
     json: Option<&str>,
+    host: Host,
     key: &str,
     change: impl FnOnce(&mut Map<String, Value>) -> Result<(), String>,
 ) -> Edited {
-    let text = json.unwrap_or_default().trim_start_matches(BOM);
-    let mut settings: Map<String, Value> =
-        serde_json::from_str(if text.trim().is_empty() { "{}" } else { text })
-            .map_err(|cause| cause.to_string())?;
+    let file = JsonFile::parse(json.unwrap_or_default(), host == Host::Gemini)?;
+    let mut settings = file.settings();
     let table = settings
         .entry(key)
         .or_insert(json!({}))
@@ -112,20 +117,7 @@ fn edit_table(
     if table.is_empty() {
         settings.shift_remove(key);
     }
-    Ok((!settings.is_empty()).then(|| in_style_of(text, &settings)))
-}
-
-fn in_style_of(earlier: &str, settings: &Map<String, Value>) -> String {
-    let indents = earlier
-        .lines()
-        .map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
-    let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or("  ");
-    let mut bytes = Vec::new();
-    let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
-    let _ = settings.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, formatter));
-    let text = String::from_utf8_lossy(&bytes).into_owned()
-        + if earlier.ends_with('}') { "" } else { "\n" };
-    if earlier.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+    Ok(file.rewritten(&settings))
 }
 
 fn codex_server(toml: Option<&str>, remove: bool) -> Edited {
@@ -140,18 +132,20 @@ fn codex_server(toml: Option<&str>, remove: bool) -> Edited {
         .or_insert(implicit.into())
         .as_table_like_mut()
         .ok_or("`mcp_servers` is not a table")?;
-    if servers.contains_key("alfred") != remove {
+    let lacks_variables = servers.get("alfred").is_none_or(|it| it.get("env_vars").is_none());
+    if remove && servers.remove("alfred").is_none() || !remove && !lacks_variables {
         return Ok(toml.map(str::to_owned));
     }
-    if remove {
-        servers.remove("alfred");
-    } else {
+    if !remove {
         let mut server = toml_edit::Table::new();
         server["command"] = toml_edit::value("alfred");
         server["args"] = toml_edit::value(toml_edit::Array::from_iter(["mcp"]));
         // A validation runs the project's tests, and Codex would give up after a minute.
         server["tool_timeout_sec"] = toml_edit::value(1800);
-        servers.insert("alfred", server.into());
+        let names = CODEX_VARIABLES.split_whitespace().chain([SLACK_TOKEN, AGENT_MARK]);
+        let server = servers.entry("alfred").or_insert(server.into()).as_table_like_mut();
+        let server = server.ok_or("`mcp_servers.alfred` is not a table")?;
+        server.insert("env_vars", toml_edit::value(toml_edit::Array::from_iter(names)));
     }
     Ok(Some(document.to_string()).filter(|text| !text.trim().is_empty()))
 }

@@ -11,6 +11,7 @@ pub enum Turn {
     /// A tool's name and arguments; for Codex's `apply_patch` the arguments are one string.
     Tool(&'static str, Value),
     TooManyRequests,
+    NoCredit,
 }
 
 pub struct Model {
@@ -71,6 +72,12 @@ fn respond(turn: &Turn, events: Vec<Value>) -> Response<std::io::Cursor<Vec<u8>>
             .with_status_code(429)
             .with_header(typed("application/json"));
     }
+    if matches!(turn, Turn::NoCredit) {
+        let error = json!({"type": "error", "error": {"type": "invalid_request_error", "message": "Your credit balance is too low"}});
+        return Response::from_string(error.to_string())
+            .with_status_code(400)
+            .with_header(typed("application/json"));
+    }
     let frame = |event: &Value| {
         format!(
             "{}data: {event}\n\n",
@@ -93,7 +100,7 @@ fn claude(turn: &Turn, id: usize) -> Vec<Value> {
             json!({"type": "text_delta", "text": text}),
             "end_turn",
         ),
-        Turn::TooManyRequests => return Vec::new(),
+        Turn::TooManyRequests | Turn::NoCredit => return Vec::new(),
     };
     let message = json!({"id": format!("msg_{id}"), "type": "message", "role": "assistant", "model": "scripted", "content": [], "usage": {"input_tokens": 100, "output_tokens": 1}});
     vec![
@@ -112,13 +119,16 @@ fn codex(turn: &Turn, id: usize) -> Vec<Value> {
         Turn::Tool(name, Value::String(input)) => {
             json!({"type": "custom_tool_call", "call_id": call_id, "name": name, "input": input})
         }
+        Turn::Tool(name @ "exec_command", input) => {
+            json!({"type": "function_call", "call_id": call_id, "name": name, "arguments": input.to_string()})
+        }
         Turn::Tool(name, input) => {
             json!({"type": "function_call", "call_id": call_id, "name": name, "namespace": "mcp__alfred", "arguments": input.to_string()})
         }
         Turn::Text(text) => {
             json!({"type": "message", "role": "assistant", "id": format!("msg_{id}"), "content": [{"type": "output_text", "text": text}]})
         }
-        Turn::TooManyRequests => return Vec::new(),
+        Turn::TooManyRequests | Turn::NoCredit => return Vec::new(),
     };
     let response = json!({"id": format!("resp_{id}"), "usage": {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}});
     vec![
@@ -132,7 +142,7 @@ fn gemini(turn: &Turn, _: usize) -> Vec<Value> {
     let part = match turn {
         Turn::Tool(name, input) => json!({"functionCall": {"name": name, "args": input}}),
         Turn::Text(text) => json!({"text": text}),
-        Turn::TooManyRequests => return Vec::new(),
+        Turn::TooManyRequests | Turn::NoCredit => return Vec::new(),
     };
     let usage =
         json!({"promptTokenCount": 100, "candidatesTokenCount": 20, "totalTokenCount": 120});

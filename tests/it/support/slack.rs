@@ -127,11 +127,14 @@ impl Workspace {
 
     fn answer(&mut self, method: &str, mut arguments: Value) -> Value {
         let page = |wanted: &dyn Fn(&Value) -> bool| {
-            let all: Vec<&Value> = self
+            let mut all: Vec<&Value> = self
                 .messages
                 .iter()
                 .filter(|message| message["channel"] == arguments["channel"] && wanted(message))
                 .collect();
+            if method == "conversations.history" {
+                all.reverse();
+            }
             let from: usize =
                 arguments["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
             let next = if from + 2 < all.len() { (from + 2).to_string() } else { String::new() };
