@@ -6,7 +6,8 @@ use super::App;
 use crate::agent::{Agent, Allowance};
 use crate::model::{Code, Ctx, Error, Exit, Result};
 use crate::ops::draft::Wish;
-use crate::ops::plans::{self, ImportOptions, PlanList, Shown};
+use crate::ops::import;
+use crate::ops::plans::{self, PlanList, Shown};
 use crate::plan::import::Format;
 use crate::plan::template::{Draft, DraftStep, Size};
 use crate::plan::{Kind, Lang};
@@ -70,7 +71,7 @@ pub enum Command {
         after_help = "Example:\n  alfred plan import specs/001-login/tasks.md --done \"npm test\""
     )]
     Import {
-        /// The other tool's file
+        /// The other tool's file, or - for standard input
         file: PathBuf,
         /// Its format [default: detected]
         #[arg(long, value_name = "FORMAT")]
@@ -81,6 +82,9 @@ pub enum Command {
         /// Show the plan, and write nothing
         #[arg(long)]
         dry_run: bool,
+        /// Have this preset or command convert a file that has no tool's marks
+        #[arg(long, value_name = "NAME", conflicts_with_all = ["dry_run", "from"])]
+        agent: Option<String>,
     },
 }
 
@@ -137,20 +141,23 @@ impl Command {
                     plan,
                 }))
             }
-            Self::Import { file, from, done, dry_run } => app.show(plans::import(
-                repo,
-                ctx,
-                &ImportOptions { file: &file, format: from, done: &done, dry_run },
-            )),
+            Self::Import { file, from, done, dry_run, agent } => {
+                let agent = named_agent(repo, agent.as_deref());
+                let options =
+                    import::Options { file: &file, format: from, done: &done, dry_run, agent };
+                app.show(import::import(repo, ctx, &options))
+            }
         }
     }
 }
 
+fn named_agent(repo: &Repo, name: Option<&str>) -> Option<Agent> {
+    Agent::choose(&repo.config.agent, Some(name?), &Allowance::new(None, false))
+}
+
 impl New {
     fn run(mut self, app: &App, repo: &Repo) -> Result<Exit> {
-        let agent = self.agent.as_deref().and_then(|name| {
-            Agent::choose(&repo.config.agent, Some(name), &Allowance::new(None, false))
-        });
+        let agent = named_agent(repo, self.agent.as_deref());
         if self.step.iter().chain(&self.done).any(|text| text.trim().is_empty()) {
             return Err(Error::new(Code::Usage, "a --step or a --done is empty"));
         }
@@ -174,7 +181,8 @@ impl New {
         app.show(match agent {
             Some(agent) => {
                 let insists_on_kind = self.kind.is_some();
-                let wish = Wish { wanted: &draft, insists_on_kind, answer: self.answer };
+                let wish =
+                    Wish { wanted: &draft, insists_on_kind, answer: self.answer, source: None };
                 crate::ops::draft::with_agent(repo, &app.ctx, &agent, wish)
             }
             None => plans::new(repo, &app.ctx, &draft),

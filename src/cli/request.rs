@@ -45,6 +45,7 @@ impl Args {
             wanted: &wanted,
             insists_on_kind: self.kind.is_some(),
             answer: self.answer,
+            source: None,
         };
         let written = draft::with_agent(repo, ctx, &agent, request)?;
         if written.checked.exit != Exit::Passed {

@@ -7,6 +7,7 @@ mod detect;
 pub mod doctor;
 pub mod draft;
 pub mod explain;
+pub mod import;
 pub mod init;
 pub mod install;
 mod landed;

@@ -1,18 +1,16 @@
-//! Writing, importing and checking plans.
-
-use std::path::Path;
+//! Writing and checking plans.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::config::Require;
 use crate::model::{Code, Ctx, Error, Exit, Finding, Result, Rule};
-use crate::plan::import::{self, Format};
+use crate::plan::import::Format;
 use crate::plan::template::Draft;
 use crate::plan::{self, Kind, Plan, PlanRef, Status};
 use crate::policy::Policy;
 use crate::select::Listed;
-use crate::sys::files;
+
 use crate::workspace::{CheckResult, Repo, Runner};
 
 /// The result of `plan list`.
@@ -152,51 +150,4 @@ pub fn new(repo: &Repo, ctx: &Ctx, draft: &Draft) -> Result<Written> {
             .hint("alfred plan new \"Refuse expired coupons\""));
     }
     write(repo, ctx, &repo.plans.claim(&draft.title)?, draft.render())
-}
-
-/// What `plan import` is asked to do.
-pub struct ImportOptions<'a> {
-    pub file: &'a Path,
-    pub format: Option<Format>,
-    pub done: &'a [String],
-    pub dry_run: bool,
-}
-
-/// Turns another tool's plan into one of alfred's.
-pub fn import(repo: &Repo, ctx: &Ctx, options: &ImportOptions) -> Result<Written> {
-    let source = files::read_input(options.file, plan::SIZE_LIMIT)?;
-    let Some(format) =
-        options.format.or_else(|| import::detect(&files::resolve(options.file), &source))
-    else {
-        let message =
-            format!("{} holds no tasks in a format that alfred knows", options.file.display());
-        return Err(Error::new(Code::BadInput, message)
-            .hint("an alfred plan needs no import: save it as docs/plans/NAME/plan.md")
-            .hint("--from names one: superpowers, spec-kit, openspec, ralphex, kiro, ralph"));
-    };
-    let import::Import { mut draft, left_out } = import::import(options.file, &source, format)?;
-    draft.commands.extend(options.done.iter().cloned());
-    let at = if options.dry_run {
-        repo.plans.places_for(&draft.title).next().unwrap_or_default()
-    } else {
-        repo.plans.claim(&draft.title)?
-    };
-    let mut checked = check(repo, ctx, Plan::parse(&at, draft.render())?, false)?;
-    // An imported plan that passes the check is ready for work at once.
-    if checked.exit == Exit::Passed {
-        checked.plan = checked.plan.with_status(&Status::InProgress)?;
-        checked.next = format!("alfred dev {}", at.arg());
-    }
-    if draft.commands.is_empty() {
-        ctx.warn("the source names no command that must pass, so the plan stays in planning: add one under 'Done when', or import with --done CMD");
-    }
-    if !options.dry_run {
-        checked.plan.save()?;
-    }
-    Ok(Written {
-        checked: Checked { exit: Exit::Passed, ..checked },
-        written: !options.dry_run,
-        format: Some(format),
-        left_out,
-    })
 }

@@ -224,10 +224,13 @@ fn read_keys(at: &PlanRef, text: &str, yaml: &Range<usize>) -> Result<Keys> {
     Ok(keys.unwrap_or_default())
 }
 
-/// Where another tool's document starts. A rule on its first line is no front matter.
-pub(super) fn body_start(text: &str) -> usize {
+/// The front matter of another tool's document, and where its body starts. A rule on its first
+/// line is no front matter.
+pub(super) fn foreign_front(text: &str) -> (&str, usize) {
     let is_yaml = |yaml: &Range<usize>| {
         text[yaml.clone()].split_whitespace().next().is_some_and(|key| key.ends_with(':'))
     };
-    locate(text).filter(|(yaml, _)| is_yaml(yaml)).map_or(0, |(_, start)| start)
+    locate(text)
+        .filter(|(yaml, _)| is_yaml(yaml))
+        .map_or(("", 0), |(yaml, start)| (&text[yaml], start))
 }

@@ -116,3 +116,108 @@ fn details_and_files_are_kept_and_the_rest_is_reported() {
     );
     project.alfred("plan import README.md").exits(2).says("--from");
 }
+
+#[test]
+fn plans_in_prose_give_their_own_steps_files_and_commands() {
+    let both = "Add a level Wire the knob";
+    let cases = [
+        (
+            "claude.md",
+            "Add a level (`lamp/dim.py`) Wire the knob",
+            "lamp/dim.py",
+            "pytest tests/test_dim.py null",
+        ),
+        (
+            "cursor.md",
+            "Phase 1: add a level to lamp/dim.py Wire the knob, then run `npm test`",
+            "lamp/dim.py",
+            "npm test",
+        ),
+        (
+            "execplan.md",
+            "Milestone 1 adds a level. It lives in `lamp/dim.py`. Milestone 2 wires the knob. Edit `lamp/knob.py`.",
+            "lamp/dim.py",
+            "npm test",
+        ),
+        ("gsd.md", both, "lamp/dim.py", "cd lamp && pytest -q make test null"),
+        ("task-master.json", both, "null", "go test ./..."),
+        ("bmad.md", "Add a level (AC: 1) Wire the knob", "lamp/dim.py", "npm test"),
+        ("phases.md", both, "lamp/dim.py", "make test make lint null"),
+        ("issue.md", "Dim the lamp", "null", "cargo test"),
+    ];
+    let project = Project::new();
+    for (name, titles, first_file, conditions) in cases {
+        let result = imported(&project, name, "--dry-run");
+        let plan = &result["plan"];
+        assert_eq!(result["format"], name.split('.').next().unwrap());
+        assert_eq!(column(&plan["steps"], "title"), titles);
+        assert_eq!(plan["steps"][0]["files"][0].as_str().unwrap_or("null"), first_file, "{name}");
+        assert_eq!(column(&plan["conditions"], "command"), conditions, "{name}");
+        assert_eq!(plan["status"], "in-progress", "{name}");
+
+        let text = project.read(&format!("{SOURCE}/tests/fixtures/import/{name}"));
+        project.write("../saved", &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+        let saved = project.json("plan import ../saved --dry-run", 0);
+        assert_eq!(saved["plan"]["steps"], plan["steps"], "{name}");
+    }
+}
+
+#[test]
+fn what_would_be_lost_is_said() {
+    let project = Project::new();
+    for (name, lost) in [
+        ("cursor.md", "the cancelled task 'Paint it'"),
+        ("execplan.md", "the section 'Progress'"),
+        ("execplan.md", "`npm install`: set-up"),
+        ("task-master.json", "the tag 'later'"),
+    ] {
+        let left_out = imported(&project, name, "--dry-run")["left_out"].to_string();
+        assert!(left_out.contains(lost), "{name}: {left_out}");
+    }
+}
+
+#[test]
+fn an_issue_comes_from_standard_input_and_its_criteria_are_requirements() {
+    let project = Project::new();
+    let issue = project.read(&format!("{SOURCE}/tests/fixtures/import/issue.md"));
+    project.feed("plan import -", &issue).exits(0).says("the whole work is one");
+    let plan = &project.json("plan show", 0);
+    assert_eq!(column(&plan["requirements"], "text"), "The lamp is half as bright at 50");
+    project.feed("plan import -", "").exits(2).says("standard input holds no tasks");
+}
+
+#[test]
+fn a_list_with_no_tools_marks_is_called_a_guess() {
+    let project = Project::new();
+    project.write("../todo.md", "# Lamp\n\n- [ ] Add a level\n- [ ] Wire the knob\n");
+    project.alfred("plan import ../todo.md --dry-run").exits(0).says("its steps are a guess");
+    assert_eq!(project.json("plan import ../todo.md --dry-run", 0)["format"], "outline");
+}
+
+#[test]
+fn a_flat_file_among_the_plans_is_pointed_out_until_it_is_imported() {
+    let project = Project::new();
+    let text = plan_text("1. Add a level\n   - verify: `test -f dim.py`", "- `test -f dim.py`");
+    project.write("docs/plans/lamp.md", &text);
+    project.alfred("status").says("alfred plan import docs/plans/lamp.md");
+    let result = project.json("plan import docs/plans/lamp.md", 0);
+    assert_eq!(result["plan"]["path"], "docs/plans/lamp/plan.md");
+    assert_eq!(column(&result["plan"]["steps"], "verify"), "test -f dim.py");
+    project.alfred("status").never_says("plan import");
+}
+
+#[test]
+fn an_agent_converts_only_what_no_reader_knows_and_its_own_commands_are_named() {
+    let project = Project::new();
+    project
+        .write("../notes.txt", "Two files, please.\nCheck with grep -q A a.txt\n")
+        .write("../converted", &plan_text(STEPS, "- `grep -q A a.txt`\n- `make own`"))
+        .role("agent", "cat ~/converted");
+    project.alfred("plan import ../notes.txt").exits(2).says("--agent");
+    project.alfred("plan import ../notes.txt --agent agent").exits(0).says("`make own`");
+    assert!(project.read("../prompt-plan-1").contains("Check with grep -q A a.txt"));
+    assert_eq!(project.json("plan show", 0)["plan"]["status"], "planning");
+
+    assert_eq!(imported(&project, "gsd.md", "--agent agent")["format"], "gsd");
+    assert_eq!(project.calls().len(), 1);
+}

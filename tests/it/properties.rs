@@ -140,7 +140,7 @@ fn fuzz_imports_never_panic_or_gain_a_command() {
         files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
     fuzz(&Vec::from_iter(seeds), |text| {
         let Some(Ok(found)) = import::detect("x".as_ref(), text)
-            .map(|format| import::import("x".as_ref(), text, format))
+            .map(|format| import::import("x".as_ref(), text, format, "/project".as_ref()))
         else {
             return;
         };

@@ -36,6 +36,11 @@ pub fn told_to_run(text: &str) -> Vec<String> {
     found
 }
 
+/// Plain text with backticks, as the text of a node has its code spans.
+pub fn with_spans(text: &str) -> String {
+    regex!("`([^`]+)`").replace_all(text, format!("{OPEN}${{1}}{CLOSE}")).into_owned()
+}
+
 /// Whether words say that a command should fail, as at red.
 pub fn expects_failure(words: &str) -> bool {
     regex!(r"(?-u:\b)RED(?-u:\b)|(?:be|is|are|go|goes) red(?-u:\b)|(?i:(?:verify|confirm|ensure|see|watch|check|sure|should|must|expect\w*)(?-u:\b)[^.\x01]{0,40}(?-u:\b)fail(?:s|ing|ure)?(?-u:\b)|failing (?:\S+ ){0,2}tests?)").is_match(words)
@@ -52,8 +57,10 @@ fn objection(command: &str) -> Option<&'static str> {
         (regex!(r"(?m)(?:^|&& *|; *)(?:git|gh) ").is_match(command), "git housekeeping"),
         (!command.lines().all(|line| wording::is_shaped(line, false) || command.contains('\n')), "not a whole command"),
         (rewrites, "it rewrites files"),
-        (regex!(r"(?m)(?:^| )(?:install|add|ci|generate|codegen|migrate|init|tidy|upgrade|deploy|publish|apply|destroy|push)(?:$| )|^(?:mkdir|rm|cp|mv|touch|chmod|cat|ls|open) ").is_match(command), "set-up, not a check"),
-        (regex!(r"(?:run|npm|yarn|pnpm) (?:dev|start|serve)(?:$| )|--(?:serve|watch)(?:$| )|runserver|compose up").is_match(command), "it never ends"),
+        (regex!(r#"(?:^|[ "'=])(?:/Users/|/home/|~/|[A-Z]:[/\\])|(?:^| )cd "?/"#).is_match(command), "it names a path outside this project"),
+        (regex!(r"(?m)(?:^| )(?:install|add|ci|create-\S+|generate|codegen|migrate|init|tidy|upgrade|deploy|publish|apply|destroy|push)(?:$| )|^(?:mkdir|rm|cp|mv|touch|chmod|cat|ls|open) ").is_match(command), "set-up, not a check"),
+        (regex!(r"(?:run|npm|yarn|pnpm) (?:dev|start|serve)(?:$| )|--(?:serve|watch)(?:$| )|runserver|compose up|(?:make|just|cargo|tauri) (?:run|dev|serve|start|logs?)$").is_match(command), "it never ends"),
+        (regex!(r"\| *e?grep (?:-[A-Za-uw-z]+ )*.?(?i:[a-z|(]*(?:error|fail|warning))").is_match(command) && !command.starts_with('!'), "it only picks out lines for a person"),
         (Command::line(command, 0).cannot_fail(), "it cannot fail"),
     ];
     objections.iter().find(|(applies, _)| *applies).map(|(_, why)| *why)
@@ -62,7 +69,13 @@ fn objection(command: &str) -> Option<&'static str> {
 impl Import {
     /// The command if it is a check. `against` is what the words around it have against that.
     pub(super) fn vet(&mut self, command: &str, against: Option<&str>) -> Option<String> {
-        let command = command.trim().trim_start_matches("$ ");
+        let mut command = command.trim().trim_start_matches("$ ").to_owned();
+        if !self.root.is_empty() {
+            command = command
+                .replace(&format!("cd {} && ", self.root), "")
+                .replace(&format!("{}/", self.root), "");
+        }
+        let command = command.as_str();
         let why = against.or_else(|| objection(command));
         self.left_out.extend(why.map(|why| {
             format!("`{}`: {why}", crate::model::text::clip(&command.replace('\n', "; "), 100))

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use super::Import;
+use super::commands::with_spans;
 use crate::model::text::{indent, markdown_text, printable};
-use crate::plan::markdown::{CLOSE, OPEN};
+
 use crate::plan::template::DraftStep;
 
 #[derive(Deserialize)]
@@ -69,10 +70,7 @@ fn step_of(story: &Story, import: &mut Import) -> DraftStep {
             .captures(criterion)
         {
             Some(found) => import.offer(&mut step, &found[1], None),
-            None => import.offer_from(
-                &mut step,
-                &crate::regex!("`([^`]+)`").replace_all(criterion, format!("{OPEN}${{1}}{CLOSE}")),
-            ),
+            None => import.offer_from(&mut step, &with_spans(criterion)),
         }
     }
     step

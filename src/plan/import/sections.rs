@@ -1,7 +1,8 @@
 //! superpowers and ralphex: a task is a heading.
 
+use super::Import;
 use super::commands::expects_failure;
-use super::{Document, Import};
+use super::document::{Document, level};
 use crate::plan::markdown::{Kind, Node, after_label, display, leading_span, spans};
 use crate::plan::template::DraftStep;
 use crate::regex;
@@ -12,10 +13,6 @@ pub fn task_title(node: &Node) -> Option<String> {
     let found = regex!(r"^(?:Task|Iteration) [0-9]+(?:\.[0-9]+)*[a-z]?(?: *[:.—–-] *| +|$)(.*)")
         .captures(&heading)?;
     Some(if found[1].is_empty() { heading.clone() } else { found[1].to_owned() })
-}
-
-fn level(node: &Node) -> Option<usize> {
-    if let Kind::Heading(level) = node.kind { Some(level) } else { None }
 }
 
 /// Reads a plan whose tasks are sections.

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::commands::files_in;
-use super::{Document, Format, Import};
+use super::document::Document;
+use super::{Format, Import};
 use crate::plan::markdown::{Kind, Node, display};
 use crate::plan::template::DraftStep;
 use crate::regex;
