@@ -11,6 +11,7 @@ use crate::sys::files;
 use crate::workspace::{Blob, Content, Repo, Tree};
 
 /// The shapes of a file that are not test code.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Shapes {
     pub path: String,
     pub all: Vec<Shape>,

@@ -20,7 +20,7 @@ pub struct Measures {
 }
 
 /// One function's measures, and where it stands.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionMetrics {
     pub file: String,
     pub name: String,

@@ -16,6 +16,7 @@ pub mod reviewer;
 pub mod scanners;
 pub mod security;
 mod stage;
+mod survey_cache;
 pub mod tdd;
 mod test_config;
 mod weakened;

@@ -1,14 +1,14 @@
 //! Both sides of a changed file, parsed where the rules apply to it.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::code::{self, Source};
 use crate::plan::PathSet;
 use crate::workspace::{Content, FileDiff, Repo};
 
 /// A file that the rules on code say nothing of, and why.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NotMeasured {
     pub file: String,
     pub reason: String,

@@ -2,25 +2,30 @@
 
 use bstr::BString;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::duplicates::{self, Shapes};
 use super::limits::{self, FunctionMetrics, Measures};
 use super::parsed::{NotMeasured, Parser};
 use super::report::{Metrics, ReviewReport};
+use super::survey_cache::{Cache, whole_findings};
 use super::{added_lines, code, security};
 use crate::model::{Finding, Result};
 use crate::policy::Policy;
 use crate::workspace::{Content, FileDiff, Repo, Snapshot};
 
 /// What one file holds.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Survey {
     pub path: String,
     /// Of a source file that is measured.
     pub lines: Option<usize>,
     pub functions: Vec<FunctionMetrics>,
+    #[serde(with = "whole_findings")]
     pub over_limits: Vec<Finding>,
+    #[serde(with = "whole_findings")]
     pub secrets: Vec<Finding>,
+    #[serde(with = "whole_findings")]
     unfinished: Vec<Finding>,
     shapes: Option<Shapes>,
     not_measured: Option<NotMeasured>,
@@ -37,17 +42,15 @@ pub fn survey(
     let files =
         snapshot.files.0.iter().filter(|(path, blob)| blob.is_file() && wanted(&path.to_string()));
     let paths: Vec<&BString> = files.map(|(path, _)| path).collect();
-    let look = |path: &&BString| {
-        let diff =
-            FileDiff::new(path.to_string(), Content::default(), Content::on_disk(repo, path)?);
+    let measure = |diff: &FileDiff| {
         let mut survey =
-            Survey { path: diff.path.clone(), secrets: scanner.scan(&diff), ..Survey::default() };
+            Survey { path: diff.path.clone(), secrets: scanner.scan(diff), ..Survey::default() };
         if repo.test_side.holds(&diff.path) {
-            return Ok(survey);
+            return survey;
         }
-        let parsed = parser.parse(&diff);
+        let parsed = parser.parse(diff);
         survey.not_measured = parsed.not_measured();
-        let Ok(source) = &parsed.after else { return Ok(survey) };
+        let Ok(source) = &parsed.after else { return survey };
         for function in source.functions() {
             survey.functions.push(FunctionMetrics::of(&diff.path, function));
             let over = limits::over_limits(&diff.path, function, limits, Measures::default);
@@ -56,9 +59,21 @@ pub fn survey(
         survey.lines = Some(code::line_count(source.text));
         survey.unfinished = added_lines::check(&parsed);
         survey.shapes = Some(Shapes::of(&parsed));
-        Ok(survey)
+        survey
     };
-    paths.par_iter().with_max_len(1).map(look).collect()
+    let cache = Cache::open(repo, limits);
+    let look = |path: &&BString| {
+        let (path, content) = (path.to_string(), Content::on_disk(repo, path)?);
+        let key = cache.key(&path, &content);
+        let survey = cache
+            .get(&key)
+            .unwrap_or_else(|| measure(&FileDiff::new(path, Content::default(), content)));
+        Ok((key, survey))
+    };
+    let surveys: Vec<_> = paths.par_iter().with_max_len(1).map(look).collect::<Result<_>>()?;
+    let is_whole = paths.len() == snapshot.files.0.values().filter(|it| it.is_file()).count();
+    cache.keep(&surveys, is_whole);
+    Ok(surveys.into_iter().map(|(_, survey)| survey).collect())
 }
 
 /// `review --all`.

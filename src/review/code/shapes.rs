@@ -4,7 +4,7 @@ const MIN_TOKENS: usize = 40;
 const MIN_LINES: usize = 6;
 
 /// The shortest run of statements from one statement on that is long enough to count.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Shape {
     pub hash: u64,
     pub first_line: usize,
