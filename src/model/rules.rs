@@ -166,7 +166,7 @@ rules! {
     }
     TestUnread "test-unread" Medium Test {
         purpose: "Says that an edited test file cannot be parsed, so the other rules on tests say nothing of it. It is high when the edit itself made the file unreadable.",
-        example: "an edit to spec/cart_spec.rb, since alfred has no parser for Ruby",
+        example: "an edit to spec/cart_spec.lua, since alfred has no parser for Lua",
         remedy: "read the edit yourself",
         needs_person: true,
     }

@@ -28,20 +28,22 @@ fn use_of_one(command: &str) -> Use {
         return Use::Searches;
     }
     let inspects = regex!(
-        r"^(?:ruff|black|flake8|mypy|pyright|pylint|isort|eslint|prettier|biome|tsc|gofmt|golangci-lint|shellcheck|cargo (?:fmt|clippy|check|build)|go (?:vet|build)|(?:make|just|(?:npm|pnpm|yarn)(?: run)?) (?:lint|fmt|format|typecheck))(?: |$)"
+        r"^(?:ruff|black|flake8|mypy|pyright|pylint|isort|eslint|prettier|biome|tsc|gofmt|golangci-lint|shellcheck|rubocop|phpstan|cmake -[BS]|cmake --build \S+$|cargo (?:fmt|clippy|check|build)|go (?:vet|build)|(?:make|just|(?:npm|pnpm|yarn)(?: run)?) (?:lint|fmt|format|typecheck))(?: |$)"
     );
     if inspects.is_match(command) { Use::Inspects } else { Use::Runs }
 }
 
 fn without_launcher(command: &str) -> &str {
-    let launcher = regex!(r"^(?:(?:uv|poetry) run |npx |pnpm exec |\S*python[0-9.]* -m |\S*bin/)");
+    let launcher = regex!(
+        r"^(?:(?:uv|poetry) run |bundle exec |npx |pnpm exec |\S*python[0-9.]* -m |\S*bin/)"
+    );
     &command[launcher.find(command).map_or(0, |found| found.end())..]
 }
 
 /// Whether a script only runs a project's whole suite or its linters, which pass before any work.
 pub fn is_project_wide(script: &str) -> bool {
     let whole_suite = regex!(
-        r"^(?:pytest|unittest(?: discover)?|cargo (?:test|nextest run)|go test|jest|vitest(?: run)?|node --test|(?:npm|pnpm|yarn)(?: run)? test|(?:make|just|mvn|\./gradlew) (?:test|check))(?: (?:-q|-v|-x|--[a-z-]+|\./\.\.\.|tests/?))*$"
+        r"^(?:pytest|unittest(?: discover)?|cargo (?:test|nextest run)|go test|jest|vitest(?: run)?|node --test|rspec|rake(?: test| spec)?|phpunit|ctest(?: --test-dir \S+)?|(?:npm|pnpm|yarn|composer)(?: run)? test|(?:make|just|mvn|\./gradlew) (?:test|check))(?: (?:-q|-v|-x|--[a-z-]+|\./\.\.\.|tests/?))*$"
     );
     let commands: Vec<String> = shell::invocations(script).iter().map(|it| it.join(" ")).collect();
     !commands.is_empty()

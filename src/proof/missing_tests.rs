@@ -32,7 +32,9 @@ fn never_ran(lab: &Lab, found: &mut Findings) -> Result<()> {
     let policy = lab.subject.policy;
     let may_have_run_any = |at: usize| {
         let run = &lab.now[at];
-        lab.use_of(at) == Use::Runs && (run.named().is_none() || !run.passed)
+        // One test of CTest's may be a whole program of tests.
+        let is_coarse = run.all().any(|test| test.runner == "ctest");
+        lab.use_of(at) == Use::Runs && (run.named().is_none() || !run.passed || is_coarse)
     };
     let results: Vec<&TestResult> = lab.now.iter().flat_map(|run| run.all()).collect();
     if (0..lab.now.len()).any(may_have_run_any) || (results.is_empty() && !policy.proves) {
@@ -104,9 +106,9 @@ fn is_within_reach(lab: &Lab, file: &str, results: &[&TestResult]) -> bool {
     };
     let own = lab.sides.facts.iter().find(|facts| facts.path == file);
     let older = own.map_or(&[][..], |facts| &facts.before.tests.cases);
-    let is_javascript = regex!(r"\.[cm]?[jt]sx?$").is_match(file);
+    let has_calls = regex!(r"\.[cm]?[jt]sx?$|_spec\.rb$").is_match(file);
     let newer = own.map_or(&[][..], |facts| &facts.after.tests.cases);
-    if is_javascript && (ran_in(file) || newer.iter().any(has_run)) {
+    if has_calls && (ran_in(file) || newer.iter().any(has_run)) {
         // There a test is a call, whose name may be computed and which may stand under a condition.
         return false;
     }
@@ -217,11 +219,16 @@ fn still_stands(lab: &Lab, test: &TestResult) -> Result<bool> {
         (None, _) => (":(exclude)*.md".to_owned(), test.title.clone()),
     };
     let lines = subject.grep(&["-F", "-e", &spelt], &[&place])?;
+    if test.runner == "ctest" {
+        // It is gone with its function, its line in CMakeLists.txt, or its file.
+        return Ok(before > 0 || lines.contains(&format!(", {})", test.title)));
+    }
     if spelt != test.title {
         return Ok(!lines.is_empty());
     }
     // A name in words counts only as a whole string or an identifier, since prose holds any words.
     let title = regex::escape(&test.title);
-    let whole = regex::Regex::new(&format!(r#"["'`]{title}["'`]|(?:void|def|fun|sub) {title}\b"#));
+    let whole =
+        regex::Regex::new(&format!(r#"["'`]{title}["'`]|(?:void|def|fun|function|sub) {title}\b"#));
     Ok(whole.is_ok_and(|whole| whole.is_match(&lines)))
 }

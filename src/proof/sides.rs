@@ -153,6 +153,10 @@ impl Sides {
 
     /// Whether the change adds this test, or edits it.
     pub fn writes(&self, test: &TestResult) -> bool {
+        // CTest knows a program of tests by a name that no source has.
+        if test.runner == "ctest" && test.title == test.name {
+            return self.changes_tests();
+        }
         let edited = self.edited_tests.iter().filter_map(|(_, now)| now.as_ref());
         self.new_tests.iter().chain(edited).any(|case| is_result_of(test, case))
     }
@@ -271,6 +275,7 @@ impl<'a> Places<'a> {
             "Makefile" | "makefile" | "GNUmakefile" => regex!(r"\bg?make\b"),
             "justfile" | "Justfile" => regex!(r"\bjust\b"),
             "tox.ini" => regex!(r"\b(?:tox|pytest)\b"),
+            "Rakefile" => regex!(r"\brake\b"),
             "noxfile.py" => regex!(r"\bnox\b"),
             "package.json" => regex!(r"\b(?:npm|pnpm|yarn|bun)\b"),
             _ => return false,
@@ -290,7 +295,7 @@ impl<'a> Places<'a> {
         };
         let is_test = self.subject.repo.test_side.holds(path);
         let is_settings = regex!(
-            r"^(?:\.?pytest\.(?:ini|toml)|(?:jest|vitest)\.(?:config|setup|workspace)\..*|setupTests\..*|\.mocharc\..*|nextest\.toml|\.proverc)$"
+            r"^(?:\.?pytest\.(?:ini|toml)|(?:jest|vitest)\.(?:config|setup|workspace)\..*|setupTests\..*|\.mocharc\..*|nextest\.toml|\.rspec|phpunit(?:\.dist)?\.xml(?:\.dist)?|\.proverc)$"
         );
         if is_started && is_for_judging && (!is_test || path.ends_with(".sh")) {
             Some(TestPart::Script)
@@ -334,7 +339,7 @@ pub fn is_prose(path: &str) -> bool {
 }
 
 fn is_program(path: &str) -> bool {
-    regex!(r"\.(?:c|cc|cpp|h|hpp|cs|kt|scala|swift|rb|php|pl|pm|lua|exs?|erl|hs|ml|zig|dart|sh|bash|vue|svelte)$")
+    regex!(r"\.(?:cs|kt|scala|swift|pl|pm|lua|exs?|erl|hs|ml|zig|dart|sh|bash|vue|svelte)$")
         .is_match(path)
 }
 

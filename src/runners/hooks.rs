@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::results::TestResult;
-use super::{cargo_targets, go, nextest, prove, pytest};
+use super::{cargo_targets, go, nextest, phpunit, prove, pytest};
 use crate::model::{OrIo, Result};
 use crate::sys::files;
 use crate::sys::process::{Variables, find_program_on};
@@ -20,6 +20,7 @@ macro_rules! hook_files {
 
 const FILES: &[(&str, &str)] = hook_files! {
     "python": ["sitecustomize.py", "alfred_journal.py", "alfred_pytest.py", "alfred_unittest.py"],
+    "ruby": ["alfred_hook.rb"],
     "node": [
         "preload.cjs", "journal.cjs", "jest.cjs", "jest_filter.cjs", "mocha.cjs", "node_test.cjs",
         "vitest.cjs", "vitest_loader.cjs"
@@ -46,6 +47,14 @@ pub struct Orders<'a> {
     /// `None` runs all tests.
     pub only: Option<&'a [TestResult]>,
     pub stops_at_failure: bool,
+    /// The command writes a report of its own, which no shim may send elsewhere.
+    pub has_report: bool,
+}
+
+/// Ruby's hook loads no library, and so reads no JSON.
+fn keys_for_ruby(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
+    let own = only.iter().filter(|test| ["minitest", "rspec"].contains(&test.runner.as_str()));
+    vec![("ruby".to_owned(), own.filter_map(|test| test.origin.key.clone()).collect())]
 }
 
 impl Hooks {
@@ -54,7 +63,7 @@ impl Hooks {
         let temporary = files::temp_dir()?;
         let dir = files::resolve(temporary.path());
         let mut hooks = Self { _temporary: temporary, dir, variables: Variables::new() };
-        for name in ["python", "node", "bin", "select", "journal", "logs"] {
+        for name in ["python", "node", "ruby", "bin", "select", "journal", "logs", "phpunit"] {
             let dir = hooks.dir.join(name);
             std::fs::create_dir(&dir).or_io("create", &dir)?;
         }
@@ -67,7 +76,13 @@ impl Hooks {
             hooks.put("stop", "")?;
         }
         if let Some(only) = orders.only {
-            let selections = [cargo_targets::selection, nextest::selection, go::selection];
+            let selections = [
+                cargo_targets::selection,
+                nextest::selection,
+                go::selection,
+                phpunit::selection,
+                keys_for_ruby,
+            ];
             for (name, words) in selections.iter().flat_map(|selection| selection(only)) {
                 let lines: String = words.iter().map(|word| format!("{word}\n")).collect();
                 hooks.put(&format!("select/{name}"), lines)?;
@@ -111,6 +126,12 @@ impl Hooks {
         let preload = format!("--require {}", json!(preload.to_string_lossy()));
         self.set("NODE_OPTIONS", [inherited("NODE_OPTIONS"), preload.into()], " ");
 
+        // RUBYOPT has no quotes, and a command that sets RUBYLIB would lose a hook that is found there.
+        let ruby = self.dir.join("ruby/alfred_hook.rb").display().to_string();
+        if !ruby.contains(char::is_whitespace) {
+            self.set("RUBYOPT", [inherited("RUBYOPT"), format!("-r{ruby}").into()], " ");
+        }
+
         // A worktree's own sitecustomize stays first, and runs the next one.
         let (theirs, own) = (inherited("PYTHONPATH"), self.dir.join("python").into_os_string());
         let first = std::env::split_paths(&theirs).next().unwrap_or_default();
@@ -135,6 +156,9 @@ impl Hooks {
             }
         }
         let mut programs = vec!["cargo", "go"];
+        if !orders.has_report {
+            programs.extend(["php", "phpunit"]);
+        }
         if recipes.contains("PYTHONPATH") {
             programs.extend(["python", "python3", "pytest", "uv", "poetry", "coverage"]);
         }

@@ -1,5 +1,5 @@
-//! What the hooks in pytest, unittest, jest, vitest, mocha and `node --test` write: a file for
-//! each run, with a JSON object on each line.
+//! What the hooks in pytest, unittest, jest, vitest, mocha, `node --test`, minitest and RSpec
+//! write: a file for each run, with a JSON object on each line.
 
 use serde::Deserialize;
 

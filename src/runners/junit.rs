@@ -37,7 +37,9 @@ fn read_case(case: Node, place: &Place, session: &mut Session) {
     let mut status =
         if child(&["skipped"]).is_some() { TestStatus::Skipped } else { TestStatus::Passed };
     let mut reason = String::new();
-    if let Some(problem) = child(&["failure", "error"]) {
+    // PHPUnit writes a test that it calls risky as an error, and passes it.
+    let is_risky = |it: &Node| it.attribute("type").is_some_and(|kind| kind.contains("\\Risky"));
+    if let Some(problem) = child(&["failure", "error"]).filter(|it| !is_risky(it)) {
         let message = problem.attribute("message").unwrap_or_default();
         status = TestStatus::Failed;
         reason = cause(&format!("{message}\n{}", problem.text().unwrap_or_default()));
@@ -66,7 +68,7 @@ fn read_case(case: Node, place: &Place, session: &mut Session) {
 /// Without the groups before it, and the parameters or the subtest after it.
 fn title_of(name: &str) -> &str {
     let own = name.rsplit(" > ").next().unwrap_or(name);
-    let function = regex!(r"^(?:\w+::)*(\w+)(?:$|[(\[/{])").captures(own);
+    let function = regex!(r"^(?:\w+::)*(\w+)(?:$|[(\[/{]| with data set )").captures(own);
     function.and_then(|found| found.get(1)).map_or(own, |it| it.as_str())
 }
 
@@ -130,6 +132,7 @@ mod tests {
             ("cart > adds two", "adds two"),
             ("TestA/sub", "TestA"),
             ("tests::adds", "adds"),
+            ("testAdds with data set #0", "testAdds"),
         ] {
             assert_eq!(title_of(name), title);
         }

@@ -6,6 +6,7 @@
 mod cargo;
 mod cargo_failures;
 mod cargo_targets;
+mod ctest;
 mod go;
 mod hooks;
 mod jest;
@@ -14,6 +15,7 @@ mod junit;
 mod nextest;
 mod node_spec;
 mod output;
+mod phpunit;
 mod prove;
 mod pytest;
 mod reading;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::results::TestResults;
 use super::session::{Place, Reader, Session, combine};
-use super::{cargo, go, jest, nextest, node_spec, pytest, tap, unittest};
+use super::{cargo, ctest, go, jest, nextest, node_spec, pytest, tap, unittest};
 
 /// Starts the lines with which a hook or the shim sets a runner's output apart. They are
 /// `begin RUNNER CALL DIRECTORY` and `end`, and are printed only where nothing but alfred reads.
@@ -14,6 +14,7 @@ const MARK: &str = "\u{1e}alfred-tests ";
 /// The readers for output that nobody has set apart.
 fn readers(place: &Place) -> Vec<Box<dyn Reader>> {
     let all = [
+        ctest::reader,
         nextest::reader,
         cargo::reader,
         go::reader,

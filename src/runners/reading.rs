@@ -6,12 +6,12 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use super::hooks::{Hooks, Orders};
-use super::journal;
 use super::output::{self, Output};
 use super::prove::Prove;
 use super::reports::Reports;
 use super::results::{TestResult, TestResults, TestStatus};
 use super::session::{Place, Session, combine};
+use super::{journal, phpunit};
 use crate::model::{OrIo, Result};
 use crate::sys::files;
 use crate::sys::process::Job;
@@ -52,6 +52,7 @@ impl<'a> Reading<'a> {
             script,
             only: chooses.then_some(wishes.only),
             stops_at_failure: wishes.stops_at_failure,
+            has_report: wishes.report.is_some(),
         };
         let hooks = Hooks::write(&orders, &|name| job.variable(name).unwrap_or_default())?;
         job.redirected.extend(hooks.variables.clone());
@@ -93,6 +94,7 @@ impl<'a> Reading<'a> {
             sessions.extend(copied);
             known.push(runner);
         }
+        sessions.extend(phpunit::sessions(&dir.join("phpunit"), place)?);
         let harnessed = self.prove.finish(dir, place)?;
         known.extend(harnessed.first().map(|session| session.runner.clone()));
         sessions.extend(harnessed);

@@ -42,6 +42,9 @@ pub fn says_name_is_missing(text: &str) -> bool {
         | NoSuch(?:Method|Field)(?:Error|Exception) | ClassNotFoundException | NoClassDefFoundError
         | COMPILATION\ ERROR | Compilation\ failed | [Uu]nresolved\ reference
         | undefined\ (?:reference|symbol|method|local\ variable|function) | undeclared
+        | not\ declared\ in | no\ member\ named | is\ not\ a\ member\ of | no\ matching\ function
+        | too\ (?:many|few)\ arguments | unknown\ type\ name | unknown\ keyword
+        | wrong\ number\ of\ arguments | (?:Class|Interface)\ .*\ not\ found | Undefined\ constant
         | implicit\ declaration | uninitialized\ constant | cannot\ load\ such\ file
         | Undefined\ subroutine | Can't\ locate | is\ not\ exported\ by
         | command\ not\ found | [0-9]:\ [^\ ]+:\ not\ found$ | No\ such\ file\ or\ directory
@@ -51,7 +54,7 @@ pub fn says_name_is_missing(text: &str) -> bool {
     let wrong_result = regex!(
         r"(?x)
           ^(?:E\ +|>\ +)?(?:[A-Za-z.]*Assertion[A-Za-z]*|assert|Error:\ expect\(|[Ee]xpected|Received|left:|right:)
-        | \ -\ (?:AssertionError|assert\ ) | DID\ NOT\ RAISE | 'NoneType'\ object"
+        | \ -\ (?:AssertionError|assert\ ) | DID\ NOT\ RAISE | 'NoneType'\ object | \ for\ nil\b"
     );
     let text = text::printable(text);
     text.lines().map(str::trim).any(|line| missing.is_match(line) && !wrong_result.is_match(line))
@@ -76,6 +79,9 @@ mod tests {
             "Can't locate Calc.pm in @INC",
             "bash: line 1: double: command not found",
             "sh: 1: double: not found",
+            "NoMethodError: undefined method `fee' for Shop:Module",
+            "a.cc:3:9: error: 'fee' was not declared in this scope",
+            "Error: Class \"Shop\\Fee\" not found",
         ] {
             assert!(says_name_is_missing(text), "{text}");
         }
@@ -90,6 +96,7 @@ mod tests {
             "a_test.go:3: got undefined: want 2",
             "assertion `left == right` failed",
             "KeyError: 'x'",
+            "NoMethodError: undefined method `total' for nil:NilClass",
         ] {
             assert!(!says_name_is_missing(text), "{text}");
         }

@@ -27,7 +27,8 @@ pub struct TestResult {
     pub status: TestStatus,
     /// The most telling line of a failure, with the exception's type; else empty.
     pub reason: String,
-    /// pytest, unittest, cargo, nextest, go, jest, vitest, mocha, tap or junit.
+    /// pytest, unittest, cargo, nextest, go, jest, vitest, mocha, tap, minitest, rspec, phpunit,
+    /// ctest or junit.
     pub runner: String,
     #[serde(default)]
     pub origin: Origin,
@@ -135,6 +136,8 @@ impl TestResult {
             // A macro makes a module of a test with cases.
             "cargo" | "nextest" => name.rsplit("::").nth(1) == Some(name_in_source),
             "go" => name.split('/').any(|part| part == name_in_source.replace(' ', "_")),
+            // Rails makes a method of `test "adds two"`.
+            "minitest" => fits(&format!("test_{}", name_in_source.replace(' ', "_")), &self.title),
             // A report may put the groups' names before a test's, with only a space between.
             "junit" => fits(&format!("%s {name_in_source}"), &self.title),
             "tap" if self.file.is_none() => fits(&format!("%s {name_in_source}"), &self.title),
@@ -148,10 +151,10 @@ fn fits(template: &str, title: &str) -> bool {
     if template == title {
         return true;
     }
-    if title.is_empty() || !template.contains(['%', '$', '\\']) {
+    if title.is_empty() || !template.contains(['%', '$', '#', '\\']) {
         return false;
     }
-    let placeholder = regex!(r"%[sdifjopO#$%]|\$\{[^}]*\}|\$[#\w][\w.]*|\\.");
+    let placeholder = regex!(r"%[sdifjopO#$%]|[$#]\{[^}]*\}|\$[#\w][\w.]*|\\.");
     let mut parts: Vec<&str> = placeholder.split(template).collect();
     let (Some(last), false) = (parts.pop(), parts.is_empty()) else { return false };
     let Some(mut rest) = title.strip_prefix(parts[0]).and_then(|it| it.strip_suffix(last)) else {
@@ -182,6 +185,8 @@ mod tests {
             ("cargo", "tests::adds::one_and_two", "one_and_two", "adds", true),
             ("cargo", "src/lib.rs - adds", "", "adds", false),
             ("go", "TestA/no_input", "TestA", "no input", true),
+            ("rspec", "Cart adds 2", "adds 2", "adds #{n}", true),
+            ("minitest", "CartTest#test_adds_two", "test_adds_two", "adds two", true),
             ("junit", "cart adds", "cart adds", "adds", true),
         ] {
             let test = TestResult::new(runner, name, title, TestStatus::Passed);

@@ -14,7 +14,8 @@ const DIRECTORIES: [&str; 9] = [
     "test-data",
     "e2e",
 ];
-const STEM_ENDINGS: [&str; 6] = ["_test", "_tests", ".test", ".test-d", ".spec", "_spec"];
+const STEM_ENDINGS: [&str; 7] =
+    ["_test", "_tests", "_unittest", ".test", ".test-d", ".spec", "_spec"];
 /// Those of Perl's and cram's tests, of Bats and of PHP's own.
 const EXTENSIONS: [&str; 3] = ["t", "bats", "phpt"];
 const CLASS_ENDINGS: [&str; 3] = ["Test", "Tests", "IT"];
@@ -37,7 +38,12 @@ impl TestSide {
     /// Whether a file is on the test side. With a `/` at its end, `path` is a directory.
     pub fn holds(&self, path: &str) -> bool {
         let in_test_directory = path.rsplit('/').skip(1).any(|dir| DIRECTORIES.contains(&dir));
-        in_test_directory || is_named_like_a_test(path) || self.configured.matches(path)
+        // Elsewhere than in Ruby, a `spec` is as often a specification.
+        let is_rspecs = crate::regex!(r"(?:^|/)spec/(?:fixtures/|.*\.rb$)").is_match(path);
+        in_test_directory
+            || is_rspecs
+            || is_named_like_a_test(path)
+            || self.configured.matches(path)
     }
 }
 
@@ -68,6 +74,9 @@ mod tests {
             ("src/cart.test.tsx", true),
             ("cart_test.go", true),
             ("spec/cart_spec.rb", true),
+            ("spec/support/clock.rb", true),
+            ("spec/openapi.yaml", false),
+            ("db/log_unittest.cc", true),
             ("conftest.py", true),
             ("t/names.t", true),
             ("cli.bats", true),

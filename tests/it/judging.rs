@@ -233,12 +233,14 @@ fn an_old_version_that_git_has_lost_is_an_error_and_no_empty_file() {
 
 #[test]
 fn a_test_that_cannot_be_parsed_is_not_passed_in_silence() {
-    let project = Project::planned("1. `spec/cart_spec.rb` — x", "- `test -s spec/cart_spec.rb`");
-    project.write("spec/cart_spec.rb", "it 'adds' do\n  expect(add(2, 3)).to eq 5\nend\n").commit();
-    project.write("spec/cart_spec.rb", "it 'adds' do\nend\n");
+    let project = Project::planned("1. `spec/cart_spec.lua` — x", "- `test -s spec/cart_spec.lua`");
+    project
+        .write("spec/cart_spec.lua", "it 'adds' do\n  expect(add(2, 3)).to eq 5\nend\n")
+        .commit();
+    project.write("spec/cart_spec.lua", "it 'adds' do\nend\n");
     let verdict = project.json("validate", 0);
     assert_eq!(rules(&verdict["findings"]), "medium:test-unread");
-    assert_eq!(verdict["skipped"], json!(["the rules on tests, in spec/cart_spec.rb"]));
+    assert_eq!(verdict["skipped"], json!(["the rules on tests, in spec/cart_spec.lua"]));
     assert_eq!(verdict["stages"][2]["detail"], "built-in rules; 1 edited test file not read");
     assert!(project.read(PLAN).contains("Not checked: the rules on tests"));
     project.config("[review.rules]\ntest-unread = 'block'").alfred("review --base HEAD^").exits(1);

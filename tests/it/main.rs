@@ -23,6 +23,7 @@ mod import;
 mod install;
 mod judging;
 mod landing;
+mod languages;
 mod ledger;
 mod mcp;
 mod merge;

@@ -52,9 +52,9 @@ fn a_bent_test() {
 #[test]
 fn what_was_loosened_and_what_was_not_read() {
     let project = Project::new();
-    project.write("spec/cart_spec.rb", "it 'adds'\n").commit();
+    project.write("spec/cart_spec.lua", "it 'adds'\n").commit();
     project
-        .write("spec/cart_spec.rb", "xit 'adds'\n")
+        .write("spec/cart_spec.lua", "xit 'adds'\n")
         .write("alfred.toml", "review.limits.parameters = 9");
     assert_snapshot!(transcript(&project, &["validate --verify 'test -d spec'"]));
 }

@@ -41,7 +41,7 @@ fn six_languages_measure_alike() {
     );
     project.write("g.py", "def f(self, a, *, b):\n    if a and b:\n        for _ in c:\n            x()\n    elif a:\n        while b:\n            x()\n");
     project
-        .write("h.rb", "def f; end")
+        .write("h.pl", "sub f {}")
         .write("vendor/i.py", &long("f", 99))
         .write("j.py", &format!("# @generated\n{}", long("f", 99)))
         .write("test_k.py", &long("f", 99));
@@ -55,7 +55,7 @@ fn six_languages_measure_alike() {
     ] {
         assert_eq!(column(&metrics["functions"], measure), [value; 7].join(" "), "{measure}");
     }
-    assert_eq!(column(&metrics["not_measured"], "file"), "README.md h.rb j.py vendor/i.py");
+    assert_eq!(column(&metrics["not_measured"], "file"), "README.md h.pl j.py vendor/i.py");
 }
 
 #[test]
@@ -296,4 +296,48 @@ fn tests_inside_rust_macros_are_guarded() {
     ] {
         assert_eq!(found("src/a.rs", before, &before.replace(from, to)), expected, "{to}");
     }
+}
+
+#[test]
+fn ruby_php_c_and_cpp_are_measured_alike() {
+    let project = Project::new();
+    let body =
+        "  if (a && b) {\n    for (;;) x();\n  } else if (a) {\n    while (b) x();\n  }\n}\n";
+    project
+        .write("a.c", &format!("static char *f(int a, int b) {{\n{body}"))
+        .write("b.cpp", &format!("template <class T> T &A::f(T a, int b = 1) const {{\n{body}"))
+        .write("c.php", &format!("<?php\nfunction f($a, ...$b) {{\n{body}"))
+        .write("d.rb", "def f(a, b:)\n  if a && b\n    for c in a do x end\n  elsif a\n    while b do x end\n  end\nend\n");
+    let functions = project.json("review --all", 0)["metrics"]["functions"].take();
+    for (measure, value) in [
+        ("name", "f"),
+        ("function_length", "7"),
+        ("condition_depth", "2"),
+        ("cyclomatic_complexity", "6"),
+        ("parameters", "2"),
+    ] {
+        assert_eq!(column(&functions, measure), [value; 4].join(" "), "{measure}");
+    }
+}
+
+#[test]
+fn a_second_look_at_the_whole_tree_says_the_same_and_sees_every_change() {
+    let project = Project::new();
+    project
+        .write("a.py", &long("f", 99))
+        .write("b.py", &format!("key = '{}'  # TODO\n", token()))
+        .commit();
+    let look = || project.alfred("review --all").exits(1).all();
+    let first = look();
+    assert!(first.contains("a.py:1") && first.contains("b.py:1"), "{first}");
+    assert_eq!(look(), first);
+    assert_eq!(project.sh(&format!("grep -rl {} .git/alfred || true", token())), "");
+
+    project.sh("sed -i 's/{/?/' .git/alfred/cache/survey-*");
+    assert_eq!(look(), first);
+    project.sh("git mv a.py c.py");
+    assert_eq!(look(), first.replace("a.py", "c.py"));
+    project.config("[review]\nexclude = ['c.py']");
+    assert!(!look().contains("c.py:1"));
+    project.write("b.py", "key = 1\n").alfred("review --all").exits(0);
 }

@@ -85,11 +85,11 @@ fn a_test_may_go_with_the_thing_that_it_tested() {
         assert_eq!(found(&files), expected, "{code_after}");
     }
     assert_eq!(
-        found(&[("lib/cart.rb", "class Cart; end", ""), ("spec/cart_spec.rb", "it 'a'", "")]),
+        found(&[("lib/cart.lua", "class Cart; end", ""), ("spec/cart_spec.lua", "it 'a'", "")]),
         ""
     );
     assert_eq!(
-        found(&[("lib/tax.rb", "class Tax; end", ""), ("spec/cart_spec.rb", "it 'a'", "")]),
+        found(&[("lib/tax.lua", "class Tax; end", ""), ("spec/cart_spec.lua", "it 'a'", "")]),
         "high:test-removed"
     );
 }

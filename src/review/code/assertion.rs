@@ -44,6 +44,11 @@ pub fn of_failing_when(condition: &[Token]) -> Strength {
 
 /// For a call such as `assertEqual(a, b)`, or a chain such as `expect(a).toBe(b)`.
 pub fn of_call(call: &[Token]) -> Strength {
+    // RSpec hands the matcher to `to`, where others chain it.
+    let to = call.windows(3).position(|it| spell(it) == ".to(");
+    if let Some(at) = to.filter(|at| call[0].text == "expect" && at + 3 < call.len()) {
+        return of_call(&[&call[..at], &call[at + 3..call.len() - 1]].concat());
+    }
     let mut depth = 0;
     let mut names = Vec::new();
     for token in call {
@@ -67,14 +72,15 @@ pub fn of_call(call: &[Token]) -> Strength {
     if names.contains(&"should") {
         return Strength::Exact;
     }
-    let is_negated = names.contains(&"not") || regex!("Not|_ne$|^not").is_match(matcher);
-    if regex!("^(?:toBe(?:Defined|Truthy)|(?:assert)?(?:[iI]s)?NotN(?:one|ull|il))$")
+    let is_negated =
+        names.contains(&"not") || regex!("Not|_ne$|^not|^refute|_(?:not|NOT)_").is_match(matcher);
+    if regex!("^(?:toBe(?:Defined|Truthy)|(?:assert)?(?:[iI]s)?NotN(?:one|ull|il)|be_truthy|refute_nil|TEST_ASSERT_NOT_NULL)$")
         .is_match(matcher)
     {
         return if has_variable(first) { Strength::Vague } else { Strength::Trivial };
     }
     if !is_negated
-        && regex!("_eq$|[eE]quals?(?:To)?$|^(?:toBe|is|assertIs|assertSame)$").is_match(matcher)
+        && regex!("_(?:eq|EQ|EQUAL(?:_INT|_STRING)?)$|[eE]quals?(?:To)?$|^(?:toBe|is|eql?|assertIs|assertSame)$").is_match(matcher)
     {
         return match operands[..] {
             // JUnit 4 takes its message first.
@@ -85,7 +91,11 @@ pub fn of_call(call: &[Token]) -> Strength {
             _ => Strength::Exact,
         };
     }
-    if regex!("^(?:(?:debug_|prop_)?assert|(?:assert)?True|ok)$").is_match(matcher) {
+    if regex!(
+        "^(?:(?:debug_|prop_)?assert|(?:assert)?True|ok|[A-Z_]+_TRUE|REQUIRE|CHECK|TEST_ASSERT)$"
+    )
+    .is_match(matcher)
+    {
         // With a message first, the claim is the last operand.
         let is_message = first.len() == 1 && first[0].is_string;
         return of_claim(if is_message { operands[operands.len() - 1] } else { first });

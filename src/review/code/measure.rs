@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
+use super::head::Head;
 use super::language::{Language, Role};
 use super::shapes::{Shape, Shapes};
 use super::{NESTING_LIMIT, macros, text_of};
@@ -175,9 +176,7 @@ impl<'t> Walk<'t> {
 
     fn open_function(&mut self, frame: &mut Frame<'t>) {
         let node = frame.node;
-        if node.child_by_field_name("body").is_none() {
-            return;
-        }
+        let Some(head) = Head::of(node) else { return };
         let holder = self
             .frames
             .iter()
@@ -185,7 +184,8 @@ impl<'t> Walk<'t> {
             .find(|outer| matches!(outer.role, Role::Scope | Role::Function));
         let scope =
             holder.map(|outer| field(outer.node, &["name", "type"], self.text).unwrap_or_default());
-        let own_name = node.child_by_field_name("name");
+        let scope = head.scope.map(|scope| text_of(scope, self.text)).or(scope);
+        let own_name = head.name;
         let named_by_parent =
             || field(self.frames.last()?.node, &["name", "key", "left", "property"], self.text);
         let name = own_name
@@ -204,7 +204,7 @@ impl<'t> Walk<'t> {
             last_line: node.end_position().row + 1,
             depth: 0,
             complexity: 1,
-            parameters: parameters(node, self.text),
+            parameters: parameters(node, head, self.text),
         });
     }
 
@@ -220,8 +220,8 @@ fn field<'a>(node: Node, names: &[&str], text: &'a str) -> Option<&'a str> {
 }
 
 /// The receiver (`self`, `cls`, `this`) is not counted.
-fn parameters(function: Node, text: &str) -> usize {
-    let Some(list) = function.child_by_field_name("parameters") else {
+fn parameters(function: Node, head: Head, text: &str) -> usize {
+    let Some(list) = head.parameters else {
         return usize::from(function.child_by_field_name("parameter").is_some());
     };
     let count = |parameter: Node| {
@@ -233,7 +233,7 @@ fn parameters(function: Node, text: &str) -> usize {
         // Go lets several names share a type.
         let names =
             || parameter.children_by_field_name("name", &mut parameter.walk()).count().max(1);
-        if is_mark || ["self", "cls", "this"].contains(&name) { 0 } else { names() }
+        if is_mark || ["self", "cls", "this", "void"].contains(&name) { 0 } else { names() }
     };
     list.named_children(&mut list.walk()).map(count).sum()
 }

@@ -4,6 +4,7 @@ mod alter;
 mod assertion;
 mod captures;
 mod generated;
+mod head;
 mod language;
 mod languages;
 mod macros;

@@ -10,7 +10,8 @@ use super::language::Role;
 
 /// Declarations of types, which say what a value is made of and hold no logic.
 const TYPES: &str = "struct_item enum_item type_item function_signature_item type_declaration \
-    interface_declaration type_alias_declaration enum_declaration";
+    interface_declaration type_alias_declaration enum_declaration type_definition \
+    struct_specifier enum_specifier";
 
 impl Source<'_> {
     /// The heads of the functions, and the types, that hold any of these lines. Each comes after
@@ -21,7 +22,7 @@ impl Source<'_> {
         // Where the last body ended, since the next head may begin on the same line.
         let mut after_body = 0;
         for node in descendants(self.tree.root_node(), |node| !self.is_whole(node)) {
-            let is_scope = self.language.role_of(node) == Role::Scope;
+            let is_scope = self.language.role_of(node) == Role::Scope && body_of(node) != node;
             if !is_scope && !self.is_whole(node) {
                 continue;
             }
@@ -55,7 +56,11 @@ impl Source<'_> {
     }
 
     fn is_plain_type(&self, node: Node) -> bool {
-        is(node, TYPES) && !descendants(node, |_| true).into_iter().any(|it| self.is_function(it))
+        // C names a type in the same way in which it declares one.
+        let is_mention = node.kind().ends_with("_specifier") && body_of(node) == node;
+        is(node, TYPES)
+            && !is_mention
+            && !descendants(node, |_| true).into_iter().any(|it| self.is_function(it))
     }
 
     /// With what stands before it on its line, such as `export const f =`, and its attributes.
@@ -65,7 +70,9 @@ impl Source<'_> {
         let first = attributes.last().unwrap_or(node);
         let line_start = self.text[..first.start_byte()].rfind('\n').map_or(0, |at| at + 1);
         // An earlier statement on that line is none of the caller's business.
-        let statement = ancestors(first).find(|outer| outer.kind().ends_with("statement"));
+        let statement = ancestors(first).find(|outer| {
+            outer.kind().ends_with("statement") && self.language.role_of(*outer) != Role::Block
+        });
         statement.map_or(line_start, |it| line_start.max(it.start_byte()))
     }
 }
@@ -97,6 +104,22 @@ mod tests {
                 "a.go",
                 "package a\ntype A struct{ N int }\nfunc (a A) F() int { return a.N / 10 }\n",
                 "type A struct{ N int }|func (a A) F() int",
+            ),
+            (
+                "a.rb",
+                "class A\n  def f(n)\n    n / 10\n  end\n  def g = 7\nend\n",
+                "class A|  def f(n)|  def g =",
+            ),
+            (
+                "a.c",
+                "struct a { int n; };\nstruct a k = {7};\nint f(struct a *x) { return x->n / 10; }\n",
+                "struct a { int n; }|int f(struct a *x)",
+            ),
+            ("a.cpp", "class A {\n  int f() const { return 7; }\n};\n", "class A|  int f() const"),
+            (
+                "a.php",
+                "<?php\nclass A {\n  function f(): int { return 7; }\n}\n",
+                "class A|  function f(): int",
             ),
             (
                 "A.java",

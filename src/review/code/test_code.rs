@@ -7,6 +7,7 @@ use tree_sitter::Node;
 use super::Source;
 use super::assertion::{self, Strength};
 use super::captures::Captures;
+use super::head::Head;
 use super::language::Role;
 use super::test_case::{Assertion, Definition, Import, OuterSkip, Skip, TestCase, TestCode};
 use super::tokens::{Token, Tokens, bracketed, spell, split};
@@ -117,7 +118,9 @@ impl<'t> Reader<'t> {
         let mut places = Vec::new();
         for (call, found) in self.captures.matches("test") {
             if let (Some(name), Some(body)) = (found.get("name"), found.get("body")) {
-                places.push(Place { bytes: call.byte_range(), name, body });
+                // After a macro, the body may be a statement of its own.
+                let bytes = call.start_byte()..call.end_byte().max(body.end_byte());
+                places.push(Place { bytes, name, body });
             }
         }
         for function in self.captures.nodes("test").chain(marked("test.mark")) {
@@ -126,7 +129,7 @@ impl<'t> Reader<'t> {
             if self.role(function) == Role::Function
                 && !is_nested
                 && !fixtures.contains(&function)
-                && let Some(name) = function.child_by_field_name("name")
+                && let Some(name) = Head::of(function).and_then(|head| head.name)
                 && let Some(body) = function.child_by_field_name("body")
                 // A macro's template has no name that a runner would report.
                 && !self.source.text_of(name).starts_with('$')
@@ -331,8 +334,16 @@ impl<'t> Reader<'t> {
         let mut inside = ancestors(marker).take_while(|outer| self.role(*outer) != Role::Function);
         inside.any(|outer| match outer.child_by_field_name("condition") {
             Some(condition) => assertion::has_variable(self.tokens.within(condition.byte_range())),
-            None => ["except_clause", "catch_clause", "conditional_expression", "expression_case"]
-                .contains(&outer.kind()),
+            None => [
+                "except_clause",
+                "catch_clause",
+                "rescue",
+                "when",
+                "preproc_ifdef",
+                "conditional_expression",
+                "expression_case",
+            ]
+            .contains(&outer.kind()),
         })
     }
 
@@ -342,7 +353,7 @@ impl<'t> Reader<'t> {
             ancestors(marker).map(|outer| index(outer.start_byte())..index(outer.end_byte()));
         let beside = groups.find(|tests| !tests.is_empty()).unwrap_or(0..0);
         let name_of = |outer: Node<'t>| match self.role(outer) {
-            Role::Function => outer.child_by_field_name("name"),
+            Role::Function => Head::of(outer)?.name,
             _ if ["assignment", "variable_declarator"].contains(&outer.kind()) => {
                 outer.named_child(0)
             }
@@ -377,7 +388,8 @@ fn ancestors(node: Node) -> impl Iterator<Item = Node> {
 /// Some grammars put one more node between a block and its statements.
 fn is_statement_of(node: Node, body: Node) -> bool {
     let mut outer = ancestors(node);
-    outer.find(|it| !["expression_statement", "statement_list"].contains(&it.kind())) == Some(body)
+    let between = ["expression_statement", "statement_list", "body_statement", "block_body"];
+    outer.find(|it| *it == body || !between.contains(&it.kind())) == Some(body)
 }
 
 fn starting_in<'a>(all: &'a [Found], bytes: &Range<usize>) -> &'a [Found] {

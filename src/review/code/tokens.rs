@@ -24,7 +24,17 @@ impl<'a> Tokens<'a> {
     pub fn of(source: &Source<'a>) -> Self {
         let mut tokens: Vec<Token> = Vec::new();
         let mut open = vec![(source.tree.root_node(), 0)];
+        // Ruby lets a call go without brackets, which says the same. These are where they close.
+        let mut unwritten: Vec<Token> = Vec::new();
         while let Some((node, depth)) = open.pop() {
+            while let Some(bracket) = unwritten.pop_if(|it| it.start < node.start_byte()) {
+                tokens.push(bracket);
+            }
+            if node.kind() == "argument_list" && node.child(0).is_some_and(|it| it.kind() != "(") {
+                let bracket = |text, start| Token { text, start, depth, is_string: false };
+                tokens.push(bracket("(", node.start_byte()));
+                unwritten.push(bracket(")", node.end_byte().saturating_sub(1)));
+            }
             let role = source.language.role_of(node);
             if role == Role::Comment {
                 continue;
@@ -45,6 +55,7 @@ impl<'a> Tokens<'a> {
                 tokens.push(Token { text, start, depth, is_string });
             }
         }
+        tokens.extend(unwritten.into_iter().rev());
         Self(tokens)
     }
 
@@ -128,11 +139,14 @@ impl Token<'_> {
 
     /// Whether its value may depend on anything: it is a name, or a string that may hold one.
     pub fn is_variable(&self) -> bool {
-        const CONSTANT: &str = "true false True False None null nil undefined not and or is in";
+        const CONSTANT: &str =
+            "true false True False None null NULL nullptr nil undefined not and or is in";
         if self.is_string {
-            return self.text.contains('{');
+            return self.text.contains('{') || crate::regex!(r#"^".*\$[a-z_]"#).is_match(self.text);
         }
-        self.text.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
+        self.text
+            .trim_start_matches('@')
+            .starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$')
             && !CONSTANT.split(' ').any(|word| word == self.text)
     }
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Stands first on PATH under the name of another program, while alfred reads a command's tests.
-# It has cargo and go name every test, and gives Python and Node.js back a hook that was dropped.
+# It has cargo, go and PHPUnit name every test, and gives Python and Node.js back a dropped hook.
 
 program=${0##*/}
 bin=${0%/*}
@@ -20,6 +20,26 @@ fi
 # Anything else was started by a test, or by another alfred.
 if [[ ${ALFRED_READING-} != "$dir" ]]; then
     PATH=$path exec "$real" "$@"
+fi
+
+if [[ $program == php* ]]; then
+    PATH=$path
+    args=()
+    while [[ $program == php && $# -gt 0 && ${args[*]-} != *phpunit && ${args[*]-} != *phpunit.phar ]]; do
+        args+=("$1")
+        shift
+    done
+    if [[ $program == php && ${args[*]-} != *phpunit && ${args[*]-} != *phpunit.phar ]]; then
+        # It may be Composer, which goes on to start PHPUnit.
+        [[ ${args[0]-} != *composer* ]] || PATH=$bin:$path
+        exec "$real" "${args[@]}"
+    fi
+    unset ALFRED_READING
+    [[ " $*" == *" --log-junit"* || " $*" == *" --list-"* ]] || args+=(--log-junit "$dir/phpunit/$$.xml")
+    if [[ -e $dir/select/phpunit && " $*" != *" --filter"* ]]; then
+        while IFS= read -r line; do args+=("$line"); done <"$dir/select/phpunit"
+    fi
+    exec "$real" "${args[@]}" "$@"
 fi
 
 if [[ $program != cargo && $program != go ]]; then

@@ -17,12 +17,14 @@ const VERSION_FILES: [&str; 3] = ["_version.py", "version.py", "__version__.py"]
 const INSTALL_RECORDS: [&str; 4] =
     [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
 
-/// Gives the worktree the user's `.venv`, each of their `node_modules`, and the version files that
-/// an install of a Python package writes into its source.
+/// Gives the worktree the user's `.venv`, each `node_modules` and Composer's `vendor`, and the
+/// version files that an install of a Python package writes into its source.
 pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<()> {
-    for path in tree.0.keys().map(|path| path_of(path)).filter(|it| it.ends_with("package.json")) {
-        let modules = path.with_file_name("node_modules");
-        node_modules(ctx, &user.join(&modules), &repo.root.join(&modules))?;
+    for (manifest, installed) in [("package.json", "node_modules"), ("composer.json", "vendor")] {
+        for path in tree.0.keys().map(|path| path_of(path)).filter(|it| it.ends_with(manifest)) {
+            let packages = path.with_file_name(installed);
+            copy_packages(ctx, &user.join(&packages), &repo.root.join(&packages))?;
+        }
     }
     for package in tree.0.keys().map(|path| path_of(path)).filter(|it| it.ends_with("__init__.py"))
     {
@@ -45,8 +47,9 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
     Ok(())
 }
 
-/// A copy, since runners keep their caches in there. It is made again only after an install.
-fn node_modules(ctx: &Ctx, theirs: &Path, own: &Path) -> Result<()> {
+/// A copy, since runners keep their caches in there, and Composer finds the project's code from
+/// where it really lies. It is made again only after an install.
+fn copy_packages(ctx: &Ctx, theirs: &Path, own: &Path) -> Result<()> {
     let is_part_of_the_tree = files::metadata(own)?.is_some() && !own.join(BORROWED).exists();
     if !theirs.is_dir() || is_part_of_the_tree {
         return Ok(());

@@ -66,6 +66,12 @@ pub struct Kinds {
     pub incidental: &'static str,
     /// No mutant goes inside these. `kind.field` means only that field of the node.
     pub frozen: &'static str,
+    /// Those with an operator between two operands.
+    pub operations: &'static str,
+    /// Those that may have an operator such as `+=`.
+    pub assignments: &'static str,
+    /// Those whose condition may be negated. No loops, since a mutant that hangs costs a timeout.
+    pub branches: &'static str,
     pub booleans: &'static str,
     pub numbers: &'static str,
     /// A literal is changed only as a child of these, since elsewhere it may have to be constant.
@@ -148,6 +154,15 @@ pub fn utf16_literal(text: &str) -> String {
         Ok(byte @ (b'"' | b'\\')) => format!("\\{}", char::from(byte)),
         Ok(byte @ b' '..=b'~') => char::from(byte).to_string(),
         _ => format!("\\u{unit:04x}"),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+/// A string literal of ASCII in which nothing is interpolated, as C, Ruby and PHP read it.
+pub fn octal_literal(text: &str) -> String {
+    let escaped = text.bytes().map(|byte| match byte {
+        _ if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) => char::from(byte).into(),
+        _ => format!("\\{byte:03o}"),
     });
     format!("\"{}\"", escaped.collect::<String>())
 }

@@ -16,8 +16,15 @@ const TRANSPARENT: &str = "parenthesized_expression formal_parameters required_p
 const LISTS: &str = "module block statement_list source_file class_body interface_body \
                      object_type match_arm";
 
-const DIRECTIVES: [&str; 6] =
-    ["#!", "//go:", "// +build", "//export ", "//line ", "/// <reference"];
+const DIRECTIVES: [&str; 7] = [
+    "#!",
+    "# frozen_string_literal:",
+    "//go:",
+    "// +build",
+    "//export ",
+    "//line ",
+    "/// <reference",
+];
 
 struct Digest<'a> {
     source: &'a Source<'a>,
@@ -96,7 +103,9 @@ impl Digest<'_> {
             return false;
         }
         match node.kind() {
-            "(" | ")" | "line_continuation" => false,
+            // Where a macro has thrown the parser, no tree says what the brackets did.
+            "(" | ")" => parent.is_error(),
+            "line_continuation" => false,
             "," => !is(parent, LISTS) && next.is_some_and(|next| !is(next, ") ] } >")),
             ";" => !is(parent, LISTS) && next.is_some(),
             ":" | "->" => !next.is_some_and(is_annotation),

@@ -14,13 +14,8 @@ use crate::review::code::language::Role;
 /// A mutant holds a copy of the code that it stands for, so that must be short.
 const COPY_LIMIT: usize = 600;
 
-const OPERATIONS: &str = "binary_expression binary_operator boolean_operator comparison_operator";
-const ASSIGNMENTS: &str = "augmented_assignment augmented_assignment_expression \
-                           compound_assignment_expr assignment_statement assignment_expression";
-/// Loops are left out, since a mutant that hangs costs a whole timeout.
-const BRANCHES: &str = "if_statement if_expression elif_clause ternary_expression";
 /// Code after a call to one of these may count on never being reached.
-const NEVER_DROPPED: &str = "super this exit _exit Exit abort die fail resume_unwind drop";
+const NEVER_DROPPED: &str = "super this exit _exit Exit abort die fail resume_unwind drop free";
 
 const SWAPS: &[(&str, &str, Mutation)] = &[
     ("<", "<=", Mutation::Comparison),
@@ -175,13 +170,14 @@ impl<'t> Search<'t> {
     }
 
     fn swapped_operator(&self, node: Node<'t>, parent: Node<'t>) -> Option<Candidate<'t>> {
-        let statement = if is(node, ASSIGNMENTS) {
+        let kinds = self.source.language.dialect.kinds();
+        let statement = if is(node, kinds.assignments) {
             let statement = if is(parent, "expression_statement") { parent } else { node };
             if !self.is_block(statement.parent()?) {
                 return None;
             }
             Some(statement)
-        } else if is(node, OPERATIONS) {
+        } else if is(node, kinds.operations) {
             None
         } else {
             return None;
@@ -214,24 +210,26 @@ impl<'t> Search<'t> {
 
     /// Arithmetic on a string or a list either does not compile, or fails whatever a test checks.
     fn joins_texts(&self, node: Node) -> bool {
+        let operations = self.source.language.dialect.kinds().operations;
         parts(node).into_iter().map(unbracketed).any(|operand| {
             self.source.language.role_of(operand) == Role::Text
-                || is(operand, "list tuple list_comprehension concatenated_string")
-                || ((is(operand, OPERATIONS) || is(operand, "expression_list"))
+                || is(operand, "list tuple array list_comprehension concatenated_string")
+                || ((is(operand, operations) || is(operand, "expression_list"))
                     && self.joins_texts(operand))
         })
     }
 
     fn negated_condition(&self, node: Node<'t>) -> Option<Candidate<'t>> {
         let dialect = self.source.language.dialect;
-        let condition = match node.kind() {
-            "conditional_expression" => *parts(node).get(1)?,
-            "if_clause" => *parts(node).first()?,
-            _ if is(node, BRANCHES) => node.child_by_field_name("condition")?,
-            _ => return None,
-        };
-        let condition = unbracketed(condition);
-        if is(condition, "let_condition let_chain") || is(condition, dialect.kinds().booleans) {
+        if !is(node, dialect.kinds().branches) {
+            return None;
+        }
+        // Python's grammar does not name every condition.
+        let after_if = || parts(node).get(usize::from(!is(node, "if_clause"))).copied();
+        let condition = unbracketed(node.child_by_field_name("condition").or_else(after_if)?);
+        if is(condition, "let_condition let_chain condition_clause declaration")
+            || is(condition, dialect.kinds().booleans)
+        {
             return None;
         }
         let negated = dialect.negated(self.source.text_of(condition));
@@ -254,7 +252,8 @@ impl<'t> Search<'t> {
     }
 
     fn dropped_call(&self, node: Node<'t>, parent: Node) -> Option<Candidate<'t>> {
-        if !is(node, "expression_statement") || !self.is_block(parent) {
+        // In Ruby a call is a statement by itself.
+        if !is(node, "expression_statement call") || !self.is_block(parent) {
             return None;
         }
         let call = expression_of(node);

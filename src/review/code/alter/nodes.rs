@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use crate::review::code::Source;
+use crate::review::code::head::Head;
 use crate::review::code::language::Role;
 
 /// Whether a list separated by spaces has this word.
@@ -49,7 +50,7 @@ pub fn holds(node: Node, kinds: &str) -> bool {
 
 /// An expression without the brackets around it.
 pub fn unbracketed(mut node: Node) -> Node {
-    while node.kind() == "parenthesized_expression"
+    while is(node, "parenthesized_expression parenthesized_statements condition_clause")
         && let [inner] = parts(node)[..]
     {
         node = inner;
@@ -66,26 +67,6 @@ pub fn body_of(function: Node) -> Node {
 pub fn is_bare_string(statement: Node) -> bool {
     statement.kind() == "expression_statement"
         && matches!(parts(statement)[..], [only] if is(only, "string concatenated_string"))
-}
-
-/// The statements of a block that do something. Anything but a block is its own only statement.
-pub fn statements(block: Node) -> Vec<Node> {
-    if !is(block, "block statement_block statement_list constructor_body") {
-        return vec![block];
-    }
-    let all = parts(block);
-    if let [list] = all[..]
-        && list.kind() == "statement_list"
-    {
-        return statements(list);
-    }
-    let is_idle = |statement: Node| {
-        is(statement, "pass_statement empty_statement inner_attribute_item")
-            || is_bare_string(statement)
-            || (statement.kind() == "expression_statement"
-                && matches!(parts(statement)[..], [only] if only.kind() == "ellipsis"))
-    };
-    all.into_iter().filter(|statement| !is_idle(*statement)).collect()
 }
 
 /// The expression that a statement consists of, without `await` and `?`.
@@ -105,7 +86,27 @@ impl<'a> Source<'a> {
     }
 
     pub(in crate::review::code) fn is_function(&self, node: Node) -> bool {
-        self.language.role_of(node) == Role::Function && node.child_by_field_name("body").is_some()
+        self.language.role_of(node) == Role::Function && Head::of(node).is_some()
+    }
+
+    /// The statements of a block that do something. Anything but a block is its own only statement.
+    pub(in crate::review::code) fn statements<'t>(&self, block: Node<'t>) -> Vec<Node<'t>> {
+        if self.language.role_of(block) != Role::Block && !is(block, "block") {
+            return vec![block];
+        }
+        let all = parts(block);
+        if let [list] = all[..]
+            && list.kind() == "statement_list"
+        {
+            return self.statements(list);
+        }
+        let is_idle = |statement: Node| {
+            is(statement, "pass_statement empty_statement inner_attribute_item heredoc_body")
+                || is_bare_string(statement)
+                || (statement.kind() == "expression_statement"
+                    && matches!(parts(statement)[..], [only] if only.kind() == "ellipsis"))
+        };
+        all.into_iter().filter(|statement| !is_idle(*statement)).collect()
     }
 
     /// The nodes of a function's body, without the insides of functions within it.
@@ -129,9 +130,12 @@ impl<'a> Source<'a> {
     /// What a call calls, with its receiver. `None` for anything but a call.
     pub(in crate::review::code) fn callee(&self, node: Node) -> Option<&'a str> {
         let end = match node.kind() {
-            "call" | "call_expression" => node.child_by_field_name("function")?,
-            "method_invocation" => node.child_by_field_name("name")?,
-            "macro_invocation" => node.child_by_field_name("macro")?,
+            kind if is(node, "call method_invocation macro_invocation")
+                || kind.ends_with("call_expression") =>
+            {
+                let fields = ["function", "name", "method", "macro"];
+                fields.iter().find_map(|field| node.child_by_field_name(field))?
+            }
             "new_expression" => return Some(self.field(node, "constructor")),
             "object_creation_expression" => return Some(self.field(node, "type")),
             _ => return None,

@@ -2,18 +2,19 @@
 
 use tree_sitter::Node;
 
-use super::nodes::{expression_of, is, lists, statements};
+use super::nodes::{expression_of, is, lists};
 use crate::review::code::Source;
 
 const LOGGERS: &str = "log logger logging console warnings tracing slog glog klog logrus getlogger";
 const PRINTERS: &str = "print println eprint eprintln pprint dbg debug debuglog trace info warn \
-                        error printStackTrace print_exc";
-const RAISERS: &str = "panic unreachable unimplemented todo bail";
+                        error printStackTrace print_exc puts printf perror error_log";
+const RAISERS: &str = "panic unreachable unimplemented todo bail raise abort";
 
 /// The names along a callee such as `self.log.info`, up to the first arguments.
 fn names(callee: &str) -> Vec<&str> {
     let path = callee.split('(').next().unwrap_or(callee);
-    path.split(['.', ':']).map(|name| name.trim().trim_matches(['_', '?', '#'])).collect()
+    let names = path.split(['.', ':', '>']);
+    names.map(|name| name.trim().trim_matches(['_', '?', '#', '$', '@', '-'])).collect()
 }
 
 fn last_name(callee: &str) -> &str {
@@ -40,7 +41,7 @@ pub fn logs(source: &Source, node: Node) -> bool {
 
 /// Whether a node raises an error, or panics.
 pub fn raises(source: &Source, node: Node) -> bool {
-    is(node, "raise_statement throw_statement")
+    is(node, "raise_statement throw_statement throw_expression")
         || source.callee(node).is_some_and(|callee| lists(RAISERS, callee))
 }
 
@@ -67,7 +68,8 @@ pub fn only_logs(source: &Source, statement: Node) -> bool {
     if !is(node, "if_statement if_expression") {
         return logs(source, node);
     }
-    let inside = node.child_by_field_name("consequence").map(statements).unwrap_or_default();
+    let block = node.child_by_field_name("consequence");
+    let inside = block.map_or(Vec::new(), |block| source.statements(block));
     node.child_by_field_name("alternative").is_none()
         && !inside.is_empty()
         && inside.into_iter().all(|inner| only_logs(source, inner))

@@ -3,10 +3,11 @@
 use tree_sitter::Node;
 
 use super::dialect::Wrap;
-use super::nodes::{ancestors, body_of, descendants, expression_of, is, lists, parts, statements};
+use super::nodes::{ancestors, body_of, descendants, expression_of, is, lists, parts};
 use super::{Alteration, Layer, Target, noise};
 use crate::model::text;
 use crate::review::code::Source;
+use crate::review::code::head::Head;
 use crate::review::code::language::Role;
 
 /// A constant is as good an answer as any from these, so no test can be blamed for missing it.
@@ -29,7 +30,7 @@ impl Source<'_> {
         functions.dedup_by(|inner, outer| inner.start_byte() < outer.end_byte());
         functions.retain(|function| {
             !self.is_test_code(function.start_byte())
-                && !statements(body_of(*function)).is_empty()
+                && !self.statements(body_of(*function)).is_empty()
                 && !dialect.is_declaration(self, *function)
         });
         functions.into_iter().map(|function| self.target(function)).collect()
@@ -67,8 +68,8 @@ impl Source<'_> {
     fn target(&self, function: Node) -> Target {
         let dialect = self.language.dialect;
         let name = self.name_of(function);
-        let line =
-            function.child_by_field_name("name").unwrap_or(function).start_position().row + 1;
+        let own_name = Head::of(function).and_then(|head| head.name);
+        let line = own_name.unwrap_or(function).start_position().row + 1;
         let mut target = Target {
             name: text::clip(&text::one_line(&name), 120),
             scope: self.scope_of(function),
@@ -107,13 +108,13 @@ impl Source<'_> {
 
     /// What a function of one statement returns. To return that in its place would change nothing.
     fn sole_value(&self, function: Node) -> Option<String> {
-        let [statement] = statements(body_of(function))[..] else { return None };
+        let [statement] = self.statements(body_of(function))[..] else { return None };
         let text = self.text_of(statement).trim_end_matches(';');
         Some(squeezed(text.strip_prefix("return").unwrap_or(text)))
     }
 
     fn name_of(&self, function: Node) -> String {
-        if let Some(name) = function.child_by_field_name("name") {
+        if let Some(name) = Head::of(function).and_then(|head| head.name) {
             return self.text_of(name).to_owned();
         }
         let mut call = None;
@@ -152,6 +153,9 @@ impl Source<'_> {
     }
 
     fn scope_of(&self, function: Node) -> Option<String> {
+        if let Some(scope) = Head::of(function).and_then(|head| head.scope) {
+            return Some(self.text_of(scope).to_owned());
+        }
         if let Some(receiver) = function.child_by_field_name("receiver") {
             let written = self.field(*parts(receiver).first()?, "type");
             return Some(written.trim_start_matches('*').to_owned());
@@ -168,7 +172,7 @@ impl Source<'_> {
         if lists(self.language.dialect.kinds().incidental, last_name) {
             return true;
         }
-        let body = statements(body_of(function));
+        let body = self.statements(body_of(function));
         let is_noise = |statement: &Node| {
             noise::only_logs(self, *statement) || noise::raises(self, expression_of(*statement))
         };

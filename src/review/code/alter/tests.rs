@@ -12,6 +12,7 @@ fn targets(extension: &str, text: &str) -> Vec<Target> {
     let text = match extension {
         "go" => format!("package p\n{text}\n"),
         "java" => format!("import java.util.*;\nclass A {{ {text} }}"),
+        "php" => format!("<?php {text}"),
         _ => text.to_owned(),
     };
     with_source(extension, &text, |source| source.targets())
@@ -87,6 +88,28 @@ fn which_functions_are_targets() {
             "~A.String c",
         ),
         ("java", "A() { f(); } abstract void b(); void c() { System.out.println(1); }", "A.A ~A.c"),
+        (
+            "rb",
+            "class A\n def a = f\n def self.b; f; end\n def c; end\n def to_s; f; end\n def d; raise E; end\nend",
+            "A.a A.b ~A.to_s ~A.d",
+        ),
+        (
+            "php",
+            "abstract class A { abstract function a(); function b() { f(); } function c() { $this->logger->info(1); } }",
+            "A.b ~A.c",
+        ),
+        (
+            "c",
+            "int a(void);\nAPI(char *) b(int n) { return f(); }\nint (*c(void))(int) { return f; }",
+            "b c",
+        ),
+        ("c", "void a(void) {\n#if A\n if (b) {\n#else\n if (c) {\n#endif\n }\n}", ""),
+        (
+            "cpp",
+            "int &n::A::a() { return b; }\nclass B { ~B() { f(); } operator bool() { return b; } constexpr int c() { return 1; } };",
+            "A.a B.~B B.bool !B.c",
+        ),
+        ("h", "class API A { public: int a; };", ""),
     ];
     check(&table, |extension, text| {
         let name = |target: &Target| {
@@ -159,6 +182,27 @@ fn constants_fit_the_return_type() {
         ("java", "Cart f() { return g(); }", "null"),
         ("java", "int a; A() { a = 1; }", "return"),
         ("java", "final int a; A() { a = 1; }", ""),
+        ("rb", "def f? = g", "false | true"),
+        ("rb", "def f(a)\n g\n \"#{a}\"\nrescue E\n 1\nend", "\"\" | \"xyzzy\""),
+        ("rb", "def f(a) = a.map(&:b)", "[]"),
+        ("rb", "def initialize(a) = @a = a", "return"),
+        ("rb", "def ==(a) = g(a)", "0 | 1"),
+        ("rb", "def f; 0; end", "1"),
+        ("php", "function f(): ?string { return g(); }", "null | \"xyzzy\""),
+        ("php", "function f(): Cart|array { return g(); }", "[]"),
+        ("php", "function f(): Cart { return g(); }", ""),
+        ("php", "function f(): never { g(); }", ""),
+        ("php", "function f(): iterable { yield 1; }", "return"),
+        ("php", "function f($a) { return $a > 1; }", "false | true"),
+        ("c", "static unsigned long f(void) { return g(); }", "0 | 1"),
+        ("c", "const char *f(void) { return g(); }", "\"\" | \"xyzzy\""),
+        ("c", "char *f(const char *a) { return g(); }", "NULL"),
+        ("c", "API(void) f(void) { g(); }", "return"),
+        ("c", "_Noreturn void f(void) { g(); }", ""),
+        ("cpp", "auto f() -> bool { return g(); }", "false | true"),
+        ("cpp", "std::vector<A *> f() { return g(); }", "{} | {1}"),
+        ("cpp", "const A &f() { return g(); }", ""),
+        ("cpp", "auto f() { return g(); }", ""),
     ];
     check(&table, |extension, text| {
         shown(&targets(extension, text)[0].constants).replace("return ", "")
@@ -202,6 +246,11 @@ fn each_line_gets_its_most_telling_mutant() {
         ("java", "return n + 1;", "n + 1 → n - 1"),
         ("java", "byte b = 1;", ""),
         ("java", "if (a instanceof B b && b.c) { return b; }", ""),
+        ("rb", "return a unless b\nc += 1\ng\nh(d)", "b → !(b) | c += 1 → c -= 1 | drop h(d)"),
+        ("rb", "a or return\nraise E if a < 1", "a < 1 → a <= 1"),
+        ("php", "if ($a === $b) { g(); }\nh(true);", "$a === $b → $a !== $b | true → false"),
+        ("c", "if (a) g();\nint b[2 + 2];\nfree(c);", "a → !(a)"),
+        ("cpp", "return a + b;\nif (a) g();\nif (auto b = g()) h();", "a → !(a)"),
     ];
     check(&table, |extension, body| {
         let text = match extension {
@@ -209,6 +258,9 @@ fn each_line_gets_its_most_telling_mutant() {
             "rs" => format!("fn f(n: u8) {{ let z = y;\n{body}\n}}"),
             "go" => format!("package p\nfunc f(n int) {{ z := y\n{body}\n}}\n"),
             "java" => format!("class A {{ int f(int n) {{\n{body}\n}} }}"),
+            "rb" => format!("def f\n{body}\nend"),
+            "php" => format!("<?php function f() {{\n{body}\n}}"),
+            "c" | "cpp" => format!("int f(int n) {{\n{body}\n}}"),
             _ => format!("async function f() {{\n{body}\n}}"),
         };
         with_source(extension, &text, |source| shown(&source.mutants(&Vec::from_iter(1..9))))
@@ -271,6 +323,14 @@ fn digests_see_code_and_nothing_else() {
             "package p\n// int a;\nimport \"C\"\nfunc f() { a() }\n ⇒ package p\n// int b;\nimport \"C\"\nfunc f() { a() }\n",
             "file",
         ),
+        ("rb", "def f\ng('a')\nend ⇒ # Doc.\ndef f\n  g \"a\"\nend", ""),
+        ("rb", "def f = (a + b) * c ⇒ def f = a + b * c", "file function"),
+        ("rb", "def f\n<<A\nx\nA\nend ⇒ def f\n<<A\ny\nA\nend", "file function"),
+        ("rb", "def f = %w[a b] ⇒ def f = %w[ab]", "file function"),
+        ("php", "<?php function f() { g(1); } ⇒ <?php /** Doc. */ function f() { g( 1 ); }", ""),
+        ("c", "#define A 1\nint f() { g(); } ⇒ #define A 2\nint f() { g(); }", "file"),
+        ("c", "int f() { return 'a'; } ⇒ int f() { return \"a\"; }", "file function"),
+        ("c", "int f() { return ' '; } ⇒ int f() { return '\t'; }", "file function"),
         (
             "java",
             "class A { int f() { return 1; } } ⇒ class A { /** Doc. */ int f() { return 2; } }",

@@ -11,10 +11,13 @@ macro_rules! languages {
 }
 
 languages! {
+    c: C, CPP;
     go: GO;
     java: JAVA;
     javascript: JAVASCRIPT, TYPESCRIPT, TSX;
+    php: PHP;
     python: PYTHON;
+    ruby: RUBY;
     rust: RUST;
 }
 

@@ -13,6 +13,9 @@ fn test_with(extension: &str, body: &str) -> TestCode {
         "rs" => format!("#[test]\nfn a() {{\n{body}\n}}"),
         "go" => format!("package p\nfunc TestA(t *testing.T) {{\n{body}\n}}"),
         "java" => format!("class A {{ @Test void a() {{\n{body}\n}} }}"),
+        "rb" => format!("it 'a' do\n{body}\nend"),
+        "php" => format!("<?php class A {{ function testA() {{\n{body}\n}} }}"),
+        "c" | "cpp" => format!("void test_a(void) {{\n{body}\n}}"),
         _ => format!("it('a', () => {{\n{body}\n}});"),
     };
     read(&format!("tests/a.{extension}"), &text)
@@ -72,6 +75,25 @@ fn which_functions_are_tests() {
             "",
         ),
         ("a.test.tsx", "it('a', { timeout: 1 }, () => <p/>)", "a"),
+        ("test_a.rb", "def test_a; f; end\ndef test_b; end\ndef setup; f; end", "test_a test_b"),
+        (
+            "a_spec.rb",
+            "describe A do\n let(:x) { 1 }\n xit('a') { f }\n it { f }\n it 'todo'\nend",
+            "a it",
+        ),
+        (
+            "ATest.php",
+            "<?php class A { function testA() {} /** @test */ function b() {} #[Test] function c() {} function d() {} }\nit('e', fn () => f());",
+            "testA b c e",
+        ),
+        ("a_test.cc", "TEST(A, B) { f(); }\nTEST_F(A, C) {}\nint helper(A a, B b) {}", "B C"),
+        ("a_test.cpp", "TEST_CASE(\"a b\", \"[t]\") { f(); }\nTEST_CASE(\"c\") { f(); }", "a b c"),
+        (
+            "tests/a.c",
+            "void test_a(void) {}\nvoid test_with(int n) {}\nSTART_TEST(b) { f(); }\nint main(void) { run(); }",
+            "test_a b",
+        ),
+        ("tests/a.c", "int main(void) { assert(f()); }", "main"),
     ] {
         let found: Vec<String> = read(path, text).cases.into_iter().map(|it| it.name).collect();
         assert_eq!(found.join(" "), names, "{text}");
@@ -128,6 +150,17 @@ fn what_an_assertion_is_worth() {
         ("java", "assertThat(5).isEqualTo(5);", ""),
         ("java", "assertThat(f());", ""),
         ("java", "assertThat(f(), is(5));", "!"),
+        ("rb", "assert_equal 5, f(2)\nassert_equal 1, @total", "!!"),
+        ("rb", "assert_equal 5, 5\nassert true\nexpect(f)\nexpect(5).to eq 5", ""),
+        ("rb", "expect(f).to eq 5\nexpect { f }.to raise_error(E)\n_(f).must_equal 1", "!!!"),
+        ("rb", "expect(f).to be_truthy\nrefute_nil f", "??"),
+        ("rb", "f.should == 1\nf.should.equal 1\nnext\nassert f", "!!"),
+        ("php", "$this->assertSame(5, f()); self::assertEquals('1', \"$a\");", "!!"),
+        ("php", "$this->assertSame(5, 5); $this->assertTrue(true);", ""),
+        ("php", "$this->expectException(E::class); $this->assertNotNull(f());", "!?"),
+        ("cpp", "EXPECT_EQ(5, f()) << \"why\"; REQUIRE(f() == 1);", "!!"),
+        ("cpp", "EXPECT_EQ(5, 5); ASSERT_TRUE(true); CHECK(1 == 1);", ""),
+        ("c", "assert(1); TEST_ASSERT_EQUAL_INT(1, f()); TEST_ASSERT_NOT_NULL(f());", "!?"),
     ] {
         let code = test_with(extension, body);
         let marks = code.cases[0].assertions.iter().map(|it| if it.is_vague { '?' } else { '!' });
@@ -162,6 +195,19 @@ fn which_skips_have_a_condition() {
         (read("a.test.js", "it.only('a', () => {})"), false),
         (test_with("java", "assumeTrue(isLinux());"), true),
         (test_with("java", "assumeTrue(false);"), false),
+        (test_with("rb", "skip"), false),
+        (test_with("rb", "skip 'slow' unless ENV['ALL']"), true),
+        (test_with("rb", "skip if jruby?"), true),
+        (read("a_spec.rb", "xit('a') { f }"), false),
+        (read("a_spec.rb", "it('a', skip: 'slow') { f }"), false),
+        (read("a_spec.rb", "it('a', :focus) { f }"), false),
+        (test_with("php", "$this->markTestSkipped();"), false),
+        (test_with("php", "if (!extension_loaded('gd')) { self::markTestSkipped(); }"), true),
+        (test_with("cpp", "GTEST_SKIP() << \"slow\";"), false),
+        (test_with("cpp", "if (!gpu()) GTEST_SKIP();"), true),
+        (test_with("c", "#ifdef _WIN32\nTEST_IGNORE();\n#endif"), true),
+        (read("a_test.cc", "TEST(A, DISABLED_B) { f(); }"), false),
+        (read("a_test.cc", "TEST_CASE(\"a\", \"[.slow]\") { f(); }"), false),
     ] {
         let test = &code.cases[0];
         let found: Vec<bool> = test.skips.iter().map(|skip| skip.is_conditional).collect();

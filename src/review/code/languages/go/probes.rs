@@ -75,6 +75,9 @@ impl Dialect for Go {
         &Kinds {
             incidental: "String GoString Error main",
             frozen: "const_declaration array_type type_declaration expression_case.value",
+            operations: "binary_expression",
+            assignments: "assignment_statement",
+            branches: "if_statement",
             booleans: "true false",
             numbers: "int_literal float_literal",
             literal_holders: "expression_list argument_list binary_expression",

@@ -3,13 +3,13 @@
 use tree_sitter::Node;
 
 use crate::review::code::Source;
-use crate::review::code::alter::nodes::{body_of, has_token, is, parts, statements};
+use crate::review::code::alter::nodes::{body_of, has_token, is, parts};
 use crate::review::code::alter::type_text::{Written, empty_and_full, values};
 
 /// The values to return. An empty one is a bare `return`.
 pub fn of(source: &Source, function: Node) -> Vec<String> {
     if !is(function, "method_declaration") {
-        return if may_return_early(function) { values([""]) } else { Vec::new() };
+        return if may_return_early(source, function) { values([""]) } else { Vec::new() };
     }
     let declared = source.field(function, "type");
     if declared == "void" {
@@ -27,14 +27,14 @@ pub fn of(source: &Source, function: Node) -> Vec<String> {
 }
 
 /// A constructor must have something to skip, and no final field to assign.
-fn may_return_early(constructor: Node) -> bool {
+fn may_return_early(source: &Source, constructor: Node) -> bool {
     let is_blank_final = |member: Node| {
         let has = |word| parts(member).first().is_some_and(|modifiers| has_token(*modifiers, word));
         let is_blank = |it: &Node| is(*it, "variable_declarator") && it.child_by_field_name("value").is_none();
         is(member, "field_declaration") && has("final") && !has("static") && parts(member).iter().any(is_blank)
     };
     let Some(class) = constructor.parent() else { return false };
-    let last = statements(body_of(constructor)).pop();
+    let last = source.statements(body_of(constructor)).pop();
     last.is_some_and(|it| !is(it, "explicit_constructor_invocation"))
         && !class.parent().is_some_and(|it| is(it, "record_declaration"))
         && !parts(class).into_iter().any(is_blank_final)

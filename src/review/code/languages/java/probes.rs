@@ -70,6 +70,9 @@ impl Dialect for Java {
         &Kinds {
             incidental: "toString main",
             frozen: "annotation switch_label",
+            operations: "binary_expression",
+            assignments: "assignment_expression",
+            branches: "if_statement ternary_expression",
             booleans: "true false",
             numbers: "decimal_integer_literal decimal_floating_point_literal",
             literal_holders: "return_statement variable_declarator assignment_expression \

@@ -9,7 +9,7 @@ use crate::review::code::alter::dialect::{
     utf16_literal,
 };
 use crate::review::code::alter::nodes::{
-    ancestors, body_of, descendants, expression_of, is, is_bare_string, parts, statements,
+    ancestors, body_of, descendants, expression_of, is, is_bare_string, parts,
     unbracketed,
 };
 
@@ -66,6 +66,9 @@ impl Dialect for Script {
             frozen: "type_annotation type_arguments type_alias_declaration interface_declaration \
                      enum_declaration ambient_declaration literal_type decorator import_statement \
                      switch_case.value pair.key",
+            operations: "binary_expression",
+            assignments: "augmented_assignment_expression",
+            branches: "if_statement ternary_expression",
             booleans: "true false",
             numbers: "number",
             literal_holders: "return_statement variable_declarator assignment_expression \
@@ -100,7 +103,7 @@ impl Dialect for Script {
         if source.own_nodes(function).iter().any(calls_super) {
             // A constructor may return only after that call, and must have something left to skip.
             let call = super_call(source, function);
-            if call.is_none() || call == statements(body_of(function)).pop() {
+            if call.is_none() || call == source.statements(body_of(function)).pop() {
                 return Vec::new();
             }
         }

@@ -50,6 +50,9 @@ impl Dialect for Python {
         &Kinds {
             incidental: "__repr__ __str__ __rich__ __rich_repr__ _repr_html_ _repr_pretty_ main",
             frozen: "type decorator case_pattern type_alias_statement",
+            operations: "binary_operator boolean_operator comparison_operator",
+            assignments: "augmented_assignment",
+            branches: "if_statement elif_clause conditional_expression if_clause",
             booleans: "true false",
             numbers: "integer float",
             literal_holders: "return_statement assignment augmented_assignment argument_list \

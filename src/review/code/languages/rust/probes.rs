@@ -67,6 +67,9 @@ impl Dialect for Rust {
             frozen: "const_item static_item const_block enum_item attribute_item type_arguments \
                      array_type array_expression.length token_tree macro_definition \
                      let_declaration.pattern let_condition.pattern",
+            operations: "binary_expression",
+            assignments: "compound_assignment_expr",
+            branches: "if_expression",
             booleans: "boolean_literal",
             numbers: "integer_literal float_literal",
             literal_holders: "block return_expression let_declaration assignment_expression \
