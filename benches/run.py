@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds its inputs, and prints each ratio of alfred to what it is measured against.
 
-Usage: benches/run.py [GROUP...]    groups: hook status complete review dev plans
+Usage: benches/run.py [GROUP...]    groups: hook status complete review validate dev plans report
 
 Both sides of a ratio run in turns within one run, and medians are compared.
 With ALFRED set to a binary, that one is measured and nothing is built.
@@ -17,6 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from inputs import ROOT, TOOLS, Repo, plan_text
@@ -24,6 +25,7 @@ from sources import real_sources
 
 Action = Callable[[], object]
 PYTHON = "Debian's `python3 -c pass`"
+LIZARD = "`lizard -t 2`"
 LANGUAGES = {
     ".py": "Python",
     ".rs": "Rust",
@@ -31,6 +33,10 @@ LANGUAGES = {
     ".js": "JavaScript",
     ".ts": "TypeScript",
     ".java": "Java",
+    ".rb": "Ruby",
+    ".php": "PHP",
+    ".c": "C",
+    ".cc": "C++",
 }
 
 
@@ -106,23 +112,42 @@ def complete(scratch: Path) -> None:
 
 
 def review(scratch: Path) -> None:
-    repo = Repo(scratch / "review")
-    for number, source in enumerate(real_sources(400)):
-        shutil.copy(source, repo.root / f"f{number}{source.suffix}")
-    repo.commit()
-    report = json.loads(repo.run("alfred review --all --json", ok=(0, 1)))
-    for skipped in report["metrics"]["not_measured"]:
-        (repo.root / skipped["file"]).unlink()
-    repo.commit()
-    outputs: list[str] = []
-    times = race(
-        lambda: repo.run("alfred review --all", ok=(0, 1)),
-        lambda: outputs.append(repo.run("lizard -t 2 --csv .", ok=(0, 1))),
-        3,
-    )
-    count = len(list(repo.root.glob("f*")))
-    row(f"`review --all`, {count:,} real files", "`lizard -t 2`", *times, 0.2)
-    agreement(report["metrics"]["functions"], outputs[0])
+    sources = list(real_sources(400))
+    whole = Repo(scratch / "review")
+    for suffix, language in LANGUAGES.items():
+        repo = Repo(scratch / f"review{suffix}")
+        for number, source in enumerate(it for it in sources if it.suffix == suffix):
+            shutil.copy(source, repo.root / f"f{number}{suffix}")
+        report = json.loads(repo.run("alfred review --all --json", ok=(0, 1)))
+        for skipped in report["metrics"]["not_measured"]:
+            (repo.root / skipped["file"]).unlink()
+        repo.commit()
+        files = [shutil.copy(file, whole.root) for file in repo.root.glob("f*")]
+        first, lizard = partial(look_at_all, repo, is_first=True), partial(run_lizard, repo)
+        row(f"`review --all`, {language}, {len(files)} files", LIZARD, *race(first, lizard, 3), 0.2)
+        agreement(report["metrics"]["functions"], lizard())
+
+    whole.commit()
+    time.sleep(1.1)
+    whole.run("git status")
+    theirs = statistics.median(seconds(partial(run_lizard, whole)) for _ in range(3))
+    for what, action, must in [
+        ("`review --all`, all of them", partial(look_at_all, whole, is_first=True), 0.2),
+        ("the same, a second time", partial(look_at_all, whole, is_first=False), 0.03),
+        ("`trust`, a second time", partial(whole.run, "alfred trust", ok=(0, 1)), 0.03),
+    ]:
+        action()
+        row(what, LIZARD, statistics.median(seconds(action) for _ in range(3)), theirs, must)
+
+
+def look_at_all(repo: Repo, is_first: bool) -> None:
+    if is_first:
+        shutil.rmtree(repo.root / ".git/alfred/cache", ignore_errors=True)
+    repo.run("alfred review --all", ok=(0, 1))
+
+
+def run_lizard(repo: Repo) -> str:
+    return repo.run("lizard -t 2 --csv .", ok=(0, 1))
 
 
 def agreement(functions: list[dict[str, str]], table: str) -> None:
@@ -131,12 +156,25 @@ def agreement(functions: list[dict[str, str]], table: str) -> None:
     theirs = {
         (r[6].removeprefix("./"), int(r[9])): int(r[1]) for r in csv.reader(table.splitlines())
     }
-    for suffix, language in [*LANGUAGES.items(), ("", "all")]:
-        places = {p for p in ours.keys() | theirs.keys() if p[0].endswith(suffix)}
-        same = sum(ours.get(place) == theirs.get(place) for place in places)
-        both = len(places & ours.keys() & theirs.keys())
-        shares = f"{same / len(places):.1%} of {len(places):,}; {same / both:.1%} of {both:,}"
-        print(f"    {language} agrees, of the functions that either and both find: {shares}")
+    places, both = ours.keys() | theirs.keys(), ours.keys() & theirs.keys()
+    same = sum(ours[place] == theirs[place] for place in both)
+    shares = f"{same / len(places):.1%} of {len(places):,}; {same / len(both):.1%} of {len(both):,}"
+    print(f"    agrees, of the functions that either and both find: {shares}")
+
+
+def validate(scratch: Path) -> None:
+    def a_step(steps: int) -> float:
+        repo = Repo(Path(tempfile.mkdtemp(dir=scratch)) / "validate")
+        repo.write("docs/plans/p/plan.md", plan_text(steps))
+        repo.commit()
+        repo.run("git switch -qc work")
+        for number in range(1, steps + 1):
+            repo.write(f"S{number}.txt", "done\n")
+        time.sleep(1.1)
+        repo.commit()
+        return seconds(repo.action("alfred validate")) / steps
+
+    row("`validate`, cost a step at 1,000 steps", "at 250", a_step(1000), a_step(250), 1.5)
 
 
 def dev(scratch: Path) -> None:
@@ -166,6 +204,21 @@ def plans(scratch: Path) -> None:
         times = race(many.action(f"alfred {command}"), few.action(f"alfred {command}"), 20)
         row(f"`{command}`, 1,000 plans", "100 plans", *times, 10)
 
+    def dev_among(count: int) -> tuple[float, float]:
+        repo = Repo(scratch / f"among-{count}")
+        for number in range(count):
+            repo.write(f"docs/plans/p{number}/plan.md", plan_text(3).replace("in-progress", "done"))
+        repo.write("docs/plans/open/plan.md", plan_text(3))
+        repo.write("alfred.toml", "[agent]\ncommand = 'touch $ALFRED_STEP.txt'\n")
+        time.sleep(1.1)
+        repo.commit()
+        git = statistics.median(seconds(repo.action("git status")) for _ in range(5))
+        return seconds(repo.action("alfred dev")), git
+
+    (large, git), (small, _) = dev_among(10_000), dev_among(1000)
+    row("`dev`, three steps, among 10,000 plans", "among 1,000", large, small, 10)
+    print(f"    that is {large / git:.0f} times `git status`")
+
 
 def report(scratch: Path) -> None:
     def opened(lines: int) -> float:
@@ -192,7 +245,7 @@ def report(scratch: Path) -> None:
 
 
 def main(names: Iterable[str]) -> None:
-    every = (hook, status, complete, review, dev, plans, report)
+    every = (hook, status, complete, review, validate, dev, plans, report)
     groups = {group.__name__: group for group in every}
     binary = Path(os.environ.get("ALFRED") or ROOT / "target/release/alfred").resolve()
     if "ALFRED" not in os.environ:

@@ -1,6 +1,6 @@
 //! Receipts: the runs of commands that alfred has seen for itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -147,10 +147,11 @@ pub fn record(repo: &Repo, at: &PlanRef, results: &[CheckResult]) -> Result<()> 
     }
     let Some(earlier) = Checklist::load(at)? else { return Ok(()) };
     let mut checklist = earlier.clone();
-    for result in results {
-        let script = result.check.command.script();
-        for item in checklist.0.iter_mut().filter(|item| item.verify() == script) {
-            item.set_passes(result.passed());
+    let passes: HashMap<String, bool> =
+        results.iter().map(|result| (result.check.command.script(), result.passed())).collect();
+    for item in &mut checklist.0 {
+        if let Some(passes) = passes.get(item.verify()) {
+            item.set_passes(*passes);
         }
     }
     if checklist == earlier { Ok(()) } else { checklist.save(at) }

@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::limits::Measures;
-use super::whole::Survey;
+
 use crate::model::text;
 use crate::sys::files;
 use crate::workspace::{Content, Repo};
@@ -44,19 +46,19 @@ impl Cache {
     }
 
     /// The survey under a key.
-    pub fn get(&self, key: &str) -> Option<Survey> {
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         serde_json::from_str(self.known.get(key)?).ok()
     }
 
     /// Writes what is new. Only a survey of the whole tree tells what is of no more use.
-    pub fn keep(mut self, surveys: &[(String, Survey)], is_whole: bool) {
+    pub fn keep<T: Serialize + Sync>(mut self, surveys: &[(String, T)], is_whole: bool) {
         if surveys.iter().all(|(key, _)| self.known.contains_key(key)) {
             return;
         }
         if is_whole {
             self.known.clear();
         }
-        let entry = |(key, survey): &(String, Survey)| {
+        let entry = |(key, survey): &(String, T)| {
             Some((key.clone(), serde_json::to_string(survey).ok()?))
         };
         self.known.par_extend(surveys.par_iter().filter_map(entry));

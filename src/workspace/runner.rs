@@ -11,6 +11,9 @@ use crate::runners::{READING, Reading, TestResult, TestResults, Wishes};
 use crate::sys::process::{Finished, Job};
 
 const TAIL_LINES: usize = 30;
+/// To record a result rewrites files that hold them all. So once this many have passed, one more
+/// may wait for each such number, and the time stays in proportion to the checks.
+const RECORDED_SINGLY: usize = 16;
 
 /// Hears of results as they come, since a later check may ask alfred about an earlier one.
 pub type OnResults<'a> = &'a (dyn Fn(&[CheckResult]) -> Result<()> + Sync);
@@ -94,22 +97,38 @@ impl<'a> Runner<'a> {
     pub fn run_checks(&mut self, checks: &[Check]) -> Result<Vec<CheckResult>> {
         let group_size = if self.jobs > 1 { checks.len().max(1) } else { 1 };
         let mut results: Vec<CheckResult> = Vec::new();
+        let mut recorded = 0;
 
         for group in checks.chunks(group_size) {
-            let ended = match self.earlier_run(&group[0], &results) {
-                Some(same) => vec![same],
-                None => self.run_together(group)?,
-            };
-            if let Some(on_results) = self.on_results {
-                on_results(&ended)?;
+            // Only a final check may ask alfred about the others.
+            if group[0].is_final {
+                self.record(&results, &mut recorded)?;
             }
-            let has_failed = !ended.iter().all(CheckResult::passed);
-            results.extend(ended);
+            let ended = match self.earlier_run(&group[0], &results) {
+                Some(same) => Ok(vec![same]),
+                None => self.run_together(group),
+            };
+            let has_failed = !ended.as_ref().is_ok_and(|all| all.iter().all(CheckResult::passed));
+            results.extend(ended.iter().flatten().cloned());
+            if has_failed || results.len() - recorded > results.len() / RECORDED_SINGLY {
+                self.record(&results, &mut recorded)?;
+            }
+            ended?;
             if has_failed && self.stop_at_failure {
                 break;
             }
         }
+        self.record(&results, &mut recorded)?;
         Ok(results)
+    }
+
+    /// Hands on the results from `recorded` on.
+    fn record(&self, results: &[CheckResult], recorded: &mut usize) -> Result<()> {
+        let waiting = &results[std::mem::replace(recorded, results.len())..];
+        match self.on_results {
+            Some(on_results) if !waiting.is_empty() => on_results(waiting),
+            _ => Ok(()),
+        }
     }
 
     /// Whether tests may be left out. Such a run stands for no other, and no other for it.
@@ -121,7 +140,8 @@ impl<'a> Runner<'a> {
         if self.runs_repeats || self.is_partial() {
             return None;
         }
-        match results.iter().find(|it| it.check.command.script() == check.command.script()) {
+        let (source, exit) = (check.command.source(), check.command.expected_exit);
+        match results.iter().find(|it| it.command == source && it.expected_exit == exit) {
             Some(same) => {
                 Some(CheckResult { id: check.id.clone(), check: check.clone(), ..same.clone() })
             }

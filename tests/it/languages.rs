@@ -156,7 +156,7 @@ fn c_with_ctest() {
             (
                 "CMakeLists.txt",
                 "cmake_minimum_required(VERSION 3.20)\nproject(shop C)\nenable_testing()\n\
-                 add_compile_options(-std=c89 -pedantic -Wall -Wextra -Werror)\n\
+                 add_compile_options(-std=c89 -pedantic -Wall -Wextra -Wunused-macros -Wconversion -Werror)\n\
                  add_executable(all_tests tests/shop.c shop.c)\nadd_test(NAME shop COMMAND all_tests)\n",
             ),
             (
@@ -165,7 +165,7 @@ fn c_with_ctest() {
             ),
             (
                 "tests/shop.c",
-                "#include <assert.h>\n#define TEST_IGNORE() return\nint holds(int, int), fee(int), label(int);\n\
+                "#include <assert.h>\n#define TEST_IGNORE() return\n#ifdef TEST_IGNORE\n#endif\nint holds(int, int), fee(int), label(int);\n\
                  static void test_early(void) { assert(holds(1, 5)); }\n\
                  int main(void) {\n  test_early();\n#undef TESTS\n  return 0;\n}\n",
             ),

@@ -215,3 +215,12 @@ fn a_report_from_a_run_by_hand_is_no_false_alarm() {
     project.sh("touch a; date > report.xml; alfred validate --verify 'date +%N > report.xml && test -f a' && alfred validate");
     project.sh("date > report.xml; alfred validate && alfred merge --local && ! git cat-file -e main:report.xml");
 }
+
+#[test]
+fn among_many_checks_every_result_is_kept_and_a_final_check_sees_them_all() {
+    let conditions: String = (1..=40).map(|n| format!("- `test {n} -lt $(cat most)`\n")).collect();
+    let project = Project::planned("1. `most` — raise it", &conditions);
+    let statuses = || column(&project.json("checklist status", 1)["items"], "state");
+    project.write("most", "40").alfred("validate").exits(1);
+    assert!(statuses().ends_with(&format!("{}failed", "passed ".repeat(39))), "{}", statuses());
+}

@@ -4,7 +4,7 @@
 #
 # It loads no library, since Bundler refuses a version of a gem once another is active.
 module AlfredHook
-  DIRECTORY = File.expand_path('../..', __FILE__)
+  DIRECTORY = File.expand_path('..', __dir__)
   SELECTION = File.join(DIRECTORY, 'select', 'ruby')
   CHOSEN = (File.read(SELECTION, encoding: 'UTF-8').split("\n") if File.exist?(SELECTION))
 
