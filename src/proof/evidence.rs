@@ -102,7 +102,9 @@ fn standing_of(lab: &Lab, witness: &Witness, old: &Run, base: &Run) -> Option<St
     match old.find(&test.name) {
         Some(was) if was.status == TestStatus::Passed => None,
         Some(was)
-            if was.status == TestStatus::Failed && !runners::says_name_is_missing(&was.reason) =>
+            if was.status == TestStatus::Failed
+                && !runners::says_name_is_missing(&was.reason)
+                && !only_asks_for_names(lab, test) =>
         {
             Some(Standing::Evidence)
         }
@@ -111,6 +113,19 @@ fn standing_of(lab: &Lab, witness: &Witness, old: &Run, base: &Run) -> Option<St
         _ if !lab.sides.writes(test) && passed_before(test, base) => None,
         _ => Some(Standing::LackedName),
     }
+}
+
+/// Whether all that a test asserts is that something exists. It then fails as for a wrong result.
+fn only_asks_for_names(lab: &Lab, test: &TestResult) -> bool {
+    let asks = crate::regex!(
+        r#"^(?:assert |\S*assertTrue\()\\?(?:hasattr|(?:method|function|class|property)_exists)\(|^\S*\(typeof [\w.]+\W+(?:toBe\(|toEqual\()?"function""#
+    );
+    let mut cases = lab.sides.facts.iter().flat_map(|file| &file.after.tests.cases);
+    cases.any(|case| {
+        is_result_of(test, case)
+            && !case.assertions.is_empty()
+            && case.assertions.iter().all(|assertion| asks.is_match(&assertion.text))
+    })
 }
 
 /// Under its name, or under another if it has only moved.

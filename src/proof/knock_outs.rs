@@ -82,7 +82,9 @@ fn number_functions<'a>(lab: &Lab<'a>, alterations: &mut Alterations<'a>) -> Vec
             let progress = if crash.is_some() {
                 Progress::Open
             } else {
-                Progress::Unknown("no probe can stand in it")
+                Progress::Unknown(
+                    "it is a const function or the like, which cannot be altered as it runs",
+                )
             };
             functions.push(Function { source, target, crash, constants, is_wanted, progress });
         }

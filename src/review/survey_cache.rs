@@ -58,9 +58,8 @@ impl Cache {
         if is_whole {
             self.known.clear();
         }
-        let entry = |(key, survey): &(String, T)| {
-            Some((key.clone(), serde_json::to_string(survey).ok()?))
-        };
+        let entry =
+            |(key, survey): &(String, T)| Some((key.clone(), serde_json::to_string(survey).ok()?));
         self.known.par_extend(surveys.par_iter().filter_map(entry));
         let lines = self.known.iter().flat_map(|(key, json)| [key, " ", json, "\n"]);
         // A cache that cannot be written costs time, and nothing else.

@@ -45,6 +45,7 @@ pub fn says_name_is_missing(text: &str) -> bool {
         | not\ declared\ in | no\ member\ named | is\ not\ a\ member\ of | no\ matching\ function
         | too\ (?:many|few)\ arguments | unknown\ type\ name | unknown\ keyword
         | wrong\ number\ of\ arguments | (?:Class|Interface)\ .*\ not\ found | Undefined\ constant
+        | does\ not\ implement\ the | cannot\ be\ configured\ because | does\ not\ have\ the\ attribute
         | implicit\ declaration | uninitialized\ constant | cannot\ load\ such\ file
         | Undefined\ subroutine | Can't\ locate | is\ not\ exported\ by
         | command\ not\ found | [0-9]:\ [^\ ]+:\ not\ found$ | No\ such\ file\ or\ directory
@@ -57,7 +58,11 @@ pub fn says_name_is_missing(text: &str) -> bool {
         | \ -\ (?:AssertionError|assert\ ) | DID\ NOT\ RAISE | 'NoneType'\ object | \ for\ nil\b"
     );
     let text = text::printable(text);
-    text.lines().map(str::trim).any(|line| missing.is_match(line) && !wrong_result.is_match(line))
+    let lacks_a_method =
+        |line: &str| line.contains(" to respond to ") && !line.contains(" not to ");
+    let says_so =
+        |line| lacks_a_method(line) || missing.is_match(line) && !wrong_result.is_match(line);
+    text.lines().map(str::trim).any(says_so)
 }
 
 #[cfg(test)]
@@ -79,6 +84,9 @@ mod tests {
             "Can't locate Calc.pm in @INC",
             "bash: line 1: double: command not found",
             "sh: 1: double: not found",
+            "Assertion: Expected Cart (Class) to respond to #fee.",
+            "MockExpectationError: the Cart class does not implement the instance method: fee",
+            "Trying to configure method \"fee\" which cannot be configured because it does not exist",
             "NoMethodError: undefined method `fee' for Shop:Module",
             "a.cc:3:9: error: 'fee' was not declared in this scope",
             "Error: Class \"Shop\\Fee\" not found",
@@ -96,6 +104,7 @@ mod tests {
             "a_test.go:3: got undefined: want 2",
             "assertion `left == right` failed",
             "KeyError: 'x'",
+            "ExpectationNotMetError: expected Cart not to respond to :fee",
             "NoMethodError: undefined method `total' for nil:NilClass",
         ] {
             assert!(!says_name_is_missing(text), "{text}");

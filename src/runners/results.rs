@@ -136,6 +136,10 @@ impl TestResult {
             // A macro makes a module of a test with cases.
             "cargo" | "nextest" => name.rsplit("::").nth(1) == Some(name_in_source),
             "go" => name.split('/').any(|part| part == name_in_source.replace(' ', "_")),
+            // An example without a description goes by the word that makes it.
+            "rspec" | "minitest" if ["it", "specify", "example"].contains(&name_in_source) => {
+                ["it", "anonymous"].contains(&&*self.title)
+            }
             // Rails makes a method of `test "adds two"`.
             "minitest" => fits(&format!("test_{}", name_in_source.replace(' ', "_")), &self.title),
             // A report may put the groups' names before a test's, with only a space between.
@@ -187,6 +191,8 @@ mod tests {
             ("go", "TestA/no_input", "TestA", "no input", true),
             ("rspec", "Cart adds 2", "adds 2", "adds #{n}", true),
             ("minitest", "CartTest#test_adds_two", "test_adds_two", "adds two", true),
+            ("minitest", "Cart#anonymous", "anonymous", "it", true),
+            ("rspec", "Cart specify { a }", "it", "specify", true),
             ("junit", "cart adds", "cart adds", "adds", true),
         ] {
             let test = TestResult::new(runner, name, title, TestStatus::Passed);

@@ -48,9 +48,9 @@ impl RunCache {
         let here = results.by_checkout.get(&repo.root).into_iter().flatten();
         let usable = here.rev().chain(&results.anywhere).filter(|it| it.was_read || !reads_tests);
         let (source, exit) = (check.command.source(), check.command.expected_exit);
-        let same = usable
-            .map(|it| &it.result)
-            .find(|it| it.command == source && it.expected_exit == exit && it.fingerprint == *tree)?;
+        let same = usable.map(|it| &it.result).find(|it| {
+            it.command == source && it.expected_exit == exit && it.fingerprint == *tree
+        })?;
         let tests = if reads_tests { same.tests.clone() } else { None };
         Some(CheckResult { id: check.id.clone(), check: check.clone(), tests, ..same.clone() })
     }

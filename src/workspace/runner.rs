@@ -98,6 +98,9 @@ impl<'a> Runner<'a> {
         let group_size = if self.jobs > 1 { checks.len().max(1) } else { 1 };
         let mut results: Vec<CheckResult> = Vec::new();
         let mut recorded = 0;
+        if worktree::is_ours(self.repo) {
+            worktree::make::outdate_sources(self.repo, &self.snapshot.files)?;
+        }
 
         for group in checks.chunks(group_size) {
             // Only a final check may ask alfred about the others.

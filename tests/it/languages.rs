@@ -220,3 +220,60 @@ fn cpp_with_googletest_and_ctest() {
         skip: ("TEST(Shop, Early) {", "TEST(Shop, Early) { GTEST_SKIP();"),
     });
 }
+
+#[test]
+#[ignore = "needs make"]
+fn a_makefile_that_names_no_header_does_not_run_another_trees_program() {
+    let project = Project::new();
+    project
+        .write(".gitignore", "/t\n")
+        .write("Makefile", "test: t\n\t./t\nt: tests/t.c\n\t$(CC) -I. -o t tests/t.c\n")
+        .write("rate.h", "#define RATE 10\n")
+        .write(
+            "tests/t.c",
+            "#include <assert.h>\n#include \"rate.h\"\nint main(void) { assert(RATE == 10); }\n",
+        )
+        .commit();
+    project.write("rate.h", "#define RATE (5 + 5)\n").alfred("prove --kind refactor").exits(0);
+    project.write("rate.h", "#define RATE 5\n").alfred("prove").exits(1).says("test-broken");
+    project.edit("tests/t.c", "== 10", "== 5");
+    project.alfred("prove --kind refactor").exits(1).says("behaviour-changed");
+    assert_eq!(project.json("prove --kind fix", 0)["proof"]["verdict"], "proved");
+}
+
+#[test]
+#[ignore = "needs RSpec, PHPUnit, pytest and Node.js"]
+fn a_test_that_only_asks_for_a_name_or_mocks_it_is_no_evidence() {
+    let ruby = ("lib/cart.rb", "class Cart\nend\n", "class Cart\n  def fee(n) = n / 10\nend\n");
+    let php = (
+        "Cart.php",
+        "<?php class Cart {}",
+        "<?php class Cart { function fee($n) { return $n / 10; } }",
+    );
+    let python = ("cart.py", "", "def fee(n):\n    return n // 10\n");
+    let node = ("cart.js", "", "exports.fee = (n) => n / 10;\n");
+    let spec = |body| format!("require 'cart'\nRSpec.describe(Cart) {{\n specify {{ {body} }}\n}}");
+    let unit = |body| {
+        format!(
+            "<?php require 'Cart.php'; class CartTest extends PHPUnit\\Framework\\TestCase {{ function testFee() {{ {body} }} }}"
+        )
+    };
+    let (rspec, phpunit) =
+        (("spec/cart_spec.rb", "rspec"), ("CartTest.php", "phpunit CartTest.php"));
+    for ((file, before, after), (test_file, command), test, verdict) in [
+        (ruby, rspec, spec("expect(subject.fee(90)).to eq 9"), "proved"),
+        (ruby, rspec, spec("is_expected.to respond_to(:fee)"), "unproved"),
+        (ruby, rspec, spec("expect(instance_double(Cart, fee: 9).fee(1)).to eq 9"), "unproved"),
+        (php, phpunit, unit("$this->assertTrue(method_exists('Cart', 'fee'));"), "unproved"),
+        (php, phpunit, unit("$m = $this->createMock('Cart'); $m->method('fee')->willReturn(9); $this->assertSame(9, $m->fee(1));"), "unproved"),
+        (python, ("test_cart.py", "pytest"), "import cart\ndef test_fee():\n    assert hasattr(cart, 'fee')\n".into(), "unproved"),
+        (node, ("cart.test.js", "node --test"), "const assert = require('assert'), cart = require('./cart'), { test } = require('node:test');\ntest('fee', () => { assert.equal(typeof cart.fee, 'function'); });".into(), "unproved"),
+    ] {
+        let project = Project::new();
+        project.write(".gitignore", ".*cache\n").write(file, before).commit();
+        project.write(file, after).write(test_file, &test);
+        let code = i32::from(verdict != "proved");
+        let result = project.json(&format!("prove --kind feature --verify '{command}'"), code);
+        assert_eq!(result["proof"]["verdict"], verdict, "{test}");
+    }
+}

@@ -81,7 +81,8 @@ module AlfredHook
     def rspec_names(example)
       written = example.metadata[:description_args].join(' ')
       file, line = example.metadata[:block]&.source_location
-      code = written.empty? && line ? File.readlines(file)[line - 1].to_s.strip : written
+      code = written.empty? && line ? File.readlines(file).drop(line - 1).map(&:strip) : [written]
+      code = code.take(code.first.to_s.end_with?(' do') ? 2 : 1).join(' ')
       name = "#{example.example_group.metadata[:full_description]} #{code}".tr("\n", ' ')
       { name: name, title: written.empty? ? 'it' : written, key: name }
     end

@@ -5,6 +5,7 @@
 mod borrow;
 mod claim;
 mod links;
+pub(super) mod make;
 mod names;
 mod plan_checkout;
 mod pool;

@@ -328,6 +328,11 @@ fn digests_see_code_and_nothing_else() {
         ("rb", "def f\n<<A\nx\nA\nend ⇒ def f\n<<A\ny\nA\nend", "file function"),
         ("rb", "def f = %w[a b] ⇒ def f = %w[ab]", "file function"),
         ("php", "<?php function f() { g(1); } ⇒ <?php /** Doc. */ function f() { g( 1 ); }", ""),
+        (
+            "php",
+            "<?php function f() { ?><b><?php } ⇒ <?php function f() { ?> <b><?php }",
+            "file function",
+        ),
         ("c", "#define A 1\nint f() { g(); } ⇒ #define A 2\nint f() { g(); }", "file"),
         ("c", "int f() { return 'a'; } ⇒ int f() { return \"a\"; }", "file function"),
         ("c", "int f() { return ' '; } ⇒ int f() { return '\t'; }", "file function"),

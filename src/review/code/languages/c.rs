@@ -80,6 +80,7 @@ const QUERY: &str = r#"
   arguments: (argument_list (string_literal) . (string_literal) @skip)
   (#eq? @_name "TEST_CASE")
   (#match? @skip "\\[(\\.|!hide|!mayfail|!shouldfail)"))
+(preproc_def name: (identifier) @skip (#eq? @skip "NDEBUG"))
 (preproc_if condition: (number_literal) @skip (#eq? @skip "0"))
 
 (for_statement) @table

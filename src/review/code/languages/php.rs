@@ -30,7 +30,7 @@ pub static PHP: Language = Language {
         (Role::Block, "compound_statement colon_block"),
         (Role::Chain, "member_call_expression member_access_expression"),
         (Role::Comment, "comment"),
-        (Role::Text, "string encapsed_string heredoc nowdoc"),
+        (Role::Text, "string encapsed_string heredoc nowdoc text_interpolation"),
     ],
     query: &[QUERY],
     marks_inline_test: |_| false,

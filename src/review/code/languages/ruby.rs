@@ -40,7 +40,7 @@ const QUERY: &str = r#"
   arguments: (argument_list . (string) @name)
   block: (_) @body
   (#match? @_name "^([xf]?(it|specify|example|scenario)|test)$")) @test
-(call !receiver method: (identifier) @name !arguments block: (_) @body (#match? @name "^(it|specify)$")) @test
+(call !receiver method: (identifier) @name !arguments block: (_) @body (#match? @name "^(it|specify|example)$")) @test
 
 (call method: (identifier) @_name (#match? @_name "^(assert|refute|must_|wont_)")) @assertion
 (call receiver: (_) method: (identifier) @_name (#match? @_name "^(to|not_to|to_not)$")) @assertion
@@ -58,7 +58,7 @@ const QUERY: &str = r#"
 (call
   arguments: (argument_list . (_) [(simple_symbol) (pair)] @skip)
   block: (_)
-  (#match? @skip "^(:(skip|pending)$|(skip|pending): *(true|[\"']))"))
+  (#match? @skip "^(:(skip|pending)$|(skip|pending): *(true|[\"'])|if: *false$|unless: *true$)"))
 (call !receiver method: (identifier) @only (#match? @only "^f(it|specify|describe|context)$"))
 (call
   arguments: (argument_list . (_) [(simple_symbol) (pair)] @only)

@@ -201,6 +201,7 @@ fn which_skips_have_a_condition() {
         (read("a_spec.rb", "xit('a') { f }"), false),
         (read("a_spec.rb", "it('a', skip: 'slow') { f }"), false),
         (read("a_spec.rb", "it('a', :focus) { f }"), false),
+        (read("a_spec.rb", "it('a', if: false) { f }"), false),
         (test_with("php", "$this->markTestSkipped();"), false),
         (test_with("php", "if (!extension_loaded('gd')) { self::markTestSkipped(); }"), true),
         (test_with("cpp", "GTEST_SKIP() << \"slow\";"), false),
