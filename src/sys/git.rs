@@ -335,7 +335,12 @@ impl Call<'_> {
             let _ = std::fs::create_dir_all(self.dir);
         }
         files::require_dir(self.dir)?;
-        let mut command = duct::cmd("git", &self.args).dir(self.dir);
+        // Given a bare name and an environment, the standard library forks, which takes far longer.
+        static GIT: std::sync::LazyLock<OsString> = std::sync::LazyLock::new(|| {
+            let found = process::find_program("git").filter(|path| path.is_absolute());
+            found.map_or("git".into(), Into::into)
+        });
+        let mut command = duct::cmd(&*GIT, &self.args).dir(self.dir);
         for (name, value) in &self.env {
             command = command.env(name, value);
         }
