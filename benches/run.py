@@ -36,7 +36,7 @@ LANGUAGES = {
     ".rb": "Ruby",
     ".php": "PHP",
     ".c": "C",
-    ".h": "C++",
+    ".cc": "C++",
 }
 
 
@@ -131,11 +131,12 @@ def review(scratch: Path) -> None:
     time.sleep(1.1)
     whole.run("git status")
     theirs = statistics.median(seconds(partial(run_lizard, whole)) for _ in range(3))
-    for what, action, must in [
+    looks: list[tuple[str, Action, float]] = [
         ("`review --all`, all of them", partial(look_at_all, whole, is_first=True), 0.2),
         ("the same, a second time", partial(look_at_all, whole, is_first=False), 0.03),
         ("`trust`, a second time", partial(whole.run, "alfred trust", ok=(0, 1)), 0.03),
-    ]:
+    ]
+    for what, action, must in looks:
         action()
         row(what, LIZARD, statistics.median(seconds(action) for _ in range(3)), theirs, must)
 

@@ -1822,7 +1822,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__init)
-            opts="-y -C -q -v -h --test --agent --host --yes --json --color --quiet --verbose --help"
+            opts="-y -C -q -v -h --test --agent --host --here --yes --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1833,7 +1833,7 @@ _alfred() {
                     return 0
                     ;;
                 --agent)
-                    COMPREPLY=($(compgen -W "claude codex gemini" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "claude codex gemini opencode" -- "${cur}"))
                     return 0
                     ;;
                 --host)
@@ -2362,17 +2362,21 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__plan__subcmd__import)
-            opts="-C -q -v -h --from --done --dry-run --json --color --quiet --verbose --help"
+            opts="-C -q -v -h --from --done --dry-run --agent --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --from)
-                    COMPREPLY=($(compgen -W "superpowers spec-kit openspec ralphex kiro ralph" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "superpowers spec-kit openspec ralphex kiro ralph claude cursor execplan gsd task-master bmad phases issue outline" -- "${cur}"))
                     return 0
                     ;;
                 --done)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --agent)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

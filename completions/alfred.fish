@@ -82,7 +82,7 @@ fix\t'Corrected behaviour: a test must fail without it'
 removal\t'Its tests may go with what is removed'
 refactor\t'The same behaviour: no old test may expect anything else'
 chore\t'Docs, dependencies, tests alone'"
-complete -c alfred -n "__fish_alfred_using_subcommand do" -l agent -d 'Have this preset (claude, codex, gemini) or command do it' -r
+complete -c alfred -n "__fish_alfred_using_subcommand do" -l agent -d 'Have this preset (claude, codex, gemini, opencode) or command do it' -r
 complete -c alfred -n "__fish_alfred_using_subcommand do" -l answer -d 'Answer the question that the drafting agent asked' -r
 complete -c alfred -n "__fish_alfred_using_subcommand do" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand do" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -121,7 +121,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subc
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l done -d 'Add a command that must pass, or "manual: TEXT"; may be repeated' -r
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l lang -d 'The language of the headings' -r -f -a "en\t''
 ko\t''"
-complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l agent -d 'Have this preset (claude, codex, gemini) or command draft the plan' -r
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l agent -d 'Have this preset (claude, codex, gemini, opencode) or command draft the plan' -r
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l answer -d 'Answer the question that the drafting agent asked' -r
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from new" -l color -d 'When to use colour' -r -f -a "auto\t''
@@ -180,8 +180,18 @@ spec-kit\t''
 openspec\t''
 ralphex\t''
 kiro\t''
-ralph\t''"
+ralph\t''
+claude\t''
+cursor\t''
+execplan\t''
+gsd\t''
+task-master\t''
+bmad\t''
+phases\t''
+issue\t''
+outline\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from import" -l done -d 'Add a command that must pass; may be repeated' -r
+complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from import" -l agent -d 'Have this preset or command convert a file that has no tool\'s marks' -r
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from import" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from import" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -199,8 +209,8 @@ complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subc
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "show" -d 'Show a plan as alfred reads it'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "import" -d 'Turn another tool\'s plan into an alfred plan'
 complete -c alfred -n "__fish_alfred_using_subcommand plan; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c alfred -n "__fish_alfred_using_subcommand dev" -l agent -d 'Have this preset (claude, codex, gemini) or command implement' -r
-complete -c alfred -n "__fish_alfred_using_subcommand dev" -l reviewer -d 'Have this preset (claude, codex, gemini) or command review' -r
+complete -c alfred -n "__fish_alfred_using_subcommand dev" -l agent -d 'Have this preset (claude, codex, gemini, opencode) or command implement' -r
+complete -c alfred -n "__fish_alfred_using_subcommand dev" -l reviewer -d 'Have this preset (claude, codex, gemini, opencode) or command review' -r
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -s j -l jobs -d 'Run so many steps side by side, where their files are disjoint' -r
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l answer -d 'Reply to the agent\'s question, and carry on' -r
 complete -c alfred -n "__fish_alfred_using_subcommand dev" -l feedback -d 'Say what should change; the plan records it, and opens again' -r
@@ -317,7 +327,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand checklist; and __fish_seen
 complete -c alfred -n "__fish_alfred_using_subcommand checklist; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l verify -d 'Judge a small change by this command, with no plan; may be repeated' -r
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l base -d 'Where the work began [default: the merge base with the base branch]' -r
-complete -c alfred -n "__fish_alfred_using_subcommand validate" -l reviewer -d 'Have this preset (claude, codex, gemini) or command review' -r
+complete -c alfred -n "__fish_alfred_using_subcommand validate" -l reviewer -d 'Have this preset (claude, codex, gemini, opencode) or command review' -r
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l junit -d 'Also write the result as JUnit XML' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l sarif -d 'Also write the findings as SARIF 2.1.0' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -s C -d 'Run as if started in DIR' -r -F
@@ -349,7 +359,7 @@ refactor\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand review" -l input -d 'Take an orchestrator\'s request from FILE; - is stdin' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand review" -l task-id -d 'The task that a stage belongs to [default: the branch]' -r
 complete -c alfred -n "__fish_alfred_using_subcommand review" -l plan -d 'Honour this plan\'s waivers [default: the one pinned on this branch]' -r
-complete -c alfred -n "__fish_alfred_using_subcommand review" -l reviewer -d 'Have this preset (claude, codex, gemini) or command review' -r
+complete -c alfred -n "__fish_alfred_using_subcommand review" -l reviewer -d 'Have this preset (claude, codex, gemini, opencode) or command review' -r
 complete -c alfred -n "__fish_alfred_using_subcommand review" -l junit -d 'Also write the result as JUnit XML' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand review" -l sarif -d 'Also write the findings as SARIF 2.1.0' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand review" -s C -d 'Run as if started in DIR' -r -F
@@ -428,7 +438,7 @@ manual\t''
 agent\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l agent -d 'The preset or command for --resolve agent [default: the configured one]' -r
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -s m -l message -d 'The message for the commit of what is not committed yet, and for --squash' -r
-complete -c alfred -n "__fish_alfred_using_subcommand merge" -l reviewer -d 'Have this preset (claude, codex, gemini) or command review' -r
+complete -c alfred -n "__fish_alfred_using_subcommand merge" -l reviewer -d 'Have this preset (claude, codex, gemini, opencode) or command review' -r
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand merge" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -550,7 +560,8 @@ complete -c alfred -n "__fish_alfred_using_subcommand clean" -s h -l help -d 'Pr
 complete -c alfred -n "__fish_alfred_using_subcommand init" -l test -d 'The command that runs the tests [default: detected]' -r
 complete -c alfred -n "__fish_alfred_using_subcommand init" -l agent -d 'The agent that `alfred dev` runs' -r -f -a "claude\t''
 codex\t''
-gemini\t''"
+gemini\t''
+opencode\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand init" -l host -d 'Also install the hooks and the skill for this host; may be repeated' -r -f -a "claude\t''
 codex\t''
 gemini\t''"
@@ -558,6 +569,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand init" -s C -d 'Run as if s
 complete -c alfred -n "__fish_alfred_using_subcommand init" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand init" -l here -d 'Make this directory a project of its own, in a repository that holds several'
 complete -c alfred -n "__fish_alfred_using_subcommand init" -s y -l yes -d 'Ask nothing'
 complete -c alfred -n "__fish_alfred_using_subcommand init" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand init" -s q -l quiet -d 'Say nothing unless something is wrong'

@@ -143,8 +143,9 @@ fn no_evidence(sides: &Sides, proof: &Proof) -> Finding {
         }
         _ if names.is_empty() => finding,
         _ => finding.suggest(format!(
-            "add a test that fails without the change, and checks what {} does",
-            text::listed(names)
+            "add a test that fails without the change, and checks what {} {}",
+            text::listed(&names),
+            if names.len() == 1 { "does" } else { "do" }
         )),
     }
 }

@@ -85,8 +85,8 @@ impl Snapshot {
             unread.extend(snapshot.note(repo, &line, &plan_files));
         }
         // What is edited in a worktree of alfred's is this project's work, wherever it lies.
-        if !(snapshot.untracked.is_empty() && unread.is_empty()) && !super::worktree::is_ours(repo)
-        {
+        let has_edits = !snapshot.untracked.is_empty() || !unread.is_empty();
+        if has_edits && !super::worktree::is_ours(repo) {
             snapshot.leave_out_neighbours(repo);
             unread.retain(|(path, _)| !snapshot.neighbours_edits.contains(path));
         }

@@ -170,6 +170,7 @@ fn what_would_be_lost_is_said() {
         ("execplan.md", "the section 'Progress'"),
         ("execplan.md", "`npm install`: set-up"),
         ("task-master.json", "the tag 'later'"),
+        ("task-master.json", "task 2 depends on 9, which is no task"),
     ] {
         let left_out = imported(&project, name, "--dry-run")["left_out"].to_string();
         assert!(left_out.contains(lost), "{name}: {left_out}");

@@ -15,6 +15,11 @@ pub struct Document<'a> {
     pub nodes: Vec<Node>,
 }
 
+/// A text with one kind of line end.
+pub fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// The level of a heading.
 pub fn level(node: &Node) -> Option<usize> {
     if let Kind::Heading(level) = node.kind { Some(level) } else { None }

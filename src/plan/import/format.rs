@@ -5,7 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::document::Document;
+use super::document::{Document, with_line_feeds};
 use super::{outline, sections, ticked};
 use crate::regex;
 
@@ -37,6 +37,7 @@ pub fn detect(path: &Path, text: &str) -> Option<Format> {
         let ralph = text.contains("userStories").then_some(Format::Ralph);
         return ralph.or(is_task_master.then_some(Format::TaskMaster));
     }
+    let text = &with_line_feeds(text);
     let (document, place) = (Document::new(text), path.to_string_lossy());
     let has = |name| document.has(name);
     let boxes = document.nodes.iter().filter(|node| document.checkbox(node).is_some());
@@ -87,6 +88,7 @@ mod tests {
         for (path, text, format) in [
             ("tasks.md", "- [ ] 1.1 Add it\n- [ ] 1.2 Test it", Some(Format::Openspec)),
             ("openspec/c/tasks.md", "- [ ] Add it", Some(Format::Openspec)),
+            ("a.md", "Goal\r<task>\r</task>\r", Some(Format::Gsd)),
             ("todo.md", "- [ ] Add it", Some(Format::Outline)),
             ("a.md", "# Implementation Plan\n## Steps\n- [ ] Add it", Some(Format::Outline)),
             ("a.md", "## Task 1: Add it\nWords.", Some(Format::Outline)),

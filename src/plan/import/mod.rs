@@ -38,7 +38,7 @@ pub struct Import {
 
 /// Converts a file of this format, for the project at `root`.
 pub fn import(path: &Path, text: &str, format: Format, root: &Path) -> Result<Import> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = document::with_line_feeds(text);
     let mut import = Import { root: root.to_string_lossy().into_owned(), ..Import::default() };
     let refuse = |why: String| {
         Error::new(Code::BadInput, format!("{} {why}", path.display()))

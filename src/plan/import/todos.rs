@@ -91,6 +91,10 @@ fn add_steps(tasks: &[Task], is_graph: bool, import: &mut Import) {
         if ready.is_none() {
             import.left_out.push(format!("a circle of dependencies, at task {}", id_of(&task.id)));
         }
+        for need in needs(task).iter().filter(|id| !tasks.iter().any(|it| id_of(&it.id) == **id)) {
+            let own = id_of(&task.id);
+            import.left_out.push(format!("that task {own} depends on {need}, which is no task"));
+        }
         let after = (1..=placed.len()).filter(|number| needs(task).contains(&placed[number - 1]));
         let after = Some(after.collect::<Vec<_>>());
         let step = DraftStep {

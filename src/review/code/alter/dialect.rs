@@ -27,6 +27,11 @@ impl Wrap {
         Self { bytes: node.byte_range(), before, after }
     }
 
+    /// `probe ? mutated : expression`, as C and the languages that follow it write that.
+    pub fn choice(expression: Node, probe: &str, mutated: &str) -> Self {
+        Self::around(expression, format!("(\n{probe} ? ({mutated}) :\n("), "))")
+    }
+
     /// Text at an offset inside a node, ahead of all that follows in that node.
     pub fn inside(node: Node, offset: usize, text: String) -> Self {
         Self { bytes: offset..node.end_byte(), before: text, after: "" }

@@ -208,7 +208,7 @@ impl Dialect for Php {
         mutated: &str,
         _: Mutation,
     ) -> Option<Wrap> {
-        Some(Wrap::around(node, format!("(\n{} ? ({mutated}) :\n(", probe(source)), "))"))
+        Some(Wrap::choice(node, &probe(source), mutated))
     }
 
     fn swap_statement(&self, source: &Source, statement: Node, mutated: &str) -> Option<Wrap> {

@@ -111,7 +111,7 @@ impl Dialect for Java {
     }
 
     fn swap_expression(&self, source: &Source, node: Node, mutated: &str, _: Mutation) -> Option<Wrap> {
-        Some(Wrap::around(node, format!("(\n{} ? ({mutated}) :\n(", probe(source)), "))"))
+        Some(Wrap::choice(node, &probe(source), mutated))
     }
 
     fn swap_statement(&self, source: &Source, statement: Node, mutated: &str) -> Option<Wrap> {
