@@ -36,7 +36,7 @@ LANGUAGES = {
     ".rb": "Ruby",
     ".php": "PHP",
     ".c": "C",
-    ".cc": "C++",
+    ".h": "C++",
 }
 
 

@@ -55,7 +55,7 @@ def real_sources(each: int) -> Iterator[Path]:
         "rb": [Path("/usr/lib/ruby")],
         "php": [Path("/usr/share/php")],
         "c": [crate.parent for crate in crates()],
-        "cc": [crate.parent for crate in crates()],
+        "h": [Path("/usr/include/c++")],
     }
     for extension, roots in trees.items():
         files = sorted(file for root in roots for file in root.rglob(f"*.{extension}"))

@@ -75,8 +75,9 @@ pub fn require_redirectable(repo: &Repo, ctx: &Ctx, checks: &[Check]) -> Result<
     let checkouts = Redirect::new(Path::new("/nowhere"), all_checkouts(repo)?);
     for check in checks {
         if let Some(path) = absolute_path_in(&check.command.text, &checkouts, &user)? {
+            let whose = if repo.git.prefix.is_top() { "repository's" } else { "project's" };
             return Err(refusal(format!("{} names {path}", check.id))
-                .hint("write that path relative to the project's root"));
+                .hint(format!("write that path relative to the {whose} root")));
         }
     }
     require_no_linked_node_package(&checkouts)?;
