@@ -45,6 +45,14 @@ pub struct Constant {
     pub wrap: Wrap,
 }
 
+impl Constant {
+    /// One for each value. `first_in` runs a statement first in the function.
+    pub fn each(values: &[impl ToString], first_in: impl Fn(&str) -> Wrap) -> Vec<Self> {
+        let values = values.iter().map(ToString::to_string);
+        values.map(|value| Self { wrap: first_in(&format!("return {value}")), value }).collect()
+    }
+}
+
 /// What a mutant does, with the most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mutation {

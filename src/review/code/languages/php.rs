@@ -190,11 +190,7 @@ impl Dialect for Php {
         if parts(function).into_iter().any(|it| is(it, "reference_modifier")) {
             return Vec::new();
         }
-        let constant = |value: &str| Constant {
-            value: value.to_owned(),
-            wrap: first_in(source, function, &format!("return {value}")),
-        };
-        values(source, function).into_iter().map(constant).collect()
+        Constant::each(&values(source, function), |it| first_in(source, function, it))
     }
 
     fn allows(&self, _: &Source, node: Node, _: Mutation) -> bool {

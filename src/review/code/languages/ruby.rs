@@ -160,11 +160,7 @@ impl Dialect for Ruby {
             // Not `nil`, since that is what the weakest tests do notice.
             last.and_then(|it| values_like(source, it)).unwrap_or(&["0", "1"])
         };
-        let constant = |value: &&str| Constant {
-            value: value.to_string(),
-            wrap: first_in(function, &format!("return {value}")),
-        };
-        values.iter().map(constant).collect()
+        Constant::each(values, |it| first_in(function, it))
     }
 
     fn allows(&self, _: &Source, node: Node, _: Mutation) -> bool {

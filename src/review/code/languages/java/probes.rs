@@ -85,11 +85,7 @@ impl Dialect for Java {
     }
 
     fn constants(&self, source: &Source, function: Node) -> Vec<Constant> {
-        let constant = |value: String| Constant {
-            wrap: first_in(source, function, &format!("return {value}")),
-            value,
-        };
-        constants::of(source, function).into_iter().map(constant).collect()
+        Constant::each(&constants::of(source, function), |it| first_in(source, function, it))
     }
 
     fn allows(&self, source: &Source, node: Node, mutation: Mutation) -> bool {
