@@ -174,23 +174,3 @@ fn colour_and_closed_pipes_behave_as_in_git() {
         "141\n"
     );
 }
-
-#[test]
-fn every_stored_format_still_opens_and_a_newer_one_is_refused() {
-    let project = Project::new();
-    project.sh(&format!("cp -R '{SOURCE}'/tests/fixtures/format-1/tree/. . && cp -R '{SOURCE}'/tests/fixtures/format-1/state/. .git/"));
-    assert_eq!(
-        column(&project.json("checklist status p", 0)["items"], "state"),
-        "passed passed passed"
-    );
-    assert_eq!(project.json("checklist show p", 0)["manual"][0]["attestation"]["note"], "seen");
-    assert_eq!(project.json("gate status p", 0)["gate"]["state"], "approved");
-    assert_eq!(column(&project.json("ledger list", 0)["entries"], "id"), "F-001");
-    project.sh("alfred merge p --keep && alfred status && alfred validate p");
-    assert_eq!(column(&project.json("ledger list", 0)["entries"], "frequency"), "1");
-    project
-        .edit(".git/alfred/pins/p.json", "\"format\":1", "\"format\":2")
-        .alfred("checklist status p")
-        .exits(2)
-        .says("upgrade alfred");
-}

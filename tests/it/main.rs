@@ -48,6 +48,7 @@ mod security;
 mod selection;
 mod set_up_faults;
 mod slack;
+mod stored_formats;
 mod support;
 mod tdd;
 mod tester;
