@@ -28,6 +28,7 @@ use crate::agent::{Agent, Allowance, Choice};
 use crate::model::{Code, Ctx, Error, Exit, OrIo, Result};
 use crate::plan::Plan;
 use crate::select::{self, Purpose};
+use crate::sys::sandbox::supervisor;
 use crate::ui::{self, Report, Style, Ui};
 use crate::workspace::Repo;
 
@@ -208,6 +209,12 @@ pub fn command() -> clap::Command {
 /// Runs alfred with the arguments of this process.
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
+    if args.get(1).is_some_and(|first| first == supervisor::COMMAND) {
+        return ExitCode::from(supervisor::main(&args[2..]).unwrap_or_else(|cause| {
+            ui::eprint(&format!("{cause}\n"));
+            Exit::Usage.code()
+        }));
+    }
     let words: Vec<String> =
         args.iter().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let asks_help = words.iter().any(|word| word == "-h" || word == "--help");

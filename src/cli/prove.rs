@@ -34,6 +34,9 @@ pub struct Args {
     /// Try only the Kth of N shares of the knock-outs and mutants
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Let altered code reach servers that it did not start, such as your database
+    #[arg(long)]
+    network: bool,
     #[command(flatten)]
     outputs: Outputs,
 }
@@ -44,6 +47,7 @@ impl Args {
             budget: self.budget.map(|span| span.0),
             mutants: self.mutants,
             shard: self.shard.unwrap_or_default(),
+            network: self.network,
         };
         let options = prove::Options {
             plan: self.plan,

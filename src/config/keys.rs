@@ -92,7 +92,30 @@ table!(ProofSettings {
     require: Require,
     /// The time for knock-outs and mutants.
     budget: Span = Span::minutes(5),
+    /// Lets altered code reach servers that it did not start. It counts once the base has it too.
+    #[serde(skip_serializing_if = "is_default")]
+    network: bool,
+    /// "off" runs altered code unconfined. It counts once the base has it too.
+    #[serde(skip_serializing_if = "is_default")]
+    sandbox: SandboxMode,
 });
+
+/// A contract holds every key of `[proof]` that is written out, and stored ones must stay the same.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Whether altered code runs only where it can be confined. Ordered by strictness.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum SandboxMode {
+    /// For a machine that is itself disposable.
+    Off,
+    #[default]
+    Required,
+}
 
 /// What work has to show. Ordered by how much that is.
 #[derive(

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{AgentSettings, Config, Require};
+use super::{AgentSettings, Config};
 use crate::model::{Level, Rule};
 
 /// The stricter of two alfred.toml files, key by key.
@@ -30,10 +30,13 @@ impl Stricter {
         keep_stricter_levels(&mut settings, base);
 
         if let Some(theirs) = &base.proof {
-            let ours = settings.proof.get_or_insert_with(|| theirs.clone());
+            settings.proof.get_or_insert_with(|| theirs.clone());
+        }
+        if let Some(ours) = &mut settings.proof {
+            let theirs = base.proof.clone().unwrap_or_default();
             ours.require = ours.require.max(theirs.require);
-        } else if let Some(ours) = &mut settings.proof {
-            ours.require = ours.require.max(Require::default());
+            ours.network &= theirs.network;
+            ours.sandbox = ours.sandbox.max(theirs.sandbox);
         }
         for command in &base.verify.always {
             if !settings.verify.always.contains(command) {
@@ -151,6 +154,10 @@ mod tests {
             ("[proof]", "", "[proof]", "proof"),
             ("[proof]", "proof.require = 'nothing'", "[proof]", "proof.require"),
             ("", "proof.require = 'requirements'", "proof.require = 'requirements'", ""),
+            ("", "proof.network = true", "[proof]", "proof.network"),
+            ("[proof]", "proof.sandbox = 'off'", "[proof]", "proof.sandbox"),
+            ("proof.network = true", "proof.network = true", "proof.network = true", ""),
+            ("proof.sandbox = 'off'", "[proof]", "[proof]", ""),
             ("verify.always = ['lint']", "", "verify.always = ['lint']", "verify.always"),
             ("", "test.paths = ['src']", "", "test.paths"),
             ("", "ledger.path = 'tests/a.py'", "", "ledger.path"),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -38,26 +38,30 @@ const SHAPES: [Shape; 18] = [
         needles: &["private key"],
         pattern: r#"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:[\s"'+,]|\\[nr]|[A-Za-z-]+: [^\n]*\n)*([A-Za-z0-9+/]{32,}(?:[A-Za-z0-9+/=]|(?:[\s"',]|\\[nr])+[A-Za-z0-9+/=]{16})*)"#,
     },
-    token("an AWS access key", &["akia", "asia"], r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    token("an AWS access key", &["akia", "asia"], r"(?:\b|_)((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
     token(
         "a GitHub token",
         &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        r"\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})",
+        r"(?:\b|_)(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,})",
     ),
-    token("a GitLab token", &["glpat-"], r"\b(glpat-[\w-]{20,})"),
-    token("a Slack token", &["xox", "xapp-"], r"\b((?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{16,})"),
+    token("a GitLab token", &["glpat-"], r"(?:\b|_)(glpat-[\w-]{20,})"),
+    token(
+        "a Slack token",
+        &["xox", "xapp-"],
+        r"(?:\b|_)((?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{16,})",
+    ),
     token("a Slack webhook", &["hooks.slack"], r"hooks\.slack\.com/services/T\w+/B\w+/(\w{20,})"),
-    token("a Stripe key", &["k_live_"], r"\b([sr]k_live_[A-Za-z0-9]{20,})"),
-    token("a Google API key", &["aiza"], r"\b(AIza[\w-]{35})"),
+    token("a Stripe key", &["k_live_"], r"(?:\b|_)([sr]k_live_[A-Za-z0-9]{20,})"),
+    token("a Google API key", &["aiza"], r"(?:\b|_)(AIza[\w-]{35})"),
     token(
         "a model provider's API key",
         &["sk-"],
-        r"\b(sk-(?:ant|proj|svcacct|admin)-[\w-]{32,}|sk-[A-Za-z0-9]{40,})",
+        r"(?:\b|_)(sk-(?:ant|proj|svcacct|admin)-[\w-]{32,}|sk-[A-Za-z0-9]{40,})",
     ),
-    token("an npm token", &["npm_"], r"\b(npm_[A-Za-z0-9]{36})\b"),
-    token("a PyPI token", &["pypi-ag"], r"\b(pypi-Ag[\w-]{50,})"),
-    token("a Hugging Face token", &["hf_"], r"\b(hf_[A-Za-z0-9]{34,})\b"),
-    token("a SendGrid key", &["sg."], r"\b(SG\.[\w-]{22}\.[\w-]{43})"),
+    token("an npm token", &["npm_"], r"(?:\b|_)(npm_[A-Za-z0-9]{36})\b"),
+    token("a PyPI token", &["pypi-ag"], r"(?:\b|_)(pypi-Ag[\w-]{50,})"),
+    token("a Hugging Face token", &["hf_"], r"(?:\b|_)(hf_[A-Za-z0-9]{34,})\b"),
+    token("a SendGrid key", &["sg."], r"(?:\b|_)(SG\.[\w-]{22}\.[\w-]{43})"),
     token("an Azure storage key", &["accountkey="], r"AccountKey=([A-Za-z0-9+/]{80,}=*)"),
     Shape {
         rule: Rule::UrlPassword,
@@ -142,16 +146,38 @@ pub fn find(text: &str) -> Vec<Secret> {
     found
 }
 
-/// Replaces every secret, and keeps the number of lines.
+/// What stands in the place of a secret.
+pub const MASK: &str = "[redacted]";
+
+/// Replaces every secret, and keeps the number of lines. That includes what the environment holds
+/// under a secret's name, whatever its shape.
 pub fn redact(text: &str) -> String {
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
     for Secret { range, .. } in find(text) {
         masked.push_str(&text[done..range.start]);
-        masked.push_str("[redacted]");
+        masked.push_str(MASK);
         masked.extend(text[range.clone()].matches('\n'));
         done = range.end;
     }
-    masked + &text[done..]
+    static SET: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let set =
+            std::env::vars_os().map(|(name, value)| (name.into_string(), value.into_string()));
+        set.filter_map(|(name, value)| {
+            value.ok().filter(|it| name.is_ok_and(|name| is_secret(&name, it)))
+        })
+        .collect()
+    });
+    SET.iter().fold(masked + &text[done..], |text, secret| text.replace(secret, MASK))
+}
+
+/// Whether a variable holds a secret. A short or ordinary value would be masked all over the place.
+fn is_secret(name: &str, value: &str) -> bool {
+    const ENDINGS: [&str; 6] = ["TOKEN", "SECRET", "PASSWORD", "PASSPHRASE", "_KEY", "APIKEY"];
+    ENDINGS.iter().any(|end| name.ends_with(end))
+        && value.len() >= 12
+        && !value.starts_with('/')
+        && !value.contains('\n')
+        && is_real(Rule::SecretAssignment, value)
 }
 
 /// Whether the name around this place in lower-case text is that of a public token or key.

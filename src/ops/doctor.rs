@@ -9,6 +9,7 @@ use super::install::{self, HOSTS, Places};
 use crate::agent::{Agent, Allowance};
 use crate::model::{Ctx, Error, Exit, Result, text};
 use crate::plan::{Check, Plan};
+use crate::proof::Access;
 use crate::sys::git::Git;
 use crate::sys::process::{SLACK_TOKEN, find_program};
 use crate::trust::CheckStatus;
@@ -98,6 +99,7 @@ pub fn doctor(dir: &Path, ctx: &Ctx) -> DoctorReport {
         worktrees(&repo, ctx),
         "give them what they need with `setup` under [dev]",
     );
+    sandbox(&mut report, &repo);
     agents(&mut report, &repo);
     hooks(&mut report, &repo);
     if repo.config.gate.slack.is_some() {
@@ -127,6 +129,37 @@ fn worktrees(repo: &Repo, ctx: &Ctx) -> Result<String> {
         return Ok("nothing in the environment points into this checkout".into());
     }
     Ok(format!("these point into this checkout, and are redirected: {}", links.join(", ")))
+}
+
+/// What is enforced on altered code.
+fn sandbox(report: &mut DoctorReport, repo: &Repo) {
+    let access = Access::under(repo, &repo.config.proof.clone().unwrap_or_default());
+    let (status, detail, fix) = match access {
+        Err(error) => {
+            return report.check("sandbox", Err(error), "git config --unset alfred.network");
+        }
+        Ok(Access::Confined { network }) => {
+            let means = crate::sys::sandbox::support().unwrap_or_default();
+            let servers = if network {
+                "may reach any server"
+            } else {
+                "reaches only servers that it starts"
+            };
+            let detail = format!("{means}: altered code writes only in its copy, and {servers}");
+            (CheckStatus::Passed, detail, None)
+        }
+        Ok(Access::Unconfined) => (
+            CheckStatus::Warning,
+            "off: altered code can write and reach whatever you can".into(),
+            Some("take `sandbox` out of [proof], unless this machine is disposable"),
+        ),
+        Ok(Access::Denied(why)) => (
+            CheckStatus::Warning,
+            format!("none, so altered code does not run: {why}"),
+            Some("on a disposable machine, set `sandbox = \"off\"` under [proof]"),
+        ),
+    };
+    report.note("sandbox", status, detail, fix);
 }
 
 fn git_version(dir: &Path) -> Result<String> {

@@ -46,6 +46,8 @@ pub struct ProveReport {
     #[serde(skip)]
     needs_evidence: bool,
     #[serde(skip)]
+    was_hindered: bool,
+    #[serde(skip)]
     pub about: About,
     #[serde(skip)]
     fingerprint: Fingerprint,
@@ -76,7 +78,11 @@ impl ProveReport {
             return if waits { Exit::Person } else { Exit::Passed };
         }
         let is_unclear = blocking.all(|finding| finding.rule == Rule::TrialUnclear);
-        if is_unclear && !self.needs_evidence { Exit::Usage } else { Exit::Failed }
+        if is_unclear && (self.was_hindered || !self.needs_evidence) {
+            Exit::Usage
+        } else {
+            Exit::Failed
+        }
     }
 }
 
@@ -92,7 +98,8 @@ struct Case {
 pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     let Case { repo, policy, base, loosened } = &case(repo, ctx, options)?;
     let (snapshot, plan) = (&Snapshot::take(repo)?, policy.plan.as_ref());
-    let change = &Change::since(repo, base.clone(), snapshot, plan.map(|plan| &plan.at.key))?;
+    let change = &Change::since(repo, base.clone(), snapshot, plan.map(|plan| &plan.at.key))?
+        .frozen(repo, snapshot)?;
     if snapshot.head.is_none() {
         return Err(Error::new(
             Code::NoBase,
@@ -161,6 +168,7 @@ fn judge(subject: Subject, loosened: &Option<Finding>, about: About) -> Result<P
         skipped: found.skipped,
         next,
         needs_evidence: policy.needs_evidence(),
+        was_hindered: found.was_hindered,
     })
 }
 

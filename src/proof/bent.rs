@@ -1,7 +1,7 @@
 //! The third experiment: do the tests pass only because they were edited?
 
 use super::lab::Lab;
-use super::old_failures::{self, OldFailure, Scope};
+use super::old_failures::{self, OldFailure, OldFailures, Scope};
 use super::sides::{Edit, Edits, TestEdit, TestPart, is_result_of};
 use super::{Findings, Subject};
 use crate::checklist::Manual;
@@ -162,8 +162,22 @@ fn try_suspects(
         return Ok(());
     }
     let scope = if suspects.must_hold { Scope::Everything } else { Scope::AffectedTests };
+    if !lab.can_run(tree) {
+        let mut may_be_bent = false;
+        for check in lab.telling_checks() {
+            may_be_bent |= !lab.base(check)?.passed;
+        }
+        suspects.leave_to_the_sandbox(lab, may_be_bent, found);
+        return Ok(());
+    }
     let mut failures = match old_failures::on(lab, tree, scope)? {
-        Ok(failures) => failures,
+        Ok(OldFailures { failures, hindered }) => {
+            if !hindered.is_empty() {
+                let may_be_bent = hindered.iter().any(|it| it.failed_at_base);
+                suspects.leave_to_the_sandbox(lab, may_be_bent, found);
+            }
+            failures
+        }
         Err(account) => {
             suspects.could_not_be_tried(lab, "a command gave no answer", &account, found);
             return Ok(());
@@ -201,7 +215,8 @@ fn try_suspects(
     if !changed.is_empty() {
         found.add(policy, suspects.changed(lab, &changed, breaks_refactor));
     }
-    if !bent.is_empty() || (suspects.must_hold && !changed.is_empty()) {
+    let is_asked = found.manual.iter().any(|item| item.text == suspects.question.text);
+    if !is_asked && (!bent.is_empty() || (suspects.must_hold && !changed.is_empty())) {
         found.manual.push(suspects.question.clone());
     }
     Ok(())
@@ -301,6 +316,16 @@ impl<'a> Suspects<'a> {
             )
         } else {
             finding
+        }
+    }
+
+    /// `may_be_bent` says that a test which could not be tried failed at the base.
+    fn leave_to_the_sandbox(&self, lab: &mut Lab, may_be_bent: bool, found: &mut Findings) {
+        lab.hindrances.add(format!("whether the old tests in {} pass on the new code", self.names));
+        if self.must_hold {
+            found.manual.push(self.question.clone());
+        } else if lab.subject.policy.level(Rule::TestsBent).is_none_or(|it| it == Level::Block) {
+            lab.hindrances.is_decisive |= may_be_bent || is_refactor(lab, self);
         }
     }
 

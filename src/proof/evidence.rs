@@ -1,7 +1,9 @@
 //! The fourth experiment: which tests pass now, and do not with the old code?
 
 use super::Findings;
+use super::access::Access;
 use super::commands::Use;
+use super::controls;
 use super::lab::{Lab, Trial};
 use super::probes::Probed;
 use super::run::{Run, Witness, tests_of};
@@ -31,7 +33,7 @@ pub enum Standing {
     Shallow,
     /// It passes and fails on one tree, or passes only after other tests.
     Flaky,
-    /// It could not be run again in a copy.
+    /// It could not be run again in a copy, or in the sandbox.
     Unconfirmed,
 }
 
@@ -66,6 +68,10 @@ pub fn candidates(lab: &mut Lab, found: &mut Findings) -> Result<Vec<Candidate>>
         if passing.is_empty() {
             continue;
         }
+        if !lab.can_run(&lab.sides.old_code) {
+            lab.hindrances.add("whether any test fails without the change".into());
+            continue;
+        }
         let trial = Trial { what: WHAT, check, only: tests_of(&passing), ..Trial::default() };
         let is_the_base = lab.sides.old_code == lab.base_edits();
         let old =
@@ -84,9 +90,29 @@ pub fn candidates(lab: &mut Lab, found: &mut Findings) -> Result<Vec<Candidate>>
             own.extend(standing.map(|standing| Candidate { witness, standing }));
         }
         must_fail_again(lab, check, &mut own)?;
+        let failed = own.iter().filter(|it| it.is_standing()).map(|it| &it.witness);
+        let refused =
+            controls::refused_tests(lab, &lab.sides.old_code, &old, &Vec::from_iter(failed))?;
+        leave_to_the_sandbox(lab, own.iter_mut().filter(|it| refused.contains(&it.witness.name)));
         all.extend(own);
     }
     Ok(all)
+}
+
+/// For candidates that the sandbox may have made fail.
+fn leave_to_the_sandbox<'a>(
+    lab: &mut Lab,
+    candidates: impl IntoIterator<Item = &'a mut Candidate>,
+) {
+    let mut names = Vec::new();
+    for candidate in candidates {
+        candidate.standing = Standing::Unconfirmed;
+        names.push(&candidate.witness.name);
+    }
+    if !names.is_empty() {
+        let verb = if names.len() == 1 { "needs" } else { "need" };
+        lab.hindrances.add(format!("whether {} {verb} the change", text::listed(names)));
+    }
 }
 
 fn standing_of(lab: &Lab, witness: &Witness, old: &Run, base: &Run) -> Option<Standing> {
@@ -198,8 +224,22 @@ pub fn confirm(
         }
         // One that fails with the probes may be reading the source, in which they stand.
         if !own.is_empty() {
-            let as_written = lab.run(&Edits::new(), alone.clone())?;
+            // Only a test that passes in the sandbox says anything by failing there.
+            let needs_sandbox = |lab: &Lab, it: &Candidate| {
+                lab.confines(&lab.sides.old_code) || (probed.is_some() && !it.counts())
+            };
+            let is_confined = matches!(lab.access, Access::Confined { .. })
+                && own.iter().any(|it| needs_sandbox(lab, it));
+            let as_written = lab.run(&Edits::new(), Trial { is_confined, ..alone.clone() })?;
             own.retain(|candidate| !as_written.passes(&candidate.witness));
+            if is_confined && !own.is_empty() {
+                let outside = lab.run(&Edits::new(), alone.clone())?;
+                let mut lost: Vec<_> =
+                    own.extract_if(.., |it| outside.passes(&it.witness)).collect();
+                lost.retain(|it| needs_sandbox(lab, it));
+                lab.hindrances.add_refusals(as_written.refused.iter().filter(|_| !lost.is_empty()));
+                leave_to_the_sandbox(lab, lost);
+            }
             demote(lab, check, own, found)?;
         }
         for _ in 1..repeats(lab, candidates) {

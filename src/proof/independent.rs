@@ -183,7 +183,7 @@ impl Bench<'_> {
             work: Work::With(self.snapshot, files),
             options: &Options { shard: Shard::EMPTY, ..Options::default() },
         };
-        work(&mut Lab::new(subject, &Sides::read(subject)?))
+        work(&mut Lab::new(subject, &Sides::read(subject)?)?)
     }
 
     /// The change as if it had added these files too.
@@ -272,9 +272,11 @@ fn find_evidence(lab: &mut Lab, files: &Files, tests: &[TestResult]) -> Result<V
         // The work's own tests fail on the old code too, so they stay out of this run.
         let mut edits = lab.base_edits();
         edits.retain(|path, _| !files.contains_key(&path.to_string()));
-        for check in 0..lab.now.len() {
+        let can_run = lab.can_run(&edits);
+        for check in (0..lab.now.len()).filter(|_| can_run) {
             let old = run(lab, &edits, "the independent tests on the old code", check)?;
-            if lab.now[check].passed && !old.passed && lab.base(check)?.passed {
+            let has_failed = !old.passed && old.refused.is_empty();
+            if lab.now[check].passed && has_failed && lab.base(check)?.passed {
                 return Ok(vec![all.name.clone()]);
             }
         }

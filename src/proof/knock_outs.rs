@@ -6,7 +6,7 @@ use super::lab::Lab;
 use super::probes::{Alterations, Probed};
 use super::run::Witness;
 use super::sides::ChangedSource;
-use super::trials::{Function, OUT_OF_TIME, Progress, Trials};
+use super::trials::{Function, NOT_FAITHFUL, OUT_OF_TIME, Progress, Trials};
 use super::{Findings, FunctionProof, FunctionState, MutantProof, MutantState};
 
 use crate::model::{Finding, Result, Rule, text};
@@ -47,6 +47,18 @@ pub fn try_all(lab: &mut Lab, candidates: &mut [Candidate], found: &mut Findings
         return Ok(());
     }
 
+    if !lab.can_alter() {
+        evidence::confirm(lab, None, candidates, found)?;
+        evidence::settle(candidates, Standing::Unconfirmed);
+        let open = functions.iter_mut().filter(|it| matches!(it.progress, Progress::Open));
+        leave_to_the_sandbox(lab, open.collect(), "altered code cannot be confined here");
+        for (_, source, mutant) in mutants {
+            report_mutant(lab, source, mutant, MutantState::Unknown, found);
+        }
+        report(lab, &functions, found);
+        return Ok(());
+    }
+
     let settings = lab.subject.policy.settings.proof.clone().unwrap_or_default();
     let mut probed = Probed::new(lab, alterations, options.budget.unwrap_or(settings.budget.0))?;
     let standing = candidates.iter().filter(|it| it.is_standing());
@@ -62,8 +74,30 @@ pub fn try_all(lab: &mut Lab, candidates: &mut [Candidate], found: &mut Findings
         report_mutant(trials.lab, source, mutant, state, found);
     }
     found.proof.complete = !trials.probed.ran_out_of_time;
+    if !trials.probed.refusals.is_empty() {
+        let unknown = functions
+            .iter_mut()
+            .filter(|it| matches!(it.progress, Progress::Unknown(NOT_FAITHFUL)));
+        let unknown: Vec<&mut Function> = unknown.collect();
+        if !unknown.is_empty() {
+            trials.lab.hindrances.add_refusals(&trials.probed.refusals);
+        }
+        leave_to_the_sandbox(trials.lab, unknown, "the tests do not all pass in the sandbox");
+    }
     report(trials.lab, &functions, found);
     Ok(())
+}
+
+/// For functions that the sandbox, or the lack of one, has kept from being settled.
+fn leave_to_the_sandbox(lab: &mut Lab, functions: Vec<&mut Function>, reason: &'static str) {
+    let wanted = functions.iter().filter(|it| it.is_wanted);
+    let names: Vec<String> = wanted.map(|it| format!("`{}`", it.target.name)).collect();
+    if !names.is_empty() {
+        lab.hindrances.add(format!("whether any test holds {}", text::listed(names)));
+    }
+    for function in functions {
+        function.progress = Progress::Unknown(reason);
+    }
 }
 
 fn number_functions<'a>(lab: &Lab<'a>, alterations: &mut Alterations<'a>) -> Vec<Function<'a>> {

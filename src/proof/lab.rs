@@ -1,24 +1,28 @@
-//! Builds each tree that an experiment asks for in a worktree, and runs commands there. A tree is
-//! always made afresh from the change, so nothing of one experiment reaches the next.
+//! Runs a command on each tree that an experiment asks for. A tree that nobody wrote is altered
+//! code, and runs in the sandbox.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use bstr::BString;
 use serde::{Deserialize, Serialize};
 
+use super::access::Access;
 use super::commands::{self, Use};
+use super::copy::WorkingCopy;
+use super::hindrance::Hindrances;
 use super::run::Run;
 use super::sides::{Edit, Edits, Sides};
-use super::{Subject, Work};
+use super::{Subject, Work, limits};
 use crate::checklist::Receipts;
-use crate::model::{Event, Result, text};
+use crate::model::{Code, Error, Event, Result, text};
 use crate::plan::{Check, Origin};
 use crate::runners::{TestResult, TestResults};
 use crate::store::Record;
-use crate::sys::{files, git::path_of};
-use crate::workspace::{CheckResult, Runner, Worktree, worktree};
+use crate::sys::sandbox::Refusal;
+use crate::workspace::worktree::{self, Confinement, Isolation};
+use crate::workspace::{CheckResult, Runner};
 
 const PASSES_KEPT: usize = 12;
 
@@ -35,6 +39,9 @@ pub struct Trial<'a> {
     pub timeout: Option<Duration>,
     /// It is one of many alike.
     pub is_detail: bool,
+    /// It runs in the sandbox even on a tree that somebody wrote, as a control.
+    pub is_confined: bool,
+    pub also_writable: Option<PathBuf>,
 }
 
 /// Where the experiments on one change take place.
@@ -45,11 +52,18 @@ pub struct Lab<'a> {
     pub now: Vec<Rc<Run>>,
     /// How often a command has run.
     pub runs: usize,
+    pub access: Access,
+    pub hindrances: Hindrances,
+    /// For a check, the earlier ones whose output it needs, once that is known.
+    pub(super) builders: HashMap<usize, Vec<usize>>,
+    /// The witnesses that are known to need none.
+    pub(super) self_sufficient: HashSet<String>,
+    pub(super) copy: WorkingCopy<'a>,
     on_base: HashMap<usize, BaseRun>,
     /// Runs on the change in a copy, which are those of `now` unless the caller ran these elsewhere.
     in_copy: HashMap<usize, Rc<Run>>,
-    copy: Option<(Edits, Worktree)>,
-    is_redirectable: bool,
+    /// The checks that have run in the copy, outside the sandbox.
+    has_run_plain: HashSet<usize>,
 }
 
 struct BaseRun {
@@ -70,17 +84,21 @@ impl Record for Passes {
 
 impl<'a> Lab<'a> {
     /// It takes a worktree only when something has to run in one.
-    pub fn new(subject: Subject<'a>, sides: &'a Sides) -> Self {
-        Self {
+    pub fn new(subject: Subject<'a>, sides: &'a Sides) -> Result<Self> {
+        Ok(Self {
             subject,
             sides,
             now: Vec::new(),
             runs: 0,
             on_base: HashMap::new(),
             in_copy: HashMap::new(),
-            copy: None,
-            is_redirectable: false,
-        }
+            access: Access::of(subject)?,
+            hindrances: Hindrances::default(),
+            builders: HashMap::new(),
+            self_sufficient: HashSet::new(),
+            copy: WorkingCopy::new(subject),
+            has_run_plain: HashSet::new(),
+        })
     }
 
     /// The policy's check with this index.
@@ -131,7 +149,7 @@ impl<'a> Lab<'a> {
 
     /// What a check does with the project's files.
     pub fn use_of(&self, index: usize) -> Use {
-        if self.now[index].tests.is_some() {
+        if self.now.get(index).is_some_and(|run| run.tests.is_some()) {
             return Use::Runs;
         }
         commands::use_of(&self.check(index).command.text)
@@ -154,8 +172,8 @@ impl<'a> Lab<'a> {
             return Ok(known.run.clone());
         }
         let edits = self.base_edits();
-        if self.copy.is_none() {
-            self.enter(&edits)?;
+        if self.copy.held().is_none() {
+            self.copy.enter(&edits)?;
         }
         let key = self.key_of(&edits, index);
         let Some((_, tests)) = self.passes()?.0.into_iter().find(|(known, _)| *known == key) else {
@@ -184,20 +202,22 @@ impl<'a> Lab<'a> {
     /// For the change or the base, whose passes are worth keeping.
     fn run_whole(&mut self, edits: &Edits, what: &str, check: usize) -> Result<Rc<Run>> {
         let run = self.run(edits, Trial { what, check, ..Trial::default() })?;
-        if let Some((_, copy)) = &self.copy {
+        if let Some(held) = self.copy.held() {
             let key = self.key_of(edits, check);
-            worktree::own_store(&copy.repo).update("all", |Passes(all)| {
+            // What selects a test is its name as it is, which may hold a secret.
+            let is_kept = run.passed && !run.all().any(TestResult::has_masked_name);
+            worktree::own_store(&held.worktree.repo).update("all", |Passes(all)| {
                 all.retain(|(known, _)| *known != key);
                 all.drain(..all.len().saturating_sub(PASSES_KEPT));
-                all.extend(run.passed.then(|| (key, run.tests.clone())));
+                all.extend(is_kept.then(|| (key, run.tests.clone())));
             })?;
         }
         Ok(run)
     }
 
     fn passes(&self) -> Result<Passes> {
-        let Some((_, copy)) = &self.copy else { return Ok(Passes::default()) };
-        worktree::own_store(&copy.repo).read("all")
+        let Some(held) = self.copy.held() else { return Ok(Passes::default()) };
+        worktree::own_store(&held.worktree.repo).read("all")
     }
 
     /// The same for one command on the same files, whichever change they are a side of.
@@ -214,79 +234,122 @@ impl<'a> Lab<'a> {
         text::digest(format!("{} {script} {setting:?}", tree.fingerprint()))
     }
 
+    /// Whether nobody wrote this tree. A tester's files count as written: they join the work.
+    fn is_altered(&self, edits: &Edits) -> bool {
+        let is_the_work_alone = match self.subject.work {
+            Work::With(_, files) => {
+                *edits == files.keys().map(|it| (it.as_str().into(), Edit::PutBack)).collect()
+            }
+            _ => false,
+        };
+        !edits.is_empty() && *edits != self.base_edits() && !is_the_work_alone
+    }
+
+    /// Whether altered code may run at all.
+    pub fn can_alter(&self) -> bool {
+        !matches!(self.access, Access::Denied(_))
+    }
+
+    /// Whether this tree may run.
+    pub fn can_run(&self, edits: &Edits) -> bool {
+        self.can_alter() || !self.is_altered(edits)
+    }
+
+    /// Whether this tree runs in the sandbox.
+    pub fn confines(&self, edits: &Edits) -> bool {
+        matches!(self.access, Access::Confined { .. }) && self.is_altered(edits)
+    }
+
     /// Runs one command on one tree.
     pub fn run(&mut self, edits: &Edits, trial: Trial) -> Result<Rc<Run>> {
-        let Subject { ctx, policy, .. } = self.subject;
-        let check = self.check(trial.check);
-        let mut what = trial.what.to_owned();
-        if policy.checks.len() > 1 {
-            what += &format!(" ({})", check.id);
-        }
-        ctx.emit(Event::ExperimentStarted { what: what.clone() });
-        let (copy, quiet) = (self.enter(edits)?, ctx.without_checks());
-        // A final check may ask alfred about the checks before it.
-        let keep_receipts = |results: &[CheckResult]| match &policy.plan {
-            Some(plan) => Receipts::keep_in_scratch(&copy.repo, &plan.at, results),
-            None => Ok(()),
+        let attempt = |lab: &mut Self| {
+            let builders = lab.builders.get(&trial.check).cloned().unwrap_or_default();
+            lab.run_after(&builders, edits, &trial)
         };
-        let mut runner = Runner::new(&copy.repo, &quiet, None)?;
-        runner.on_results = Some(&keep_receipts);
-        runner.runs_repeats = true;
-        runner.reads_tests = true;
-        runner.only = trial.only;
-        runner.stops_at_first_failing_test = trial.stops_early;
-        runner.timeout = trial.timeout;
-        let run = Run::of(&runner.run_check(check.clone())?);
-
-        self.runs += 1;
-        let (outcome, is_detail) = (run.outcome(), trial.is_detail);
-        ctx.emit(Event::ExperimentFinished { what, outcome, millis: run.millis, is_detail });
-        if !run.changed.is_empty() {
-            self.copy = None;
+        let mut run = attempt(self)?;
+        if self.learn_builders(edits, &trial, &run)? {
+            run = attempt(self)?;
+        }
+        // A plain run sets the limits, and downloads what the command needs.
+        let wanted_a_server = run.refused.iter().any(|it| matches!(it, Refusal::Connect(_)));
+        if (run.stopped_for.is_some() || (wanted_a_server && !run.passed))
+            && !self.has_run_plain.contains(&trial.check)
+        {
+            self.change_in_copy(trial.check)?;
+            run = attempt(self)?;
         }
         Ok(Rc::new(run))
     }
 
-    /// The worktree, holding this tree.
-    fn enter(&mut self, edits: &Edits) -> Result<&Worktree> {
-        // The old one goes back first, so that its builds serve the next.
-        let held = self.copy.take().filter(|(held, _)| held == edits);
-        let copy = match held {
-            Some(copy) => copy,
-            None => (edits.clone(), self.build(edits)?),
-        };
-        Ok(&self.copy.insert(copy).1)
+    /// Runs these checks on a fresh tree for what they build, and then the trial.
+    pub(super) fn run_after(
+        &mut self,
+        builders: &[usize],
+        edits: &Edits,
+        trial: &Trial,
+    ) -> Result<Run> {
+        let Subject { ctx, policy, .. } = self.subject;
+        if !self.can_run(edits) {
+            return Err(Error::new(Code::Setup, "altered code cannot be confined on this system"));
+        }
+        let mut what = trial.what.to_owned();
+        if policy.checks.len() > 1 {
+            what += &format!(" ({})", self.check(trial.check).id);
+        }
+        ctx.emit(Event::ExperimentStarted { what: what.clone() });
+        self.copy.enter(edits)?;
+        let is_altered = self.is_altered(edits);
+        for check in builders.iter().copied() {
+            let whole = Trial {
+                check,
+                only: Vec::new(),
+                stops_early: false,
+                timeout: None,
+                ..trial.clone()
+            };
+            self.execute(&whole, is_altered)?;
+        }
+        let run = self.execute(trial, is_altered)?;
+        let (outcome, is_detail) = (run.outcome(), trial.is_detail);
+        ctx.emit(Event::ExperimentFinished { what, outcome, millis: run.millis, is_detail });
+        Ok(run)
     }
 
-    fn build(&mut self, edits: &Edits) -> Result<Worktree> {
-        let Subject { repo, ctx, policy, change, work, .. } = self.subject;
-        if !self.is_redirectable {
-            worktree::require_redirectable(repo, ctx, &policy.checks)?;
-            self.is_redirectable = true;
-        }
-        let edit = |copy: &Worktree| {
-            let is_put_back = |path: &BString| edits.get(path) == Some(&Edit::PutBack);
-            copy.put_back(change.files.iter().filter(|file| is_put_back(&file.path)))?;
-            for (path, edit) in edits {
-                if let Edit::Write(text) = edit {
-                    files::write_unsynced(&copy.repo.root.join(path_of(path)), text)?;
-                }
+    /// Runs a command in the copy as that is now.
+    fn execute(&mut self, trial: &Trial, is_altered: bool) -> Result<Run> {
+        let Subject { ctx, policy, .. } = self.subject;
+        let (check, quiet) = (self.check(trial.check), ctx.without_checks());
+        let held = self.copy.held_mut().expect("a tree has been entered");
+        let copy = &held.worktree.repo;
+        let confinement = match self.access {
+            Access::Confined { network } if is_altered || trial.is_confined => {
+                Some(Confinement { network, also_writable: trial.also_writable.as_deref() })
             }
-            Ok(())
+            _ => None,
         };
-        let used_for = worktree::Use::Experiment;
-        match work {
-            Work::Checkout(snapshot) => Worktree::copy_of(repo, ctx, used_for, snapshot, edit),
-            Work::With(snapshot, more) => {
-                Worktree::copy_of(repo, ctx, used_for, snapshot, |copy| {
-                    for (path, text) in more {
-                        files::remove(&copy.repo.root.join(path))?;
-                        files::write_unsynced(&copy.repo.root.join(path), text)?;
-                    }
-                    edit(copy)
-                })
-            }
-            Work::Commit(commit) => Worktree::prepared(repo, ctx, used_for, commit)?.edited(edit),
+        let limit = is_altered.then(|| limits::of(copy)).transpose()?;
+        let isolation = Isolation::new(copy, &held.snapshot.files, limit, confinement)?;
+        // A final check may ask alfred about the checks before it.
+        let keep_receipts = |results: &[CheckResult]| match &policy.plan {
+            Some(plan) => Receipts::keep_in_scratch(copy, &plan.at, results),
+            None => Ok(()),
+        };
+        let mut runner = Runner::on(held.snapshot.clone(), copy, &quiet, None);
+        runner.on_results = Some(&keep_receipts);
+        runner.isolation = Some(&isolation);
+        runner.runs_repeats = true;
+        runner.reads_tests = true;
+        runner.only = trial.only.clone();
+        runner.stops_at_first_failing_test = trial.stops_early;
+        runner.timeout = trial.timeout;
+        let result = runner.run_check(check.clone())?;
+
+        self.runs += 1;
+        if !is_altered && confinement.is_none() {
+            limits::note(copy, result.supervised.peak)?;
+            self.has_run_plain.insert(trial.check);
         }
+        held.note_run(!result.changed.is_empty());
+        Ok(Run::of(&result))
     }
 }

@@ -8,13 +8,19 @@
 //! | 4 | new tests, old code | Does the change do something that a test sees? | `evidence` |
 //! | 5 | a function knocked out | Do the tests hold the new code? | `knock_outs`, `trials`, `probes` |
 
+mod access;
 mod bent;
+mod builders;
 pub mod commands;
 mod conclusion;
+mod controls;
+mod copy;
 mod evidence;
+mod hindrance;
 pub mod independent;
 mod knock_outs;
 mod lab;
+mod limits;
 mod missing_tests;
 mod mixed;
 mod old_failures;
@@ -32,6 +38,7 @@ mod trials;
 use std::str::FromStr;
 use std::time::Duration;
 
+pub use access::Access;
 pub use result::{
     FunctionProof, FunctionState, MutantProof, MutantState, PackageTests, Proof, ProofVerdict,
     RequirementProof, RequirementState, TestPlace, Tests,
@@ -65,13 +72,15 @@ pub enum Work<'a> {
     With(&'a Snapshot, &'a independent::Files),
 }
 
-/// How far the fifth experiment goes.
+/// How far the experiments go.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// In place of `[proof] budget`.
     pub budget: Option<Duration>,
     pub mutants: bool,
     pub shard: Shard,
+    /// Altered code may reach servers that it did not start.
+    pub network: bool,
 }
 
 /// One of several jobs that share the knock-outs and mutants between them.
@@ -93,6 +102,10 @@ pub struct Findings {
     pub skipped: Vec<String>,
     /// The file and line of each removed test that can no longer pass, in work that is a removal.
     pub obsolete_tests: Vec<(String, usize)>,
+    /// The sandbox, or the lack of one, has left something unknown.
+    pub was_hindered: bool,
+    /// The servers that it kept the tests from.
+    needed_servers: Option<String>,
     /// The budget ended before some test had been tried against the knock-outs.
     has_undecided_tests: bool,
 }
@@ -100,9 +113,19 @@ pub struct Findings {
 /// Runs the experiments that the policy asks for. `results` are those of its checks on the change,
 /// where the caller has run them; otherwise they run in a copy, like all others.
 pub fn prove(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findings> {
+    let found = run_experiments(subject, results)?;
+    match &found.needed_servers {
+        Some(servers) if access::ask_for_network(subject, servers)? => {
+            run_experiments(subject, results)
+        }
+        _ => Ok(found),
+    }
+}
+
+fn run_experiments(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findings> {
     let (policy, sides) = (subject.policy, Sides::read(subject)?);
     let mut found = Findings { proof: Proof::untried(policy), ..Findings::default() };
-    let mut lab = Lab::new(subject, &sides);
+    let mut lab = Lab::new(subject, &sides)?;
     // Prose can be the very thing that a feature is, and a condition may look at it.
     let may_be_seen = sides.changes_code || (sides.changes_prose && policy.needs_evidence());
 
@@ -128,6 +151,10 @@ pub fn prove(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findin
     }
     found.skipped.extend(subject.change.left_to_neighbours());
     found.proof.runs = lab.runs;
+    if let Some(finding) = lab.hindrances.finding(lab.access) {
+        (found.was_hindered, found.needed_servers) = (true, lab.hindrances.servers());
+        found.add(policy, finding);
+    }
     requirements::tie(&lab, &mut found);
     conclusion::draw(subject, &sides, &mut found);
     Ok(found)
@@ -150,10 +177,14 @@ impl Subject<'_> {
 
     /// What `git grep` prints for these arguments on the change's new side.
     fn grep(&self, arguments: &[&str], paths: &[&str]) -> Result<String> {
-        let call = self.repo.git.call("grep --no-color -h -I");
+        const PLAIN: &str = "--no-color -h -I";
         let call = match self.work {
-            Work::Checkout(_) | Work::With(..) => call.arg("--untracked").args(arguments),
-            Work::Commit(commit) => call.args(arguments).arg(commit),
+            Work::Checkout(_) | Work::With(..) => {
+                self.change.grep(self.repo)?.words(PLAIN).args(arguments)
+            }
+            Work::Commit(commit) => {
+                self.repo.git.call("grep").words(PLAIN).args(arguments).arg(commit)
+            }
         };
         Ok(call.arg("--").args(paths).answer()?.unwrap_or_default())
     }

@@ -1,10 +1,12 @@
 //! Runs the tests as they were against the new code, and says which fail and how they did at the base.
 
 use super::commands::Use;
+use super::controls;
 use super::lab::{Lab, Trial};
 use super::run::{Run, Witness, tests_of};
 use super::sides::{Edits, is_result_of};
 use crate::model::Result;
+use crate::plan::Kind;
 use crate::runners::{self, TestResult, TestStatus};
 
 const WHAT: &str = "the old tests on the new code";
@@ -28,14 +30,22 @@ pub enum Scope {
     AffectedTests,
 }
 
+/// What the old tests did on the new code.
+#[derive(Default)]
+pub struct OldFailures {
+    pub failures: Vec<OldFailure>,
+    /// Those that did not pass, perhaps only because of the sandbox.
+    pub hindered: Vec<OldFailure>,
+}
+
 /// The failures on a tree. The inner error is the account of a run that gave no answer.
-pub fn on(lab: &mut Lab, tree: &Edits, scope: Scope) -> Result<Result<Vec<OldFailure>, String>> {
+pub fn on(lab: &mut Lab, tree: &Edits, scope: Scope) -> Result<Result<OldFailures, String>> {
     let mut checks: Vec<usize> = (0..lab.now.len()).collect();
     if scope == Scope::AffectedTests {
         checks = lab.telling_checks();
         checks.retain(|at| lab.use_of(*at) == Use::Runs && !names_a_new_file(lab, *at));
     }
-    let mut failures = Vec::new();
+    let mut all = OldFailures::default();
     for check in checks {
         let mut only = Vec::new();
         if scope == Scope::AffectedTests && lab.subject.policy.proves {
@@ -48,13 +58,63 @@ pub fn on(lab: &mut Lab, tree: &Edits, scope: Scope) -> Result<Result<Vec<OldFai
         }
         let mut found = failures_in(lab, check, &old, scope)?;
         drop_flaky(lab, tree, check, &mut found)?;
-        if scope == Scope::Everything && !found.is_empty() {
-            // What follows may be a final check, which fails because this one has.
-            return Ok(Ok(found));
+        let has_failed = !found.is_empty();
+        if lab.confines(tree) {
+            all.hindered.extend(take_hindered(lab, tree, (check, &old), &mut found)?);
         }
-        failures.extend(found);
+        all.failures.extend(found);
+        // What follows may be a final check, which fails because this one has.
+        if scope == Scope::Everything && has_failed {
+            break;
+        }
     }
-    Ok(Ok(failures))
+    Ok(Ok(all))
+}
+
+/// Takes out the failures that may be the sandbox's. A test that it made skip is one of them.
+fn take_hindered(
+    lab: &mut Lab,
+    tree: &Edits,
+    (check, old): (usize, &Run),
+    failures: &mut Vec<OldFailure>,
+) -> Result<Vec<OldFailure>> {
+    let mut skipped = Vec::new();
+    for test in old.with_status(TestStatus::Skipped).filter(|_| !old.refused.is_empty()) {
+        let (witness, at_base) = (Witness::test(check, test), lab.base(check)?.status(&test.name));
+        if at_base.is_some_and(|status| status != TestStatus::Skipped) && lab.sides.may_affect(test)
+        {
+            let failed_at_base = at_base == Some(TestStatus::Failed);
+            skipped.push(OldFailure {
+                witness,
+                failed_at_base,
+                lacks_a_name: false,
+                is_removed: false,
+            });
+        }
+    }
+    let witnesses: Vec<&Witness> = failures.iter().chain(&skipped).map(|it| &it.witness).collect();
+    let mut names = controls::refused_tests(lab, tree, old, &witnesses)?;
+
+    // An empty HOME refuses nothing. A test that was edited is expected to fail in its old form.
+    let is_edited =
+        |test: &TestResult| lab.sides.edited_tests.iter().any(|(was, _)| is_result_of(test, was));
+    let is_expected = |it: &OldFailure| {
+        !it.failed_at_base
+            && lab.subject.policy.kind != Some(Kind::Refactor)
+            && it.witness.test.as_ref().is_some_and(is_edited)
+    };
+    let now = lab.now[check].clone();
+    let doubtful =
+        failures.iter().filter(|it| !it.lacks_a_name && !is_expected(it)).map(|it| &it.witness);
+    let doubtful: Vec<&Witness> = doubtful.filter(|it| now.passes(it)).collect();
+    if old.refused.is_empty() && !doubtful.is_empty() && !lab.check(check).is_final {
+        let control = controls::in_sandbox(lab, &Edits::new(), &doubtful)?;
+        for witness in doubtful.into_iter().filter(|it| !control.passes(it)) {
+            names.extend(lab.change_in_copy(check)?.passes(witness).then(|| witness.name.clone()));
+        }
+    }
+    skipped.retain(|it| names.contains(&it.witness.name));
+    Ok(failures.extract_if(.., |it| names.contains(&it.witness.name)).chain(skipped).collect())
 }
 
 /// The account of a command that fails in a copy even with the new tests, if one of these does.

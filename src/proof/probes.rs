@@ -1,7 +1,7 @@
 //! A copy of the change with every knock-out and mutant written in, each behind a probe. It is built
 //! once. A run with none switched on shows which tests reach what; after that some are switched on.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,8 @@ use crate::model::Result;
 use crate::review::code::{Alteration, Instrumented, Source};
 use crate::runners::{TestResult, TestStatus};
 use crate::sys::files;
+use crate::sys::sandbox::Refusal;
+use crate::sys::scratch_dir::ScratchDir;
 
 /// A compiler reports its errors in phases, and each round drops those of one.
 const BUILD_ROUNDS: usize = 4;
@@ -34,6 +36,8 @@ pub struct Probed<'a> {
     /// All tests have been asked what they reach, and not only the evidence.
     pub has_asked_all: bool,
     pub ran_out_of_time: bool,
+    /// What the sandbox refused the controls in which a test no longer passed.
+    pub refusals: BTreeSet<Refusal>,
     alterations: Alterations<'a>,
     /// The checks that run the code.
     checks: Vec<usize>,
@@ -79,6 +83,7 @@ impl<'a> Probed<'a> {
             refused: HashSet::new(),
             has_asked_all: false,
             ran_out_of_time: false,
+            refusals: BTreeSet::new(),
             alterations,
             checks,
             unnoticed: HashSet::new(),
@@ -196,6 +201,7 @@ impl<'a> Probed<'a> {
             }
         }
         let has_lost_some = !lost.is_empty();
+        self.refusals.extend(run.refused.iter().filter(|_| has_lost_some).cloned());
         let output = has_lost_some.then(|| run.output.clone());
         self.controls.retain(|control| control.check != check);
         if !witnesses.is_empty() {
@@ -218,10 +224,11 @@ impl<'a> Probed<'a> {
             return Ok(None);
         }
         self.switch(on)?;
-        let run = lab.run(&self.tree, Trial { timeout: Some(limit.min(left)), ..trial })?;
+        let (timeout, also_writable) = (Some(limit.min(left)), Some(self.dir.path().to_owned()));
+        let run = lab.run(&self.tree, Trial { timeout, also_writable, ..trial })?;
         let log = files::read(&self.dir.path().join("hits"), 256 * files::MIB)?.unwrap_or_default();
         self.switch(&[])?;
-        if run.timed_out && left < limit {
+        if run.timed_out && run.stopped_for.is_none() && left < limit {
             self.ran_out_of_time = true;
             return Ok(None);
         }
@@ -231,8 +238,9 @@ impl<'a> Probed<'a> {
 
     fn switch(&self, on: &[ProbeId]) -> Result<()> {
         let ids: Vec<String> = on.iter().map(ToString::to_string).collect();
-        files::write_unsynced(&self.dir.path().join("on"), ids.join(" "))?;
-        files::write_unsynced(&self.dir.path().join("hits"), "")
+        let dir = ScratchDir::open(self.dir.path())?;
+        dir.write("on".as_ref(), ids.join(" "))?;
+        dir.write("hits".as_ref(), "")
     }
 
     /// Runs some witnesses of one control with these alterations on. With `all`, it does not stop
@@ -258,8 +266,14 @@ impl<'a> Probed<'a> {
         let stops_early = !all && plain.passed;
         let is_whole = control.is_whole && witnesses.len() == control.witnesses.len();
         let only = if is_whole { Vec::new() } else { tests_of(witnesses) };
-        let trial =
-            Trial { what, check: control.check, only, stops_early, is_detail: true, timeout: None };
+        let trial = Trial {
+            what,
+            check: control.check,
+            only,
+            stops_early,
+            is_detail: true,
+            ..Trial::default()
+        };
         let limit = Duration::from_millis(plain.millis) * 3 + HANG_MARGIN;
         let Some((run, reach)) = self.run(lab, on, trial, limit)? else {
             return Ok(Attempt::OutOfTime);

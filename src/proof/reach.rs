@@ -87,7 +87,8 @@ impl<'a> Index<'a> {
 
     fn find(&self, label: &str) -> Vec<&'a TestResult> {
         if !label.starts_with('/') {
-            return self.by_name.get(label).cloned().unwrap_or_default();
+            let masked = || self.by_name.get(&*crate::model::secret::redact(label));
+            return self.by_name.get(label).or_else(masked).cloned().unwrap_or_default();
         }
         let (path, name) = label.split_once(IN_FILE).unwrap_or((label, ""));
         let mut ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);

@@ -1,10 +1,11 @@
 //! One command's run on one tree, and what it says of each test.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::model::text;
 use crate::plan::Check;
 use crate::runners::{self, TestResult, TestResults, TestStatus};
+use crate::sys::sandbox::{Refusal, Resource};
 use crate::testrun;
 use crate::workspace::CheckResult;
 
@@ -13,7 +14,11 @@ use crate::workspace::CheckResult;
 pub struct Run {
     /// It ended with the exit code that it should.
     pub passed: bool,
+    /// It was stopped, for its time or for `stopped_for`.
     pub timed_out: bool,
+    pub stopped_for: Option<Resource>,
+    /// What the sandbox kept it from doing.
+    pub refused: BTreeSet<Refusal>,
     /// `None` when alfred cannot read its runner.
     pub tests: Option<TestResults>,
     pub millis: u64,
@@ -45,6 +50,8 @@ impl Run {
         Self {
             passed,
             timed_out: result.exit_code.is_none(),
+            stopped_for: result.supervised.stopped_for,
+            refused: result.supervised.refused.clone(),
             millis: result.millis,
             output: if passed { String::new() } else { text::printable(&result.output) },
             account: result.account(),
@@ -128,7 +135,9 @@ impl Run {
         if !self.unloaded().is_empty() {
             parts.push("some did not load".into());
         }
-        if self.timed_out {
+        if let Some(resource) = self.stopped_for {
+            parts.push(format!("stopped for taking too much {resource}"));
+        } else if self.timed_out {
             parts.push("timed out".into());
         } else if parts.is_empty() {
             parts.push(if self.passed { "it passed" } else { "it failed" }.into());

@@ -40,7 +40,8 @@ pub enum Progress {
 
 /// Why a function was not tried.
 pub const OUT_OF_TIME: &str = "the budget ran out";
-const NOT_FAITHFUL: &str = "the tests do not all pass with probes in the code";
+/// Why the runs say nothing of a function.
+pub const NOT_FAITHFUL: &str = "the tests do not all pass with probes in the code";
 
 /// Runs the knock-outs and mutants in one copy.
 pub struct Trials<'a, 'l> {

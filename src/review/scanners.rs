@@ -8,7 +8,7 @@ use crate::model::{
 };
 use crate::sys::files;
 use crate::sys::process::{Finished, Job};
-use crate::workspace::worktree::Use;
+use crate::workspace::worktree::{Source, Use};
 use crate::workspace::{Change, Diffs, Repo, Snapshot, Tree, Worktree};
 
 /// A finding, and the last line of what it is about.
@@ -103,9 +103,9 @@ impl Scanned<'_> {
         if self.snapshot.head.is_none() {
             return Ok(findings);
         }
-        let put_back = |copy: &Worktree| copy.put_back(self.change.files.iter());
-        let base =
-            Worktree::copy_of(self.repo, self.ctx, Use::Experiment, self.snapshot, put_back)?;
+        let source = Source::Edited(self.snapshot, self.change.root(self.repo));
+        let base = Worktree::copy_of(self.repo, self.ctx, Use::Experiment, source)?;
+        base.edit(|copy| copy.put_back(self.change.files.iter()))?;
         let pair_of = |file: &Option<String>| {
             self.diffs.files.iter().find(|it| Some(&it.path) == file.as_ref())
         };

@@ -67,6 +67,11 @@ impl<'a> Reading<'a> {
         })
     }
 
+    /// Where the runners write their results.
+    pub fn dir(&self) -> &Path {
+        &self.hooks.dir
+    }
+
     /// Takes in a line of the command's output.
     pub fn read(&mut self, line: &str) {
         self.output.read(line);

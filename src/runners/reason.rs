@@ -18,7 +18,10 @@ pub fn cause(failure: &str) -> String {
         lines().find(|line| words.is_match(line) && !line.starts_with("at "))
     };
     let line = marked.map(|line| line[1..].trim()).or_else(named).or_else(telling);
-    text::clip(line.or(lines().next()).unwrap_or("no reason given"), 300)
+    text::clip(
+        &crate::model::secret::redact(line.or(lines().next()).unwrap_or("no reason given")),
+        300,
+    )
 }
 
 /// Whether a failure's reason, or a command's output, says that a name, module, parameter or file

@@ -122,6 +122,11 @@ impl TestResult {
         (&self.runner, &self.origin.scope, if name.is_empty() { &self.name } else { name })
     }
 
+    /// Whether a secret was taken out of its name. Its title and its key may still hold that.
+    pub fn has_masked_name(&self) -> bool {
+        self.name.contains(crate::model::secret::MASK)
+    }
+
     /// Whether this is the test, or a case of the test, that has this name in the source.
     /// `%s`, `$x` and `${…}` in that name match anything.
     pub fn is_written_as(&self, name_in_source: &str) -> bool {

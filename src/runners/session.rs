@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::results::{TestResult, TestResults, TestStatus, Unloaded};
-use crate::model::text;
+use crate::model::{secret::redact, text};
 use crate::sys::files;
 
 /// Where a runner ran.
@@ -129,8 +129,8 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
         all.unnamed_passed += results.unnamed_passed;
         all.unnamed_failed += results.unnamed_failed;
         for mut unloaded in results.unloaded {
-            unloaded.name = place.without_root(&unloaded.name);
-            unloaded.reason = place.without_root(&unloaded.reason);
+            unloaded.name = redact(&place.without_root(&unloaded.name));
+            unloaded.reason = redact(&place.without_root(&unloaded.reason));
             if !all.unloaded.contains(&unloaded) {
                 all.unloaded.push(unloaded);
             }
@@ -146,6 +146,7 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
             }
         }
     }
+    mask_names(&mut all.tests);
     tell_apart(&mut all.tests, |test| &test.origin.scope);
     tell_apart(&mut all.tests, |test| &test.runner);
     Some(all)
@@ -164,9 +165,25 @@ fn tidy(test: &mut TestResult, place: &Place) {
     test.origin.plain_name = test.name.clone();
     test.reason = match test.status {
         TestStatus::Failed if test.reason.is_empty() => "no reason given".to_owned(),
-        TestStatus::Failed => text::clip(&text::one_line(&place.without_root(&test.reason)), 300),
+        TestStatus::Failed => {
+            text::clip(&redact(&text::one_line(&place.without_root(&test.reason))), 300)
+        }
         _ => String::new(),
     };
+}
+
+/// A test with parameters may have a token in its name. Names that differ only there get a number.
+fn mask_names(tests: &mut [TestResult]) {
+    let mut seen: HashMap<(String, String), usize> = HashMap::new();
+    for test in tests {
+        let masked = redact(&test.name);
+        if masked != test.name {
+            let count = seen.entry((test.origin.scope.clone(), masked.clone())).or_default();
+            *count += 1;
+            test.origin.plain_name = format!("{masked} {}", text::digest(&test.name));
+            test.name = if *count > 1 { format!("{masked} #{count}") } else { masked };
+        }
+    }
 }
 
 /// Adds a word to the names that more than one test has.
@@ -217,6 +234,19 @@ pub fn brief_results(results: Option<TestResults>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_token_in_a_name_is_masked_and_its_tests_stay_apart() {
+        let token = |end| ["ghp", "_", "R8kq2ZpL7vXw", "4NbT1mYc9HdE", "6sGf3JuA5oW", end].concat();
+        let mut session = Session::new("go");
+        session.add(&format!("TestA/knows_{}", token("a")), "TestA", TestStatus::Passed);
+        session.add(&format!("TestA/knows_{}", token("b")), "TestA", TestStatus::Failed).reason =
+            format!("got {}", token("b"));
+        assert_eq!(
+            brief_results(combine(vec![session], &Place::default())),
+            "+TestA/knows_[redacted] | -TestA/knows_[redacted] #2: got [redacted]"
+        );
+    }
 
     #[test]
     fn a_test_that_ran_twice_is_one_and_two_of_one_name_are_two() {

@@ -114,8 +114,15 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Lets the owner of a directory list it and write in it.
+pub fn make_accessible(dir: &Path) {
+    if let Ok(mode) = dir.metadata().map(|it| it.permissions().mode()) {
+        let _ = fs::set_permissions(dir, fs::Permissions::from_mode(mode | 0o700));
+    }
+}
+
 fn make_writable(dir: &Path) {
-    let _ = fs::set_permissions(dir, fs::Permissions::from_mode(0o700));
+    make_accessible(dir);
     for inner in entries(dir).iter().filter(|it| it.is_dir() && !it.is_symlink()) {
         make_writable(inner);
     }
@@ -125,13 +132,6 @@ fn make_writable(dir: &Path) {
 pub fn write_program(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     write_unsynced(path, content)?;
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).or_io("write", path)
-}
-
-/// Makes `path` a symlink to `target`, in place of whatever it is.
-pub fn link(target: &Path, path: &Path) -> Result<()> {
-    remove(path)?;
-    path.parent().map_or(Ok(()), fs::create_dir_all).or_io("create", path)?;
-    std::os::unix::fs::symlink(target, path).or_io("create", path)
 }
 
 /// As [`copy`], and keeps the file's time. A copy with that size and time is left alone.

@@ -22,7 +22,15 @@ pub struct Reply {
 impl Client {
     /// A client whose requests give up after `timeout`. It trusts the system's certificates.
     pub fn new(token: &str, timeout: Duration) -> Self {
-        let trusted = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+        #[expect(
+            deprecated,
+            reason = "it has no post-quantum key exchange, but aws-lc takes a minute to build"
+        )]
+        let cryptography = rustls::crypto::ring::default_provider();
+        let trusted = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(cryptography.into())
+            .root_certs(RootCerts::PlatformVerifier)
+            .build();
         let config =
             ureq::Agent::config_builder().timeout_global(Some(timeout)).tls_config(trusted);
         let agent = config.http_status_as_error(false).max_redirects(0).build().into();

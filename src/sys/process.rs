@@ -15,9 +15,11 @@ use super::capture::{Capture, Lines};
 use crate::model::{Code, Ctx, Error, OrIo, Result};
 
 /// Between TERM and KILL.
-const GRACE: Duration = Duration::from_millis(1000);
+pub(super) const GRACE: Duration = Duration::from_millis(1000);
+/// How long a job with a lifeline gets to end what it started, and to tidy up.
+const WIND_DOWN: Duration = Duration::from_secs(60);
 /// How long a grandchild that holds the pipe is listened to after the child has gone.
-const LINGER: Duration = Duration::from_millis(100);
+pub(super) const LINGER: Duration = Duration::from_millis(100);
 const TICK: Duration = Duration::from_millis(20);
 
 /// Marks everything under an agent that alfred started.
@@ -60,6 +62,8 @@ pub struct Job {
     pub stdin: Option<String>,
     /// Otherwise stderr goes into `stdout`, in the order in which it was written.
     pub split_streams: bool,
+    /// Its stdin is a pipe that closes when it is to stop, or when alfred dies.
+    pub has_lifeline: bool,
 }
 
 /// How a job ended, and what it printed.
@@ -83,6 +87,7 @@ impl Job {
             redirected,
             stdin: None,
             split_streams: false,
+            has_lifeline: false,
         }
     }
 
@@ -114,14 +119,20 @@ impl Job {
         super::files::require_dir(&self.dir)?;
         let start = Instant::now();
         let group = Group::new().or_io("run", "sh")?;
-        let (child, streams) = self.spawn(&group).or_io("run", &self.argv[0])?;
+        let lifeline = self.has_lifeline.then(std::io::pipe).transpose().or_io("open", "a pipe")?;
+        let (watched, lifeline) = lifeline.unzip();
+        let (child, streams) = self.spawn(&group, watched).or_io("run", &self.argv[0])?;
         let mut running = Running { child, streams, lines: Lines::default(), on_line };
         let overdue = || ctx.check().is_err() || start.elapsed() > self.timeout;
         let status = running.wait_until(overdue).or_io("wait for", &self.argv[0])?;
         if status.is_none() {
-            group.signal(Signal::TERM);
+            let grace = if self.has_lifeline { WIND_DOWN } else { GRACE };
+            match lifeline {
+                Some(lifeline) => drop(lifeline),
+                None => group.signal(Signal::TERM),
+            }
             let asked = Instant::now();
-            running.wait_until(|| asked.elapsed() > GRACE).or_io("wait for", &self.argv[0])?;
+            running.wait_until(|| asked.elapsed() > grace).or_io("wait for", &self.argv[0])?;
             let _ = running.child.kill();
         }
         let elapsed = start.elapsed();
@@ -134,7 +145,11 @@ impl Job {
         Ok(Finished { exit, stdout, stderr, elapsed })
     }
 
-    fn spawn(&self, group: &Group) -> std::io::Result<(duct::Handle, Vec<Stream>)> {
+    fn spawn(
+        &self,
+        group: &Group,
+        lifeline: Option<PipeReader>,
+    ) -> std::io::Result<(duct::Handle, Vec<Stream>)> {
         let mut command = isolated(duct::cmd(&self.argv[0], &self.argv[1..]).dir(&self.dir));
         for (name, value) in &self.env {
             command = match value {
@@ -146,9 +161,10 @@ impl Job {
             command = command.env(name, value);
         }
         // A file, so that a child that never reads its input blocks nobody.
-        command = match &self.stdin {
-            Some(text) => command.stdin_file(file_holding(text)?),
-            None => command.stdin_null(),
+        command = match (lifeline, &self.stdin) {
+            (Some(lifeline), _) => command.stdin_file(lifeline),
+            (None, Some(text)) => command.stdin_file(file_holding(text)?),
+            (None, None) => command.stdin_null(),
         };
         let (stdout, writer) = std::io::pipe()?;
         command = command.env(OUTPUT_MARK, rustix::fs::fstat(&writer)?.st_ino.to_string());

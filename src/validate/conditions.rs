@@ -4,7 +4,7 @@ use super::context::Context;
 use super::{StageName, StageReport, Verdict};
 use crate::model::{Finding, Result, Rule, text};
 use crate::plan::Origin;
-use crate::workspace::worktree::{self, Use};
+use crate::workspace::worktree::{self, Source, Use};
 use crate::workspace::{Change, CheckResult, Runner, Snapshot, Worktree};
 use crate::{checklist, testrun};
 
@@ -58,7 +58,7 @@ fn warm_copy(context: &Context) -> Result<Option<Worktree>> {
         return Ok(None);
     }
     worktree::require_redirectable(repo, ctx, &policy.checks)?;
-    let copy = Worktree::copy_of(repo, ctx, Use::Proof, snapshot, |_| Ok(()))?;
+    let copy = Worktree::copy_of(repo, ctx, Use::Proof, Source::Edited(snapshot, &repo.root))?;
     // No copy has the edits inside a submodule.
     Ok((Snapshot::take(&copy.repo)?.fingerprint == snapshot.fingerprint).then_some(copy))
 }

@@ -160,7 +160,10 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     let snapshot = Snapshot::take(&ruled.repo)?;
     let mut change = None;
     if let Some(base) = base {
-        change = Some(Change::since(&ruled.repo, base, &snapshot, Some(&plan.at.key))?);
+        change = Some(
+            Change::since(&ruled.repo, base, &snapshot, Some(&plan.at.key))?
+                .frozen(&ruled.repo, &snapshot)?,
+        );
     }
 
     // A fresh clone has not heard who closed what.
@@ -241,7 +244,8 @@ impl Unplanned {
     pub fn validate(&self, ctx: &Ctx, options: &Options) -> Result<Verdict> {
         let (BaseSettings { repo, loosened }, policy) = (&self.settings, &self.policy);
         let snapshot = &Snapshot::take(repo)?;
-        let change = Change::since(repo, self.base.clone(), snapshot, None)?;
+        let change =
+            Change::since(repo, self.base.clone(), snapshot, None)?.frozen(repo, snapshot)?;
         let (reviewer, tested) = (reviewer(policy, options), &Tested::default());
         let context = Context { repo, ctx, policy, snapshot, tested, reviewer, journal: None };
         judge::judge(&context, policy.apply(loosened.clone()).into(), Some(&change))

@@ -1,12 +1,16 @@
 //! The files that a piece of work changed.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 
+use super::frozen::Frozen;
 use super::projects::Neighbours;
 use super::{Blob, Repo, Snapshot, Tree};
 use crate::model::{CommitId, PlanKey, Result, text};
+use crate::sys::git::Call;
 
 /// One path at which two trees differ.
 #[derive(Clone, Debug)]
@@ -31,6 +35,8 @@ pub struct Change {
     pub foreign: HashSet<CommitId>,
     /// The repository's other projects, as far as they have changes that `files` leaves out.
     pub neighbours: BTreeSet<String>,
+    /// Its files as they were at one moment, once [`Self::frozen`] has copied them.
+    pub frozen: Option<Arc<Frozen>>,
 }
 
 /// What one commit did to one file.
@@ -62,6 +68,28 @@ impl Change {
             }
         }
         Ok(change)
+    }
+
+    /// The same with a copy of its files, so that nothing that happens in the checkout from now on
+    /// alters it. `now` is the snapshot that it was made from.
+    pub fn frozen(self, repo: &Repo, now: &Snapshot) -> Result<Self> {
+        let on_disk = self.files.iter().filter(|file| file.on_disk && file.after.is_some());
+        let frozen = Frozen::new(repo, now, on_disk.map(|file| &file.path))?;
+        Ok(Self { frozen: Some(frozen.into()), ..self })
+    }
+
+    /// Where the files that are `on_disk`, and the snapshot's edits, are read from.
+    pub fn root<'a>(&'a self, repo: &'a Repo) -> &'a Path {
+        self.frozen.as_ref().map_or(&repo.root, |frozen| &frozen.root)
+    }
+
+    /// A `git grep` over the working tree that this change ends with.
+    pub fn grep<'a>(&self, repo: &'a Repo) -> Result<Call<'a>> {
+        let call = repo.git.call("grep");
+        Ok(match &self.frozen {
+            Some(frozen) => frozen.with_index(repo, call)?.arg("--cached"),
+            None => call.arg("--untracked"),
+        })
     }
 
     /// From HEAD to the index.

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::model::{Fingerprint, text};
 use crate::plan::Check;
 use crate::runners::TestResults;
+use crate::sys::sandbox;
 
 /// What a run of a check has shown. Only `held` is a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -59,6 +60,9 @@ pub struct CheckResult {
     /// `None` when no runner that alfred can read has run, or tests were not read.
     #[serde(skip)]
     pub tests: Option<TestResults>,
+    /// What its supervisor saw, if it had one.
+    #[serde(skip)]
+    pub supervised: sandbox::Report,
 }
 
 impl CheckResult {
@@ -69,6 +73,9 @@ impl CheckResult {
 
     /// How it ended, in a few words.
     pub fn ending(&self) -> String {
+        if let Some(resource) = self.supervised.stopped_for {
+            return format!("stopped for taking far more {resource} than a plain run");
+        }
         let Some(code) = self.exit_code else {
             return format!("timed out after {:.1}s", self.millis as f64 / 1000.0);
         };

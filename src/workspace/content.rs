@@ -61,12 +61,15 @@ impl Content {
 
     /// A file of the tree as the checkout holds it.
     pub fn on_disk(repo: &Repo, path: &[u8]) -> Result<Self> {
-        let full = repo.root.join(path_of(path));
-        Ok(match files::metadata(&full)? {
+        Self::of_file(&repo.root.join(path_of(path)))
+    }
+
+    pub(super) fn of_file(full: &std::path::Path) -> Result<Self> {
+        Ok(match files::metadata(full)? {
             None => Self::flawed(Flaw::NotOnDisk),
             Some(file) if !file.is_file() => Self::flawed(Flaw::NoFile),
             Some(file) if file.len() > SIZE_LIMIT => Self::flawed(Flaw::TooLarge),
-            Some(_) => Self::of(std::fs::read(&full).or_io("read", &full)?),
+            Some(_) => Self::of(std::fs::read(full).or_io("read", full)?),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Reads changed files a few at a time, so that memory does not grow with the size of a change.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use bstr::BString;
 use rayon::prelude::*;
@@ -38,6 +39,8 @@ pub struct FilePair {
 #[derive(Clone, Debug)]
 pub struct Diffs<'a> {
     repo: &'a Repo,
+    /// Where the files that are on disk lie.
+    root: PathBuf,
     pub files: Vec<FilePair>,
 }
 
@@ -70,7 +73,7 @@ impl FilePair {
 impl Change {
     /// The changed files, of which one that was moved is a single entry.
     pub fn diffs<'a>(&self, repo: &'a Repo) -> Result<Diffs<'a>> {
-        let mut diffs = Diffs::new(repo, &self.files)?;
+        let mut diffs = Diffs::under(self.root(repo), repo, &self.files)?;
         diffs.pair_moves()?;
         Ok(diffs)
     }
@@ -79,14 +82,15 @@ impl Change {
 impl<'a> Diffs<'a> {
     /// Finds out where each side of each file is, and how large.
     pub fn new(repo: &'a Repo, changed: &[ChangedFile]) -> Result<Self> {
+        Self::under(&repo.root, repo, changed)
+    }
+
+    fn under(root: &Path, repo: &'a Repo, changed: &[ChangedFile]) -> Result<Self> {
         let mut on_disk = Vec::new();
         let mut stored: Vec<&Blob> = Vec::new();
         for file in changed {
-            let found = if file.on_disk {
-                files::metadata(&repo.root.join(path_of(&file.path)))?
-            } else {
-                None
-            };
+            let found =
+                if file.on_disk { files::metadata(&root.join(path_of(&file.path)))? } else { None };
             let size = found.filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
             stored.extend(&file.before);
             if size.is_none() {
@@ -114,7 +118,11 @@ impl<'a> Diffs<'a> {
             before: side(file.before.as_ref(), &file.path, None),
             after: side(file.after.as_ref(), &file.path, on_disk),
         };
-        Ok(Self { repo, files: changed.iter().zip(on_disk).map(pair).collect() })
+        Ok(Self {
+            repo,
+            root: root.to_owned(),
+            files: changed.iter().zip(on_disk).map(pair).collect(),
+        })
     }
 
     /// Those of the files that `keep` accepts.
@@ -124,7 +132,7 @@ impl<'a> Diffs<'a> {
 
     /// These files of the same change.
     pub fn with_files(&self, files: Vec<FilePair>) -> Self {
-        Self { repo: self.repo, files }
+        Self { repo: self.repo, root: self.root.clone(), files }
     }
 
     /// What `look` makes of each file, in order. A file's text is dropped once it has been looked at.
@@ -159,7 +167,7 @@ impl<'a> Diffs<'a> {
             Side::Absent => Ok(Content::default()),
             Side::Unreadable(flaw) => Ok(Content::flawed(*flaw)),
             Side::Stored { .. } => Ok(Content::of(blobs.next().expect("one blob for each id"))),
-            Side::OnDisk { path, .. } => Content::on_disk(self.repo, path),
+            Side::OnDisk { path, .. } => Content::of_file(&self.root.join(path_of(path))),
         };
         let mut diffs = Vec::new();
         for file in batch {

@@ -48,9 +48,9 @@ impl Repo {
         };
         let user = Git::at(user_top(self)?);
         for path in user.call("--literal-pathspecs ls-files -z --others --").arg(inside).fields()? {
-            let own = self.top().join(path_of(&path));
-            files::copy_with_time(&user.dir.join(path_of(&path)), &own)?;
-            self.leave_out(&own)?;
+            let tree = self.scratch_dir()?.starting_at("");
+            tree.copy_with_time(&user.dir.join(path_of(&path)), path_of(&path))?;
+            self.leave_out(&self.top().join(path_of(&path)))?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod check_result;
 mod conflict;
 mod content;
 mod diffs;
+mod frozen;
 pub mod guard;
 mod history;
 mod hooks;
@@ -54,6 +55,7 @@ use crate::store::{Record, Store};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
 use crate::sys::prefix::Prefix;
+use crate::sys::scratch_dir::ScratchDir;
 
 /// One project in one checkout of a repository, with the settings that it is judged by.
 #[derive(Clone, Debug)]
@@ -70,6 +72,8 @@ pub struct Repo {
     /// Shared by all checkouts that come from one `open`.
     pub runs: RunCache,
     hooks: Arc<OnceLock<Result<hooks::Hooks>>>,
+    /// The Python on PATH, which is slow to ask.
+    python: Arc<OnceLock<Result<Option<worktree::Interpreter>>>>,
 }
 
 /// Plan directories outside `[plans] dir`, whose files no fingerprint may cover either.
@@ -163,6 +167,7 @@ impl Repo {
             test_side: TestSide::default(),
             runs: RunCache::default(),
             hooks: Arc::default(),
+            python: Arc::default(),
             config: Arc::new(config),
         }
     }
@@ -208,10 +213,17 @@ impl Repo {
         format!("git -C {} {words}", text::shell_word(&self.root.to_string_lossy()))
     }
 
+    /// For writing in this checkout by the project's paths, and never through a symlink.
+    pub fn scratch_dir(&self) -> Result<ScratchDir> {
+        files::require_dir(self.top())?;
+        Ok(ScratchDir::open(self.top())?.starting_at(self.git.prefix.as_str()))
+    }
+
     /// Makes these files what the index has, which for a new one is nothing.
     pub fn restore_from_index(&self, paths: &[&bstr::BString]) -> Result<()> {
+        let tree = self.scratch_dir()?;
         for path in paths {
-            files::remove(&self.root.join(path_of(path)))?;
+            tree.remove(path_of(path))?;
             // It fails for a file that the index does not have, which is gone as it should be.
             let _ = self.git.call("checkout-index -f --").arg(path_of(path)).run();
         }

@@ -1,6 +1,7 @@
 //! The only loop that runs checks. It also watches that the tree stays the one that they run on.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -8,7 +9,8 @@ use super::{CheckResult, Outcome, Repo, Snapshot, worktree};
 use crate::model::{Ctx, Event, Fingerprint, Result, secret::redact, text};
 use crate::plan::Check;
 use crate::runners::{READING, Reading, TestResult, TestResults, Wishes};
-use crate::sys::process::{Finished, Job};
+use crate::sys::process::{Finished, Job, OnLine};
+use crate::sys::sandbox;
 
 const TAIL_LINES: usize = 30;
 /// To record a result rewrites files that hold them all. So once this many have passed, one more
@@ -44,12 +46,15 @@ pub struct Runner<'a> {
     pub stops_at_first_failing_test: bool,
     /// In place of `[verify] timeout`.
     pub timeout: Option<Duration>,
+    /// For an experiment.
+    pub isolation: Option<&'a worktree::Isolation>,
 }
 
 /// How a check's command ended.
 struct Ended {
     finished: Finished,
     tests: Option<TestResults>,
+    supervised: sandbox::Report,
 }
 
 /// What happened to the tree while checks ran.
@@ -85,6 +90,7 @@ impl<'a> Runner<'a> {
             only: Vec::new(),
             stops_at_first_failing_test: false,
             timeout: None,
+            isolation: None,
         }
     }
 
@@ -188,11 +194,15 @@ impl<'a> Runner<'a> {
         self.ctx.emit(Event::CheckStarted { id: check.id.clone(), command: source.clone() });
         let timeout = self.timeout.unwrap_or(self.repo.config.verify.timeout.0);
         let mut job = Job::shell(&source, &self.repo.root, timeout);
-        (job.env, job.redirected) = (self.env.clone(), worktree::environment(self.repo)?);
+        (job.env, job.redirected) = (self.env.clone(), worktree::environment_of_check(self.repo)?);
+        if let Some(isolation) = self.isolation {
+            isolation.set_variables(&mut job);
+        }
         if !self.reads_tests {
             // An alfred that has started this one may have chosen a few tests.
             job.env.push((READING, None));
-            return Ok(Ended { finished: job.run(self.ctx)?, tests: None });
+            let (finished, supervised) = self.launch(job, None, None)?;
+            return Ok(Ended { finished, tests: None, supervised });
         }
         let wishes = Wishes {
             only: &self.only,
@@ -200,9 +210,24 @@ impl<'a> Runner<'a> {
             report: self.repo.config.test.report.as_deref(),
         };
         let mut reading = Reading::prepare(&mut job, &wishes)?;
-        let mut finished = job.run_watched(self.ctx, Some(&mut |line| reading.read(line)))?;
+        let hooks = reading.dir().to_owned();
+        let (mut finished, supervised) =
+            self.launch(job, Some(&hooks), Some(&mut |line| reading.read(line)))?;
         let tests = reading.finish(&mut finished.stdout)?;
-        Ok(Ended { finished, tests })
+        Ok(Ended { finished, tests, supervised })
+    }
+
+    /// `hooks` is where its runners write their results.
+    fn launch(
+        &self,
+        job: Job,
+        hooks: Option<&Path>,
+        on_line: Option<OnLine>,
+    ) -> Result<(Finished, sandbox::Report)> {
+        match self.isolation {
+            Some(isolation) => isolation.run(job, self.ctx, hooks, on_line),
+            None => Ok((job.run_watched(self.ctx, on_line)?, sandbox::Report::default())),
+        }
     }
 
     fn look_again(&mut self, checks: &[Check]) -> Result<Watched> {
@@ -228,7 +253,7 @@ impl<'a> Runner<'a> {
     }
 
     fn conclude(&self, check: &Check, ended: Ended, tree: &Watched) -> Result<CheckResult> {
-        let Ended { finished, tests } = ended;
+        let Ended { finished, tests, supervised } = ended;
         let expected_exit = check.command.expected_exit;
         let mut result = CheckResult {
             id: check.id.clone(),
@@ -245,6 +270,7 @@ impl<'a> Runner<'a> {
             output: finished.stdout,
             check: check.clone(),
             tests,
+            supervised,
         };
         if !result.passed() {
             result.tail = text::last_lines(&redact(&result.output), TAIL_LINES);

@@ -13,6 +13,7 @@ use super::{Blob, PlanFiles, Repo, Tree, Unrelated};
 use crate::model::{CommitId, Fingerprint, OrIo, Result, text};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
+use crate::sys::scratch_dir::ScratchDir;
 
 /// The files of a checkout, and how they differ from its HEAD.
 #[derive(Clone, Debug, Default)]
@@ -184,7 +185,7 @@ impl Snapshot {
         for (path, mode) in unread {
             let full = repo.root.join(path_of(&path));
             let was = self.files.0.remove(&path).map(|blob| blob.mode);
-            let Some(metadata) = files::metadata(&full)? else { continue };
+            let Some(metadata) = own_metadata(&repo.root, &path)? else { continue };
             if metadata.is_file() {
                 let runs = metadata.permissions().mode() & 0o100 != 0
                     && trusts_modes.clone()? != Some(false);
@@ -238,22 +239,38 @@ impl Snapshot {
         call("write-tree").line()
     }
 
-    /// Turns a checkout of HEAD in `dir` into a copy of this tree, without writing any object.
-    pub fn copy_edits(&self, repo: &Repo, dir: &std::path::Path) -> Result<()> {
-        for path in self.edits().chain(&self.plan_files).map(|path| path_of(path)) {
-            match files::metadata(&repo.root.join(path))? {
-                Some(metadata) if metadata.is_dir() => {}
-                Some(_) => files::copy(&repo.root.join(path), &dir.join(path))?,
-                None => files::remove(&dir.join(path))?,
+    /// Turns a checkout of HEAD into a copy of this tree, whose files lie under `root`. It writes
+    /// no object.
+    pub fn copy_edits(&self, root: &Path, to: &ScratchDir) -> Result<()> {
+        let mut present = Vec::new();
+        for path in self.edits().chain(&self.plan_files) {
+            let blob = self.files.get(path);
+            if blob.is_some_and(|blob| blob.mode == Blob::SUBMODULE) {
+                continue;
+            }
+            let is_wanted = blob.is_some() || self.plan_files.contains(path);
+            match own_metadata(root, path)? {
+                Some(metadata) if is_wanted && !metadata.is_dir() => present.push(path_of(path)),
+                _ => to.remove(path_of(path))?,
             }
         }
-        Ok(())
+        // Last, since a file may take the place of a directory that has just been emptied.
+        present.into_iter().try_for_each(|path| to.copy(&root.join(path), path))
     }
 
     /// Every path of the work that may differ from HEAD, whether git shows it or not.
     pub fn edits(&self) -> impl Iterator<Item = &BString> {
         self.uncommitted.union(&self.hidden)
     }
+}
+
+/// What is at a path of the tree. As for git, nothing is where the way leads through a symlink.
+fn own_metadata(root: &Path, path: &BString) -> Result<Option<std::fs::Metadata>> {
+    let mut dirs = path_of(path).ancestors().skip(1).filter(|dir| dir.file_name().is_some());
+    if dirs.any(|dir| root.join(dir).is_symlink()) {
+        return Ok(None);
+    }
+    files::metadata(&root.join(path_of(path)))
 }
 
 fn symlink_id(repo: &Repo, link: &Path) -> Result<String> {

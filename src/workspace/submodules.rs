@@ -28,7 +28,9 @@ pub fn check_out(user: &Path, worktree: &Repo, tree: &Tree) -> Result<()> {
         let Some(theirs) = checkout_at(user, path) else { continue };
         let own = Git::at(worktree.root.join(path_of(path)));
         if checkout_at(&worktree.root, path).is_none() {
-            files::remove(&own.dir)?;
+            let tree = worktree.scratch_dir()?;
+            tree.remove(path_of(path))?;
+            tree.create_dir(path_of(path))?;
             worktree
                 .git
                 .call("clone -q --shared --no-checkout --")

@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::model::{Finding, Result, secret};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
+use crate::sys::scratch_dir::ScratchDir;
 use crate::workspace::{Diffs, Repo, Snapshot};
 
 /// A temporary copy of the changed tree.
@@ -30,13 +31,14 @@ impl Scratch {
             )?;
             git.call("-c core.hooksPath=/dev/null checkout -q --detach").arg(head).run()?;
         }
-        snapshot.copy_edits(repo, scratch.dir())?;
+        let tree = ScratchDir::open(git.top())?.starting_at(git.prefix.as_str());
+        snapshot.copy_edits(&repo.root, &tree)?;
         let written = diffs.map(|diff| {
             let masked = crate::review::security::masked(&diff.path, &diff.after.text);
             if masked == diff.after.text {
                 return Ok(());
             }
-            files::write_unsynced(&scratch.dir().join(path_of(diff.path.as_bytes())), masked)
+            tree.write(path_of(diff.path.as_bytes()), masked)
         })?;
         written.into_iter().collect::<Result<()>>()?;
         Ok(scratch)

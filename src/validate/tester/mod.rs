@@ -64,7 +64,8 @@ pub fn consult(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result
     };
     let snapshot = &Snapshot::take(repo)?;
     let base = super::base_of(repo, plan, options)?;
-    let change = &Change::since(repo, base, snapshot, Some(&plan.at.key))?;
+    let change =
+        &Change::since(repo, base, snapshot, Some(&plan.at.key))?.frozen(repo, snapshot)?;
     let mut policy = Policy::of_plan(repo, plan)?;
     policy.attestations = super::attestations(repo, plan, options)?;
     let bench = Bench { repo, ctx, policy: &policy, change, snapshot };

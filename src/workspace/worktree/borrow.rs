@@ -2,20 +2,18 @@
 //! to install them. Nothing that runs in the worktree can write to the user's own.
 
 use std::path::Path;
-use std::time::Duration;
 
+use super::caches;
+use super::pool::{Notes, home_of};
 use super::python;
 use super::redirect::{BORROWED, venv_of};
-use crate::model::{Code, Ctx, Error, OrIo, Result, text};
+use crate::model::{Ctx, Result, text};
 use crate::sys::files;
 use crate::sys::git::path_of;
-use crate::sys::process::Job;
+use crate::sys::listing::{self, Listing, Visit};
 use crate::workspace::{Repo, Tree};
 
 const VERSION_FILES: [&str; 3] = ["_version.py", "version.py", "__version__.py"];
-/// The files in `node_modules` that npm, pnpm and yarn rewrite with each install.
-const INSTALL_RECORDS: [&str; 4] =
-    [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"];
 
 /// Gives the worktree the user's `.venv`, each `node_modules` and Composer's `vendor`, and the
 /// version files that an install of a Python package writes into its source.
@@ -23,7 +21,9 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
     for (manifest, installed) in [("package.json", "node_modules"), ("composer.json", "vendor")] {
         for path in tree.0.keys().map(|path| path_of(path)).filter(|it| it.ends_with(manifest)) {
             let packages = path.with_file_name(installed);
-            copy_packages(ctx, &user.join(&packages), &repo.root.join(&packages))?;
+            if !is_provided(repo, tree, &packages)? {
+                copy_packages(repo, ctx, user, &packages)?;
+            }
         }
     }
     for package in tree.0.keys().map(|path| path_of(path)).filter(|it| it.ends_with("__init__.py"))
@@ -31,55 +31,59 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
         for file in VERSION_FILES.map(|name| package.with_file_name(name)) {
             let is_ignored = || repo.git.call("check-ignore -q --").arg(&file).succeeds();
             if user.join(&file).is_file() && is_ignored() {
-                files::copy_with_time(&user.join(&file), &repo.root.join(&file))?;
+                repo.scratch_dir()?.copy_with_time(&user.join(&file), &file)?;
             }
         }
     }
     let venv = venv_of(repo)?;
     let (theirs, own) = (user.join(&venv), repo.root.join(&venv));
     if theirs.join("pyvenv.cfg").exists() && (own.join(BORROWED).exists() || !own.exists()) {
-        python::layer_in_worktree(repo, &theirs, &own)?;
-        files::write_unsynced(&own.join(".gitignore"), "*\n")?;
-        files::write_unsynced(&own.join(BORROWED), "")?;
+        python::layer_in_worktree(repo, &theirs, &venv)?;
+        repo.scratch_dir()?.write(&venv.join(".gitignore"), "*\n")?;
+        repo.scratch_dir()?.write(&venv.join(BORROWED), "")?;
     } else if own.join(BORROWED).exists() {
-        files::remove(&own)?;
+        repo.scratch_dir()?.remove(&venv)?;
     }
     Ok(())
 }
 
+/// Whether the tree, `.worktreeinclude` or a hook gives the worktree this directory of packages.
+fn is_provided(repo: &Repo, tree: &Tree, packages: &Path) -> Result<bool> {
+    let own = repo.root.join(packages);
+    let included = home_of(repo).map(Notes::read).transpose()?.unwrap_or_default().included;
+    let mut given = tree.0.keys().map(|it| path_of(it)).chain(included.iter().map(Path::new));
+    let mut records = caches::INSTALL_RECORDS.iter().map(|it| own.with_file_name(it));
+    Ok(own.is_symlink()
+        || given.any(|path| path.starts_with(packages))
+        || (!own.join(BORROWED).exists() && records.any(|it| it.starts_with(&own) && it.exists())))
+}
+
 /// A copy, since runners keep their caches in there, and Composer finds the project's code from
-/// where it really lies. It is made again only after an install.
-fn copy_packages(ctx: &Ctx, theirs: &Path, own: &Path) -> Result<()> {
-    let is_part_of_the_tree = files::metadata(own)?.is_some() && !own.join(BORROWED).exists();
-    if !theirs.is_dir() || is_part_of_the_tree {
-        return Ok(());
+/// where it really lies. It follows every edit to the user's, and rewrites only what differs.
+fn copy_packages(repo: &Repo, ctx: &Ctx, user: &Path, packages: &Path) -> Result<()> {
+    let (theirs, own) = (user.join(packages), repo.root.join(packages));
+    if !theirs.is_dir() {
+        let is_borrowed = own.join(BORROWED).exists();
+        return if is_borrowed { repo.scratch_dir()?.remove(packages) } else { Ok(()) };
     }
-    let state = state_of(theirs)?;
+    let wanted = contents(&theirs)?;
+    let state = text::quick_hash(&wanted).to_string();
     if files::read(&own.join(BORROWED), files::MIB)?.as_ref() == Some(&state) {
         return Ok(());
     }
-    files::remove(own)?;
-    // With the stamp there and not yet right, a copy that is cut short is made again.
-    files::write_unsynced(&own.join(BORROWED), "")?;
-    let argv = ["cp", "-RPp", "--", ".", &own.to_string_lossy()].map(str::to_owned).into();
-    let copied = Job::new(argv, theirs, Duration::from_secs(3600)).run(ctx)?;
-    if copied.exit != Some(0) {
-        let said = text::last_lines(&copied.stdout, 3);
-        return Err(Error::new(Code::Setup, format!("cannot copy {}: {said}", theirs.display()))
-            .hint("have `setup` under [dev] install the dependencies in worktrees"));
-    }
-    files::write_unsynced(&own.join(BORROWED), state)
+    let to = repo.scratch_dir()?.starting_at(Path::new(repo.git.prefix.as_str()).join(packages));
+    // With the stamp there and not yet right, a copy that is cut short is taken up again.
+    to.write(BORROWED.as_ref(), "")?;
+    listing::mirror((&theirs, &wanted), (&to, &contents(&own)?), || ctx.check()).map_err(
+        |error| error.hint("have `setup` under [dev] install the dependencies in worktrees"),
+    )?;
+    to.write(BORROWED.as_ref(), state)
 }
 
-/// Differs after an install. Directories such as `.cache` change with every run, and are left out.
-fn state_of(modules: &Path) -> Result<String> {
-    let mut described = String::new();
-    for entry in files::list(modules)? {
-        let name = files::name_of(&entry);
-        if !name.starts_with('.') || INSTALL_RECORDS.contains(&name.as_str()) {
-            let time = entry.symlink_metadata().and_then(|it| it.modified());
-            described += &format!("{name} {:?}\n", time.or_io("read", &entry)?);
-        }
-    }
-    Ok(text::digest(described))
+fn contents(packages: &Path) -> Result<Listing> {
+    listing::list(packages, &|path, is_dir| match path {
+        _ if path == BORROWED.as_bytes() || caches::is_runners_cache(path) => Visit::Skip,
+        b".cache" if is_dir => Visit::Enter,
+        _ => Visit::List,
+    })
 }

@@ -121,7 +121,7 @@ impl Worktree {
     ) -> Result<()> {
         let is_running = *state == WorkState::Running;
         self.write_claim(&Claim {
-            stash: if is_running { Stash::read(&self.repo.git)? } else { Stash::default() },
+            stash: if is_running { Stash::before_agent(&self.repo)? } else { Stash::default() },
             stages: stages.clone(),
             state: *state,
             start: start.head.clone().unwrap_or_default(),
@@ -139,7 +139,7 @@ impl Worktree {
             return self.edit_claim(|claim| claim.state = state);
         }
         self.repo.runs.forget(&self.repo);
-        let stash = Stash::read(&self.repo.git)?;
+        let stash = Stash::before_agent(&self.repo)?;
         self.edit_claim(|claim| (claim.state, claim.stash) = (state, stash))
     }
 
@@ -224,7 +224,7 @@ impl Worktree {
                 git.fetch_commit(&nested, &head, &name)?;
                 warning += &format!(", and its commits are saved as {name}");
             }
-            files::remove(&nested.dir.join(".git"))?;
+            self.repo.scratch_dir()?.remove(&path_of(dir).join(".git"))?;
             ctx.warn(warning);
             now = Snapshot::take(&self.repo)?;
         }
@@ -303,7 +303,7 @@ pub fn salvage(origin: &Repo, ctx: &Ctx, remember: impl Fn(&Saved) -> Result<()>
         // The git that held it died with the run.
         files::remove(&repo.git_dir.join("index.lock"))?;
         files::remove(&repo.git_dir.join("HEAD.lock"))?;
-        let worktree = Worktree { repo, slot, as_taken: Default::default() };
+        let worktree = Worktree::new(repo, slot);
         if let Some(saved) = worktree.save(ctx)? {
             remember(&saved)?;
         }

@@ -2,29 +2,18 @@
 //! a test that follows one would judge other code than the worktree's.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use serde::Deserialize;
-
+use super::interpreter::{EditableInstall, Interpreter};
 use super::pool::user_checkout;
 use super::redirect::{Redirect, all_checkouts};
-use crate::model::{Code, Ctx, Error, Result, text};
+use crate::model::{Code, Ctx, Error, Result};
 use crate::plan::Check;
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
-use crate::sys::process::{Job, find_program};
 use crate::workspace::{Blob, Repo, Tree};
 
-/// A Python package that is installed as a link to its source.
-#[derive(Debug, Deserialize)]
-struct EditableInstall {
-    name: String,
-    source: PathBuf,
-    is_compiled: bool,
-    in_venv: bool,
-}
-
-fn refusal(what: String) -> Error {
+/// The error for a link that cannot be redirected.
+pub fn refusal(what: String) -> Error {
     Error::new(
         Code::Setup,
         format!("a worktree would test your checkout's code and not its own: {what}"),
@@ -33,22 +22,7 @@ fn refusal(what: String) -> Error {
 
 /// What the Python on PATH has installed from a checkout of this repository.
 fn editable_installs(repo: &Repo, ctx: &Ctx) -> Result<Vec<EditableInstall>> {
-    let packages =
-        repo.git.call("ls-files -- :(glob)**/pyproject.toml :(glob)**/setup.py").line()?;
-    let python = ["python", "python3"].into_iter().find(|name| find_program(name).is_some());
-    let (false, Some(python)) = (packages.is_empty(), python) else { return Ok(Vec::new()) };
-    let scratch = files::temp_dir()?;
-    let script = scratch.path().join("editable_installs.py");
-    files::write_unsynced(&script, include_str!("editable_installs.py"))?;
-    let argv = vec![python.to_owned(), script.to_string_lossy().into_owned()];
-    let job = Job::new(argv, &user_checkout(repo)?, Duration::from_secs(60));
-    let finished = Job { split_streams: true, ..job }.run(ctx)?;
-    let answer = finished.stdout.lines().next_back().unwrap_or_default();
-    let Ok(mut installs) = serde_json::from_str::<Vec<EditableInstall>>(answer) else {
-        let said = text::last_lines(&finished.stderr, 1);
-        ctx.warn(format!("{python} could not list its editable installs: {said}"));
-        return Ok(Vec::new());
-    };
+    let mut installs = Interpreter::of(repo, ctx)?.map_or(Vec::new(), |it| it.editable_installs);
     let checkouts = Redirect::new(repo.top(), all_checkouts(repo)?);
     installs.retain(|install| checkouts.holds(&files::resolve(&install.source)));
     Ok(installs)
@@ -180,7 +154,9 @@ pub fn redirect_all(repo: &Repo, tree: &Tree) -> Result<()> {
                     "install in the worktree, with `setup` under [dev], in place of linking",
                 ));
             }
-            files::link(&here, &link)?;
+            let inside = files::resolve(link.parent().unwrap_or(&link)).join(files::name_of(&link));
+            let inside = inside.strip_prefix(repo.top()).unwrap_or(&inside);
+            repo.scratch_dir()?.starting_at("").link(&here, inside)?;
         }
     }
     Ok(())
@@ -188,7 +164,7 @@ pub fn redirect_all(repo: &Repo, tree: &Tree) -> Result<()> {
 
 /// The packages in a `node_modules` that are links to the project's code in another checkout,
 /// each with the place of that code in the worktree.
-fn linked_packages(modules: &Path, redirect: &Redirect) -> Result<Vec<(PathBuf, PathBuf)>> {
+pub fn linked_packages(modules: &Path, redirect: &Redirect) -> Result<Vec<(PathBuf, PathBuf)>> {
     let (mut open, mut found) = (files::list(modules)?, Vec::new());
     while let Some(entry) = open.pop() {
         if files::name_of(&entry).starts_with('@') {

@@ -1,7 +1,9 @@
 //! Many a Makefile names only the `.c` files of a program. Where files change under a warm build,
 //! make would then run the program of another tree.
 
-use crate::model::{OrIo, Result};
+use std::path::Path;
+
+use crate::model::Result;
 use crate::regex;
 use crate::sys::git::path_of;
 use crate::workspace::{Repo, Tree};
@@ -16,14 +18,13 @@ pub fn outdate_sources(repo: &Repo, tree: &Tree) -> Result<()> {
             .0
             .iter()
             .filter(|(path, blob)| blob.is_file() && pattern.is_match(&path.to_string()));
-        let paths = named.map(|(path, _)| repo.root.join(path_of(path)));
-        paths.filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)))
+        let time = |path: &Path| repo.root.join(path).symlink_metadata().ok()?.modified().ok();
+        named.filter_map(move |(path, _)| Some((time(path_of(path))?, path_of(path))))
     };
     let unnamed = dated(regex!(r"\.(?:h|hh|hpp|hxx|inc|mk)$|[Mm]akefile$"));
     let Some((newest, _)) = unnamed.max() else { return Ok(()) };
     for (_, path) in dated(regex!(r"\.(?:c|cc|cpp|cxx)$")).filter(|(time, _)| *time < newest) {
-        let file = std::fs::File::open(&path).or_io("open", &path)?;
-        file.set_modified(newest).or_io("touch", &path)?;
+        repo.scratch_dir()?.set_modified(path, newest)?;
     }
     Ok(())
 }

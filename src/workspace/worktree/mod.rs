@@ -2,8 +2,14 @@
 //!
 //! They come from one pool, so that what a build has cached in one is still there for the next run.
 
+mod baseline;
 mod borrow;
+mod caches;
+mod cargo;
 mod claim;
+mod interpreter;
+mod isolation;
+mod linked;
 mod links;
 pub(super) mod make;
 mod names;
@@ -12,15 +18,20 @@ mod pool;
 mod prepare;
 mod python;
 mod redirect;
+mod scratch_home;
 mod stash;
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use bstr::BString;
 
 pub use claim::{Resumed, Saved, SavedWork, WorkState, salvage};
+pub(super) use interpreter::Interpreter;
+pub use isolation::{Confinement, Isolation};
+pub use linked::environment_of_check;
 pub use links::{redirected_links, require_redirectable};
 pub use names::{
     BRANCH_PREFIX, SAVED_REFS, abandoned_ref, aside_branch, branch_for, ref_name, saved_dir,
@@ -32,8 +43,10 @@ pub use pool::{
 };
 pub use redirect::{environment, environment_of_agent};
 
+use self::baseline::Baseline;
+use self::caches::Next;
 use self::pool::Slot;
-use super::{Blob, ChangedFile, Repo, Snapshot};
+use super::{Blob, ChangedFile, Repo, Snapshot, Tree};
 use crate::model::{Code, Ctx, Error, OrIo, Result};
 use crate::sys::files;
 use crate::sys::git::path_of;
@@ -44,6 +57,16 @@ pub struct Worktree {
     slot: Slot,
     /// The files as they were when it was taken, for as long as nothing has run in it.
     as_taken: Mutex<FileTimes>,
+    /// For proofs and experiments, once it has been read.
+    baseline: Mutex<Option<Baseline>>,
+}
+
+/// What a worktree is to hold.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Commit(&'a str),
+    /// A working tree, and the directory that has its uncommitted files.
+    Edited(&'a Snapshot, &'a Path),
 }
 
 /// Each file's content, and when that was written.
@@ -51,40 +74,66 @@ pub struct Worktree {
 struct FileTimes(HashMap<BString, (Blob, SystemTime)>);
 
 impl Worktree {
+    fn new(repo: Repo, slot: Slot) -> Self {
+        Self { repo, slot, as_taken: Mutex::default(), baseline: Mutex::default() }
+    }
+
     /// A checkout of `commit` that is ready to run checks.
     pub fn prepared(origin: &Repo, ctx: &Ctx, used_for: Use, commit: &str) -> Result<Self> {
-        let (worktree, tree) = Self::take(origin, used_for, commit)?;
-        worktree.prepare(ctx, &tree)?;
-        Ok(worktree)
+        Self::copy_of(origin, ctx, used_for, Source::Commit(commit))
     }
 
-    /// A clean copy of a working tree, with its uncommitted edits, and then with `edit` made.
-    pub fn copy_of(
-        origin: &Repo,
-        ctx: &Ctx,
-        used_for: Use,
-        snapshot: &Snapshot,
-        edit: impl FnOnce(&Self) -> Result<()>,
-    ) -> Result<Self> {
-        let copy = Self::bare(origin, used_for, &origin.git.head()?)?;
-        snapshot.copy_edits(origin, &copy.repo.root)?;
-        copy.restore_times(&Snapshot::take(&copy.repo)?)?;
-        copy.prepare(ctx, snapshot)?;
-        copy.edited(edit)
+    /// A clean copy of `source` that is ready to run checks.
+    pub fn copy_of(origin: &Repo, ctx: &Ctx, used_for: Use, source: Source) -> Result<Self> {
+        let (copy, head) = Self::take(origin, used_for, &source.commit(origin)?)?;
+        let tree = copy.add_edits(source)?;
+        if tree.is_some() {
+            copy.restore_times(&Snapshot::take(&copy.repo)?)?;
+        }
+        copy.prepare(ctx, tree.unwrap_or(&head))?;
+        Ok(copy)
     }
 
-    /// The same worktree with `edit` made. A file that ends as it was taken is not built again.
-    pub fn edited(self, edit: impl FnOnce(&Self) -> Result<()>) -> Result<Self> {
-        edit(&self)?;
-        self.restore_times(&Snapshot::take(&self.repo)?)?;
-        Ok(self)
+    /// Makes a copy of `source` what it was when it was new. `ran_on` is the tree of the last run.
+    pub fn renew(&self, ctx: &Ctx, source: Source, ran_on: &Tree) -> Result<()> {
+        let is_whole = self.restore_baseline(ran_on, Next::OtherTree)?.is_whole();
+        self.forget_artifacts()?;
+        let head = self.rewrite(&Snapshot::take(&self.repo)?, &source.commit(&self.repo)?)?;
+        let tree = self.add_edits(source)?.unwrap_or(&head);
+        if is_whole { self.follow_submodules() } else { self.prepare(ctx, tree) }
+    }
+
+    /// Takes out what a run has left, for another run on the same tree. False when that is not
+    /// enough, and it has to be renewed.
+    pub fn tidy(&self, ran_on: &Tree) -> Result<bool> {
+        Ok(self.restore_baseline(ran_on, Next::SameTree)?.is_whole())
+    }
+
+    /// Takes out what a run has left, and says whether there was anything. It has to be renewed then.
+    pub fn remove_litter(&self, ran_on: &Tree) -> Result<bool> {
+        Ok(self.restore_baseline(ran_on, Next::OtherTree)?.has_changed)
+    }
+
+    fn add_edits<'a>(&self, source: Source<'a>) -> Result<Option<&'a Snapshot>> {
+        let Source::Edited(snapshot, root) = source else { return Ok(None) };
+        snapshot.copy_edits(root, &self.repo.scratch_dir()?)?;
+        Ok(Some(snapshot))
+    }
+
+    /// Makes an edit, and gives the result. A file that ends as it was taken is not built again.
+    pub fn edit(&self, edit: impl FnOnce(&Self) -> Result<()>) -> Result<Snapshot> {
+        edit(self)?;
+        let now = Snapshot::take(&self.repo)?;
+        self.restore_times(&now)?;
+        Ok(now)
     }
 
     /// Makes these files what they were before their change.
     pub fn put_back<'a>(&self, changed: impl Iterator<Item = &'a ChangedFile>) -> Result<()> {
         let (mut entries, mut paths) = (Vec::new(), Vec::new());
+        let tree = self.repo.scratch_dir()?;
         for file in changed {
-            files::remove(&self.repo.root.join(path_of(&file.path)))?;
+            tree.remove(path_of(&file.path))?;
             if let Some(blob) = &file.before {
                 entries.push(blob.index_entry(&self.repo.git, &file.path));
                 paths.push(&file.path);
@@ -120,7 +169,7 @@ impl Worktree {
             Ok(repo) => repo,
             Err(error) => return slot.destroy(origin).and(Err(error)),
         };
-        let worktree = Self { repo, slot, as_taken: Mutex::default() };
+        let worktree = Self::new(repo, slot);
         match worktree.switch(origin, commit, is_new) {
             Ok(tree) => Ok((worktree, tree)),
             Err(error) => worktree.slot.destroy(origin).and(Err(name_the_filter(error))),
@@ -135,28 +184,32 @@ impl Worktree {
             self.remove_strangers()?;
             before = Snapshot::take(&self.repo)?;
         }
-        *self.times() = FileTimes::of(&self.repo, &before)?;
+        self.rewrite(&before, commit)
+    }
+
+    /// Takes the files from `before`, which is what they are, to `commit`.
+    fn rewrite(&self, before: &Snapshot, commit: &str) -> Result<Snapshot> {
+        *self.times() = FileTimes::of(&self.repo, before)?;
         // Before the switch, since under the next tree's .gitignore they might pass for caches.
-        for path in &before.untracked {
-            files::remove(&self.repo.root.join(path_of(path)))?;
-        }
+        let tree = self.repo.scratch_dir()?;
+        before.untracked.iter().try_for_each(|path| tree.remove(path_of(path)))?;
         let now = self.reset(commit)?;
         self.restore_times(&now)?;
         self.repo.settle_index(now.files.differences(&before.files))?;
         Ok(now)
     }
 
-    fn times(&self) -> std::sync::MutexGuard<'_, FileTimes> {
-        self.as_taken.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    fn times(&self) -> MutexGuard<'_, FileTimes> {
+        self.as_taken.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A file that was rewritten and is now what it was gets its time back, since builds go by that.
     fn restore_times(&self, now: &Snapshot) -> Result<()> {
+        let tree = self.repo.scratch_dir()?;
         for (path, (blob, time)) in &self.times().0 {
             let full = self.repo.root.join(path_of(path));
             if now.files.get(path) == Some(blob) && modified(&full)?.is_some_and(|it| it != *time) {
-                let file = std::fs::File::open(&full).or_io("open", &full)?;
-                file.set_modified(*time).or_io("write", &full)?;
+                tree.set_modified(path_of(path), *time)?;
             }
         }
         Ok(())
@@ -179,8 +232,9 @@ impl Worktree {
             return Ok(snapshot);
         }
         self.unmask(&snapshot)?;
+        let tree = self.repo.scratch_dir()?;
         for path in snapshot.untracked.iter().chain(&snapshot.plan_files) {
-            files::remove(&self.repo.root.join(path_of(path)))?;
+            tree.remove(path_of(path))?;
         }
         self.repo.git.call("reset -q --hard --no-recurse-submodules").run()?;
         Snapshot::take(&self.repo)
@@ -202,9 +256,22 @@ impl Worktree {
 impl Drop for Worktree {
     fn drop(&mut self) {
         // Work that could not be saved, on a full disk say, waits for the next run to salvage it.
-        if !self.slot.is_claimed() {
-            let _ = self.slot.give_back(&self.repo);
+        if self.slot.is_claimed() || self.slot.holds_a_plan() {
+            return;
         }
+        let is_spoilt = self.is_for_checks() && self.remove_strangers().is_err();
+        let _ = if is_spoilt { self.slot.destroy(&self.repo) } else { self.slot.park(&self.repo) };
+    }
+}
+
+impl Source<'_> {
+    fn commit(self, origin: &Repo) -> Result<String> {
+        Ok(match self {
+            Self::Commit(commit) => commit.to_owned(),
+            Self::Edited(snapshot, _) => {
+                snapshot.head.clone().map_or_else(|| origin.git.head(), Ok)?.to_string()
+            }
+        })
     }
 }
 
@@ -220,7 +287,7 @@ impl FileTimes {
     }
 }
 
-fn modified(path: &std::path::Path) -> Result<Option<SystemTime>> {
+fn modified(path: &Path) -> Result<Option<SystemTime>> {
     files::metadata(path)?.map(|file| file.modified().or_io("read", path)).transpose()
 }
 

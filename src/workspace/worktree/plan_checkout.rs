@@ -176,7 +176,7 @@ impl PlanCheckout {
 
     fn lock(&self) -> Result<Worktree> {
         let slot = Slot::wait_for(&self.home)?;
-        Ok(Worktree { repo: self.repo.clone(), slot, as_taken: Default::default() })
+        Ok(Worktree::new(self.repo.clone(), slot))
     }
 
     /// Takes the user's superseded copies of these plans out of a checkout, where they would stand

@@ -66,8 +66,9 @@ pub struct Notes {
     pub user_checkout: PathBuf,
     /// The commit that it was last prepared on.
     pub commit: Option<CommitId>,
-    /// For a proof's: the ignored files and directories that it held when it was given back.
-    pub ignored: BTreeSet<String>,
+    /// The files of the tree in which cargo may find settings.
+    #[serde(default)]
+    pub cargo_settings: Vec<String>,
     /// The files that were copied from the user's checkout.
     pub included: BTreeSet<String>,
     pub setup: SetupRun,
@@ -233,23 +234,6 @@ impl Slot {
         self.root().map_or(Ok(()), |root| files::remove(&root.join(".git")))
     }
 
-    /// Ends a use of `checkout`. It is kept, unless the pool has enough of its kind.
-    pub fn give_back(&self, checkout: &Repo) -> Result<()> {
-        if self.holds_a_plan() {
-            return Ok(());
-        }
-        if !Use::of(&self.home).is_some_and(Use::is_for_checks) {
-            return self.park(checkout);
-        }
-        let noted = checkout
-            .ignored_entries()
-            .and_then(|ignored| Notes::update(&self.home, |notes| notes.ignored = ignored));
-        match noted {
-            Ok(()) => self.park(checkout),
-            Err(_) => self.destroy(checkout),
-        }
-    }
-
     /// Leaves it idle in the pool, if there is room.
     pub fn park(&self, repo: &Repo) -> Result<()> {
         self.unregister(repo)?;
@@ -359,7 +343,7 @@ impl Linked {
 }
 
 /// Writes the two files by which a checkout and its git directory find each other.
-fn connect(git_dir: &Path, root: &Path) -> Result<()> {
+pub(super) fn connect(git_dir: &Path, root: &Path) -> Result<()> {
     let link = root.join(".git");
     files::remove(&link)?;
     files::write_unsynced(&link, [b"gitdir: ", git_dir.as_os_str().as_bytes(), b"\n"].concat())?;
@@ -417,7 +401,7 @@ fn registry_lock(repo: &Repo) -> Result<Lock> {
     Lock::wait(&repository_pool(repo).with_extension("lock"))
 }
 
-fn is_in_a_pool(root: &Path) -> bool {
+pub(super) fn is_in_a_pool(root: &Path) -> bool {
     root.ancestors().nth(3).is_some_and(|dir| dir.ends_with(POOLS))
 }
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::pool::{Notes, SetupRun, Use, own_store, use_of, user_checkout};
-use super::{FileTimes, Worktree, borrow, links, python, redirect};
+use super::baseline::{Baseline, Restored};
+use super::caches::Next;
+use super::pool::{Notes, SetupRun, Use, own_dir, own_store, use_of, user_checkout};
+use super::{FileTimes, Worktree, borrow, cargo, links, python, redirect};
 use crate::model::{Code, Ctx, Error, OrIo, Result, text};
 use crate::plan::{Check, PathSet, shell};
 use crate::sys::files;
@@ -27,17 +29,29 @@ impl Worktree {
     /// `tree` is what the worktree holds.
     pub(super) fn prepare(&self, ctx: &Ctx, tree: &Snapshot) -> Result<()> {
         let user = user_checkout(&self.repo)?;
+        let dependencies = dependency_digest(&tree.files, "");
+        if self.is_for_checks() {
+            self.with_baseline(|it| it.begin(&self.repo, &dependencies))?;
+        }
         submodules::check_out(&user, &self.repo, &tree.files)?;
+        cargo::note_settings(&self.slot.home, &tree.files)?;
         self.copy_included(&Git::at(&user))?;
-        redirect::shadow_linked_programs(&self.repo)?;
-        python::prepare(&self.repo, &tree.files)?;
+        redirect::shadow_linked_programs(
+            &redirect::Redirect::to(&self.repo)?,
+            &own_dir(&self.slot.home),
+        )?;
+        python::prepare(&self.repo, ctx, &tree.files)?;
         self.run_post_checkout(ctx, tree)?;
         self.set_up(ctx, &tree.files)?;
         // A merge's proof must show that the commit alone is enough, so only experiments borrow.
         if use_of(&self.repo) == Some(Use::Experiment) && self.repo.config.dev.setup.is_none() {
             borrow::dependencies(&self.repo, ctx, &user, &tree.files)?;
         }
-        links::redirect_all(&self.repo, &tree.files)
+        links::redirect_all(&self.repo, &tree.files)?;
+        if !self.is_for_checks() {
+            return Ok(());
+        }
+        self.with_baseline(|it| it.record(&self.repo, &tree.files, dependencies))
     }
 
     /// Makes a prepared worktree a clean checkout of another commit.
@@ -88,28 +102,56 @@ impl Worktree {
         self.reset(commit).map(drop)
     }
 
-    /// Removes what the last use left and git would not, except caches and what the set-up made.
-    /// Before a proof that is also every ignored file that appeared while the worktree was idle.
-    pub(super) fn remove_strangers(&self) -> Result<()> {
+    pub(super) fn is_for_checks(&self) -> bool {
+        use_of(&self.repo).is_some_and(Use::is_for_checks)
+    }
+
+    /// What checks have made counts as untracked again, and only what the set-up made does not.
+    pub(super) fn forget_artifacts(&self) -> Result<()> {
         let (repo, notes) = (&self.repo, Notes::read(&self.slot.home)?);
-        own_store(repo).update(repo.key().as_str(), |known| *known = notes.setup.artifacts)?;
-        let is_proof = use_of(repo).is_some_and(Use::is_for_checks);
-        let snapshot = Snapshot::take(repo)?;
+        own_store(repo).update(repo.key().as_str(), |known| *known = notes.setup.artifacts)
+    }
+
+    /// Removes what the last use left and git would not. An agent's worktree keeps its ignored files.
+    pub(super) fn remove_strangers(&self) -> Result<()> {
+        let repo = &self.repo;
+        if self.is_for_checks() {
+            self.restore_baseline(&Snapshot::take(repo)?.files, Next::OtherTree)?;
+            return self.forget_artifacts();
+        }
+        self.forget_artifacts()?;
+        let (snapshot, notes) = (Snapshot::take(repo)?, Notes::read(&self.slot.home)?);
         let entries = repo.entries_beside(&snapshot)?;
-        let others = redirect::Redirect::to(repo)?;
+        let (others, tree) = (redirect::Redirect::to(repo)?, repo.scratch_dir()?);
         for entry in entries.iter().filter(|entry| !covers(&notes.setup.made, entry)) {
             let path = repo.root.join(entry.trim_end_matches('/'));
-            let is_stranger = if is_proof {
-                !covers(&notes.ignored, entry)
-            } else {
-                snapshot.nested.iter().any(|dir| dir == entry)
-                    || (path.is_symlink() && others.holds(&files::resolve(&path)))
-            };
-            if is_stranger {
-                files::remove(&path)?;
+            if snapshot.nested.iter().any(|dir| dir == entry)
+                || (path.is_symlink() && others.holds(&files::resolve(&path)))
+            {
+                tree.remove(entry.as_ref())?;
             }
         }
         Ok(())
+    }
+
+    /// Puts what lies beside the tree back as it was after [`Self::prepare`].
+    pub(super) fn restore_baseline(&self, ran_on: &Tree, next: Next) -> Result<Restored> {
+        let restored = self.with_baseline(|baseline| {
+            baseline.restore(&self.repo, ran_on, &dependency_digest(ran_on, ""), next)
+        })?;
+        if restored.has_changed {
+            // A later check may need what an earlier one had built.
+            self.repo.runs.forget(&self.repo);
+        }
+        if restored.is_damaged {
+            Notes::update(&self.slot.home, |notes| notes.setup.digest = None)?;
+        }
+        Ok(restored)
+    }
+
+    fn with_baseline<T>(&self, work: impl FnOnce(&mut Baseline) -> Result<T>) -> Result<T> {
+        let mut held = self.baseline.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        work(held.get_or_insert_with(|| Baseline::load(&self.repo)))
     }
 
     /// Copies the ignored files that `.worktreeinclude` names, unless they are here already.
@@ -126,16 +168,16 @@ impl Worktree {
             let paths = ignored.iter().flat_map(|paths| paths.split_terminator('\0'));
             wanted.extend(paths.filter(|path| !path.ends_with('/')).map(str::to_owned));
         }
-        let earlier = Notes::read(&self.slot.home)?.included;
+        let (earlier, tree) = (Notes::read(&self.slot.home)?.included, self.repo.scratch_dir()?);
         for path in earlier.difference(&wanted) {
             // The project may have begun to track it.
             if self.repo.git.file_in("HEAD", path)?.is_none() {
-                files::remove(&self.repo.root.join(path))?;
+                tree.remove(path.as_ref())?;
             }
         }
         Notes::update(&self.slot.home, |notes| notes.included = wanted.clone())?;
         for path in &wanted {
-            files::copy_with_time(&user.dir.join(path), &self.repo.root.join(path))?;
+            tree.copy_with_time(&user.dir.join(path), path.as_ref())?;
         }
         Ok(())
     }
@@ -169,7 +211,8 @@ impl Worktree {
     pub fn set_up(&self, ctx: &Ctx, tree: &Tree) -> Result<()> {
         let (repo, home) = (&self.repo, &self.slot.home);
         let command = repo.config.dev.setup.as_deref();
-        let (digest, last) = (command.map(|it| setup_digest(it, tree)), Notes::read(home)?.setup);
+        let (digest, last) =
+            (command.map(|it| dependency_digest(tree, it)), Notes::read(home)?.setup);
         let is_whole = last.made.iter().all(|it| repo.root.join(it).symlink_metadata().is_ok());
         if digest == last.digest && is_whole {
             return Ok(());
@@ -178,12 +221,12 @@ impl Worktree {
         Notes::update(home, |notes| notes.setup.digest = None)?;
         for entry in &last.made {
             if !tree.0.keys().any(|path| path.starts_with(entry.as_bytes())) {
-                files::remove(&repo.root.join(entry.trim_end_matches('/')))?;
+                repo.scratch_dir()?.remove(entry.as_ref())?;
             }
         }
         Notes::update(home, |notes| notes.setup = SetupRun::default())?;
         let Some(command) = command else { return Ok(()) };
-        python::forget_installs(repo, tree)?;
+        python::forget_installs(repo, ctx, tree)?;
         *self.times() = FileTimes::default();
 
         let mut runner = Runner::new(repo, ctx, Some("setup"))?;
@@ -218,8 +261,8 @@ fn covers(entries: &BTreeSet<String>, entry: &str) -> bool {
         || entry.match_indices('/').any(|(at, _)| entries.contains(&entry[..=at]))
 }
 
-/// The same for as long as running the set-up again would install the same.
-fn setup_digest(command: &str, tree: &Tree) -> String {
+/// The same for as long as an installer, or the set-up `command`, would install the same.
+fn dependency_digest(tree: &Tree, command: &str) -> String {
     let mut names =
         PathSet::new(["*.lock", "requirements*.txt", "requirements/*.txt"].map(str::to_owned));
     for (manifests, locks) in MANIFESTS {
@@ -260,7 +303,7 @@ mod tests {
             let digest = |edited: &str| {
                 let blob = |path| Blob { mode: Blob::FILE, id: (path == edited).to_string() };
                 let tree = Tree(files.split(' ').map(|path| (path.into(), blob(path))).collect());
-                setup_digest("sh tools/setup.sh", &tree)
+                dependency_digest(&tree, "sh tools/setup.sh")
             };
             assert_eq!(digest("") != digest(edited), runs_again, "{edited} among {files}");
         }

@@ -5,85 +5,141 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::interpreter::Interpreter;
 use super::pool::{home_of, own_dir};
-use super::redirect::{Redirect, active_venv, write_launcher};
-use crate::model::{OrIo, Result};
+use super::redirect::{Redirect, STANDS_FOR, active_venv, launcher};
+use crate::model::{Ctx, OrIo, Result};
 use crate::sys::files;
+use crate::sys::scratch_dir::ScratchDir;
 use crate::workspace::{Repo, Tree};
 
 /// Writes what [`super::environment`] points Python to, for a tree that has any Python in it.
-pub fn prepare(repo: &Repo, tree: &Tree) -> Result<()> {
+pub fn prepare(repo: &Repo, ctx: &Ctx, tree: &Tree) -> Result<()> {
     let Some(own) = home_of(repo).map(own_dir) else { return Ok(()) };
-    let (hook, layer) = (own.join("python"), own.join("venv"));
+    let (hook, path) = (own.join("python"), own.join("venv"));
     if !tree.0.keys().any(|path| path.ends_with(b".py") || path.ends_with(b"pyproject.toml")) {
-        return files::remove(&hook).and(files::remove(&layer));
+        return files::remove(&hook).and(files::remove(&path));
     }
-    let redirect = Redirect::to(repo)?;
+    write_hook(&Redirect::to(repo)?, &hook)?;
+    let layer = Layer { dir: ScratchDir::open(&own)?.starting_at("venv"), path, hook };
+    match active_venv() {
+        // That is an agent's alfred, started in this very worktree.
+        Some(venv) if venv == layer.path || venv.starts_with(repo.top()) => Ok(()),
+        Some(venv) => layer.over_venv(&venv),
+        None => match Interpreter::of(repo, ctx)? {
+            Some(python) => layer.over_interpreter(&python),
+            None => files::remove(&layer.path),
+        },
+    }
+}
+
+/// Writes the module that redirects imports, for PYTHONPATH to lead to.
+pub fn write_hook(redirect: &Redirect, hook: &Path) -> Result<()> {
     let dirs = [&redirect.root].into_iter().chain(&redirect.checkouts);
     let dirs: Vec<&[u8]> = dirs.map(|dir| dir.as_os_str().as_bytes()).collect();
     files::write_unsynced(&hook.join("checkouts"), dirs.join(&0))?;
-    files::write_unsynced(&hook.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
-    match active_venv() {
-        // That is an agent's alfred, started in this very worktree.
-        Some(venv) if venv == layer || venv.starts_with(repo.top()) => Ok(()),
-        Some(venv) => layer_over(&venv, &layer, &hook),
-        None => files::remove(&layer),
-    }
+    files::write_unsynced(&hook.join("sitecustomize.py"), include_str!("sitecustomize.py"))
 }
 
 /// Takes out what was installed into the worktree's layer.
-pub fn forget_installs(repo: &Repo, tree: &Tree) -> Result<()> {
+pub fn forget_installs(repo: &Repo, ctx: &Ctx, tree: &Tree) -> Result<()> {
     home_of(repo).map_or(Ok(()), |home| files::remove(&own_dir(home).join("venv")))?;
-    prepare(repo, tree)
+    prepare(repo, ctx, tree)
 }
 
-/// Makes `layer`, inside the worktree, stand for one of the user's virtual environments.
-pub fn layer_in_worktree(repo: &Repo, venv: &Path, layer: &Path) -> Result<()> {
-    match home_of(repo).map(own_dir) {
-        Some(own) => layer_over(venv, layer, &own.join("python")),
-        None => Ok(()),
+/// Makes `place`, a path of the project's, stand for one of the user's virtual environments.
+pub fn layer_in_worktree(repo: &Repo, venv: &Path, place: &Path) -> Result<()> {
+    let Some(own) = home_of(repo).map(own_dir) else { return Ok(()) };
+    let dir = repo.scratch_dir()?.starting_at(Path::new(repo.git.prefix.as_str()).join(place));
+    Layer { dir, path: repo.root.join(place), hook: own.join("python") }.over_venv(venv)
+}
+
+/// A virtual environment that sees all of the user's packages. Whatever a set-up or an agent
+/// installs goes there, so `pip install -e .` cannot turn the user's Python to the worktree.
+struct Layer {
+    dir: ScratchDir,
+    path: PathBuf,
+    hook: PathBuf,
+}
+
+impl Layer {
+    fn over_venv(&self, venv: &Path) -> Result<()> {
+        let settings = venv.join("pyvenv.cfg");
+        let settings = std::fs::read(&settings).or_io("read", &settings)?;
+        self.start(venv, &settings)?;
+        let python = self.path.join("bin/python");
+        for program in files::list(&venv.join("bin"))? {
+            let own = Path::new("bin").join(files::name_of(&program));
+            if self.path.join(&own).exists() {
+                continue;
+            }
+            if is_python(&program) {
+                self.dir.link(&files::resolve(&program), &own)?;
+            } else if is_python_script(&program) {
+                self.dir.write_program(&own, launcher(&[&python, &program]))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For conda, pyenv or the system's Python. The layer is also the user site, so a program such
+    /// as `pytest`, which starts that Python itself, sees what was installed into it.
+    fn over_interpreter(&self, python: &Interpreter) -> Result<()> {
+        let on_path = python.program.parent().unwrap_or(&python.program);
+        if let Some(venv) = &python.venv {
+            self.over_venv(venv)?;
+        } else {
+            let home = python.executable.parent().unwrap_or(&python.executable).display();
+            let settings = format!("home = {home}\ninclude-system-site-packages = true\n");
+            let site = Path::new("lib").join(&python.library).join("site-packages");
+            let version = format!("{settings}version_info = {}\n", python.version);
+            self.start(&python.user_base, version.as_bytes())?;
+            self.dir.create_dir(&site)?;
+            let own = self.path.join("bin/python3");
+            for suffix in ["", "3", &python.version] {
+                let [name, pip] = ["python", "pip"].map(|it| format!("{it}{suffix}"));
+                if suffix == "3" || on_path.join(&name).exists() {
+                    self.dir.link(&python.executable, &Path::new("bin").join(name))?;
+                }
+                if on_path.join(&pip).exists() {
+                    let script = launcher(&[&own, "-m".as_ref(), "pip".as_ref()]);
+                    self.dir.write_program(&Path::new("bin").join(pip), script)?;
+                }
+            }
+        }
+        self.dir.write(STANDS_FOR.as_ref(), on_path.as_os_str().as_bytes())
+    }
+
+    /// Has it see the packages under `prefix`. It is emptied if it was made for another Python.
+    fn start(&self, prefix: &Path, settings: &[u8]) -> Result<()> {
+        let origin = [prefix.as_os_str().as_bytes(), b"\n", settings].concat();
+        if std::fs::read(self.path.join("origin")).ok().as_ref() != Some(&origin) {
+            self.dir.remove("".as_ref())?;
+        }
+        self.dir.remove(STANDS_FOR.as_ref())?;
+        for theirs in site_packages(prefix)? {
+            // Bytes in hexadecimal mean the same in any locale that Python reads this line in.
+            let literal = |dir: &Path| {
+                let hex: String =
+                    dir.as_os_str().as_bytes().iter().map(|it| format!("{it:02x}")).collect();
+                format!("os.fsdecode(bytes.fromhex('{hex}'))")
+            };
+            let line = format!(
+                "import os, site, sys; site.addsitedir({}); sys.path.insert(0, {})\n",
+                literal(&theirs),
+                literal(&self.hook)
+            );
+            // Last in order, so that the layer's own editable installs come before the user's.
+            let own = theirs.strip_prefix(prefix).unwrap_or(&theirs).join("zz-alfred.pth");
+            self.dir.write(&own, line)?;
+        }
+        self.dir.write("pyvenv.cfg".as_ref(), settings)?;
+        self.dir.write("origin".as_ref(), origin)
     }
 }
 
-/// Makes `layer` a virtual environment that sees all of the user's. Whatever a set-up or an agent
-/// installs goes there, so `pip install -e .` cannot turn the user's environment to the worktree.
-fn layer_over(venv: &Path, layer: &Path, hook: &Path) -> Result<()> {
-    let settings = venv.join("pyvenv.cfg");
-    let settings = std::fs::read(&settings).or_io("read", &settings)?;
-    let origin = [venv.as_os_str().as_bytes(), b"\n", &settings].concat();
-    if std::fs::read(layer.join("origin")).ok().as_ref() != Some(&origin) {
-        files::remove(layer)?;
-    }
-    for theirs in site_packages(venv)? {
-        let own = layer.join(theirs.strip_prefix(venv).unwrap_or(&theirs));
-        // Bytes in hexadecimal mean the same in any locale that Python reads this line in.
-        let literal = |dir: &Path| {
-            let hex: String =
-                dir.as_os_str().as_bytes().iter().map(|it| format!("{it:02x}")).collect();
-            format!("os.fsdecode(bytes.fromhex('{hex}'))")
-        };
-        let line = format!(
-            "import os, site, sys; site.addsitedir({}); sys.path.insert(0, {})\n",
-            literal(&theirs),
-            literal(hook)
-        );
-        // Last in order, so that the layer's own editable installs come before the user's.
-        files::write_unsynced(&own.join("zz-alfred.pth"), line)?;
-    }
-    let python = layer.join("bin/python");
-    for program in files::list(&venv.join("bin"))? {
-        let own = layer.join("bin").join(files::name_of(&program));
-        if own.exists() {
-            continue;
-        }
-        if crate::regex!(r"^(?:python|pypy)[0-9.t]*$").is_match(&files::name_of(&program)) {
-            files::link(&files::resolve(&program), &own)?;
-        } else if is_python_script(&program) {
-            write_launcher(&own, &[&python, &program])?;
-        }
-    }
-    files::write_unsynced(&layer.join("pyvenv.cfg"), settings)?;
-    files::write_unsynced(&layer.join("origin"), origin)
+fn is_python(program: &Path) -> bool {
+    crate::regex!(r"^(?:python|pypy)[0-9.t]*$").is_match(&files::name_of(program))
 }
 
 fn site_packages(venv: &Path) -> Result<Vec<PathBuf>> {

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::pool::{home_of, listed, own_dir, user_checkout, user_top};
+use super::cargo;
+use super::pool::{Notes, home_of, listed, own_dir, user_checkout, user_top};
 use crate::model::{Result, text};
 use crate::sys::files;
 use crate::sys::process::Variables;
+use crate::sys::scratch_dir::ScratchDir;
 use crate::workspace::Repo;
 
 /// Variables that name where a tool keeps its downloads, settings or keys. That is not the
@@ -17,11 +19,16 @@ const TOOL_STORES: &str = r"HOME$|CACHE|CONFIG|CREDENTIALS|^XDG_|^TMPDIR$|^GOPAT
 /// Stands in a directory that is borrowed from the user, and says what state it was made from.
 pub const BORROWED: &str = ".alfred-borrowed";
 
+/// Stands in a layer over a Python that no one has activated, and names the directory of PATH that has it.
+pub const STANDS_FOR: &str = "stands-for";
+
 /// Turns paths in other checkouts into paths in one worktree.
 pub struct Redirect {
     pub root: PathBuf,
     /// Deepest first, since one may lie inside another.
     pub checkouts: Vec<PathBuf>,
+    /// Whether a path stays as it is when the worktree has nothing in its place.
+    pub needs_a_target: bool,
     tool_stores: Vec<PathBuf>,
 }
 
@@ -51,7 +58,7 @@ impl Redirect {
                 tool_stores.push(dir);
             }
         }
-        Self { root: root.to_owned(), checkouts, tool_stores }
+        Self { root: root.to_owned(), checkouts, needs_a_target: false, tool_stores }
     }
 
     /// Whether a path without symlinks lies in one of the other checkouts.
@@ -66,6 +73,10 @@ impl Redirect {
         }
         let real = if self.holds(path) { path.to_owned() } else { files::resolve(path) };
         let checkout = self.checkouts.iter().find(|dir| real.starts_with(dir))?;
+        // A worktree of the user's may lie inside another.
+        if real.starts_with(&self.root) && self.root.starts_with(checkout) {
+            return None;
+        }
         let mut here = self.root.clone();
         here.extend(real.strip_prefix(checkout).ok()?);
         let is_python_environment =
@@ -73,7 +84,7 @@ impl Redirect {
         let holds_tools = real.starts_with(checkout.join(".git"))
             || self.tool_stores.iter().any(|store| real.starts_with(store))
             || real.ancestors().take_while(|dir| dir != checkout).any(is_python_environment);
-        (here.exists() || !holds_tools).then_some(here)
+        (here.exists() || !(holds_tools || self.needs_a_target)).then_some(here)
     }
 
     /// A variable's value with its paths redirected: alone, in a list, or inside an option or a URL.
@@ -94,6 +105,22 @@ impl Redirect {
             }
         };
         value.split(':').map(part).collect::<Vec<_>>().join(":")
+    }
+
+    /// The variables that name another checkout, redirected.
+    pub fn variables(&self) -> Variables {
+        let mut variables = BTreeMap::new();
+        for (name, value) in std::env::vars_os() {
+            if name != "HOME"
+                && !name.as_encoded_bytes().starts_with(b"GIT_")
+                && let Some(value) = value.to_str()
+                && let redirected = self.value(value)
+                && redirected != value
+            {
+                variables.insert(name, OsString::from(redirected));
+            }
+        }
+        variables
     }
 
     /// Where the first path in another checkout starts and ends in a text.
@@ -133,17 +160,7 @@ pub fn inherited_path() -> Vec<PathBuf> {
 pub fn environment(repo: &Repo) -> Result<Variables> {
     let Some(home) = home_of(repo) else { return Ok(Variables::new()) };
     let (redirect, own) = (Redirect::to(repo)?, own_dir(home));
-    let mut variables = BTreeMap::new();
-    for (name, value) in std::env::vars_os() {
-        if name != "HOME"
-            && !name.as_encoded_bytes().starts_with(b"GIT_")
-            && let Some(value) = value.to_str()
-            && let redirected = redirect.value(value)
-            && redirected != value
-        {
-            variables.insert(name, OsString::from(redirected));
-        }
-    }
+    let mut variables = redirect.variables();
     let mut set = |name: &str, value: PathBuf| variables.insert(name.into(), value.into());
 
     let venv = venv_of(repo)?;
@@ -156,7 +173,8 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
     let preferred = (!is_passed_over).then_some(&own_venv);
     let mut path: Vec<PathBuf> = preferred.map(|venv| venv.join("bin")).into_iter().collect();
     path.extend([repo.root.join("node_modules/.bin"), own.join("bin")]);
-    let active = active_venv().map(|venv| venv.join("bin"));
+    let stands_for = files::read(&layer.join(STANDS_FOR), files::MIB)?.map(PathBuf::from);
+    let active = stands_for.clone().or_else(|| active_venv().map(|venv| venv.join("bin")));
     for dir in inherited_path() {
         let redirected = redirect.path(&dir);
         let is_layered = Some(&dir) == active.as_ref() && layer.exists();
@@ -169,8 +187,12 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
         }
     }
     set("PATH", joined(path));
-    if let Some(venv) =
-        preferred.into_iter().chain([&layer]).find(|it| it.join("pyvenv.cfg").exists())
+    // Poetry and uv would otherwise install into an active conda environment.
+    let is_named = stands_for.is_none() || std::env::var_os("CONDA_PREFIX").is_some();
+    if let Some(venv) = preferred
+        .into_iter()
+        .chain(is_named.then_some(&layer))
+        .find(|it| it.join("pyvenv.cfg").exists())
     {
         set("VIRTUAL_ENV", venv.clone());
     }
@@ -187,11 +209,20 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
             ),
         );
     }
-    for (name, key) in [("CARGO_TARGET_DIR", "target"), ("CARGO_BUILD_BUILD_DIR", "build")] {
-        if is_shared_by_cargo(name, key, &redirect) {
-            set(name, own.join(format!("cargo-{key}")));
+    if stands_for.is_some() {
+        set("PYTHONUSERBASE", layer.clone());
+        // uv passes over a virtual environment when it is told to use the system's Python.
+        let setup = repo.config.dev.setup.as_deref().unwrap_or_default();
+        if setup.contains("--system") || std::env::var_os("UV_SYSTEM_PYTHON").is_some() {
+            set("UV_PYTHON", layer.clone());
         }
     }
+    let settings = Notes::read(home)?.cargo_settings;
+    let in_effect = |name: &str| {
+        variables.get(std::ffi::OsStr::new(name)).cloned().or_else(|| std::env::var_os(name))
+    };
+    let own_builds = cargo::own_directories(repo, &own, &settings, in_effect);
+    variables.extend(own_builds);
     Ok(variables)
 }
 
@@ -208,6 +239,7 @@ pub fn venv_of(repo: &Repo) -> Result<PathBuf> {
 /// and its own client may be one of those.
 pub fn environment_of_agent(repo: &Repo) -> Result<Variables> {
     let mut variables = environment(repo)?;
+    variables.extend(git_trace(repo).map(|trace| ("GIT_TRACE2".into(), trace.into())));
     if let Some(path) = variables.get_mut(std::ffi::OsStr::new("PATH")) {
         let own: Vec<PathBuf> = std::env::split_paths(path).collect();
         let theirs = inherited_path().into_iter().filter(|dir| !own.contains(dir));
@@ -216,7 +248,13 @@ pub fn environment_of_agent(repo: &Repo) -> Result<Variables> {
     Ok(variables)
 }
 
-fn joined(dirs: impl IntoIterator<Item = PathBuf>) -> PathBuf {
+/// Where git notes the commands that an agent gives it in this worktree.
+pub fn git_trace(repo: &Repo) -> Option<PathBuf> {
+    home_of(repo).map(|home| own_dir(home).join("git-trace"))
+}
+
+/// Directories as a list in a variable.
+pub fn joined(dirs: impl IntoIterator<Item = PathBuf>) -> PathBuf {
     let dirs: Vec<OsString> = dirs.into_iter().map(PathBuf::into_os_string).collect();
     dirs.join(std::ffi::OsStr::new(":")).into()
 }
@@ -231,37 +269,20 @@ pub fn active_venv() -> Option<PathBuf> {
         .find_map(venv)
 }
 
-/// Whether cargo would build into one directory for all checkouts. It goes by the times of files,
-/// so it would take another checkout's newer build for this one's.
-fn is_shared_by_cargo(variable: &str, key: &str, redirect: &Redirect) -> bool {
-    if let Some(dir) = std::env::var_os(variable).map(PathBuf::from) {
-        return dir.is_absolute() && redirect.path(&dir).is_none();
-    }
-    let in_home = || Some(Path::new(&std::env::var_os("HOME")?).join(".cargo"));
-    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from).or_else(in_home);
-    // cargo itself reports settings that cannot be read.
-    let settings = cargo_home.and_then(|dir| std::fs::read_to_string(dir.join("config.toml")).ok());
-    let settings = settings.and_then(|text| text.parse::<toml::Table>().ok());
-    settings.is_some_and(|it| {
-        it.get("build").is_some_and(|build| build.get(format!("{key}-dir")).is_some())
-    })
-}
-
 /// A program on PATH may be a symlink into the user's checkout, as after `npm link`. Each such name
 /// gets a script, earlier on PATH, that starts the worktree's file.
-pub fn shadow_linked_programs(repo: &Repo) -> Result<()> {
+pub fn shadow_linked_programs(redirect: &Redirect, own: &Path) -> Result<()> {
     static LINKS: std::sync::LazyLock<Vec<(PathBuf, PathBuf)>> =
         std::sync::LazyLock::new(links_on_path);
-    let Some(bin) = home_of(repo).map(|home| own_dir(home).join("bin")) else { return Ok(()) };
-    files::remove(&bin)?;
-    let (redirect, alfred) = (Redirect::to(repo)?, std::env::current_exe().unwrap_or_default());
+    let (own, alfred) = (ScratchDir::open(own)?, std::env::current_exe().unwrap_or_default());
+    own.remove("bin".as_ref())?;
     for (link, target) in
         LINKS.iter().filter(|(link, target)| *target != alfred && !redirect.holds(link))
     {
         if redirect.holds(target)
             && let Some(here) = redirect.path(target)
         {
-            write_launcher(&bin.join(files::name_of(link)), &[&here])?;
+            own.write_program(&Path::new("bin").join(files::name_of(link)), launcher(&[&here]))?;
         }
     }
     Ok(())
@@ -283,11 +304,11 @@ fn links_on_path() -> Vec<(PathBuf, PathBuf)> {
     links
 }
 
-/// Writes a script that runs `words` with its own arguments after them.
-pub fn write_launcher(path: &Path, words: &[&Path]) -> Result<()> {
+/// A script that runs `words` with its own arguments after them.
+pub fn launcher(words: &[&Path]) -> String {
     let words: Vec<_> =
         words.iter().map(|word| text::shell_word(&word.to_string_lossy())).collect();
-    files::write_program(path, format!("#!/bin/sh\nexec {} \"$@\"\n", words.join(" ")))
+    format!("#!/bin/sh\nexec {} \"$@\"\n", words.join(" "))
 }
 
 #[cfg(test)]

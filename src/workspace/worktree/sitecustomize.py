@@ -31,6 +31,9 @@ def redirected(path: str) -> str | None:
     real = os.path.realpath(path)
     for checkout in CHECKOUTS:
         if is_inside(real, checkout):
+            # A worktree of the user's may lie inside another.
+            if is_inside(real, WORKTREE) and is_inside(WORKTREE, checkout):
+                return None
             rest = real[len(checkout) :]
             is_installed = "site-packages" in rest.split(os.sep)
             is_standard = is_inside(INTERPRETER, checkout) and is_inside(real, INTERPRETER)

@@ -1,9 +1,12 @@
-"""Prints, as JSON, what this interpreter has installed in editable form."""
+"""Prints, as JSON, where this interpreter lies and what it has installed in editable form."""
 
 from __future__ import annotations
 
 import json
+import os
+import site
 import sys
+import sysconfig
 from importlib.metadata import distributions
 from urllib.parse import unquote, urlparse
 
@@ -23,4 +26,12 @@ for distribution in distributions():
                 "in_venv": sys.prefix != sys.base_prefix,
             }
         )
-print(json.dumps(found))
+described = {
+    "executable": sys.executable,
+    "version": sysconfig.get_python_version(),
+    "library": os.path.basename(sysconfig.get_path("stdlib")),
+    "user_base": site.getuserbase(),
+    "venv": sys.prefix if sys.prefix != sys.base_prefix else None,
+    "editable_installs": found,
+}
+print(json.dumps(described))

@@ -1,0 +1,69 @@
+//! What the sandbox, or the lack of one, has kept the experiments from finding out.
+
+use std::collections::BTreeSet;
+
+use super::access::Access;
+use crate::model::{Finding, Rule, Severity, secret, text};
+use crate::sys::sandbox::Refusal;
+
+/// The open questions of one proof. None of them is the author's fault.
+#[derive(Debug, Default)]
+pub struct Hindrances {
+    questions: Vec<String>,
+    refused: BTreeSet<Refusal>,
+    /// An answer might have stopped the change.
+    pub is_decisive: bool,
+}
+
+impl Hindrances {
+    /// Notes a question, which starts with "whether".
+    pub fn add(&mut self, question: String) {
+        if !self.questions.contains(&question) {
+            self.questions.push(question);
+        }
+    }
+
+    /// Notes what a run that left a question open was refused.
+    pub fn add_refusals<'a>(&mut self, refused: impl IntoIterator<Item = &'a Refusal>) {
+        self.refused.extend(refused.into_iter().cloned());
+    }
+
+    /// The servers that those runs tried to reach; `None` when there were none.
+    pub fn servers(&self) -> Option<String> {
+        let servers = self.refused.iter().filter_map(|refusal| match refusal {
+            Refusal::Connect(address) => Some(address),
+            Refusal::Write(_) => None,
+        });
+        Some(text::printable(&text::listed(servers)))
+            .filter(|it| !it.is_empty() && !self.questions.is_empty())
+    }
+
+    /// One finding for them all.
+    pub fn finding(&self, access: Access) -> Option<Finding> {
+        const OFF: &str =
+            "on a disposable machine, commit `sandbox = \"off\"` under [proof] to the base branch";
+        let (cause, advice) = match (access, self.servers()) {
+            _ if self.questions.is_empty() => return None,
+            (Access::Denied(why), _) => {
+                (format!("altered code was not run, since this system cannot confine it: {why}"), OFF.to_owned())
+            }
+            (_, Some(servers)) => (
+                format!("the tests need a server that they did not start, and altered code may not reach it: {servers}"),
+                "if broken code can do no harm there, run `alfred prove --network`, or commit `network = true` under [proof] to the base branch".to_owned(),
+            ),
+            _ if self.refused.is_empty() => (
+                "the tests do not pass in the sandbox, which gives them an empty HOME and no outside server".to_owned(),
+                format!("have them make what they need; or, {OFF}"),
+            ),
+            _ => (
+                format!("the sandbox refused {}", text::listed(self.refused.iter().map(ToString::to_string))),
+                format!("have the tests write under TMPDIR or HOME; or, {OFF}"),
+            ),
+        };
+        let unknown: String =
+            self.questions.iter().map(|it| format!("\nnot known: {it}")).collect();
+        let issue = secret::redact(&(text::printable(&cause) + &unknown));
+        let severity = if self.is_decisive { Severity::High } else { Severity::Medium };
+        Some(Finding::new(Rule::TrialUnclear, issue).with_severity(severity).suggest(advice))
+    }
+}

@@ -1,0 +1,260 @@
+//! The home and temporary directories of one confined run. They start empty, but for links to the
+//! user's toolchains, which the run can read, and to caches of the worktree's own, which it can write.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::redirect::inherited_path;
+use crate::model::{OrIo, Result};
+use crate::sys::files;
+use crate::sys::process::Variables;
+use crate::sys::scratch_dir::ScratchDir;
+use crate::workspace::Tree;
+
+/// The variables that name a part of the home directory, and where that is without them.
+const BASES: [(&str, &str); 4] = [
+    ("XDG_CACHE_HOME", ".cache"),
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("XDG_STATE_HOME", ".local/state"),
+];
+
+/// These keep their real path, which builds remember.
+const NAMED: [(&str, &str); 5] = [
+    ("CARGO_HOME", ".cargo"),
+    ("RUSTUP_HOME", ".rustup"),
+    ("GOPATH", "go"),
+    ("PYENV_ROOT", ".pyenv"),
+    ("PYTHONUSERBASE", ".local"),
+];
+
+/// Toolchains, their settings, and what they have downloaded.
+const LINKED: &str = "
+    .gitconfig .config/git .tool-versions .asdf .config/mise .local/share/mise .local/state/mise
+    .cargo .rustup go .config/go/env .pyenv .python-version .pip .config/pip .config/uv
+    .local/share/uv .local/share/virtualenvs .config/pypoetry .cache/pypoetry/virtualenvs .conda
+    .condarc .cache/huggingface .npmrc .npm/_npx .npm/_cacache/content-v2 .npm/_cacache/index-v5
+    .config/pnpm .local/share/pnpm .cache/pnpm .yarnrc .yarnrc.yml .yarn .cache/yarn .nvm .volta
+    .bun .cache/node/corepack .cache/deno .cache/ms-playwright .cache/puppeteer .cache/Cypress
+    .gem .bundle .local/share/gem .composer .config/composer .sdkman .m2/settings.xml
+    .m2/toolchains.xml .m2/wrapper .mavenrc .gradle/gradle.properties .gradle/jdks .nuget/packages
+    .mix .hex Library/Python Library/pnpm Library/Caches/ms-playwright";
+
+/// A cache that its tool cannot do without writing to.
+struct Layered {
+    /// The endings of the files that show the tool to be in use.
+    used_by: &'static [&'static str],
+    variable: Option<&'static str>,
+    path: &'static str,
+}
+
+const LAYERED: [Layered; 4] = [
+    Layered {
+        used_by: &["go.mod"],
+        variable: Some("GOCACHE"),
+        path: if cfg!(target_os = "macos") { "Library/Caches/go-build" } else { ".cache/go-build" },
+    },
+    Layered {
+        used_by: &["pyproject.toml", "uv.lock", "requirements.txt"],
+        variable: Some("UV_CACHE_DIR"),
+        path: ".cache/uv",
+    },
+    Layered { used_by: &["pom.xml"], variable: None, path: ".m2/repository" },
+    Layered { used_by: &["gradlew"], variable: None, path: ".gradle/wrapper" },
+];
+
+/// Without these, their tools write under the scratch home or in the tree.
+const UNSET: [&str; 12] = [
+    "PIP_CACHE_DIR",
+    "PYTHONPYCACHEPREFIX",
+    "MYPY_CACHE_DIR",
+    "RUFF_CACHE_DIR",
+    "COVERAGE_FILE",
+    "npm_config_cache",
+    "NPM_CONFIG_CACHE",
+    "NODE_COMPILE_CACHE",
+    "GOTMPDIR",
+    "CCACHE_DIR",
+    "SCCACHE_DIR",
+    "GRADLE_USER_HOME",
+];
+
+/// The directories of one run, and what leads its tools there.
+pub struct ScratchHome {
+    pub dir: tempfile::TempDir,
+    pub variables: Variables,
+    /// The user's directories that the run's tools are led to.
+    pub shared: Vec<PathBuf>,
+}
+
+impl ScratchHome {
+    /// The variables to take away.
+    pub const UNSET: &[&str] = &UNSET;
+
+    /// `caches` outlasts the run.
+    pub fn new(caches: &Path, tree: &Tree) -> Result<Self> {
+        let dir = files::temp_dir()?;
+        let top = files::resolve(dir.path());
+        let mut scratch = Self { dir, variables: Variables::new(), shared: Vec::new() };
+        let (home, tmp) = (top.join("home"), top.join("tmp"));
+        scratch.set("HOME", &home);
+        for (name, path) in BASES.iter().filter(|(name, _)| std::env::var_os(name).is_some()) {
+            scratch.set(name, home.join(path));
+        }
+        scratch.set("TMPDIR", &tmp);
+        for name in ["TMP", "TEMP", "XDG_RUNTIME_DIR", "RUNNER_TEMP"] {
+            if std::env::var_os(name).is_some() {
+                scratch.set(name, &tmp);
+            }
+        }
+        // sccache's server is the user's, and would write the compiler's output for it.
+        scratch.set("SCCACHE_SERVER_UDS", tmp.join("sccache"));
+
+        let (home_dir, caches_dir) = (ScratchDir::open(&home)?, ScratchDir::open(caches)?);
+        scratch.link_toolchains(&home_dir)?;
+        for cache in LAYERED.iter().filter(|it| has_any(tree, it.used_by)) {
+            let own = caches.join(files::name_of(cache.path.as_ref()));
+            let named = cache.variable.and_then(std::env::var_os).map(PathBuf::from);
+            caches_dir.create_dir(files::name_of(&own).as_ref())?;
+            if let Some(theirs) = named.or_else(|| users(cache.path)).filter(|it| it.is_absolute())
+            {
+                follow(&theirs, &own)?;
+                scratch.shared.push(theirs);
+            }
+            match cache.variable {
+                Some(name) => scratch.set(name, own),
+                None => home_dir.link(&own, cache.path.as_ref())?,
+            }
+        }
+        let tmp_dir = ScratchDir::open(&tmp)?;
+        if has_any(tree, &["package.json"]) {
+            caches_dir.create_dir("jest".as_ref())?;
+            tmp_dir.link(&caches.join("jest"), jest_cache().as_ref())?;
+        }
+        // pnpm reinstalls everything when its store has another path than before.
+        if has_any(tree, &["pnpm-lock.yaml"])
+            && std::env::var_os("npm_config_store_dir").is_none()
+            && let Some(store) = users(".local/share/pnpm/store").filter(|it| it.exists())
+        {
+            scratch.set("npm_config_store_dir", store);
+        }
+        if is_for_the_jvm(tree) {
+            scratch.tell_the_jvm(&home, &tmp);
+        }
+        Ok(scratch)
+    }
+
+    fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.insert(name.into(), value.into());
+    }
+
+    fn link_toolchains(&mut self, home: &ScratchDir) -> Result<()> {
+        for (name, path) in NAMED {
+            let theirs = std::env::var_os(name).map(PathBuf::from);
+            if let (None, Some(default)) = (&theirs, users(path).filter(|it| it.exists())) {
+                self.set(name, default);
+            }
+            self.shared.extend(theirs);
+        }
+        // A version manager such as rbenv has its directory on PATH, and looks for it under HOME.
+        let real = std::env::var_os("HOME").map(PathBuf::from).unwrap_or_default();
+        let first =
+            |dir: PathBuf| Some(dir.strip_prefix(&real).ok()?.iter().next()?.to_str()?.to_owned());
+        let mut on_path: Vec<String> = inherited_path().into_iter().filter_map(first).collect();
+        on_path
+            .retain(|name| name.starts_with('.') && !BASES.iter().any(|it| it.1.starts_with(name)));
+
+        for path in LINKED.split_whitespace().chain(on_path.iter().map(String::as_str)) {
+            if let Some(theirs) = users(path).filter(|it| it.exists()) {
+                home.link(&theirs, path.as_ref())?;
+                self.shared.push(theirs);
+            }
+        }
+        Ok(())
+    }
+
+    /// It takes neither directory from the usual variables.
+    fn tell_the_jvm(&mut self, home: &Path, tmp: &Path) {
+        let theirs = std::env::var("JAVA_TOOL_OPTIONS").unwrap_or_default();
+        let (home, tmp) = (home.display(), tmp.display());
+        let own = format!(r#"-XX:-UsePerfData "-Duser.home={home}" "-Djava.io.tmpdir={tmp}""#);
+        self.set("JAVA_TOOL_OPTIONS", format!("{theirs} {own}").trim_start());
+        if let Some(downloads) = users(".gradle/caches").filter(|it| it.exists()) {
+            self.set("GRADLE_RO_DEP_CACHE", downloads);
+        }
+    }
+}
+
+/// Whether the project's tests are likely to start a JVM.
+pub fn is_for_the_jvm(tree: &Tree) -> bool {
+    has_any(tree, &[".java", ".kt", ".scala", ".groovy", ".clj", "pom.xml"])
+}
+
+fn has_any(tree: &Tree, endings: &[&str]) -> bool {
+    tree.0.keys().any(|path| endings.iter().any(|end| path.ends_with(end.as_bytes())))
+}
+
+/// Where the user has what is usually at this path in the home directory.
+fn users(path: &str) -> Option<PathBuf> {
+    let moved = BASES.iter().find_map(|(name, base)| {
+        let rest = Path::new(path).strip_prefix(base).ok()?;
+        Some(PathBuf::from(std::env::var_os(name)?).join(rest))
+    });
+    let in_home = || Some(PathBuf::from(std::env::var_os("HOME")?).join(path));
+    moved.filter(|it| it.is_absolute()).or_else(in_home).filter(|it| it.is_absolute())
+}
+
+/// jest names it after the user's id, in base 36.
+fn jest_cache() -> String {
+    let quotients = std::iter::successors(Some(rustix::process::getuid().as_raw()), |id| {
+        Some(id / 36).filter(|rest| *rest > 0)
+    });
+    let digits: Vec<char> = quotients.filter_map(|id| char::from_digit(id % 36, 36)).collect();
+    format!("jest_{}", String::from_iter(digits.iter().rev()))
+}
+
+/// Gives `own` a link to each file of the user's cache. So it is as warm as theirs, and what a run
+/// adds to it stays there.
+fn follow(theirs: &Path, own: &Path) -> Result<()> {
+    let stamp = own.with_extension("followed");
+    let since = files::metadata(&stamp)?.and_then(|it| it.modified().ok());
+    let now = SystemTime::now() - files::CLOCK_LAG;
+    link_new_files(theirs, own, since.unwrap_or(SystemTime::UNIX_EPOCH))?;
+    files::touch(&stamp, now)
+}
+
+fn link_new_files(theirs: &Path, own: &Path, since: SystemTime) -> Result<()> {
+    let Ok(entries) = std::fs::read_dir(theirs) else { return Ok(()) };
+    // Nothing in an archive of uv's ever changes, so each is linked as a whole.
+    let holds_archives = files::name_of(theirs).starts_with("archive-v");
+    let is_dir =
+        |it: &std::fs::DirEntry| !holds_archives && it.file_type().is_ok_and(|it| it.is_dir());
+    let (dirs, others): (Vec<_>, Vec<_>) = entries.flatten().partition(is_dir);
+    if theirs.metadata().and_then(|it| it.modified()).is_ok_and(|time| time >= since) {
+        std::fs::create_dir_all(own).or_io("create", own)?;
+        let held = files::entries(own);
+        for gone in held.iter().filter(|it| it.is_symlink() && !it.exists()) {
+            files::remove(gone)?;
+        }
+        let held: HashSet<_> = held.iter().filter_map(|it| it.file_name()).collect();
+        let is_rewritten = crate::regex!(
+            r"\.(?:lock|lck|lastUpdated)$|^(?:trim\.txt|resolver-status\.properties)$"
+        );
+        for entry in others.iter().filter(|it| !held.contains(&*it.file_name())) {
+            if !is_rewritten.is_match(&entry.file_name().to_string_lossy()) {
+                let link = own.join(entry.file_name());
+                std::os::unix::fs::symlink(entry.path(), &link).or_io("create", &link)?;
+            }
+        }
+    }
+    for dir in dirs {
+        let inner = own.join(dir.file_name());
+        // A run may have left a link of its own there, and nothing is written through one.
+        if !inner.is_symlink() && !inner.is_file() {
+            link_new_files(&dir.path(), &inner, since)?;
+        }
+    }
+    Ok(())
+}
