@@ -13,14 +13,27 @@ use crate::sys::sandbox::Refusal;
 /// So many tests are run one by one to see which was refused something. Any more count as refused.
 const TRIED_ALONE: usize = 8;
 
-/// Runs some tests of one check on a tree that somebody wrote, confined as altered code is.
-pub fn in_sandbox(lab: &mut Lab, tree: &Edits, witnesses: &[&Witness]) -> Result<Rc<Run>> {
+/// Which failures of old tests get a control. An edited test is expected to fail in its old form,
+/// and a later experiment runs its new form in the sandbox anyway.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Controls {
+    WhereItMatters,
+    /// The same, once such a test has gone without.
+    SomeLeftOut,
+    Always,
+}
+
+/// Runs some tests of one check on the change, confined as altered code is.
+pub fn in_sandbox(lab: &mut Lab, witnesses: &[&Witness]) -> Result<Rc<Run>> {
     let (check, only) = (witnesses[0].check, tests_of(witnesses.iter().copied()));
     let what = "the same tests in the sandbox, unaltered";
-    lab.run(
-        tree,
-        Trial { what, check, only, is_detail: true, is_confined: true, ..Trial::default() },
-    )
+    let whole = Trial { what, check, is_detail: true, is_confined: true, ..Trial::default() };
+    let run = lab.run(&Edits::new(), Trial { only, ..whole.clone() })?;
+    let may_need_other_tests = witnesses.iter().any(|it| !run.passes(it) && it.can_run_alone());
+    if may_need_other_tests && run.refused.is_empty() {
+        return lab.run(&Edits::new(), whole);
+    }
+    Ok(run)
 }
 
 /// The names of those of `failing`, which did not pass in `run` on `tree`, that may have failed
@@ -35,12 +48,12 @@ pub fn refused_tests(
     if run.refused.is_empty() || failing.is_empty() {
         return Ok(names);
     }
-    let (check, control) = (failing[0].check, in_sandbox(lab, &Edits::new(), failing)?);
+    let (check, control) = (failing[0].check, in_sandbox(lab, failing)?);
     let now = lab.now[check].clone();
     let (lost, others): (Vec<&Witness>, Vec<&Witness>) =
         failing.iter().partition(|it| now.passes(it) && !control.passes(it));
     if !lost.is_empty() {
-        lab.hindrances.add_refusals(&control.refused);
+        lab.hindrances.add_control(&control);
         names.extend(lost.iter().map(|it| it.name.clone()));
     }
     if beyond(&run.refused, &control.refused).is_empty() {

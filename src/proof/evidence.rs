@@ -237,7 +237,9 @@ pub fn confirm(
                 let mut lost: Vec<_> =
                     own.extract_if(.., |it| outside.passes(&it.witness)).collect();
                 lost.retain(|it| needs_sandbox(lab, it));
-                lab.hindrances.add_refusals(as_written.refused.iter().filter(|_| !lost.is_empty()));
+                if !lost.is_empty() {
+                    lab.hindrances.add_control(&as_written);
+                }
                 leave_to_the_sandbox(lab, lost);
             }
             demote(lab, check, own, found)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::access::Access;
+use super::run::Run;
 use crate::model::{Finding, Rule, Severity, secret, text};
 use crate::sys::sandbox::Refusal;
 
@@ -11,6 +12,8 @@ use crate::sys::sandbox::Refusal;
 pub struct Hindrances {
     questions: Vec<String>,
     refused: BTreeSet<Refusal>,
+    /// How the first run ended that failed in the sandbox with nothing altered.
+    account: Option<String>,
     /// An answer might have stopped the change.
     pub is_decisive: bool,
 }
@@ -26,6 +29,12 @@ impl Hindrances {
     /// Notes what a run that left a question open was refused.
     pub fn add_refusals<'a>(&mut self, refused: impl IntoIterator<Item = &'a Refusal>) {
         self.refused.extend(refused.into_iter().cloned());
+    }
+
+    /// Notes a run of the unaltered change in which the sandbox made something fail.
+    pub fn add_control(&mut self, control: &Run) {
+        self.add_refusals(&control.refused);
+        self.account.get_or_insert_with(|| control.account.clone());
     }
 
     /// The servers that those runs tried to reach; `None` when there were none.
@@ -62,7 +71,10 @@ impl Hindrances {
         };
         let unknown: String =
             self.questions.iter().map(|it| format!("\nnot known: {it}")).collect();
-        let issue = secret::redact(&(text::printable(&cause) + &unknown));
+        let mut issue = secret::redact(&(text::printable(&cause) + &unknown));
+        if let Some(account) = self.account.as_ref().filter(|_| self.servers().is_none()) {
+            issue += &format!("\n{account}");
+        }
         let severity = if self.is_decisive { Severity::High } else { Severity::Medium };
         Some(Finding::new(Rule::TrialUnclear, issue).with_severity(severity).suggest(advice))
     }

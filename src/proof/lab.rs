@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::access::Access;
 use super::commands::{self, Use};
+use super::controls::Controls;
 use super::copy::WorkingCopy;
 use super::hindrance::Hindrances;
 use super::run::Run;
@@ -54,6 +55,7 @@ pub struct Lab<'a> {
     pub runs: usize,
     pub access: Access,
     pub hindrances: Hindrances,
+    pub controls: Controls,
     /// For a check, the earlier ones whose output it needs, once that is known.
     pub(super) builders: HashMap<usize, Vec<usize>>,
     /// The witnesses that are known to need none.
@@ -94,6 +96,7 @@ impl<'a> Lab<'a> {
             in_copy: HashMap::new(),
             access: Access::of(subject)?,
             hindrances: Hindrances::default(),
+            controls: Controls::Always,
             builders: HashMap::new(),
             self_sufficient: HashSet::new(),
             copy: WorkingCopy::new(subject),
@@ -267,6 +270,11 @@ impl<'a> Lab<'a> {
             lab.run_after(&builders, edits, &trial)
         };
         let mut run = attempt(self)?;
+        while let Some(held) = self.copy.held()
+            && worktree::open_archives(&held.worktree.repo, &run.output)?
+        {
+            run = attempt(self)?;
+        }
         if self.learn_builders(edits, &trial, &run)? {
             run = attempt(self)?;
         }

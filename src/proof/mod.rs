@@ -45,6 +45,7 @@ pub use result::{
 };
 pub use sides::is_prose;
 
+use self::controls::Controls;
 use self::lab::Lab;
 use self::sides::Sides;
 use crate::checklist::Manual;
@@ -106,6 +107,8 @@ pub struct Findings {
     pub was_hindered: bool,
     /// The servers that it kept the tests from.
     needed_servers: Option<String>,
+    /// The sandbox has turned out to fail tests, and some failures were believed without a control.
+    has_unchecked_failures: bool,
     /// The budget ended before some test had been tried against the knock-outs.
     has_undecided_tests: bool,
 }
@@ -113,19 +116,23 @@ pub struct Findings {
 /// Runs the experiments that the policy asks for. `results` are those of its checks on the change,
 /// where the caller has run them; otherwise they run in a copy, like all others.
 pub fn prove(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findings> {
-    let found = run_experiments(subject, results)?;
+    let found = run_experiments(subject, results, Controls::WhereItMatters)?;
     match &found.needed_servers {
-        Some(servers) if access::ask_for_network(subject, servers)? => {
-            run_experiments(subject, results)
-        }
+        Some(servers) if access::ask_for_network(subject, servers)? => prove(subject, results),
+        _ if found.has_unchecked_failures => run_experiments(subject, results, Controls::Always),
         _ => Ok(found),
     }
 }
 
-fn run_experiments(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findings> {
+fn run_experiments(
+    subject: Subject,
+    results: Option<&[CheckResult]>,
+    controls: Controls,
+) -> Result<Findings> {
     let (policy, sides) = (subject.policy, Sides::read(subject)?);
     let mut found = Findings { proof: Proof::untried(policy), ..Findings::default() };
     let mut lab = Lab::new(subject, &sides)?;
+    lab.controls = controls;
     // Prose can be the very thing that a feature is, and a condition may look at it.
     let may_be_seen = sides.changes_code || (sides.changes_prose && policy.needs_evidence());
 
@@ -153,6 +160,7 @@ fn run_experiments(subject: Subject, results: Option<&[CheckResult]>) -> Result<
     found.proof.runs = lab.runs;
     if let Some(finding) = lab.hindrances.finding(lab.access) {
         (found.was_hindered, found.needed_servers) = (true, lab.hindrances.servers());
+        found.has_unchecked_failures = lab.controls == Controls::SomeLeftOut;
         found.add(policy, finding);
     }
     requirements::tie(&lab, &mut found);

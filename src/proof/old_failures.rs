@@ -1,7 +1,7 @@
 //! Runs the tests as they were against the new code, and says which fail and how they did at the base.
 
 use super::commands::Use;
-use super::controls;
+use super::controls::{self, Controls};
 use super::lab::{Lab, Trial};
 use super::run::{Run, Witness, tests_of};
 use super::sides::{Edits, is_result_of};
@@ -95,22 +95,32 @@ fn take_hindered(
     let witnesses: Vec<&Witness> = failures.iter().chain(&skipped).map(|it| &it.witness).collect();
     let mut names = controls::refused_tests(lab, tree, old, &witnesses)?;
 
-    // An empty HOME refuses nothing. A test that was edited is expected to fail in its old form.
+    // An empty HOME refuses nothing.
     let is_edited =
         |test: &TestResult| lab.sides.edited_tests.iter().any(|(was, _)| is_result_of(test, was));
     let is_expected = |it: &OldFailure| {
-        !it.failed_at_base
-            && lab.subject.policy.kind != Some(Kind::Refactor)
+        let has_weight = it.failed_at_base || lab.subject.policy.kind == Some(Kind::Refactor);
+        (it.lacks_a_name || !has_weight)
+            && lab.controls != Controls::Always
+            && lab.subject.policy.proves
             && it.witness.test.as_ref().is_some_and(is_edited)
     };
     let now = lab.now[check].clone();
-    let doubtful =
-        failures.iter().filter(|it| !it.lacks_a_name && !is_expected(it)).map(|it| &it.witness);
-    let doubtful: Vec<&Witness> = doubtful.filter(|it| now.passes(it)).collect();
-    if old.refused.is_empty() && !doubtful.is_empty() && !lab.check(check).is_final {
-        let control = controls::in_sandbox(lab, &Edits::new(), &doubtful)?;
+    let (expected, doubtful): (Vec<&OldFailure>, Vec<&OldFailure>) = failures
+        .iter()
+        .filter(|it| old.refused.is_empty() && now.passes(&it.witness))
+        .partition(|it| is_expected(it));
+    if !expected.is_empty() {
+        lab.controls = Controls::SomeLeftOut;
+    }
+    let doubtful: Vec<&Witness> = doubtful.iter().map(|it| &it.witness).collect();
+    if !doubtful.is_empty() && !lab.check(check).is_final {
+        let control = controls::in_sandbox(lab, &doubtful)?;
         for witness in doubtful.into_iter().filter(|it| !control.passes(it)) {
-            names.extend(lab.change_in_copy(check)?.passes(witness).then(|| witness.name.clone()));
+            if lab.change_in_copy(check)?.passes(witness) {
+                lab.hindrances.add_control(&control);
+                names.insert(witness.name.clone());
+            }
         }
     }
     skipped.retain(|it| names.contains(&it.witness.name));

@@ -3,9 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use super::cargo;
 use super::pool::{connect, own_store};
 use super::scratch_home::{ScratchHome, is_for_the_jvm};
+use super::{cache_layer, cargo};
 use crate::model::{Ctx, OrIo, Result};
 use crate::sys::files;
 use crate::sys::process::{Finished, Job, OnLine};
@@ -58,15 +58,15 @@ impl Isolation {
             return Ok(isolation);
         };
 
-        let own = own_store(copy).dir;
-        let home = ScratchHome::new(&own.join("caches"), tree)?;
+        let (own, caches) = (own_store(copy).dir, cache_layer::directory(copy));
+        let home = ScratchHome::new(&caches, tree)?;
         let quiet = home.shared.iter().map(|dir| files::resolve(dir).into()).collect();
         let mut rules = Rules { quiet, network, has_jvm: is_for_the_jvm(tree), ..Rules::default() };
         for dir in cargo::directories(&own) {
             std::fs::create_dir_all(&dir).or_io("create", &dir)?;
             rules.allow(&dir);
         }
-        let dirs = [copy.top(), home.dir.path(), &own.join("caches"), &own.join("venv")];
+        let dirs = [copy.top(), home.dir.path(), &caches, &own.join("venv")];
         dirs.into_iter().chain(also_writable).for_each(|dir| rules.allow(dir));
         isolation.supervision.rules = Some(rules);
         isolation.supervision.scratch = Some(home.dir.path().into());

@@ -4,6 +4,7 @@
 
 mod baseline;
 mod borrow;
+mod cache_layer;
 mod caches;
 mod cargo;
 mod claim;
@@ -28,6 +29,7 @@ use std::time::SystemTime;
 
 use bstr::BString;
 
+pub use cache_layer::open_archives;
 pub use claim::{Resumed, Saved, SavedWork, WorkState, salvage};
 pub(super) use interpreter::Interpreter;
 pub use isolation::{Confinement, Isolation};

@@ -1,13 +1,12 @@
 //! The home and temporary directories of one confined run. They start empty, but for links to the
 //! user's toolchains, which the run can read, and to caches of the worktree's own, which it can write.
 
-use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
+use super::cache_layer;
 use super::redirect::inherited_path;
-use crate::model::{OrIo, Result};
+use crate::model::Result;
 use crate::sys::files;
 use crate::sys::process::Variables;
 use crate::sys::scratch_dir::ScratchDir;
@@ -120,7 +119,7 @@ impl ScratchHome {
             caches_dir.create_dir(files::name_of(&own).as_ref())?;
             if let Some(theirs) = named.or_else(|| users(cache.path)).filter(|it| it.is_absolute())
             {
-                follow(&theirs, &own)?;
+                cache_layer::follow(&theirs, &own)?;
                 scratch.shared.push(theirs);
             }
             match cache.variable {
@@ -213,48 +212,4 @@ fn jest_cache() -> String {
     });
     let digits: Vec<char> = quotients.filter_map(|id| char::from_digit(id % 36, 36)).collect();
     format!("jest_{}", String::from_iter(digits.iter().rev()))
-}
-
-/// Gives `own` a link to each file of the user's cache. So it is as warm as theirs, and what a run
-/// adds to it stays there.
-fn follow(theirs: &Path, own: &Path) -> Result<()> {
-    let stamp = own.with_extension("followed");
-    let since = files::metadata(&stamp)?.and_then(|it| it.modified().ok());
-    let now = SystemTime::now() - files::CLOCK_LAG;
-    link_new_files(theirs, own, since.unwrap_or(SystemTime::UNIX_EPOCH))?;
-    files::touch(&stamp, now)
-}
-
-fn link_new_files(theirs: &Path, own: &Path, since: SystemTime) -> Result<()> {
-    let Ok(entries) = std::fs::read_dir(theirs) else { return Ok(()) };
-    // Nothing in an archive of uv's ever changes, so each is linked as a whole.
-    let holds_archives = files::name_of(theirs).starts_with("archive-v");
-    let is_dir =
-        |it: &std::fs::DirEntry| !holds_archives && it.file_type().is_ok_and(|it| it.is_dir());
-    let (dirs, others): (Vec<_>, Vec<_>) = entries.flatten().partition(is_dir);
-    if theirs.metadata().and_then(|it| it.modified()).is_ok_and(|time| time >= since) {
-        std::fs::create_dir_all(own).or_io("create", own)?;
-        let held = files::entries(own);
-        for gone in held.iter().filter(|it| it.is_symlink() && !it.exists()) {
-            files::remove(gone)?;
-        }
-        let held: HashSet<_> = held.iter().filter_map(|it| it.file_name()).collect();
-        let is_rewritten = crate::regex!(
-            r"\.(?:lock|lck|lastUpdated)$|^(?:trim\.txt|resolver-status\.properties)$"
-        );
-        for entry in others.iter().filter(|it| !held.contains(&*it.file_name())) {
-            if !is_rewritten.is_match(&entry.file_name().to_string_lossy()) {
-                let link = own.join(entry.file_name());
-                std::os::unix::fs::symlink(entry.path(), &link).or_io("create", &link)?;
-            }
-        }
-    }
-    for dir in dirs {
-        let inner = own.join(dir.file_name());
-        // A run may have left a link of its own there, and nothing is written through one.
-        if !inner.is_symlink() && !inner.is_file() {
-            link_new_files(&dir.path(), &inner, since)?;
-        }
-    }
-    Ok(())
 }

@@ -41,7 +41,7 @@ pub struct Operand {
 pub enum Effect {
     /// Opens it for writing, and may make it.
     Write,
-    /// Makes it, and fails if it is there.
+    /// Makes it, and changes nothing if it is there.
     Create,
     Remove,
     /// Changes its length, mode, owner or attributes, which Landlock may let through.
@@ -57,6 +57,25 @@ pub enum Follows {
     No,
     /// Unless this argument has `AT_SYMLINK_NOFOLLOW`.
     UnlessFlagIn(usize),
+    /// As the flags of `open` in this argument say. They decide the effect too.
+    ByOpenFlagsIn(usize),
+}
+
+impl Operand {
+    /// The effect in a call with these arguments, and whether it follows a symlink.
+    pub fn in_call(&self, args: &[u64]) -> (Effect, bool) {
+        let has = |index: usize, flags: i32| args[index] as i32 & flags != 0;
+        match self.follows {
+            Yes => (self.effect, true),
+            No => (self.effect, false),
+            UnlessFlagIn(index) => (self.effect, !has(index, libc::AT_SYMLINK_NOFOLLOW)),
+            ByOpenFlagsIn(at) if has(at, libc::O_CREAT) && has(at, libc::O_EXCL) => (Create, false),
+            ByOpenFlagsIn(at) => {
+                let writes = has(at, libc::O_WRONLY | libc::O_RDWR | libc::O_TRUNC);
+                (if writes { Write } else { Create }, !has(at, libc::O_NOFOLLOW))
+            }
+        }
+    }
 }
 
 use Effect::*;
@@ -93,7 +112,7 @@ const fn absent(number: c_long) -> Call {
 }
 
 const CALLS: &[Call] = &[
-    (libc::SYS_openat, When::Has(2, WRITING), Kind::Files(&[at(0, Write, Yes)])),
+    (libc::SYS_openat, When::Has(2, WRITING), Kind::Files(&[at(0, Write, ByOpenFlagsIn(2))])),
     files(libc::SYS_mkdirat, &[at(0, Create, No)]),
     files(libc::SYS_mknodat, &[at(0, Create, No)]),
     files(libc::SYS_symlinkat, &[at(1, Create, No)]),
@@ -134,7 +153,7 @@ const CALLS: &[Call] = &[
 
 #[cfg(target_arch = "x86_64")]
 const OLDER_CALLS: &[Call] = &[
-    (libc::SYS_open, When::Has(1, WRITING), Kind::Files(&[named(0, Write, Yes)])),
+    (libc::SYS_open, When::Has(1, WRITING), Kind::Files(&[named(0, Write, ByOpenFlagsIn(1))])),
     files(libc::SYS_creat, &[named(0, Write, Yes)]),
     files(libc::SYS_mkdir, &[named(0, Create, No)]),
     files(libc::SYS_mknod, &[named(0, Create, No)]),
@@ -164,4 +183,26 @@ pub fn watched(network: bool) -> Vec<(c_long, When)> {
 /// What the call with this number is about.
 pub fn kind_of(number: c_long) -> Option<Kind> {
     CALLS.iter().chain(OLDER_CALLS).find(|call| call.0 == number).map(|call| call.2)
+}
+
+#[cfg(test)]
+mod tests {
+    use libc::{O_CREAT, O_EXCL, O_NOFOLLOW, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY};
+
+    use super::*;
+
+    #[test]
+    fn the_flags_of_open_say_what_it_does_and_to_which_file() {
+        for (flags, effect, follows) in [
+            (O_WRONLY | O_CREAT, Write, true),
+            (O_WRONLY | O_CREAT | O_EXCL, Create, false),
+            (O_WRONLY | O_EXCL, Write, true),
+            (O_RDWR | O_NOFOLLOW, Write, false),
+            (O_RDONLY | O_CREAT, Create, true),
+            (O_RDONLY | O_TRUNC, Write, true),
+        ] {
+            let open = named(0, Write, ByOpenFlagsIn(1));
+            assert_eq!(open.in_call(&[0, flags as u64]), (effect, follows), "{flags:o}");
+        }
+    }
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::caller::Caller;
-use super::calls::{Effect, Follows, Operand};
+use super::calls::{Effect, Operand};
 use super::seccomp::Answer;
 use crate::sys::files;
 use crate::sys::sandbox::{Refusal, Rules};
@@ -40,7 +40,8 @@ impl Writes {
     /// The answer to a call, and what it is refused.
     pub fn judge(&mut self, caller: &Caller, operands: &[Operand]) -> Judged {
         for operand in operands {
-            let judged = match (file_of(caller, operand), operand.effect) {
+            let (effect, follows) = operand.in_call(&caller.0.args);
+            let judged = match (file_of(caller, operand, follows), effect) {
                 (Ok(path), effect) => self.judge_file(effect, &path),
                 (Err(_), Effect::Alter | Effect::Touch) => (DENY, None),
                 // A program that hides its memory, as ssh-agent does, is left to Landlock.
@@ -96,12 +97,7 @@ fn is_in(dirs: &[OsString], path: &Path) -> bool {
     dirs.iter().any(|dir| path.starts_with(dir))
 }
 
-fn file_of(caller: &Caller, operand: &Operand) -> std::io::Result<PathBuf> {
-    let follows = match operand.follows {
-        Follows::Yes => true,
-        Follows::No => false,
-        Follows::UnlessFlagIn(index) => caller.arg(index) as i32 & libc::AT_SYMLINK_NOFOLLOW == 0,
-    };
+fn file_of(caller: &Caller, operand: &Operand, follows: bool) -> std::io::Result<PathBuf> {
     let path = operand.path.map(|index| caller.path(index)).transpose()?.unwrap_or_default();
     caller.resolve(operand.dir, &path, follows)
 }
