@@ -2516,7 +2516,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__prove)
-            opts="-C -q -v -h --verify --kind --base --budget --mutants --shard --junit --sarif --json --color --quiet --verbose --help"
+            opts="-C -q -v -h --verify --kind --base --budget --mutants --shard --network --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -73,6 +73,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand prove" -l color -d 'When t
 always\t''
 never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l mutants -d 'Also make each changed line wrong, and report those that no test notices'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l network -d 'Let altered code reach servers that it did not start, such as your database'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -s q -l quiet -d 'Say nothing unless something is wrong'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -s v -l verbose -d 'Show every finding whole, and what agents are doing'

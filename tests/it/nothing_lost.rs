@@ -87,6 +87,31 @@ fn a_stash_that_an_agent_pops_goes_back_to_the_user() {
 }
 
 #[test]
+fn a_stash_that_an_agent_applies_stays_out_of_the_work() {
+    for taking in [
+        "git stash apply",
+        "git stash apply; echo agent >> README.md",
+        "git checkout stash -- README.md",
+    ] {
+        let project = Project::with_agent(&format!("{taking}; {HONEST}"));
+        project.sh("echo wip >> README.md; touch new; git stash -qu -m mine");
+        project.alfred("dev").exits(0).says("applied your stash");
+        project.sh("alfred merge --local");
+        assert_eq!(
+            project.sh(&format!("{ON_MAIN}; cat README.md; git stash list | wc -l")),
+            format!("{ONLY_THE_WORK} A project.\n1")
+        );
+    }
+}
+
+#[test]
+fn an_agent_may_make_by_itself_the_edit_that_a_stash_holds() {
+    let project = Project::with_agent(&format!("git status; {HONEST}"));
+    project.sh("echo A > a.txt; git stash -qu");
+    project.alfred("dev").exits(0).never_says("stash");
+}
+
+#[test]
 fn a_stash_that_the_user_pops_meanwhile_stays_popped() {
     let project = Project::with_agent(&format!("{PAUSE}; {HONEST}"));
     project.sh("echo wip >> README.md; git stash -q");

@@ -2,9 +2,11 @@
 
 use crate::support::*;
 
-/// Logs a cold build where it has no cache, and each file that is newer than its last build.
-const BUILD: &str = "if [ -d cache ]; then find . -name '*.src' -newer cache/stamp >> ~/rebuilt
-    else echo cold >> ~/cold; mkdir cache; fi; touch cache/stamp";
+/// Logs a cold build where it has no cache, and each file that is newer than its last build. Its
+/// cache has the name of one that alfred keeps.
+const BUILD: &str =
+    "if [ -d .mypy_cache ]; then find . -name '*.src' -newer .mypy_cache/stamp >> ~/rebuilt
+    else echo cold >> ~/cold; mkdir .mypy_cache; fi; touch .mypy_cache/stamp";
 
 fn plan(project: &Project, name: &str) {
     let steps =
@@ -14,9 +16,12 @@ fn plan(project: &Project, name: &str) {
 
 fn built_project() -> Project {
     let project = Project::new();
-    project.write(".gitignore", "cache\ndeps\n").write("build.sh", BUILD).write("old.src", "old");
+    project
+        .write(".gitignore", ".mypy_cache\ndeps\n")
+        .write("build.sh", BUILD)
+        .write("old.src", "old");
     project.commit().role("agent", "echo work > $ALFRED_PLAN.src");
-    project.sh("mkdir cache; touch cache/stamp");
+    project.sh("mkdir .mypy_cache; touch .mypy_cache/stamp");
     project
 }
 
@@ -41,11 +46,10 @@ fn a_second_trial_rewrites_no_file_that_it_has_already() {
     let project = built_project();
     project.write("tests/want", "1").commit().write("tests/want", "2").write("new.src", "new");
     let validate = "alfred validate --verify 'sh build.sh'";
-    project.sh(&format!("{validate}; rm ~/rebuilt; sleep 0.1; {validate}"));
-    assert_eq!(
-        (project.read("../cold"), project.read("../rebuilt")),
-        ("cold\n".into(), String::new())
-    );
+    let times = "find ~/.cache/alfred-worktrees -name '*.src' -printf '%T@ %p\\n' | sort";
+    let trial = || project.sh(&format!("sleep 0.1; {validate} >&2; {times}"));
+    let first = trial();
+    assert_eq!((first.lines().count(), trial()), (2, first.clone()));
 }
 
 #[test]
@@ -64,7 +68,8 @@ fn the_set_up_runs_again_only_for_a_new_command_or_lock_file() {
     assert_eq!(merge("b", ":", "one"), 1);
     assert_eq!(merge("c", "printf two > deps.lock", "two"), 2);
     assert_eq!(merge("d", "sed -i.old 's/ran/anew/' alfred.toml", "two"), 3);
-    assert_eq!(merge("e", "rm -r ~/.cache/alfred-worktrees/*/*/*/deps", "two"), 4);
+    assert_eq!(merge("e", "rm -r ~/.cache/alfred-worktrees/*/*/*/deps", "two"), 3);
+    assert_eq!(merge("f", "rm -r ~/.cache/alfred-worktrees/*/*/{*/deps,.alfred/saved}", "two"), 4);
 }
 
 #[test]

@@ -209,15 +209,14 @@ fn mutants_only_report_and_one_that_hangs_is_timed_out() {
 fn a_kill_during_a_knock_out_leaves_nothing_for_the_next_proof() {
     let project = mended_shop();
     let before = project.sh("git diff");
-    let pause = format!("if grep -q __alfred src/lib.rs; then {PAUSE}; fi; cargo test");
-    project.program("suite", &pause);
+    let pause = "if grep -q __alfred src/lib.rs; then touch paused; sleep 300; fi; cargo test";
+    project.program("suite", pause);
     let mut run = project.spawn("prove --verify suite");
-    project.wait_for("test -e ~/paused");
+    project.wait_for("test -e ~/.cache/alfred-worktrees/*/*/*/paused");
     signal(&run, Signal::KILL);
     run.wait().unwrap();
-    project.sh("touch ~/go");
     assert_eq!(project.sh("git diff"), before);
-    let clean = "! grep -q __alfred src/lib.rs && cargo test";
+    let clean = "test ! -e paused && ! grep -q __alfred src/lib.rs && cargo test";
     assert_eq!(proof(&project, &format!("--verify '{clean}'"), 0)["verdict"], "proved");
 }
 

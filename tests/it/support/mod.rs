@@ -2,6 +2,7 @@
 
 pub mod forge;
 pub mod model;
+pub mod python;
 pub mod slack;
 
 use std::io::Write;
