@@ -23,7 +23,7 @@ jobs:
         run: |
           name="alfred-$GITHUB_REF_NAME-$TARGET"
           mkdir dist "$name"
-          cp -R "target/$TARGET/release/alfred" man completions README.md LICENSE-* "$name"
+          cp -R "target/$TARGET/release/alfred" man completions README.md CHANGELOG.md LICENSE-* "$name"
           tar -czf "dist/$name.tar.gz" "$name"
           pipx run maturin build --release --locked --target "$TARGET" --out dist
       - uses: actions/upload-artifact@v4
