@@ -6,8 +6,6 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::access::Access;
 use super::commands::{self, Use};
 use super::controls::Controls;
@@ -15,17 +13,14 @@ use super::copy::WorkingCopy;
 use super::hindrance::Hindrances;
 use super::run::Run;
 use super::sides::{Edit, Edits, Sides};
-use super::{Subject, Work, limits};
+use super::{Subject, Work, limits, passes};
 use crate::checklist::Receipts;
 use crate::model::{Code, Error, Event, Result, text};
 use crate::plan::{Check, Origin};
-use crate::runners::{TestResult, TestResults};
-use crate::store::Record;
+use crate::runners::TestResult;
 use crate::sys::sandbox::Refusal;
 use crate::workspace::worktree::{self, Confinement, Isolation};
 use crate::workspace::{CheckResult, Runner};
-
-const PASSES_KEPT: usize = 12;
 
 /// One run that is asked for.
 #[derive(Clone, Default)]
@@ -71,17 +66,6 @@ pub struct Lab<'a> {
 struct BaseRun {
     run: Rc<Run>,
     is_remembered: bool,
-}
-
-/// Whole runs that passed, latest last, each under its tree and command. A failure is never kept:
-/// it may have been the machine's, and would then excuse what a change breaks.
-#[derive(Default, Serialize, Deserialize)]
-struct Passes(Vec<(String, Option<TestResults>)>);
-
-impl Record for Passes {
-    type Key = str;
-    const KIND: &'static str = "passes";
-    const DURABLE: bool = false;
 }
 
 impl<'a> Lab<'a> {
@@ -179,10 +163,10 @@ impl<'a> Lab<'a> {
             self.copy.enter(&edits)?;
         }
         let key = self.key_of(&edits, index);
-        let Some((_, tests)) = self.passes()?.0.into_iter().find(|(known, _)| *known == key) else {
+        let store = self.copy.held().map(|held| worktree::own_store(&held.worktree.repo));
+        let Some(run) = store.and_then(|it| passes::find(&it, &key)).map(Rc::new) else {
             return self.fresh_base(index);
         };
-        let run = Rc::new(Run::remembered(tests));
         self.on_base.insert(index, BaseRun { run: run.clone(), is_remembered: true });
         Ok(run)
     }
@@ -206,21 +190,10 @@ impl<'a> Lab<'a> {
     fn run_whole(&mut self, edits: &Edits, what: &str, check: usize) -> Result<Rc<Run>> {
         let run = self.run(edits, Trial { what, check, ..Trial::default() })?;
         if let Some(held) = self.copy.held() {
-            let key = self.key_of(edits, check);
-            // What selects a test is its name as it is, which may hold a secret.
-            let is_kept = run.passed && !run.all().any(TestResult::has_masked_name);
-            worktree::own_store(&held.worktree.repo).update("all", |Passes(all)| {
-                all.retain(|(known, _)| *known != key);
-                all.drain(..all.len().saturating_sub(PASSES_KEPT));
-                all.extend(is_kept.then(|| (key, run.tests.clone())));
-            })?;
+            let store = worktree::own_store(&held.worktree.repo);
+            passes::note(&store, self.key_of(edits, check), &run)?;
         }
         Ok(run)
-    }
-
-    fn passes(&self) -> Result<Passes> {
-        let Some(held) = self.copy.held() else { return Ok(Passes::default()) };
-        worktree::own_store(&held.worktree.repo).read("all")
     }
 
     /// The same for one command on the same files, whichever change they are a side of.
@@ -335,7 +308,7 @@ impl<'a> Lab<'a> {
             }
             _ => None,
         };
-        let limit = is_altered.then(|| limits::of(copy)).transpose()?;
+        let limit = is_altered.then(|| limits::of(copy));
         let isolation = Isolation::new(copy, &held.snapshot.files, limit, confinement)?;
         // A final check may ask alfred about the checks before it.
         let keep_receipts = |results: &[CheckResult]| match &policy.plan {

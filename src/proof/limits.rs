@@ -22,13 +22,18 @@ impl Record for Peak {
     const DURABLE: bool = false;
 }
 
+/// Without a record that can be read, the first run that is stopped has a plain one measured.
+fn peak(copy: &Repo) -> Usage {
+    worktree::own_store(copy).read::<Peak>("all").unwrap_or_default().0
+}
+
 /// Notes what an unaltered run in the worktree `copy` took.
 pub fn note(copy: &Repo, usage: Usage) -> Result<()> {
-    worktree::own_store(copy).update("all", |Peak(peak)| *peak = peak.max(usage))
+    worktree::own_store(copy).replace("all", &Peak(peak(copy).max(usage)))
 }
 
 /// Beyond this, altered code is a runaway.
-pub fn of(copy: &Repo) -> Result<Usage> {
-    let Peak(Usage { memory, disk }) = worktree::own_store(copy).read("all")?;
-    Ok(Usage { memory: memory * FACTOR + MARGIN, disk: disk * FACTOR + MARGIN })
+pub fn of(copy: &Repo) -> Usage {
+    let Usage { memory, disk } = peak(copy);
+    Usage { memory: memory * FACTOR + MARGIN, disk: disk * FACTOR + MARGIN }
 }

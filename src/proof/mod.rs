@@ -25,6 +25,7 @@ mod missing_tests;
 mod mixed;
 mod old_failures;
 mod packages;
+mod passes;
 mod probes;
 mod ran;
 mod reach;

@@ -1,0 +1,73 @@
+//! Whole runs that passed in a worktree, so that a later proof need not run its base again. A
+//! failure is never kept: it may have been the machine's, and would then excuse what a change breaks.
+
+use serde::{Deserialize, Serialize};
+
+use super::run::Run;
+use crate::model::Result;
+use crate::runners::{TestResult, TestResults};
+use crate::store::{Record, Store};
+
+const KEPT: usize = 12;
+/// A parametrised test may have megabytes of input for a name. Its run is not worth the space.
+const MOST_NAME_BYTES: usize = 2 << 20;
+
+/// Latest last, each under its tree and command.
+#[derive(Default, Serialize, Deserialize)]
+struct Passes(Vec<(String, Option<TestResults>)>);
+
+impl Record for Passes {
+    type Key = str;
+    const KIND: &'static str = "passes";
+    const DURABLE: bool = false;
+}
+
+/// They only save time, so any that cannot be read are forgotten.
+fn read(store: &Store) -> Passes {
+    store.read("all").unwrap_or_default()
+}
+
+/// The pass that is kept under `key`.
+pub fn find(store: &Store, key: &str) -> Option<Run> {
+    read(store).0.into_iter().find(|(known, _)| known == key).map(|it| Run::remembered(it.1))
+}
+
+/// Keeps `run` in place of what is under `key`, if it may be kept.
+pub fn note(store: &Store, key: String, run: &Run) -> Result<()> {
+    let Passes(mut all) = read(store);
+    all.retain(|(known, _)| *known != key);
+    all.drain(..all.len().saturating_sub(KEPT));
+    let is_small = run.all().map(|it| it.name.len()).sum::<usize>() <= MOST_NAME_BYTES;
+    // What selects a test is its name as it is, which may hold a secret.
+    if run.passed && is_small && !run.all().any(TestResult::has_masked_name) {
+        all.push((key, run.tests.clone()));
+    }
+    store.replace("all", &Passes(all))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::secret::MASK;
+    use crate::runners::TestStatus;
+    use crate::sys::files;
+
+    #[test]
+    fn only_a_pass_of_ordinary_size_and_without_secrets_is_kept() {
+        let dir = files::temp_dir().unwrap();
+        let store = Store::new(dir.path());
+        files::write_unsynced(&store.path::<Passes>("all"), "cut sho").unwrap();
+        for (name, passed, is_kept) in [
+            ("adds".to_owned(), true, true),
+            ("adds".to_owned(), false, false),
+            (format!("adds[{MASK}]"), true, false),
+            ("x".repeat(MOST_NAME_BYTES + 1), true, false),
+        ] {
+            let tests = vec![TestResult::new("tap", &name, "", TestStatus::Passed)];
+            let mut run = Run::remembered(Some(TestResults { tests, ..TestResults::default() }));
+            run.passed = passed;
+            note(&store, "tree".into(), &run).unwrap();
+            assert_eq!(find(&store, "tree").is_some(), is_kept);
+        }
+    }
+}
