@@ -363,7 +363,7 @@ rules! {
     TrialUnclear "trial-unclear" High Spec {
         purpose: "Says that an experiment in a clean copy of the tree gave no answer.",
         example: "`npm test` fails in the copy, which has no node_modules",
-        remedy: "give new worktrees what they need, with [dev] setup or .worktreeinclude",
+        remedy: "give new worktrees what they need, with [dev] setup or .worktreeinclude; if the sandbox is the cause, the finding says what to allow",
         needs_person: true,
         fixed: true,
     }

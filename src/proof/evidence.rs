@@ -109,10 +109,11 @@ fn leave_to_the_sandbox<'a>(
         candidate.standing = Standing::Unconfirmed;
         names.push(&candidate.witness.name);
     }
-    if !names.is_empty() {
-        let verb = if names.len() == 1 { "needs" } else { "need" };
-        lab.hindrances.add(format!("whether {} {verb} the change", text::listed(names)));
-    }
+    lab.hindrances.add(match names[..] {
+        [] => return,
+        [name] => format!("whether {name} needs the change"),
+        [first, ..] => format!("whether {} tests need the change, such as {first}", names.len()),
+    });
 }
 
 fn standing_of(lab: &Lab, witness: &Witness, old: &Run, base: &Run) -> Option<Standing> {

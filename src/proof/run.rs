@@ -142,6 +142,9 @@ impl Run {
         } else if parts.is_empty() {
             parts.push(if self.passed { "it passed" } else { "it failed" }.into());
         }
+        if !self.passed && !self.refused.is_empty() {
+            parts.push("the sandbox refused something".into());
+        }
         parts.join(", ")
     }
 }
