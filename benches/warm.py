@@ -43,11 +43,10 @@ def timed(script: str, clone: Path) -> float:
 
 
 def measure(args: argparse.Namespace, scratch: Path) -> None:
-    clone, check, cold = scratch / "clone", scratch / "check.sh", scratch / "cold"
+    clone, check, caches = scratch / "clone", scratch / "check.sh", scratch / "caches"
     subprocess.run(["git", "clone", "-q", args.repository.resolve(), clone], check=True)
-    # The mark lies in the project's own cache, so a build is cold when that has not survived.
-    mark = f"{args.cache}/warm"
-    check.write_text(f"set -e\n[ -e {mark} ] || echo >> {cold}\n{args.test}\ntouch {mark}\n")
+    # A build was cold if its cache is a directory that has not been seen before.
+    check.write_text(f"set -e\n{args.test}\nstat -c '%i %w' {args.cache} >> {caches}\n")
     edit = f"echo '// A comment.' >> {args.source}"
     settings = f"[agent]\ncommand = {json.dumps(edit)}\n"
     if args.setup:
@@ -62,10 +61,10 @@ def measure(args: argparse.Namespace, scratch: Path) -> None:
         plan = clone / f"docs/plans/p{number}/plan.md"
         plan.parent.mkdir(parents=True)
         plan.write_text(PLAN.format(source=args.source, check=check))
-        cold.write_text("")
+        seen = set(caches.read_text().splitlines())
         timed(f"alfred dev p{number} {'--worktree' if args.worktree else ''}", clone)
         merges.append(timed(f"alfred merge p{number} --local", clone))
-        cold_builds.append(len(cold.read_text()))
+        cold_builds.append(len(set(caches.read_text().splitlines()) - seen))
         after_edit.append(timed(f"{edit}; git commit -qam edit; {args.test}", clone))
         unchanged.append(timed(args.test, clone))
 
@@ -83,7 +82,7 @@ def main() -> None:
     parser.add_argument("repository", type=Path)
     parser.add_argument("--test", required=True, help="such as 'cargo test'")
     parser.add_argument("--source", required=True, help="a file that takes // comments")
-    parser.add_argument("--cache", required=True, help="such as target or node_modules")
+    parser.add_argument("--cache", required=True, help="such as target/debug/deps or node_modules")
     parser.add_argument("--setup", default="", help="such as 'npm ci'")
     parser.add_argument("--plans", type=int, default=4)
     parser.add_argument("--worktree", action="store_true", help="pass that to `dev`")
