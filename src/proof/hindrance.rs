@@ -41,7 +41,7 @@ impl Hindrances {
     pub fn servers(&self) -> Option<String> {
         let servers = self.refused.iter().filter_map(|refusal| match refusal {
             Refusal::Connect(address) => Some(address),
-            Refusal::Write(_) => None,
+            Refusal::Read(_) | Refusal::Write(_) => None,
         });
         Some(text::printable(&text::listed(servers)))
             .filter(|it| !it.is_empty() && !self.questions.is_empty())
@@ -61,18 +61,18 @@ impl Hindrances {
                 "if broken code can do no harm there, run `alfred prove --network`, or commit `network = true` under [proof] to the base branch".to_owned(),
             ),
             _ if self.refused.is_empty() => (
-                "the tests do not pass in the sandbox, which gives them an empty HOME and no outside server".to_owned(),
+                "tests fail or are skipped in the sandbox, which gives them an empty HOME and no outside server".to_owned(),
                 format!("have them make what they need; or, {OFF}"),
             ),
             _ => (
                 format!("the sandbox refused {}", text::listed(self.refused.iter().map(ToString::to_string))),
-                format!("have the tests write under TMPDIR or HOME; or, {OFF}"),
+                format!("have the tests make what they need, under TMPDIR or HOME; or, {OFF}"),
             ),
         };
         let unknown: String =
             self.questions.iter().map(|it| format!("\nnot known: {it}")).collect();
         let mut issue = secret::redact(&(text::printable(&cause) + &unknown));
-        if let Some(account) = self.account.as_ref().filter(|_| self.servers().is_none()) {
+        if let Some(account) = &self.account {
             issue += &format!("\n{account}");
         }
         let severity = if self.is_decisive { Severity::High } else { Severity::Medium };

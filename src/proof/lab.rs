@@ -243,11 +243,6 @@ impl<'a> Lab<'a> {
             lab.run_after(&builders, edits, &trial)
         };
         let mut run = attempt(self)?;
-        while let Some(held) = self.copy.held()
-            && worktree::open_archives(&held.worktree.repo, &run.output)?
-        {
-            run = attempt(self)?;
-        }
         if self.learn_builders(edits, &trial, &run)? {
             run = attempt(self)?;
         }
@@ -278,19 +273,19 @@ impl<'a> Lab<'a> {
             what += &format!(" ({})", self.check(trial.check).id);
         }
         ctx.emit(Event::ExperimentStarted { what: what.clone() });
-        self.copy.enter(edits)?;
         let is_altered = self.is_altered(edits);
-        for check in builders.iter().copied() {
-            let whole = Trial {
-                check,
-                only: Vec::new(),
-                stops_early: false,
-                timeout: None,
-                ..trial.clone()
-            };
-            self.execute(&whole, is_altered)?;
-        }
-        let run = self.execute(trial, is_altered)?;
+        let run = loop {
+            let copy = self.copy.enter(edits)?.worktree.repo.clone();
+            for check in builders.iter().copied() {
+                let (only, stops_early, timeout) = (Vec::new(), false, None);
+                let whole = Trial { check, only, stops_early, timeout, ..trial.clone() };
+                self.execute(&whole, is_altered)?;
+            }
+            let run = self.execute(trial, is_altered)?;
+            if !worktree::open_archives(&copy, &run.output)? {
+                break run;
+            }
+        };
         let (outcome, is_detail) = (run.outcome(), trial.is_detail);
         ctx.emit(Event::ExperimentFinished { what, outcome, millis: run.millis, is_detail });
         Ok(run)

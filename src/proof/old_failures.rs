@@ -79,7 +79,7 @@ fn take_hindered(
     failures: &mut Vec<OldFailure>,
 ) -> Result<Vec<OldFailure>> {
     let mut skipped = Vec::new();
-    for test in old.with_status(TestStatus::Skipped).filter(|_| !old.refused.is_empty()) {
+    for test in old.with_status(TestStatus::Skipped) {
         let (witness, at_base) = (Witness::test(check, test), lab.base(check)?.status(&test.name));
         if at_base.is_some_and(|status| status != TestStatus::Skipped) && lab.sides.may_affect(test)
         {
@@ -113,7 +113,9 @@ fn take_hindered(
     if !expected.is_empty() {
         lab.controls = Controls::SomeLeftOut;
     }
-    let doubtful: Vec<&Witness> = doubtful.iter().map(|it| &it.witness).collect();
+    let doubtful = doubtful.into_iter().chain(&skipped).map(|it| &it.witness);
+    let doubtful: Vec<&Witness> =
+        doubtful.filter(|it| now.passes(it) && !names.contains(&it.name)).collect();
     if !doubtful.is_empty() && !lab.check(check).is_final {
         let control = controls::in_sandbox(lab, &doubtful)?;
         for witness in doubtful.into_iter().filter(|it| !control.passes(it)) {

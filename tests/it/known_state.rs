@@ -106,6 +106,15 @@ fn borrowed_packages_follow_an_edit_inside_one() {
 }
 
 #[test]
+fn what_tsc_has_noted_among_the_users_packages_is_not_borrowed() {
+    let files =
+        [("package.json", "{}"), ("node_modules/.tmp/a.tsbuildinfo", ""), ("node_modules/a", "")];
+    let tests = "check lent 'test -e node_modules/a'; check fresh 'test ! -e node_modules/.tmp/a.tsbuildinfo'";
+    let project = scripted(&files, tests, "");
+    project.write("code", "1").alfred("prove").exits(0).says("the change: 2 passed");
+}
+
+#[test]
 fn the_change_is_what_the_checkout_held_when_the_proof_began() {
     for (commits, meanwhile) in
         [(true, "git switch -q main"), (false, "git stash -q"), (false, "echo 1 > fee")]

@@ -212,7 +212,8 @@ fn at_a_terminal_the_network_is_asked_for_once() {
 fn a_failure_that_the_sandbox_causes_is_neither_evidence_nor_a_changed_expectation() {
     for (need, said) in [
         ("open(os.environ['REAL'] + '/log', 'w').close()", "the sandbox refused a write to"),
-        ("open(os.path.expanduser('~/settings')).close()", "gives them an empty HOME"),
+        ("open(os.path.expanduser('~/settings')).close()", "refused a read of ~/settings"),
+        ("assert os.path.exists(os.path.expanduser('~/settings'))", "gives them an empty HOME"),
     ] {
         let old = test("old", &format!("{need}\nassert app.fee() == 1"));
         let mut project = python_project("def fee():\n    return 1\n", &old, "");
@@ -225,6 +226,29 @@ fn a_failure_that_the_sandbox_causes_is_neither_evidence_nor_a_changed_expectati
             assert!(column(&report["findings"], "issue").contains(said), "{report}");
         }
     }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn an_old_test_that_an_empty_home_makes_skip_vouches_for_no_refactor() {
+    let skip = "if not os.path.exists(os.path.expanduser('~/settings')): self.skipTest('none')";
+    let tests =
+        test("fee", &format!("{skip}\nassert app.fee() == 1")) + &test("other", "assert app");
+    let project = python_project("def fee():\n    return 1\n", &tests, "");
+    project.edit("app.py", "return 1", "return 2").edit("test_app.py", "== 1", "== 2");
+    project.sh("touch ~/settings");
+    project.alfred("prove --kind refactor").exits(2).says("skipped in the sandbox");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn old_code_that_misses_a_file_of_the_users_is_no_evidence() {
+    let read = "open(os.path.expanduser('~/rate')).read()";
+    let code = format!("def fee():\n    return int({read})\n");
+    let project = python_project(&code, &test("nothing", "assert app"), "");
+    project.edit("app.py", read, "'2'").add_tests(&test("fee", "assert app.fee() == 2"));
+    project.sh("echo 2 > ~/rate");
+    project.alfred("prove --kind fix").exits(2).says("refused a read of ~/rate");
 }
 
 #[test]

@@ -37,6 +37,19 @@ fn cargo_builds_a_dependency_once_for_all_runs_and_proofs() {
     assert_eq!((first.lines().count(), built()), (1, first.clone()));
 }
 
+#[test]
+fn a_source_that_a_build_script_writes_is_there_for_every_run() {
+    let project = mended_shop();
+    let script = "fn main() { println!(\"cargo:rerun-if-changed=build.rs\"); std::fs::write(\"src/made.rs\", \"\").unwrap(); }";
+    project.write("build.rs", script).write(".gitignore", "/target\n/src/made.rs\n");
+    project.write("src/main.rs", "#[rustfmt::skip]\nmod made;\nfn main() {}\n");
+    project
+        .sh("git add build.rs src/main.rs; git commit -qm script build.rs src/main.rs .gitignore");
+    for _ in 0..2 {
+        project.alfred("prove").exits(0).says(HELD).never_says("unclear");
+    }
+}
+
 fn python_package() -> Project {
     let mut project = Project::new();
     let wheels = tools().join("wheels").display().to_string();
@@ -73,6 +86,38 @@ fn uv_installs_in_the_sandbox_from_the_users_cache_and_writes_nothing_there() {
             .never_says("unclear");
     }
     project.sh("uv run -q pytest -q; ! grep -rq _alfred_on ~/.cache/uv .venv");
+}
+
+#[test]
+#[ignore = "needs uv and wheels"]
+fn a_module_that_an_editable_install_builds_is_there_for_every_run() {
+    let project = python_package();
+    let hook = "from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+class Hook(BuildHookInterface):
+    def initialize(self, *_): open('src/shop/built.py', 'w').close()";
+    project.write("hatch_build.py", hook).edit(".gitignore", ".venv", ".venv\nbuilt.py");
+    project.edit("pyproject.toml", "[tool.uv]", "[tool.hatch.build.hooks.custom]\n[tool.uv]");
+    project.edit("src/shop/__init__.py", "def", "from . import built\ndef").commit();
+    fix(&project);
+    for _ in 0..2 {
+        let said = project.alfred("prove --verify 'uv run pytest -q'").exits(0);
+        said.says(HELD).never_says("unclear");
+    }
+}
+
+#[test]
+#[ignore = "needs tox and wheels"]
+fn tox_keeps_its_environment_for_all_runs_and_proofs() {
+    let project = python_package();
+    let settings = "[testenv]\nskip_install = true\ndeps = pytest\nsetenv = PYTHONPATH = src\ncommands = pytest -q\n";
+    project.write("tox.ini", settings).edit(".gitignore", ".venv", ".tox").commit();
+    fix(&project);
+    let installed = || {
+        project.alfred("prove --verify 'tox -e py'").exits(0).says(HELD).never_says("unclear");
+        project.sh("find ~/.cache -path '*/.tox/py/*/pytest-*/RECORD' -printf '%T@\\n'")
+    };
+    let first = installed();
+    assert_eq!((first.lines().count(), installed()), (1, first.clone()));
 }
 
 #[test]

@@ -54,6 +54,8 @@ pub enum Refusal {
     Connect(String),
     /// The file's path.
     Write(String),
+    /// Of a file in the user's home directory, which the job has looked for in its own.
+    Read(String),
 }
 
 /// How a job is to be supervised.
@@ -72,7 +74,7 @@ pub struct Supervision {
 pub struct Report {
     pub peak: Usage,
     pub stopped_for: Option<Resource>,
-    /// Always empty on macOS, whose sandbox does not tell.
+    /// The sandbox of macOS does not tell of writes and connections.
     pub refused: BTreeSet<Refusal>,
 }
 
@@ -138,6 +140,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Connect(address) => write!(f, "a connection to {address}"),
+            Self::Read(path) => write!(f, "a read of {path}"),
             Self::Write(path) => write!(f, "a write to {path}"),
         }
     }

@@ -9,8 +9,9 @@ use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use super::caches::{self, Next, install_root};
-use super::cargo;
+use super::generated::Generated;
 use super::pool::own_store;
+use super::{borrow, cargo};
 use crate::model::Result;
 use crate::store::Record;
 use crate::sys::files::{self, MIB};
@@ -111,16 +112,22 @@ impl Baseline {
             (self.entries, self.dependencies) = (entries, dependencies);
             own_store(repo).replace("all", self)?;
         }
-        self.save_copies(repo, &paths)?;
+        self.save_copies(repo, &paths, |_| true)?;
         self.is_stored = true;
         files::remove(&unfinished(repo))
     }
 
-    fn save_copies(&self, repo: &Repo, paths: &Paths) -> Result<()> {
+    /// `is_pristine` tells the files that are now as the baseline has them.
+    fn save_copies(
+        &self,
+        repo: &Repo,
+        paths: &Paths,
+        is_pristine: fn(&[u8]) -> bool,
+    ) -> Result<()> {
         let (mut wanted, mut bytes) = (Listing::new(), 0);
         for (name, stamp) in &self.entries {
             let path = name.as_bytes();
-            let is_bulk = install_root(path).is_some()
+            let is_bulk = caches::is_package_file(path)
                 || parents(path).any(|dir| paths.submodules.contains(dir.as_bstr()));
             let size = if let Stamp::File(size, ..) = stamp { *size } else { 0 };
             if *stamp != Stamp::Dir
@@ -133,7 +140,12 @@ impl Baseline {
                 wanted.insert(path.into(), stamp.clone());
             }
         }
-        let held = listing::list(&saved(repo), &|_, _| Visit::List)?;
+        let mut held = listing::list(&saved(repo), &|_, _| Visit::List)?;
+        // Any other file's copy stays as it is.
+        let is_left = |path: &BString, stamp: &Stamp| *stamp != Stamp::Dir && !is_pristine(path);
+        for listing in [&mut wanted, &mut held] {
+            listing.retain(|path, stamp| !is_left(path, stamp));
+        }
         listing::mirror((repo.top(), &wanted), (&ScratchDir::open(&saved(repo))?, &held), || Ok(()))
     }
 
@@ -146,24 +158,47 @@ impl Baseline {
         next: Next,
     ) -> Result<Restored> {
         let paths = Paths::of(repo, tree);
-        let beside = Beside::tree(repo, &paths, next)?;
+        let mut beside = Beside::tree(repo, &paths, next)?;
         if !self.is_stored {
             self.entries.clear();
         } else if dependencies == self.dependencies {
-            self.adopt_installs(repo, &beside.entries)?;
+            self.adopt_installs(repo, &paths, &beside.entries)?;
+        }
+        let mut caches: Vec<PathBuf> = beside.caches_under(repo.top()).collect();
+        for dir in cargo::directories(&own_store(repo).dir).filter(|dir| dir.exists()) {
+            let built = Beside::list(&dir, &|_| Visit::List, next)?;
+            built.remove_all_but(&dir, &BTreeMap::new())?;
+            caches.extend(built.caches_under(&dir));
+        }
+        let generated = Generated::find(repo, tree, &beside.entries, &caches, |path, now| {
+            let was = self.entries.get(&*path.to_str_lossy());
+            // The user's version file does as well as the one that an install wrote over it.
+            was.is_none_or(|was| was != now && !borrow::is_version_file(path_of(path)))
+        });
+        match next {
+            Next::SameTree => self.spare(generated.files, &mut beside),
+            Next::OtherTree => generated.have_made_again(repo, tree, &mut beside.entries)?,
         }
         let has_changed = beside.remove_all_but(repo.top(), &self.entries)?;
-        for dir in cargo::directories(&own_store(repo).dir).filter(|dir| dir.exists()) {
-            Beside::list(&dir, &|_| Visit::List, next)?.remove_all_but(&dir, &BTreeMap::new())?;
-        }
         let mut restored = self.put_back(repo, &paths, &beside.entries)?;
         restored.has_changed |= has_changed;
         restored.is_damaged |= !self.is_stored;
         Ok(restored)
     }
 
+    /// Has these files left as they are.
+    fn spare(&self, files: Vec<BString>, beside: &mut Beside) {
+        for path in files {
+            match self.entries.get(&*path.to_str_lossy()) {
+                Some(was) => beside.entries.insert(path.clone(), was.clone()),
+                None => beside.entries.remove(&path),
+            };
+            beside.caches.push(path);
+        }
+    }
+
     /// A command such as `uv run` or `tox` installs what it needs, and need not do so every time.
-    fn adopt_installs(&mut self, repo: &Repo, now: &Listing) -> Result<()> {
+    fn adopt_installs(&mut self, repo: &Repo, paths: &Paths, now: &Listing) -> Result<()> {
         let is_new = |path: &BString, stamp| self.entries.get(&*path.to_str_lossy()) != Some(stamp);
         if !now.iter().any(|(path, stamp)| caches::is_install_record(path) && is_new(path, stamp)) {
             return Ok(());
@@ -175,7 +210,8 @@ impl Baseline {
                 self.installed_by_runs.extend((root == path.as_slice()).then(|| path.to_string()));
             }
         }
-        own_store(repo).replace("all", self)
+        own_store(repo).replace("all", self)?;
+        self.save_copies(repo, paths, |path| install_root(path).is_some())
     }
 
     fn put_back(&mut self, repo: &Repo, paths: &Paths, now: &Listing) -> Result<Restored> {
@@ -205,6 +241,7 @@ impl Baseline {
         let lost_roots = lost.iter().map(|it| install_root(it.as_bytes()).unwrap_or(it.as_bytes()));
         lost_roots.collect::<BTreeSet<_>>().iter().try_for_each(|it| top.remove(path_of(it)))?;
         restored.is_damaged = !lost.is_empty();
+        lost.retain(|path| !path.contains(".dist-info/"));
         if lost.len() + self.rewritten.len() <= MOST_REWRITTEN {
             self.rewritten.extend(lost);
         }
@@ -285,6 +322,10 @@ impl Beside {
             visit => visit,
         })?;
         Ok(Self { entries, caches: caches.into_inner().unwrap_or_else(|it| it.into_inner()) })
+    }
+
+    fn caches_under(&self, top: &Path) -> impl Iterator<Item = PathBuf> {
+        self.caches.iter().map(move |path| top.join(path_of(path)))
     }
 
     /// Whether there was anything to remove. A cache among packages goes with them.

@@ -47,6 +47,11 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
     Ok(())
 }
 
+/// Whether an install writes a Python package's version into a file of this name.
+pub fn is_version_file(path: &Path) -> bool {
+    VERSION_FILES.iter().any(|name| path.ends_with(name))
+}
+
 /// Whether the tree, `.worktreeinclude` or a hook gives the worktree this directory of packages.
 fn is_provided(repo: &Repo, tree: &Tree, packages: &Path) -> Result<bool> {
     let own = repo.root.join(packages);
@@ -83,6 +88,8 @@ fn copy_packages(repo: &Repo, ctx: &Ctx, user: &Path, packages: &Path) -> Result
 fn contents(packages: &Path) -> Result<Listing> {
     listing::list(packages, &|path, is_dir| match path {
         _ if path == BORROWED.as_bytes() || caches::is_runners_cache(path) => Visit::Skip,
+        // With this, tsc would take the output in the user's checkout for the worktree's.
+        _ if path.starts_with(b".") && path.ends_with(b"tsbuildinfo") => Visit::Skip,
         b".cache" if is_dir => Visit::Enter,
         _ => Visit::List,
     })

@@ -95,6 +95,13 @@ pub fn install_root(path: &[u8]) -> Option<&[u8]> {
     None
 }
 
+/// Whether this is a file of an installed package. Beside those, tox has files that each run rewrites.
+pub fn is_package_file(path: &[u8]) -> bool {
+    let is_bookkeeping =
+        || regex!(r"\.[tn]ox/[^/]+/(?:(?:log|tmp)/|[^/]+$)").is_match(&path.to_str_lossy());
+    install_root(path).is_some() && !(path.contains_str("ox/") && is_bookkeeping())
+}
+
 /// Whether this is one of [`INSTALL_RECORDS`].
 pub fn is_install_record(path: &[u8]) -> bool {
     INSTALL_RECORDS.iter().any(|end| path.ends_with(end.as_bytes())) && install_root(path).is_some()
@@ -130,6 +137,19 @@ mod tests {
             let stays = [Next::SameTree, Next::OtherTree]
                 .map(|next| is_cache(top.path(), path.as_bytes(), next));
             assert_eq!(stays, [on_the_same_tree, on_another], "{path}");
+        }
+    }
+
+    #[test]
+    fn what_tox_notes_of_a_run_is_no_package() {
+        for (path, expected) in [
+            (".tox/py/lib/python3.12/site-packages/log/a.py", true),
+            (".tox/py/log/1-commands[0].log", false),
+            (".tox/py/.tox-info.json", false),
+            ("node_modules/box/log/a.js", true),
+            ("dist/a.js", false),
+        ] {
+            assert_eq!(is_package_file(path.as_bytes()), expected, "{path}");
         }
     }
 

@@ -9,7 +9,7 @@ use super::{cache_layer, cargo};
 use crate::model::{Ctx, OrIo, Result};
 use crate::sys::files;
 use crate::sys::process::{Finished, Job, OnLine};
-use crate::sys::sandbox::{Report, Rules, Supervision, Usage};
+use crate::sys::sandbox::{Refusal, Report, Rules, Supervision, Usage};
 use crate::workspace::{Repo, Tree};
 
 /// The files through which a step speaks to its CI job. An experiment's failures are no news there.
@@ -26,8 +26,12 @@ const JOB_OUTPUTS: [&str; 10] = [
     "BUILDKITE_ENV_FILE",
 ];
 /// These have tools use what they have downloaded, and not wait for a registry.
-const OFFLINE: [(&str, &str); 3] =
-    [("CARGO_NET_OFFLINE", "true"), ("UV_OFFLINE", "1"), ("npm_config_offline", "true")];
+const OFFLINE: [(&str, &str); 4] = [
+    ("npm_config_update_notifier", "false"),
+    ("CARGO_NET_OFFLINE", "true"),
+    ("UV_OFFLINE", "1"),
+    ("npm_config_offline", "true"),
+];
 
 /// What a confined run may do beyond writing in its copy.
 #[derive(Clone, Copy)]
@@ -59,7 +63,7 @@ impl Isolation {
         };
 
         let (own, caches) = (own_store(copy).dir, cache_layer::directory(copy));
-        let home = ScratchHome::new(&caches, tree)?;
+        let home = ScratchHome::new(&caches, tree, network)?;
         let quiet = home.shared.iter().map(|dir| files::resolve(dir).into()).collect();
         let mut rules = Rules { quiet, network, has_jvm: is_for_the_jvm(tree), ..Rules::default() };
         for dir in cargo::directories(&own) {
@@ -107,7 +111,10 @@ impl Isolation {
         if let (Some(rules), Some(hooks)) = (&mut supervision.rules, hooks) {
             rules.allow(hooks);
         }
-        let ended = supervision.run(job, ctx, on_line);
+        let mut ended = supervision.run(job, ctx, on_line);
+        if let (Ok((finished, report)), Some(home)) = (&mut ended, &self.home) {
+            report.refused.extend(home.missed_in(&finished.stdout).map(Refusal::Read));
+        }
         // Altered code may have emptied the copy. Without `.git`, git would work on a repository above it.
         files::require_dir(self.copy.top())?;
         files::make_accessible(self.copy.top());

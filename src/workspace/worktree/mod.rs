@@ -8,6 +8,7 @@ mod cache_layer;
 mod caches;
 mod cargo;
 mod claim;
+mod generated;
 mod interpreter;
 mod isolation;
 mod linked;

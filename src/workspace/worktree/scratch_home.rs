@@ -1,12 +1,12 @@
 //! The home and temporary directories of one confined run. They start empty, but for links to the
 //! user's toolchains, which the run can read, and to caches of the worktree's own, which it can write.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use super::cache_layer;
 use super::redirect::inherited_path;
-use crate::model::Result;
+use crate::model::{OrIo, Result};
 use crate::sys::files;
 use crate::sys::process::Variables;
 use crate::sys::scratch_dir::ScratchDir;
@@ -34,12 +34,16 @@ const LINKED: &str = "
     .gitconfig .config/git .tool-versions .asdf .config/mise .local/share/mise .local/state/mise
     .cargo .rustup go .config/go/env .pyenv .python-version .pip .config/pip .config/uv
     .local/share/uv .local/share/virtualenvs .config/pypoetry .cache/pypoetry/virtualenvs .conda
-    .condarc .cache/huggingface .npmrc .npm/_npx .npm/_cacache/content-v2 .npm/_cacache/index-v5
+    .condarc .cache/huggingface .npmrc
     .config/pnpm .local/share/pnpm .cache/pnpm .yarnrc .yarnrc.yml .yarn .cache/yarn .nvm .volta
     .bun .cache/node/corepack .cache/deno .cache/ms-playwright .cache/puppeteer .cache/Cypress
     .gem .bundle .local/share/gem .composer .config/composer .sdkman .m2/settings.xml
     .m2/toolchains.xml .m2/wrapper .mavenrc .gradle/gradle.properties .gradle/jdks .nuget/packages
     .mix .hex Library/Python Library/pnpm Library/Caches/ms-playwright";
+
+/// npm reads these while it is offline. Online, it has to write to them.
+const LINKED_OFFLINE: [&str; 3] =
+    [".npm/_npx", ".npm/_cacache/content-v2", ".npm/_cacache/index-v5"];
 
 /// A cache that its tool cannot do without writing to.
 struct Layered {
@@ -93,11 +97,13 @@ impl ScratchHome {
     pub const UNSET: &[&str] = &UNSET;
 
     /// `caches` outlasts the run.
-    pub fn new(caches: &Path, tree: &Tree) -> Result<Self> {
-        let dir = files::temp_dir()?;
+    pub fn new(caches: &Path, tree: &Tree, has_network: bool) -> Result<Self> {
+        // The names are short, since the path of a socket in there may have only a hundred bytes.
+        let dir = tempfile::Builder::new().prefix("al").rand_bytes(4).tempdir();
+        let dir = dir.or_io("write in", std::env::temp_dir())?;
         let top = files::resolve(dir.path());
         let mut scratch = Self { dir, variables: Variables::new(), shared: Vec::new() };
-        let (home, tmp) = (top.join("home"), top.join("tmp"));
+        let (home, tmp) = (top.join("home"), top.join("t"));
         scratch.set("HOME", &home);
         for (name, path) in BASES.iter().filter(|(name, _)| std::env::var_os(name).is_some()) {
             scratch.set(name, home.join(path));
@@ -112,7 +118,7 @@ impl ScratchHome {
         scratch.set("SCCACHE_SERVER_UDS", tmp.join("sccache"));
 
         let (home_dir, caches_dir) = (ScratchDir::open(&home)?, ScratchDir::open(caches)?);
-        scratch.link_toolchains(&home_dir)?;
+        scratch.link_toolchains(&home_dir, has_network)?;
         for cache in LAYERED.iter().filter(|it| has_any(tree, it.used_by)) {
             let own = caches.join(files::name_of(cache.path.as_ref()));
             let named = cache.variable.and_then(std::env::var_os).map(PathBuf::from);
@@ -145,11 +151,25 @@ impl ScratchHome {
         Ok(scratch)
     }
 
+    /// The user's files that a run's output says it did not find here, as `~/name`.
+    pub fn missed_in(&self, output: &str) -> impl Iterator<Item = String> {
+        let home = format!("{}/", self.variables[OsStr::new("HOME")].display());
+        let is_missing = crate::regex!(r"(?i)no such file|ENOENT|not ?found|cannot find|not exist");
+        let lines = output.lines().filter_map(move |line| Some((line, line.split_once(&home)?.1)));
+        let names = lines.filter(|(line, _)| is_missing.is_match(line)).filter_map(|(_, rest)| {
+            rest.split(['\'', '"', '`', ':', ',', ')', ' ']).next().filter(|it| !it.is_empty())
+        });
+        let is_hidden = |theirs: PathBuf| {
+            theirs.exists() && !self.shared.iter().any(|dir| theirs.starts_with(dir))
+        };
+        names.filter(move |name| users(name).is_some_and(is_hidden)).map(|it| format!("~/{it}"))
+    }
+
     fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.variables.insert(name.into(), value.into());
     }
 
-    fn link_toolchains(&mut self, home: &ScratchDir) -> Result<()> {
+    fn link_toolchains(&mut self, home: &ScratchDir, has_network: bool) -> Result<()> {
         for (name, path) in NAMED {
             let theirs = std::env::var_os(name).map(PathBuf::from);
             if let (None, Some(default)) = (&theirs, users(path).filter(|it| it.exists())) {
@@ -165,7 +185,8 @@ impl ScratchHome {
         on_path
             .retain(|name| name.starts_with('.') && !BASES.iter().any(|it| it.1.starts_with(name)));
 
-        for path in LINKED.split_whitespace().chain(on_path.iter().map(String::as_str)) {
+        let offline = LINKED_OFFLINE.into_iter().filter(|_| !has_network);
+        for path in LINKED.split_whitespace().chain(offline).chain(on_path.iter().map(|it| &**it)) {
             if let Some(theirs) = users(path).filter(|it| it.exists()) {
                 home.link(&theirs, path.as_ref())?;
                 self.shared.push(theirs);
