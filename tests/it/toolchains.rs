@@ -112,6 +112,7 @@ fn tox_keeps_its_environment_for_all_runs_and_proofs() {
     let settings = "[testenv]\nskip_install = true\ndeps = pytest\nsetenv = PYTHONPATH = src\ncommands = pytest -q\n";
     project.write("tox.ini", settings).edit(".gitignore", ".venv", ".tox").commit();
     fix(&project);
+    project.edit("tests/test_old.py", "fee()", "fee() > 0");
     let installed = || {
         project.alfred("prove --verify 'tox -e py'").exits(0).says(HELD).never_says("unclear");
         project.sh("find ~/.cache -path '*/.tox/py/*/pytest-*/RECORD' -printf '%T@\\n'")

@@ -204,10 +204,10 @@ impl Baseline {
             return Ok(());
         }
         self.entries.retain(|path, _| install_root(path.as_bytes()).is_none());
-        for (path, stamp) in now {
-            if let Some(root) = install_root(path) {
-                self.entries.insert(path.to_string(), stamp.clone());
-                self.installed_by_runs.extend((root == path.as_slice()).then(|| path.to_string()));
+        for (path, stamp) in now.iter().filter(|(path, _)| caches::is_installed(path)) {
+            self.entries.insert(path.to_string(), stamp.clone());
+            if install_root(path) == Some(path) {
+                self.installed_by_runs.insert(path.to_string());
             }
         }
         own_store(repo).replace("all", self)?;

@@ -95,11 +95,18 @@ pub fn install_root(path: &[u8]) -> Option<&[u8]> {
     None
 }
 
-/// Whether this is a file of an installed package. Beside those, tox has files that each run rewrites.
+/// Whether this is a file of an installed package. Beside those, tox has its own, and pytest's cache.
 pub fn is_package_file(path: &[u8]) -> bool {
-    let is_bookkeeping =
-        || regex!(r"\.[tn]ox/[^/]+/(?:(?:log|tmp)/|[^/]+$)").is_match(&path.to_str_lossy());
-    install_root(path).is_some() && !(path.contains_str("ox/") && is_bookkeeping())
+    let Some(root) = install_root(path) else { return false };
+    let mut dirs = ["/bin/", "/lib/", "/lib64/", "/include/", "/share/", "/etc/"].into_iter();
+    !matches!(root.rsplit_str("/").nth(1), Some(b".tox" | b".nox"))
+        || dirs.any(|dir| path[root.len()..].starts_with(dir.as_bytes()))
+}
+
+/// Whether an install may have made this. Otherwise the tests that followed it have.
+pub fn is_installed(path: &[u8]) -> bool {
+    let is_at_the_top = |root: &[u8]| path[root.len()..].find_iter("/").count() <= 1;
+    is_package_file(path) || install_root(path).is_some_and(is_at_the_top)
 }
 
 /// Whether this is one of [`INSTALL_RECORDS`].
@@ -142,14 +149,17 @@ mod tests {
 
     #[test]
     fn what_tox_notes_of_a_run_is_no_package() {
-        for (path, expected) in [
-            (".tox/py/lib/python3.12/site-packages/log/a.py", true),
-            (".tox/py/log/1-commands[0].log", false),
-            (".tox/py/.tox-info.json", false),
-            ("node_modules/box/log/a.js", true),
-            ("dist/a.js", false),
+        for (path, of_a_package, installed) in [
+            (".tox/py/lib/python3.12/site-packages/log/a.py", true, true),
+            (".tox/py/log/1-commands[0].log", false, false),
+            ("api/.tox/py/.pytest_cache/v/cache/nodeids", false, false),
+            (".tox/py/.tox-info.json", false, true),
+            (".nox/tests", false, true),
+            ("node_modules/box/log/a.js", true, true),
+            ("dist/a.js", false, false),
         ] {
-            assert_eq!(is_package_file(path.as_bytes()), expected, "{path}");
+            let found = [is_package_file, is_installed].map(|test| test(path.as_bytes()));
+            assert_eq!(found, [of_a_package, installed], "{path}");
         }
     }
 

@@ -26,11 +26,12 @@ const JOB_OUTPUTS: [&str; 10] = [
     "BUILDKITE_ENV_FILE",
 ];
 /// These have tools use what they have downloaded, and not wait for a registry.
-const OFFLINE: [(&str, &str); 4] = [
-    ("npm_config_update_notifier", "false"),
+const OFFLINE: [(&str, &str); 5] = [
     ("CARGO_NET_OFFLINE", "true"),
     ("UV_OFFLINE", "1"),
+    ("PIP_RETRIES", "0"),
     ("npm_config_offline", "true"),
+    ("npm_config_update_notifier", "false"),
 ];
 
 /// What a confined run may do beyond writing in its copy.
