@@ -214,6 +214,7 @@ fn a_failure_that_the_sandbox_causes_is_neither_evidence_nor_a_changed_expectati
         ("open(os.environ['REAL'] + '/log', 'w').close()", "the sandbox refused a write to"),
         ("open(os.path.expanduser('~/settings')).close()", "refused a read of ~/settings"),
         ("assert os.path.exists(os.path.expanduser('~/settings'))", "gives them an empty HOME"),
+        ("assert 'npm_config_offline' not in os.environ, 'code ENOTCACHED'", "a package registry"),
     ] {
         let old = test("old", &format!("{need}\nassert app.fee() == 1"));
         let mut project = python_project("def fee():\n    return 1\n", &old, "");

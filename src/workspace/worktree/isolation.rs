@@ -33,6 +33,8 @@ const OFFLINE: [(&str, &str); 5] = [
     ("npm_config_offline", "true"),
     ("npm_config_update_notifier", "false"),
 ];
+/// What they say when that is not enough.
+const NEEDS_REGISTRY: &str = "code ENOTCACHED|ERR_PNPM_NO_OFFLINE|but --offline was specified|Network connectivity is disabled|because the network was disabled";
 
 /// What a confined run may do beyond writing in its copy.
 #[derive(Clone, Copy)]
@@ -115,6 +117,10 @@ impl Isolation {
         let mut ended = supervision.run(job, ctx, on_line);
         if let (Ok((finished, report)), Some(home)) = (&mut ended, &self.home) {
             report.refused.extend(home.missed_in(&finished.stdout).map(Refusal::Read));
+            let is_offline = supervision.rules.is_some_and(|rules| !rules.network);
+            if is_offline && crate::regex!(NEEDS_REGISTRY).is_match(&finished.stdout) {
+                report.refused.insert(Refusal::Connect("a package registry".into()));
+            }
         }
         // Altered code may have emptied the copy. Without `.git`, git would work on a repository above it.
         files::require_dir(self.copy.top())?;
