@@ -8,6 +8,7 @@ use super::lab::{Lab, Trial};
 use super::run::{Run, Witness, tests_of};
 use super::sides::Edits;
 use crate::model::Result;
+use crate::runners::TestStatus;
 use crate::sys::sandbox::Refusal;
 
 /// So many tests are run one by one to see which was refused something. Any more count as refused.
@@ -34,6 +35,13 @@ pub fn in_sandbox(lab: &mut Lab, witnesses: &[&Witness]) -> Result<Rc<Run>> {
         return lab.run(&Edits::new(), whole);
     }
     Ok(run)
+}
+
+/// The run whose refusals may explain `failing`. A repeat of just those tests leaves out what other
+/// tests were refused.
+pub fn narrowest<'a>(first: &'a Run, again: Option<&'a Run>, failing: &[&Witness]) -> &'a Run {
+    let fails = |run: &Run, it: &Witness| run.status(&it.name) == Some(TestStatus::Failed);
+    again.filter(|run| failing.iter().all(|it| fails(run, it))).unwrap_or(first)
 }
 
 /// The names of those of `failing`, which did not pass in `run` on `tree`, that may have failed

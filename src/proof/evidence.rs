@@ -1,5 +1,7 @@
 //! The fourth experiment: which tests pass now, and do not with the old code?
 
+use std::rc::Rc;
+
 use super::Findings;
 use super::access::Access;
 use super::commands::Use;
@@ -89,10 +91,10 @@ pub fn candidates(lab: &mut Lab, found: &mut Findings) -> Result<Vec<Candidate>>
             let standing = standing_of(lab, &witness, &old, &base);
             own.extend(standing.map(|standing| Candidate { witness, standing }));
         }
-        must_fail_again(lab, check, &mut own)?;
-        let failed = own.iter().filter(|it| it.is_standing()).map(|it| &it.witness);
-        let refused =
-            controls::refused_tests(lab, &lab.sides.old_code, &old, &Vec::from_iter(failed))?;
+        let again = must_fail_again(lab, check, &mut own)?;
+        let failed = Vec::from_iter(own.iter().filter(|it| it.is_standing()).map(|it| &it.witness));
+        let run = controls::narrowest(&old, again.as_deref(), &failed);
+        let refused = controls::refused_tests(lab, &lab.sides.old_code, run, &failed)?;
         leave_to_the_sandbox(lab, own.iter_mut().filter(|it| refused.contains(&it.witness.name)));
         all.extend(own);
     }
@@ -166,8 +168,13 @@ fn passed_before(test: &TestResult, base: &Run) -> bool {
     }
 }
 
-/// A flaky test may have failed on the old code by chance.
-fn must_fail_again(lab: &mut Lab, check: usize, candidates: &mut [Candidate]) -> Result<()> {
+/// A flaky test may have failed on the old code by chance. Returns the last repeat.
+fn must_fail_again(
+    lab: &mut Lab,
+    check: usize,
+    candidates: &mut [Candidate],
+) -> Result<Option<Rc<Run>>> {
+    let mut last = None;
     for _ in 0..repeats(lab, candidates) {
         let compared = candidates.iter().filter(|it| it.standing == Standing::Evidence);
         let compared: Vec<&Witness> = compared.map(|it| &it.witness).collect();
@@ -187,8 +194,9 @@ fn must_fail_again(lab: &mut Lab, check: usize, candidates: &mut [Candidate]) ->
                 candidate.standing = Standing::Flaky;
             }
         }
+        last = Some(again);
     }
-    Ok(())
+    Ok(last)
 }
 
 fn repeats(lab: &Lab, candidates: &[Candidate]) -> usize {

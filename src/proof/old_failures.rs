@@ -1,5 +1,7 @@
 //! Runs the tests as they were against the new code, and says which fail and how they did at the base.
 
+use std::rc::Rc;
+
 use super::commands::Use;
 use super::controls::{self, Controls};
 use super::lab::{Lab, Trial};
@@ -57,10 +59,16 @@ pub fn on(lab: &mut Lab, tree: &Edits, scope: Scope) -> Result<Result<OldFailure
             return Ok(Err(old.account.clone()));
         }
         let mut found = failures_in(lab, check, &old, scope)?;
-        drop_flaky(lab, tree, check, &mut found)?;
+        let again = drop_flaky(lab, tree, check, &mut found)?;
         let has_failed = !found.is_empty();
         if lab.confines(tree) {
-            all.hindered.extend(take_hindered(lab, tree, (check, &old), &mut found)?);
+            all.hindered.extend(take_hindered(
+                lab,
+                tree,
+                check,
+                (&old, again.as_deref()),
+                &mut found,
+            )?);
         }
         all.failures.extend(found);
         // What follows may be a final check, which fails because this one has.
@@ -75,7 +83,8 @@ pub fn on(lab: &mut Lab, tree: &Edits, scope: Scope) -> Result<Result<OldFailure
 fn take_hindered(
     lab: &mut Lab,
     tree: &Edits,
-    (check, old): (usize, &Run),
+    check: usize,
+    (old, again): (&Run, Option<&Run>),
     failures: &mut Vec<OldFailure>,
 ) -> Result<Vec<OldFailure>> {
     let mut skipped = Vec::new();
@@ -93,6 +102,7 @@ fn take_hindered(
         }
     }
     let witnesses: Vec<&Witness> = failures.iter().chain(&skipped).map(|it| &it.witness).collect();
+    let old = controls::narrowest(old, again, &witnesses);
     let mut names = controls::refused_tests(lab, tree, old, &witnesses)?;
 
     // An empty HOME refuses nothing.
@@ -241,20 +251,21 @@ fn failure_of_command(
     }))
 }
 
+/// Returns the repeat that this took.
 fn drop_flaky(
     lab: &mut Lab,
     tree: &Edits,
     check: usize,
     failures: &mut Vec<OldFailure>,
-) -> Result<()> {
+) -> Result<Option<Rc<Run>>> {
     let compared: Vec<&Witness> =
         failures.iter().filter(|it| !it.lacks_a_name).map(|it| &it.witness).collect();
     if compared.is_empty() || lab.check(check).is_final {
-        return Ok(());
+        return Ok(None);
     }
     let trial =
         Trial { what: WHAT, check, only: tests_of(compared), is_detail: true, ..Trial::default() };
     let again = lab.run(tree, trial)?;
     failures.retain(|failure| failure.lacks_a_name || !again.passes(&failure.witness));
-    Ok(())
+    Ok(Some(again))
 }

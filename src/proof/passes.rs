@@ -9,8 +9,8 @@ use crate::runners::{TestResult, TestResults};
 use crate::store::{Record, Store};
 
 const KEPT: usize = 12;
-/// A parametrised test may have megabytes of input for a name. Its run is not worth the space.
-const MOST_NAME_BYTES: usize = 2 << 20;
+/// Of all that are kept. A parametrised test may have megabytes of input for a name.
+const MOST_NAME_BYTES: usize = 48 << 20;
 
 /// Latest last, each under its tree and command.
 #[derive(Default, Serialize, Deserialize)]
@@ -37,12 +37,21 @@ pub fn note(store: &Store, key: String, run: &Run) -> Result<()> {
     let Passes(mut all) = read(store);
     all.retain(|(known, _)| *known != key);
     all.drain(..all.len().saturating_sub(KEPT));
-    let is_small = run.all().map(|it| it.name.len()).sum::<usize>() <= MOST_NAME_BYTES;
     // What selects a test is its name as it is, which may hold a secret.
-    if run.passed && is_small && !run.all().any(TestResult::has_masked_name) {
+    if run.passed && !run.all().any(TestResult::has_masked_name) {
         all.push((key, run.tests.clone()));
     }
+    keep_latest(&mut all, MOST_NAME_BYTES);
     store.replace("all", &Passes(all))
+}
+
+fn keep_latest(all: &mut Vec<(String, Option<TestResults>)>, most_name_bytes: usize) {
+    let tests = |pass: &(String, Option<TestResults>)| -> usize {
+        pass.1.iter().flat_map(|it| &it.tests).map(|test| test.name.len()).sum()
+    };
+    while all.iter().map(tests).sum::<usize>() > most_name_bytes {
+        all.remove(0);
+    }
 }
 
 #[cfg(test)]
@@ -53,7 +62,7 @@ mod tests {
     use crate::sys::files;
 
     #[test]
-    fn only_a_pass_of_ordinary_size_and_without_secrets_is_kept() {
+    fn only_a_pass_without_secrets_is_kept() {
         let dir = files::temp_dir().unwrap();
         let store = Store::new(dir.path());
         files::write_unsynced(&store.path::<Passes>("all"), "cut sho").unwrap();
@@ -61,13 +70,25 @@ mod tests {
             ("adds".to_owned(), true, true),
             ("adds".to_owned(), false, false),
             (format!("adds[{MASK}]"), true, false),
-            ("x".repeat(MOST_NAME_BYTES + 1), true, false),
         ] {
             let tests = vec![TestResult::new("tap", &name, "", TestStatus::Passed)];
             let mut run = Run::remembered(Some(TestResults { tests, ..TestResults::default() }));
             run.passed = passed;
             note(&store, "tree".into(), &run).unwrap();
             assert_eq!(find(&store, "tree").is_some(), is_kept);
+        }
+    }
+
+    #[test]
+    fn the_oldest_passes_make_room_for_long_names() {
+        let pass = |name: &str| {
+            let tests = vec![TestResult::new("tap", name, "", TestStatus::Passed)];
+            (name.to_owned(), Some(TestResults { tests, ..TestResults::default() }))
+        };
+        for (names, kept) in [("a bb cc", "a bb cc"), ("aa bb cc", "bb cc"), ("a bbbbbb", "")] {
+            let mut all = names.split(' ').map(pass).collect();
+            keep_latest(&mut all, 5);
+            assert_eq!(Vec::from_iter(all.into_iter().map(|it| it.0)).join(" "), kept);
         }
     }
 }

@@ -231,6 +231,20 @@ fn a_failure_that_the_sandbox_causes_is_neither_evidence_nor_a_changed_expectati
 
 #[test]
 #[ignore = "needs Python"]
+fn what_another_test_is_refused_costs_no_run() {
+    let runs = ["pass", "open(os.environ['REAL'] + '/log', 'w').close()"].map(|body| {
+        let log = test("log", &format!("try: {body}\nexcept OSError: pass"));
+        let tests = log + &test("fee", "assert app.fee() == 1");
+        let mut project = python_project("def fee():\n    return 1\n", &tests, "");
+        project.env.push(("REAL".into(), project.outside("").display().to_string()));
+        project.edit("app.py", "return 1", "return 2").edit("test_app.py", "== 1", "== 2");
+        project.json("prove --kind fix", 0)["proof"]["runs"].take()
+    });
+    assert_eq!(runs[0], runs[1]);
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn an_old_test_that_an_empty_home_makes_skip_vouches_for_no_refactor() {
     let skip = "if not os.path.exists(os.path.expanduser('~/settings')): self.skipTest('none')";
     let tests =

@@ -61,9 +61,10 @@ impl Writes {
             return (Answer::Run, None);
         }
         let exists = path.symlink_metadata().is_ok();
+        let has_no_parent = || !path.parent().is_some_and(Path::exists);
         let fails_anyway = match effect {
-            Effect::Write => !exists && !path.parent().is_some_and(Path::exists),
-            Effect::Create => exists,
+            Effect::Write => !exists && has_no_parent(),
+            Effect::Create => exists || has_no_parent(),
             Effect::Remove | Effect::Alter | Effect::Touch => !exists,
         };
         if fails_anyway || is_device_access(effect, path) {
@@ -139,6 +140,8 @@ mod tests {
             (Effect::Remove, "user/a", DENY, true),
             (Effect::Remove, "user/none", Answer::Run, false),
             (Effect::Create, "user", Answer::Run, false),
+            (Effect::Create, "none/new", Answer::Run, false),
+            (Effect::Write, "none/new", Answer::Run, false),
             (Effect::Create, "copy2", DENY, true),
             (Effect::Alter, "user/a", DENY, true),
             (Effect::Touch, "user/a", DENY, false),
