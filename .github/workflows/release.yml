@@ -15,6 +15,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     env:
       TARGET: ${{ matrix.target }}
+      CARGO_INCREMENTAL: 0
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup target add "$TARGET"
