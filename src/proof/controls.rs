@@ -14,16 +14,6 @@ use crate::sys::sandbox::Refusal;
 /// So many tests are run one by one to see which was refused something. Any more count as refused.
 const TRIED_ALONE: usize = 8;
 
-/// Which failures of old tests get a control. An edited test is expected to fail in its old form,
-/// and a later experiment runs its new form in the sandbox anyway.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Controls {
-    WhereItMatters,
-    /// The same, once such a test has gone without.
-    SomeLeftOut,
-    Always,
-}
-
 /// Runs some tests of one check on the change, confined as altered code is.
 pub fn in_sandbox(lab: &mut Lab, witnesses: &[&Witness]) -> Result<Rc<Run>> {
     let (check, only) = (witnesses[0].check, tests_of(witnesses.iter().copied()));

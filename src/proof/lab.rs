@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use super::access::Access;
 use super::commands::{self, Use};
-use super::controls::Controls;
 use super::copy::WorkingCopy;
 use super::hindrance::Hindrances;
 use super::run::Run;
@@ -61,6 +60,16 @@ pub struct Lab<'a> {
     in_copy: HashMap<usize, Rc<Run>>,
     /// The checks that have run in the copy, outside the sandbox.
     has_run_plain: HashSet<usize>,
+}
+
+/// Which failures of old tests get a control. An edited test is expected to fail in its old form,
+/// and a later experiment runs its new form in the sandbox anyway.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Controls {
+    WhereItMatters,
+    /// The same, once such a test has gone without.
+    SomeLeftOut,
+    Always,
 }
 
 struct BaseRun {

@@ -46,8 +46,7 @@ pub use result::{
 };
 pub use sides::is_prose;
 
-use self::controls::Controls;
-use self::lab::Lab;
+use self::lab::{Controls, Lab};
 use self::sides::Sides;
 use crate::checklist::Manual;
 use crate::model::{CommitId, Ctx, Finding, Fingerprint, Result, Rule};

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::commands::Use;
-use super::controls::{self, Controls};
-use super::lab::{Lab, Trial};
+use super::controls;
+use super::lab::{Controls, Lab, Trial};
 use super::run::{Run, Witness, tests_of};
 use super::sides::{Edits, is_result_of};
 use crate::model::Result;
