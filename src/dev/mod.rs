@@ -137,7 +137,9 @@ impl Session<'_> {
         let mut run = PlanRun::new(plan);
         let result = match entry::is_open(self.repo, plan) {
             Ok(true) => self.work_on(plan, earlier, &mut run),
-            Ok(false) => run.already_done(self.repo, plan),
+            // The run that finished it may have been killed before it gave its worktrees back.
+            Ok(false) => resume::salvage(self.repo, self.ctx)
+                .and_then(|()| run.already_done(self.repo, plan)),
             Err(error) => Err(error),
         };
         run.conclude(result);

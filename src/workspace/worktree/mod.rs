@@ -157,6 +157,10 @@ impl Worktree {
 
     fn take(origin: &Repo, used_for: Use, commit: &str) -> Result<(Self, Snapshot)> {
         crate::sys::signals::catch();
+        for slot in Slot::abandoned(origin)? {
+            // One that cannot be tidied is no reason to stop this run; `alfred clean` names it.
+            let _ = slot.park(origin);
+        }
         // An idle worktree holds nothing of value, so one that is damaged just makes way.
         if let Some(slot) = Slot::idle(origin, used_for)?
             && let Ok(taken) = Self::switched(origin, slot, commit)

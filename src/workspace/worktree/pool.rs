@@ -163,6 +163,16 @@ impl Slot {
         Ok(homes.iter().filter_map(|home| Self::try_lock(home)).collect())
     }
 
+    /// The idle slots that git still knows of, since the runs that had them were killed. The one
+    /// that `origin` lies in is not among them.
+    pub fn abandoned(origin: &Repo) -> Result<Vec<Self>> {
+        let _registry = registry_lock(origin)?;
+        let (mut homes, known) = (files::entries(&pool_dir(origin)), listed(origin));
+        homes.retain(|home| known.iter().any(|it| it.root.starts_with(home)));
+        homes.retain(|home| home_of(origin) != Some(home));
+        Ok(homes.iter().filter_map(|home| Self::try_lock(home)).filter(Self::is_idle).collect())
+    }
+
     fn is_idle(&self) -> bool {
         !self.is_claimed() && !self.holds_a_plan()
     }
@@ -200,9 +210,9 @@ impl Slot {
         // git adds a worktree only where nothing is, so it is added beside and then pointed here.
         let beside = own_dir(&self.home).join("new").join(root.file_name().unwrap_or_default());
         files::remove(&beside)?;
-        let _registry = registry_lock(origin)?;
+        let registry = registry_lock(origin)?;
         let add = origin.git.call("worktree add -q --detach --no-checkout");
-        add.arg(&beside).arg(commit).run_to_the_end()?;
+        add.arg(&beside).arg(commit).holding(registry.share()?).run_to_the_end()?;
         let git_dir = self.git_dir(origin).ok_or_else(|| {
             Error::new(Code::Git, format!("git does not list {}", beside.display()))
         })?;
