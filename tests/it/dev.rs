@@ -212,12 +212,9 @@ fn killed_again_while_it_takes_saved_work_up_it_does_not_ask_for_that_work_twice
     Out::of(run);
 
     // This git kills its caller when asked about the stash, once the saved work has been applied.
-    let git = project.sh("mkdir ~/first; touch ~/go; command -v git");
+    project.sh("touch ~/go");
     let script = "case $* in *cherry-pick*) touch ~/applied;; *stash*) [ ! -e ~/applied ] || kill -9 $PPID;; esac";
-    project.program("fatal-git", &format!("{script}\nexec '{git}' \"$@\""));
-    project
-        .try_sh("mv ~/bin/fatal-git ~/first/git; PATH=~/first:$PATH alfred dev || exit $?")
-        .exits(137);
+    project.dev_killed_by_git(script);
     project.alfred("dev").exits(0);
     assert_eq!(project.read("a.txt"), "line\n");
 }

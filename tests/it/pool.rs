@@ -111,16 +111,9 @@ fn the_pool_is_bounded_and_a_damaged_worktree_makes_way() {
     project.sh("touch more; alfred validate p; alfred merge p --local; git cat-file -e main:more");
 }
 
-/// Runs `dev` with a git that kills it when `condition` holds, and then goes on with `rest`.
-fn kill_from_git(project: &Project, condition: &str, rest: &str) {
-    let script = format!("if {condition}; then kill -9 $PPID; {rest}; fi; exec ~/bin/git \"$@\"");
-    project.program("fatal-git", &script).sh("mkdir ~/first; mv ~/bin/fatal-git ~/first/git");
-    project.try_sh("PATH=~/first:$PATH alfred dev || exit $?").exits(137);
-}
-
 fn kill_when_the_plan_is_done(project: &Project) {
     let is_done = format!("grep -q 'status: done' '{}'", project.root.join(PLAN).display());
-    kill_from_git(project, &is_done, "exit");
+    project.dev_killed_by_git(&format!("if {is_done}; then kill -9 $PPID; exit; fi"));
     assert_eq!(project.sh("git worktree list | wc -l"), "2");
 }
 
@@ -146,8 +139,8 @@ fn a_command_that_is_started_in_a_killed_runs_worktree_leaves_that_one_alone() {
 #[test]
 fn a_worktree_that_git_adds_after_a_kill_goes_back_to_the_pool() {
     let project = Project::with_agent(HONEST);
-    let add_late = "sleep 2; ~/bin/git \"$@\"; touch ~/added; exit";
-    kill_from_git(&project, "[[ $* = *'worktree add'* ]]", add_late);
+    let add_late = "kill -9 $PPID; sleep 2; ~/bin/git \"$@\"; touch ~/added; exit";
+    project.dev_killed_by_git(&format!("case $* in *'worktree add'*) {add_late};; esac"));
     project.alfred("dev").exits(0);
     project.wait_for("test -e ~/added");
     assert_eq!(project.sh("git worktree list | wc -l"), "1");

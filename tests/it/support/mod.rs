@@ -149,6 +149,14 @@ impl Project {
         Out::of(run)
     }
 
+    /// Runs `dev` with a git that runs `script` before each call, and expects the script to kill it.
+    #[track_caller]
+    pub fn dev_killed_by_git(&self, script: &str) {
+        self.program("fatal-git", &format!("{script}\nexec ~/bin/git \"$@\""));
+        self.sh("mkdir ~/first; mv ~/bin/fatal-git ~/first/git");
+        self.try_sh("PATH=~/first:$PATH alfred dev || exit $?").exits(137);
+    }
+
     /// A bare remote, and a stand-in gh that keeps one pull request in `$HOME/pr`.
     pub fn with_remote(&self) -> &Self {
         self.sh("git init -q --bare ~/remote.git && git remote add origin ~/remote.git && git push -q origin main");
