@@ -10,7 +10,8 @@
 //! | [`cli`] | parse, call one operation, hand the result to `ui` |
 //! | [`hosts`] | hook and MCP protocols |
 //! | [`ui`] | the only code that prints or prompts |
-//! | [`ops`] | what spans several parts |
+//! | [`approval`] | acting on the gate's decisions |
+//! | [`setup`], [`planning`], [`status`] | setting up; writing plans; where work stands |
 //! | [`dev`] | scheduling steps, workers, batches |
 //! | [`merge`] | proving and landing |
 //! | [`validate`], [`trust`] | verdicts |
@@ -18,34 +19,40 @@
 //! | [`proof`] | the experiments on a change |
 //! | [`review`] | metrics, security, TDD stages, reviewers' reports |
 //! | [`gate`], [`policy`], [`select`] | approvals; what work is judged by; which plan is meant |
-//! | [`checklist`], [`ledger`], [`agent`], [`testrun`] | proof, lessons, agents, test reports |
+//! | [`checklist`], [`ledger`], [`agent`] | receipts, lessons, agents |
+//! | [`lang`] | reading and altering source code |
 //! | [`workspace`] | snapshots, changes, worktrees, running checks |
 //! | [`runners`] | having test runners name each test, and reading that |
 //! | [`plan`], [`store`], [`config`] | what is read from disk |
+//! | [`check`] | the commands that work is judged by |
 //! | [`sys`] | git, forges, processes, HTTP, files |
 //! | [`model`] | findings, errors, events, text, secrets |
 
 pub mod agent;
+pub mod approval;
+pub mod check;
 pub mod checklist;
 pub mod cli;
 pub mod config;
 pub mod dev;
 pub mod gate;
 pub mod hosts;
+pub mod lang;
 pub mod ledger;
 pub mod merge;
 pub mod model;
-pub mod ops;
 pub mod plan;
+pub mod planning;
 pub mod policy;
 pub mod proof;
 pub mod report;
 pub mod review;
 pub mod runners;
 pub mod select;
+pub mod setup;
+pub mod status;
 pub mod store;
 pub mod sys;
-pub mod testrun;
 pub mod trust;
 pub mod ui;
 pub mod validate;

@@ -187,7 +187,7 @@ impl Agent {
     /// Fails when its program, or a fallback's, is plainly not there.
     pub fn require_installed(&self, root: &Path) -> Result<()> {
         self.fallback.as_ref().map_or(Ok(()), |next| next.require_installed(root))?;
-        let words = self.settings.command.as_deref().map(crate::plan::shell::invocations);
+        let words = self.settings.command.as_deref().map(crate::check::shell::invocations);
         let program = match words.as_deref() {
             None => self.program(),
             Some([only])

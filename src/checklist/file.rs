@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::check::Check;
 use crate::model::{Code, Error, Result};
-use crate::plan::{CHECKLIST_FILE, Check, PlanRef, SIZE_LIMIT};
+use crate::plan::{CHECKLIST_FILE, PlanRef, SIZE_LIMIT};
 use crate::sys::files::{self, Lock};
 use crate::workspace::Repo;
 

@@ -2,8 +2,9 @@
 
 use super::pin::{self, Pin};
 use super::{Checklist, ChecklistReport, Item, Receipts, require_person};
+use crate::check::Command;
 use crate::model::{Code, Ctx, Error, Exit, Result};
-use crate::plan::{self, Command, Contract, Header, Plan, PlanRef, Status, TermKind};
+use crate::plan::{self, Contract, Header, Plan, PlanRef, Status, TermKind};
 use crate::workspace::{Repo, Snapshot};
 
 /// Derives the checklist from a plan, and pins the contract.
@@ -23,7 +24,7 @@ pub fn init_from_plan(repo: &Repo, plan: &Plan, force: bool) -> Result<Checklist
     ChecklistReport::on(repo, &plan.at, &Snapshot::take(repo)?.fingerprint)
 }
 
-fn require_provable(plan: &Plan, checks: &[plan::Check]) -> Result<()> {
+fn require_provable(plan: &Plan, checks: &[crate::check::Check]) -> Result<()> {
     if checks.is_empty() {
         return Err(Error::new(
             Code::BadPlan,
@@ -39,7 +40,7 @@ fn require_provable(plan: &Plan, checks: &[plan::Check]) -> Result<()> {
     Ok(())
 }
 
-fn derive(checks: &[plan::Check], earlier: &Checklist, force: bool) -> Checklist {
+fn derive(checks: &[crate::check::Check], earlier: &Checklist, force: bool) -> Checklist {
     let mut items = Vec::new();
     for check in checks.iter().filter(|check| !check.is_final) {
         let script = check.command.script();

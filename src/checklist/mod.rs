@@ -20,8 +20,9 @@ pub use receipts::{ItemStatus, Receipts, record};
 pub use ties::Ties;
 pub use validations::{Validation, Validations};
 
+use crate::check::Check;
 use crate::model::{Code, Ctx, Error, Exit, Fingerprint, Result};
-use crate::plan::{Check, Difference, Plan, PlanRef};
+use crate::plan::{Difference, Plan, PlanRef};
 use crate::workspace::{CheckResult, Repo, Runner, Snapshot};
 
 /// One item, and where it stands on a tree.

@@ -8,7 +8,7 @@ use crate::agent::{Agent, Allowance};
 use crate::config::Span;
 use crate::model::{Code, Error, Exit, Result};
 use crate::workspace::{Repo, Side, worktree};
-use crate::{dev, ops, validate};
+use crate::{dev, validate};
 
 /// Take plans through development and validation
 ///
@@ -154,7 +154,7 @@ impl Args {
             repo.leave_out(path)?;
         }
         let report = dev::dev(repo, ctx, &options)?;
-        ops::cancel::follow_up_all(repo, ctx);
+        crate::approval::cancel::follow_up_all(repo, ctx);
         let plans: Vec<String> = report.plans.iter().map(|run| run.plan.clone()).collect();
         let is_news = report
             .plans
@@ -174,9 +174,9 @@ fn notify(app: &App, repo: &Repo, plans: &[String], exit: Exit) {
         return;
     }
     let only = plans.first().filter(|_| plans.len() == 1);
-    let text = match ops::report::report(repo, only.map(String::as_str)) {
+    let text = match crate::status::report::report(repo, only.map(String::as_str)) {
         Ok(reports) => crate::ui::plain_text(&reports),
         Err(error) => format!("alfred dev has ended, and there is no report: {error}"),
     };
-    ops::notify::notify(repo, &app.ctx, plans, exit, &text);
+    crate::status::notify::notify(repo, &app.ctx, plans, exit, &text);
 }

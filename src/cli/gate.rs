@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::App;
+use crate::approval::{cancel, watch};
 use crate::gate;
 use crate::model::{Exit, Result};
-use crate::ops::{cancel, watch};
 use crate::plan::PlanRef;
 use crate::select::{self, Purpose};
 use crate::workspace::Repo;

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::App;
 use crate::model::{Exit, Result};
-use crate::ops::{clean, log, status};
 use crate::select::{Located, Purpose};
+use crate::status::{clean, log, overview};
 use crate::ui::{self, schema};
 
 /// Where every active plan stands, and what to run next
@@ -15,7 +15,7 @@ pub struct Status {}
 
 impl Status {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        app.show(status::with_pull_requests(&app.repo()?, &app.ctx))
+        app.show(overview::with_pull_requests(&app.repo()?, &app.ctx))
     }
 }
 

@@ -99,7 +99,7 @@ impl Args {
         };
         let user = app.repo()?;
         let report = merge::merge(repo, &app.ctx, typed.as_deref(), &options);
-        crate::ops::cancel::follow_up_all(&user, &app.ctx);
+        crate::approval::cancel::follow_up_all(&user, &app.ctx);
         match report {
             // A signal that came too late to stop it must not hide that it has landed.
             Ok(report) if report.commit.is_some() => Ok(app.ui.report(&report)),

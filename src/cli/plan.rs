@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use super::App;
 use crate::agent::{Agent, Allowance};
-use crate::model::{Code, Ctx, Error, Exit, Result};
-use crate::ops::draft::Wish;
-use crate::ops::import;
-use crate::ops::plans::{self, PlanList, Shown};
+use crate::model::{Code, Ctx, Error, Exit, Kind, Result};
+use crate::plan::Lang;
 use crate::plan::import::Format;
 use crate::plan::template::{Draft, DraftStep, Size};
-use crate::plan::{Kind, Lang};
+use crate::planning::draft::Wish;
+use crate::planning::import;
+use crate::planning::plans::{self, PlanList, Shown};
 use crate::select;
 use crate::ui::graph::{self, Graph};
 use crate::workspace::Repo;
@@ -130,7 +130,7 @@ impl Command {
             }
             Self::Ready { plan } => app.show(plans::ready(repo, ctx, load(plan)?)),
             Self::Abandon { plan } => {
-                app.show(crate::ops::abandon::abandon(repo, ctx, plan.as_deref()))
+                app.show(crate::planning::abandon::abandon(repo, ctx, plan.as_deref()))
             }
             Self::List => app.show(Ok(PlanList { plans: select::list(repo, ctx)? })),
             Self::Show { plan, graph, mermaid } => {
@@ -183,7 +183,7 @@ impl New {
                 let insists_on_kind = self.kind.is_some();
                 let wish =
                     Wish { wanted: &draft, insists_on_kind, answer: self.answer, source: None };
-                crate::ops::draft::with_agent(repo, &app.ctx, &agent, wish)
+                crate::planning::draft::with_agent(repo, &app.ctx, &agent, wish)
             }
             None => plans::new(repo, &app.ctx, &draft),
         })

@@ -2,11 +2,10 @@
 
 use super::App;
 use crate::config::Span;
-use crate::model::{Exit, Result};
-use crate::ops::prove;
-use crate::plan::Kind;
+use crate::model::{Exit, Kind, Result};
 use crate::proof::{self, Shard};
 use crate::ui::ci::{Outputs, Summary};
+use crate::validate::prove;
 
 /// Show by experiment that a change does something, that its tests hold it, and that none was bent
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::App;
 use crate::model::{Exit, Result};
-use crate::ops::{log, report};
+use crate::status::{log, report};
 use crate::sys::files;
 use crate::ui::html;
 

@@ -2,10 +2,9 @@
 
 use super::{App, dev};
 use crate::agent::{Agent, Allowance};
-use crate::model::{Code, Error, Exit, Result};
-use crate::ops::{draft, plans};
-use crate::plan::Kind;
+use crate::model::{Code, Error, Exit, Kind, Result};
 use crate::plan::template::Draft;
+use crate::planning::{draft, plans};
 
 /// Have the agent draft a plan for a request, show it, and run it
 #[derive(clap::Args)]

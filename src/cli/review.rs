@@ -10,7 +10,7 @@ use crate::review::tdd::{self, Request, Stage};
 use crate::sys::files;
 use crate::ui::ci::{Outputs, Summary};
 use crate::workspace::Repo;
-use crate::{ops, review, select, trust};
+use crate::{review, select, trust};
 
 /// Review a change, or one TDD stage
 #[derive(clap::Args)]
@@ -103,7 +103,7 @@ impl Explain {
                 Config::default().into()
             }
         };
-        app.show(ops::explain::explain(&config, self.rule.as_deref()))
+        app.show(crate::setup::explain::explain(&config, self.rule.as_deref()))
     }
 }
 

@@ -6,7 +6,7 @@ use super::App;
 use crate::config::Preset;
 use crate::hosts;
 use crate::model::{Exit, Result};
-use crate::ops::{doctor, init, install};
+use crate::setup::{doctor, init, install};
 
 /// Set this repository up, and write a short alfred.toml
 #[derive(clap::Args)]

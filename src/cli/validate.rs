@@ -3,8 +3,8 @@
 use super::{App, Reviewer};
 use crate::agent::Allowance;
 use crate::model::{Code, Error, Exit, Result};
-use crate::ops::report::Reports;
 use crate::select::{self, Located, Purpose};
+use crate::status::report::Reports;
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate;
 

@@ -1,9 +1,10 @@
 //! Several plans on one branch, so that each sees the one before.
 
 use super::{PlanOutcome, PlanRun, Session, entry};
+use crate::check::Check;
 use crate::checklist::landings::base_of;
 use crate::model::{Code, CommitId, Ctx, Error, Exit, Result, text};
-use crate::plan::{Check, Plan};
+use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::workspace::{Repo, Worktree, worktree};
 use crate::{checklist, select, validate};

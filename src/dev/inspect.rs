@@ -1,12 +1,12 @@
 //! Checks one attempt's work in its worktree, whatever the agent says of it.
 
 use super::task::Task;
+use crate::check::Check;
 use crate::model::{Code, Ctx, Error, Result};
-use crate::plan::{Check, Plan};
+use crate::plan::Plan;
 use crate::review::tdd::{self, Stage};
 use crate::review::{self, Decision};
-use crate::testrun;
-use crate::workspace::{CheckResult, Runner, Snapshot, Worktree};
+use crate::workspace::{CheckResult, Runner, Snapshot, Worktree, missing_tools};
 
 /// Why an attempt is not done although its verify passes.
 pub const NOTHING_DONE: &str = "the agent changed nothing, and the verify passed before it began";
@@ -92,13 +92,15 @@ impl Inspector<'_> {
             return Ok(Attempt { work, result: Ok(Some(run)) });
         }
         let changed = work.uncommitted.iter().map(ToString::to_string);
-        if let Some(name) = testrun::missing_program(repo, &run, task.step.as_slice(), changed)? {
+        if let Some(name) =
+            missing_tools::missing_program(repo, &run, task.step.as_slice(), changed)?
+        {
             let message =
                 format!("{} needs `{name}`, which is not installed: {}", task.id(), run.account());
             return Err(Error::new(Code::Setup, message)
                 .hint(format!(
                     "install it ({}), or have `setup` under [dev] do that in worktrees",
-                    testrun::install_hint(&name)
+                    missing_tools::install_hint(&name)
                 ))
                 .hint("this used up no attempt, and the same command carries on"));
         }

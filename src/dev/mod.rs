@@ -34,8 +34,9 @@ pub use wishes::Wishes;
 
 use self::dispatch::Dispatcher;
 use crate::agent::{Agent, Allowance};
+use crate::check::Check;
 use crate::model::{Ctx, Event, Result};
-use crate::plan::{Check, Plan, Status};
+use crate::plan::{Plan, Status};
 use crate::report::{About, Ending, Recorder, RunReport};
 use crate::workspace::{Repo, Side};
 use crate::{checklist, gate, validate};

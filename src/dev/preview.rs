@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::schedule::{Hold, Schedule};
 use super::{Options, entry, finished_steps};
 use crate::agent::Role;
-use crate::model::{Ctx, Result};
-use crate::plan::{PathSet, Plan};
+use crate::model::{Ctx, PathSet, Result};
+use crate::plan::Plan;
 use crate::select::{self, Purpose};
 use crate::workspace::Repo;
 

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use crate::plan::{PathSet, Step};
+use crate::model::PathSet;
+use crate::plan::Step;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum StepState {

@@ -96,7 +96,7 @@ impl Task {
     }
 
     /// The step's verify, if it has one.
-    pub fn check(&self) -> Option<crate::plan::Check> {
+    pub fn check(&self) -> Option<crate::check::Check> {
         self.step.as_ref()?.check()
     }
 }

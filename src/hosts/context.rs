@@ -1,8 +1,9 @@
 //! What an agent is told of the repository: marked as data, and limited in length.
 
+use crate::model::secret::redact;
 use crate::model::text::{self, clip};
-use crate::model::{Ctx, Result, secret::redact};
-use crate::ops::status::{self, PlanStatus, StatusReport};
+use crate::model::{Ctx, Result};
+use crate::status::overview::{self, PlanStatus, StatusReport};
 use crate::workspace::Repo;
 
 const PLANS_SHOWN: usize = 10;
@@ -87,5 +88,5 @@ pub fn state(report: &StatusReport) -> String {
 
 /// As [`state`], for the repository as it is now.
 pub fn state_of(repo: &Repo, ctx: &Ctx) -> Result<String> {
-    status::status(repo, ctx).map(|report| state(&report))
+    overview::status(repo, ctx).map(|report| state(&report))
 }

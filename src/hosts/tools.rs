@@ -8,13 +8,13 @@ use serde_json::Value;
 
 use crate::agent::Choice;
 use crate::config::Span;
-use crate::model::{Category, Code, Ctx, Error, Result, Severity};
-use crate::plan::{Kind, Plan, PlanRef};
-use crate::review::tdd;
+use crate::model::{Category, Code, Ctx, Error, Kind, Result, Severity};
+use crate::plan::{Plan, PlanRef};
+use crate::review::{self, tdd};
 use crate::select::{self, Located, Purpose};
 use crate::ui::{Report, json, schema};
 use crate::workspace::Repo;
-use crate::{checklist, ledger, ops, proof, review, validate};
+use crate::{checklist, ledger, proof, validate};
 
 type Call = Box<dyn Fn(&Ctx, Value) -> Result<Value> + Send + Sync>;
 
@@ -108,23 +108,23 @@ pub fn all() -> Vec<Tool> {
             "parse_mode",
             "Read the PLAN, ACT, EVAL or AUTO keyword of a prompt, and get that mode's instructions.",
             |ctx, Prompt { prompt }| {
-                Ok(ops::modes::Parsed {
+                Ok(crate::planning::modes::Parsed {
                     state: repo().and_then(|repo| super::context::state_of(&repo, ctx)).ok(),
-                    ..ops::modes::parse(&prompt)
+                    ..crate::planning::modes::parse(&prompt)
                 })
             },
         ),
         tool(
             "status",
             "Where every active plan stands, and the command to run next.",
-            |ctx, Nothing {}| ops::status::status(&repo()?, ctx),
+            |ctx, Nothing {}| crate::status::overview::status(&repo()?, ctx),
         ),
         tool(
             "plan_check",
             "Report what is wrong with a plan, with line numbers.",
             |ctx, Check { plan, baseline }| {
                 on_plan(ctx, plan, |repo, at| {
-                    ops::plans::check(repo, ctx, Plan::load(at)?, baseline)
+                    crate::planning::plans::check(repo, ctx, Plan::load(at)?, baseline)
                 })
             },
         ),
@@ -165,17 +165,17 @@ pub fn all() -> Vec<Tool> {
                     mutants,
                     ..Default::default()
                 };
-                ops::prove::prove(
+                crate::validate::prove::prove(
                     &repo()?,
                     ctx,
-                    &ops::prove::Options { plan, verify, kind, base, experiments },
+                    &crate::validate::prove::Options { plan, verify, kind, base, experiments },
                 )
             },
         ),
         tool(
             "report",
             "What happened in the last run of a plan or proof of this branch, and what a person should look at before the merge.",
-            |_, OnPlan { plan }| ops::report::report(&repo()?, plan.as_deref()),
+            |_, OnPlan { plan }| crate::status::report::report(&repo()?, plan.as_deref()),
         ),
         tool("review", "Review the change against its base, or one TDD stage.", run_review),
         tool("ledger_list", "The defects that keep coming back.", |_, Nothing {}| {

@@ -15,7 +15,7 @@ use crate::workspace::{Change, CheckResult};
 pub fn prove(work: &Work, candidate: &Candidate, results: &[CheckResult]) -> Result<Option<Proof>> {
     let mut proofs = Vec::new();
     for (mut policy, validation) in work.policies.iter().cloned().zip(&work.validations) {
-        let own = |check: &crate::plan::Check| {
+        let own = |check: &crate::check::Check| {
             let same =
                 results.iter().find(|it| it.check.command.script() == check.command.script());
             same.map(|result| CheckResult { check: check.clone(), ..result.clone() })

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::candidate::Candidate;
 use super::work::{Work, listed, name_of};
+use crate::check::{Check, Origin};
 use crate::checklist::Receipts;
 use crate::model::{Code, Error, Result};
-use crate::plan::{Check, Origin};
 use crate::policy::Policy;
 use crate::review::security;
 use crate::workspace::worktree::{self, Use};

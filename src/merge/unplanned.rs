@@ -1,8 +1,8 @@
 //! A change that was too small for a plan. It is validated on its way, since nothing keeps its verdict.
 
 use crate::checklist::{Validation, Validations};
-use crate::model::{Code, CommitId, Ctx, Error, Exit, Result, secret, text};
-use crate::plan::{Kind, PlanRef};
+use crate::model::{Code, CommitId, Ctx, Error, Exit, Kind, Result, secret, text};
+use crate::plan::PlanRef;
 use crate::policy::Policy;
 use crate::report::{About, History, RunReport, markdown};
 use crate::select::{self, Purpose};

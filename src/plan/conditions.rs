@@ -6,7 +6,9 @@ use serde::Serialize;
 use super::markdown::{CELL, CLOSE, Kind, Node, after_label, display, leading_span, spans};
 use super::output::{self, Prints};
 use super::sections::{Outline, Section};
-use super::{Check, Command, wording};
+use super::wording;
+use crate::check::Check;
+use crate::check::Command;
 
 /// One item under "Done when".
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Command, Plan, Step};
+use super::{Plan, Step};
+use crate::check::Command;
 use crate::config::{Config, Require};
 use crate::model::text;
 

@@ -6,7 +6,9 @@ use std::{fmt, ops::Range};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, PLAN_FILE, PathSet, PlanRef};
+use super::{PLAN_FILE, PlanRef};
+use crate::model::Kind;
+use crate::model::PathSet;
 use crate::model::{Code, Error, Result, text};
 use crate::sys::files::BOM;
 

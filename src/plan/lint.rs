@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Check, Plan, Section};
+use super::{Plan, Section};
+use crate::check::Check;
 use crate::config::Config;
 use crate::model::{Finding, Result, Rule};
 use crate::sys::process;

@@ -1,20 +1,16 @@
 //! Plans: reading them as people write them, checking them, and the few edits that alfred makes.
 
 mod catalog;
-mod check;
 mod conditions;
 mod contract;
 mod front;
 pub mod import;
-mod kind;
 mod lint;
 mod markdown;
 mod output;
-mod paths;
 mod requirements;
 pub mod results;
 mod sections;
-pub mod shell;
 mod steps;
 pub mod template;
 mod wording;
@@ -25,20 +21,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use catalog::{CHECKLIST_FILE, Catalog, PLAN_FILE, PlanRef, ambiguous};
-pub use check::{Check, Origin};
 pub use conditions::Condition;
 pub use contract::{Contract, Difference, TermKind};
 pub use front::{Header, Status};
-pub use kind::Kind;
 pub use lint::{always_passing, lint, unknown_kinds};
-pub use paths::PathSet;
 pub use requirements::{Requirement, Tie};
 pub use sections::Section;
-pub use shell::Command;
 pub use steps::Step;
 
+use crate::check::Check;
 use crate::config::Config;
-use crate::model::{Code, Error, Result};
+use crate::model::{Code, Error, Kind, Result};
 use crate::sys::files;
 
 /// A larger plan is refused.

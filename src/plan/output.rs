@@ -1,7 +1,8 @@
 //! Commands that are run for what they print. "`grep -c OLD f` returns 0" is about a count, and
 //! grep exits 1 for that count, so reading it as an exit code would turn the condition around.
 
-use super::{Command, shell};
+use crate::check::Command;
+use crate::check::shell;
 
 /// What a command's output is to someone who says that it "returns" a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

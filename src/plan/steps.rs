@@ -6,7 +6,11 @@ use serde::Serialize;
 use super::conditions::MANUAL;
 use super::markdown::{Kind, Node, OPEN, after_label, display, leading_spans, spans};
 use super::sections::{Outline, Section};
-use super::{Check, Command, PathSet, paths, wording};
+use super::wording;
+use crate::check::Check;
+use crate::check::Command;
+use crate::model::PathSet;
+use crate::model::paths;
 use crate::model::text;
 
 /// One step of a plan.

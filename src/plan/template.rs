@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use super::{Catalog, Kind, Lang, PlanRef, Section};
+use super::{Catalog, Lang, PlanRef, Section};
+use crate::model::Kind;
 use crate::model::text::{self, code_span, fenced, one_line};
 use crate::model::{OrIo, Result};
 

@@ -1,8 +1,8 @@
 //! Tells a command from a mention of one, by its shape and by the words around it.
 
-use super::Command;
 use super::markdown::{OPEN, after_label, leading_spans};
 use super::output::{self, Prints};
+use crate::check::Command;
 use crate::model::text::fold;
 use crate::regex;
 

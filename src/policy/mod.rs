@@ -9,10 +9,12 @@ use std::sync::Arc;
 pub use base::{BaseSettings, base_of_pull_request};
 pub use ownership::Ownership;
 
+use crate::check::{Check, Origin};
 use crate::checklist::{Checklist, Ties};
 use crate::config::{Config, Require};
-use crate::model::{Code, Error, Finding, Level, Result, Rule, Severity};
-use crate::plan::{Check, Kind, Origin, Plan, Requirement, results::Attestation};
+use crate::model::{Code, Error, Finding, Kind, Level, Result, Rule, Severity};
+use crate::plan::results::Attestation;
+use crate::plan::{Plan, Requirement};
 use crate::workspace::Repo;
 
 /// The terms of one judgement.

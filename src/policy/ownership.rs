@@ -34,7 +34,7 @@ impl<'a> Ownership<'a> {
 
     /// On either side of the change, so that deleting the code does not hand its name to a test.
     fn names_code(&self, pattern: &str) -> bool {
-        let named = crate::plan::PathSet::new([pattern.to_owned()]);
+        let named = crate::model::PathSet::new([pattern.to_owned()]);
         let paths = self.change.before.0.keys().chain(self.change.after.0.keys());
         paths
             .map(ToString::to_string)

@@ -5,8 +5,7 @@ use super::old_failures::{self, OldFailure, OldFailures, Scope};
 use super::sides::{Edit, Edits, TestEdit, TestPart, is_result_of};
 use super::{Findings, Subject};
 use crate::checklist::Manual;
-use crate::model::{Finding, Level, Result, Rule, Severity, text};
-use crate::plan::Kind;
+use crate::model::{Finding, Kind, Level, Result, Rule, Severity, text};
 use crate::policy::Ownership;
 use crate::review::FileFacts;
 

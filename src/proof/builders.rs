@@ -1,10 +1,10 @@
 //! Every run starts without what earlier ones left. A command that needs the output of an earlier
 //! one, as `npm test` may need `npm run build`, has that one run first, on each tree.
 
-use super::commands::Use;
 use super::lab::{Lab, Trial};
 use super::run::{Run, Witness, tests_of};
 use super::sides::Edits;
+use crate::check::uses::Use;
 use crate::model::Result;
 use crate::runners::TestStatus;
 

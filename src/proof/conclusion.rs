@@ -3,8 +3,7 @@
 use super::sides::Sides;
 use super::{Findings, FunctionState, Proof, ProofVerdict, Subject, requirements};
 use crate::config::Require;
-use crate::model::{Finding, Rule, Severity, text};
-use crate::plan::Kind;
+use crate::model::{Finding, Kind, Rule, Severity, text};
 /// Sets the verdict, and adds what the policy has against work that is not proved.
 pub fn draw(subject: Subject, sides: &Sides, found: &mut Findings) {
     let policy = subject.policy;

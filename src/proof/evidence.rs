@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::Findings;
 use super::access::Access;
-use super::commands::Use;
 use super::controls;
 use super::lab::{Lab, Trial};
 use super::probes::Probed;
 use super::run::{Run, Witness, tests_of};
 use super::sides::{Edits, is_result_of};
+use crate::check::uses::Use;
 use crate::model::{Finding, Result, Rule, Severity, text};
 use crate::runners::{self, TestResult, TestStatus};
 

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 
 use bstr::BString;
 
-use super::commands::{self, Use};
 use super::lab::{Lab, Trial};
 use super::run::Run;
 use super::sides::{Edit, Edits, Sides, is_result_of};
 use super::{Findings, Options, Shard, Subject, Work, evidence, knock_outs};
+use crate::check::Check;
+use crate::check::uses::{self, Use};
+use crate::lang::TestCase;
 use crate::model::{Ctx, Finding, Result, text};
-use crate::plan::Check;
 use crate::policy::Policy;
-use crate::review::code::TestCase;
 use crate::runners::{self, TestResult, TestStatus, Unloaded};
 use crate::workspace::{Blob, Change, ChangedFile, Repo, Snapshot};
 
@@ -146,7 +146,7 @@ impl Bench<'_> {
         let runs = |check: &&Check| {
             !check.is_final
                 && check.command.expected_exit == 0
-                && commands::use_of(&check.command.text) == Use::Runs
+                && uses::use_of(&check.command.text) == Use::Runs
         };
         self.policy.checks.iter().filter(runs).cloned().collect()
     }
@@ -157,8 +157,7 @@ impl Bench<'_> {
             let mut heads = Files::new();
             for file in &lab.sides.sources {
                 let test_side = &self.repo.test_side;
-                let source =
-                    crate::review::code::Source::parse(&file.path, &file.content, test_side);
+                let source = crate::lang::Source::parse(&file.path, &file.content, test_side);
                 let mut lines = file.added.clone();
                 lines.extend(file.functions.iter().map(|function| function.line));
                 let found = source.map(|it| it.signatures(&lines)).unwrap_or_default();

@@ -9,8 +9,8 @@ use super::sides::ChangedSource;
 use super::trials::{Function, NOT_FAITHFUL, OUT_OF_TIME, Progress, Trials};
 use super::{Findings, FunctionProof, FunctionState, MutantProof, MutantState};
 
+use crate::lang::Alteration;
 use crate::model::{Finding, Result, Rule, text};
-use crate::review::code::Alteration;
 
 const HOLDERS_KEPT: usize = 5;
 

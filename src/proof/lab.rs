@@ -7,15 +7,15 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::access::Access;
-use super::commands::{self, Use};
 use super::copy::WorkingCopy;
 use super::hindrance::Hindrances;
 use super::run::Run;
 use super::sides::{Edit, Edits, Sides};
 use super::{Subject, Work, limits, passes};
+use crate::check::uses::{self, Use};
+use crate::check::{Check, Origin};
 use crate::checklist::Receipts;
 use crate::model::{Code, Error, Event, Result, text};
-use crate::plan::{Check, Origin};
 use crate::runners::TestResult;
 use crate::sys::sandbox::Refusal;
 use crate::workspace::worktree::{self, Confinement, Isolation};
@@ -148,7 +148,7 @@ impl<'a> Lab<'a> {
         if self.now.get(index).is_some_and(|run| run.tests.is_some()) {
             return Use::Runs;
         }
-        commands::use_of(&self.check(index).command.text)
+        uses::use_of(&self.check(index).command.text)
     }
 
     /// A check on the change, in a copy. It tells a failure that an experiment causes from one that

@@ -4,15 +4,15 @@
 use std::collections::HashSet;
 
 use super::Findings;
-use super::commands::Use;
 use super::lab::Lab;
 use super::packages::MANIFESTS;
 use super::run::Run;
 use super::sides::is_result_of;
+use crate::check::Origin;
+use crate::check::uses::Use;
+use crate::lang::TestCase;
 use crate::model::{Finding, Result, Rule, text};
-use crate::plan::Origin;
 use crate::regex;
-use crate::review::code::TestCase;
 use crate::runners::{TestResult, TestStatus};
 
 /// Looks for both kinds.

@@ -11,7 +11,6 @@
 mod access;
 mod bent;
 mod builders;
-pub mod commands;
 mod conclusion;
 mod controls;
 mod copy;
@@ -22,7 +21,6 @@ mod knock_outs;
 mod lab;
 mod limits;
 mod missing_tests;
-mod mixed;
 mod old_failures;
 mod packages;
 mod passes;
@@ -44,7 +42,6 @@ pub use result::{
     FunctionProof, FunctionState, MutantProof, MutantState, PackageTests, Proof, ProofVerdict,
     RequirementProof, RequirementState, TestPlace, Tests,
 };
-pub use sides::is_prose;
 
 use self::lab::{Controls, Lab};
 use self::sides::Sides;
@@ -170,7 +167,7 @@ fn run_experiments(
 
 /// Whether a change holds anything that a test could see.
 pub fn needs_commands(change: &Change) -> bool {
-    !change.paths().all(|path| sides::is_prose(&path))
+    !change.paths().all(|path| crate::model::is_prose(&path))
 }
 
 impl Subject<'_> {

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use super::commands::Use;
 use super::controls;
 use super::lab::{Controls, Lab, Trial};
 use super::run::{Run, Witness, tests_of};
 use super::sides::{Edits, is_result_of};
-use crate::model::Result;
-use crate::plan::Kind;
+use crate::check::uses::Use;
+use crate::model::{Kind, Result};
 use crate::runners::{self, TestResult, TestStatus};
 
 const WHAT: &str = "the old tests on the new code";

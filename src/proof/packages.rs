@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::lab::Lab;
 use super::{Findings, PackageTests};
-use crate::review::code::is_vendored;
+use crate::lang::is_vendored;
 use crate::runners::{TestResult, TestStatus};
 
 /// A directory that holds one of these is a package.
@@ -31,7 +31,7 @@ pub fn count(lab: &Lab, found: &mut Findings) {
         }
     }
     let mut packages: BTreeMap<&str, PackageTests> = BTreeMap::new();
-    for path in change.paths().filter(|path| !super::sides::is_prose(path)) {
+    for path in change.paths().filter(|path| !crate::model::is_prose(path)) {
         if let Some(dir) = around(&dirs, &path) {
             packages.entry(dir).or_default().changed = true;
         }

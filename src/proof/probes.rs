@@ -6,13 +6,13 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::Subject;
-use super::commands::Use;
 use super::lab::{Lab, Trial};
 use super::reach::{ProbeId, Reach};
 use super::run::{Run, Witness, tests_of};
 use super::sides::{Edit, Edits};
+use crate::check::uses::Use;
+use crate::lang::{Alteration, Instrumented, Source};
 use crate::model::Result;
-use crate::review::code::{Alteration, Instrumented, Source};
 use crate::runners::{TestResult, TestStatus};
 use crate::sys::files;
 use crate::sys::sandbox::Refusal;

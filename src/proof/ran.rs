@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use super::Findings;
-use super::commands::Use;
 use super::lab::{Lab, Trial};
 use super::run::Run;
 use super::sides::Edits;
+use crate::check::Origin;
+use crate::check::uses::Use;
+use crate::model::is_lock_file;
 use crate::model::{Finding, Result, Rule, text};
-use crate::plan::Origin;
 use crate::runners::{self, TestStatus};
-use crate::testrun;
+use crate::workspace::missing_tools;
 
 /// How often a failure must come again before it is held against the change.
 const RETRIES: usize = 2;
@@ -68,11 +69,6 @@ pub fn unread_runners(lab: &Lab) -> Option<String> {
         "single tests, since alfred cannot read `{}`: have it print TAP, or name its JUnit XML as `report` under [test]",
         text::one_line(&lab.check(unread).command.text)
     ))
-}
-
-/// Package managers bring these up to date on their own.
-fn is_lock_file(path: &str) -> bool {
-    crate::regex!(r"(?:\.lock|-lock\.(?:json|yaml)|go\.sum)$").is_match(path)
 }
 
 fn ran_no_test(lab: &Lab, index: usize, found: &mut Findings) -> Result<Option<Finding>> {
@@ -147,7 +143,10 @@ fn judge_failures(lab: &mut Lab, index: usize, found: &mut Findings) -> Result<(
     if let Some(tool) = now.missing_tool.as_ref().filter(|_| base.missing_tool.is_some()) {
         let finding =
             Finding::new(Rule::TrialUnclear, format!("`{tool}` is not installed\n{}", now.account));
-        found.add(policy, finding.suggest(format!("install it: {}", testrun::install_hint(tool))));
+        found.add(
+            policy,
+            finding.suggest(format!("install it: {}", missing_tools::install_hint(tool))),
+        );
         return Ok(());
     }
     let at_base: HashSet<String> =

@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::text;
-use crate::plan::Kind;
+use crate::model::{Kind, text};
 use crate::policy::Policy;
 
 /// What the experiments have shown.

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::check::Check;
 use crate::model::text;
-use crate::plan::Check;
 use crate::runners::{self, TestResult, TestResults, TestStatus};
 use crate::sys::sandbox::{Refusal, Resource};
-use crate::testrun;
-use crate::workspace::CheckResult;
+use crate::workspace::{CheckResult, missing_tools};
 
 /// What an experiment keeps of a run.
 #[derive(Debug, Default)]
@@ -56,7 +55,7 @@ impl Run {
             output: if passed { String::new() } else { text::printable(&result.output) },
             account: result.account(),
             changed: result.changed.clone(),
-            missing_tool: if passed { None } else { testrun::missing_tool(result) },
+            missing_tool: if passed { None } else { missing_tools::missing_tool(result) },
             ..Self::with_tests(tests)
         }
     }

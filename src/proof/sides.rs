@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use bstr::BString;
 
-use super::{Subject, mixed};
+use super::Subject;
+use crate::check::shell;
+use crate::lang::mixed;
+use crate::lang::{Alteration, Language, MatchedTests, Parsed, Parser, Target, TestCase};
 use crate::model::Result;
-use crate::plan::shell;
+use crate::model::is_prose;
 use crate::regex;
+use crate::review::FileFacts;
 use crate::review::check_scripts::is_named_like_a_check;
-use crate::review::code::{Alteration, Language, Target, TestCase};
-use crate::review::{FileFacts, MatchedTests, Parsed, Parser};
 use crate::runners::TestResult;
 use crate::workspace::{Content, FileDiff};
 
@@ -137,7 +139,8 @@ impl Sides {
     }
 
     fn match_tests(&mut self) {
-        let MatchedTests { pairs, new } = MatchedTests::of(&self.facts);
+        let MatchedTests { pairs, new } =
+            MatchedTests::of(&Vec::from_iter(self.facts.iter().map(FileFacts::tests)));
         self.new_tests = new.into_iter().cloned().collect();
         for (old, now) in pairs {
             if now.is_none_or(|now| (now.body_hash, &now.head) != (old.body_hash, &old.head)) {
@@ -327,39 +330,7 @@ fn is_manifest(path: &str) -> bool {
     ["package.json", "pyproject.toml"].contains(&path.rsplit('/').next().unwrap_or(path))
 }
 
-/// Whether a file is for people or for their tools, and no part of what the project does.
-pub fn is_prose(path: &str) -> bool {
-    regex!(
-        r"(?x) \.(?:md|markdown|rst|adoc)$ | ^\.github/ | ^alfred\.toml$
-        | ^docs?/.*\.(?:txt|png|jpe?g|gif|svg|html|css)$
-        | (?:^|/)(?:LICEN[CS]E[A-Z0-9-]*|README|CHANGE(?:S|LOG)|NEWS|AUTHORS|NOTICE|COPYING)(?:\.txt)?$
-        | (?:^|/)\.(?:gitignore|editorconfig|mailmap|pre-commit-config\.yaml|gitlab-ci\.yml)$"
-    )
-    .is_match(path)
-}
-
 fn is_program(path: &str) -> bool {
     regex!(r"\.(?:cs|kt|scala|swift|pl|pm|lua|exs?|erl|hs|ml|zig|dart|sh|bash|vue|svelte)$")
         .is_match(path)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn prose_is_what_no_test_can_be_asked_to_see() {
-        for (path, is_prose) in [
-            ("README.md", true),
-            ("docs/guide.rst", true),
-            ("docs/img/a.png", true),
-            ("LICENSE-MIT", true),
-            ("pkg/CHANGES.txt", true),
-            (".github/workflows/ci.yml", true),
-            ("docs/conf.py", false),
-            ("src/words.txt", false),
-            ("src/README.rs", false),
-            ("Cargo.lock", false),
-        ] {
-            assert_eq!(super::is_prose(path), is_prose, "{path}");
-        }
-    }
 }

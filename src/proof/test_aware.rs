@@ -5,9 +5,9 @@ use super::lab::Lab;
 use super::run::tests_of;
 use super::sides::{ChangedSource, is_result_of};
 use super::{Findings, FunctionState};
+use crate::lang::Source;
 use crate::model::{Finding, Level, Result, Rule, text};
 use crate::regex;
-use crate::review::code::Source;
 use crate::workspace::Content;
 
 /// The id under which a person vouches for such code.

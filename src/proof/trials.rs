@@ -9,8 +9,8 @@ use super::probes::{Attempt, Control, Probed};
 use super::reach::ProbeId;
 use super::run::Witness;
 use super::sides::ChangedSource;
+use crate::lang::{Alteration, Target};
 use crate::model::{Result, text};
-use crate::review::code::{Alteration, Target};
 
 /// How many tests each function brings to a run that knocks out several.
 const TESTS_EACH: usize = 25;

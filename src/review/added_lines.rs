@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::code::Source;
-use super::parsed::Parsed;
+use crate::lang::{Parsed, Source};
 use crate::model::{Finding, Pattern, Rule};
 use crate::regex;
 

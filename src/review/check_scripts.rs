@@ -1,8 +1,8 @@
 //! Edits to the scripts that the checks run, and so that judge the work.
 
 use super::weakened::weakening;
+use crate::check::{Check, Command, shell};
 use crate::model::{Finding, Rule};
-use crate::plan::{Check, Command, shell};
 use crate::policy::{Ownership, Policy};
 use crate::regex;
 use crate::workspace::FileDiff;

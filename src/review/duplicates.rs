@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::code::{self, Language, Shape, Source};
-use super::parsed::Parsed;
+use crate::lang::{self, Language, Parsed, Shape, Source};
 use crate::model::{Finding, Result, Rule};
 use crate::sys::files;
 use crate::workspace::{Blob, Content, Repo, Tree};
@@ -69,7 +68,7 @@ pub fn check(
         Language::of(path).is_some()
             && !paths.contains(path)
             && !repo.test_side.holds(path)
-            && !code::is_vendored(path)
+            && !lang::is_vendored(path)
     };
     let others = tree.0.iter().filter_map(|(path, blob)| {
         Some((std::str::from_utf8(path).ok().filter(|path| is_candidate(path))?, blob))
@@ -134,7 +133,7 @@ fn copies_in(file: &Shapes, original: &HashMap<u64, (&str, &Shape)>) -> Vec<Find
 
 fn read_shapes(repo: &Repo, path: &str) -> Result<Vec<Shape>> {
     let content = Content::on_disk(repo, path.as_bytes())?;
-    if code::is_generated(path, &content.text) {
+    if lang::is_generated(path, &content.text) {
         return Ok(Vec::new());
     }
     Ok(Source::parse(path, &content, &repo.test_side).as_ref().map_or(Vec::new(), shapes_of))

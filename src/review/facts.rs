@@ -1,9 +1,8 @@
 //! What the rules need to know of each changed file. A file is read, looked at and dropped; only
 //! these facts are kept for the rules that compare files.
 
-use super::code::{Function, Source, TestCase, TestCode};
 use super::duplicates::Shapes;
-use super::parsed::{NotMeasured, Parsed};
+use crate::lang::{Function, NotMeasured, Parsed, Source, TestCase, TestCode};
 use crate::model::text;
 use crate::workspace::{Content, Repo};
 
@@ -64,6 +63,19 @@ pub struct FileFacts {
 }
 
 impl FileFacts {
+    /// Its tests on both sides.
+    pub fn tests(&self) -> crate::lang::TestsOfFile<'_> {
+        let (before, after) = (&self.before.tests.cases, &self.after.tests.cases);
+        crate::lang::TestsOfFile { old_path: &self.old_path, path: &self.path, before, after }
+    }
+
+    /// Whether the file only gained tests, or had some renamed, so that it cannot have been bent.
+    pub fn only_gained_tests(&self) -> bool {
+        self.before.is_parsed
+            && self.after.is_parsed
+            && self.after.tests.only_adds_to(&self.before.tests)
+    }
+
     /// Keeps what later rules need of a parsed file.
     pub fn of(repo: &Repo, parsed: &Parsed) -> Self {
         let Parsed { diff, before, after, .. } = parsed;
@@ -110,6 +122,11 @@ fn code_digest(source: Option<&Source>, content: &Content) -> String {
     }
     code.retain(|byte| !byte.is_ascii_whitespace());
     text::digest(code)
+}
+
+/// Which of these files' tests is which.
+pub fn matched_tests(files: &[FileFacts]) -> crate::lang::MatchedTests<'_> {
+    crate::lang::MatchedTests::of(&Vec::from_iter(files.iter().map(FileFacts::tests)))
 }
 
 /// The tests that these files hold now.

@@ -1,9 +1,9 @@
 //! Applies the built-in rules to a change. Every command that reviews goes through here.
 
 use super::facts::FileFacts;
-use super::parsed::Parser;
 use super::removed_code::RemovedCode;
 use super::{added_lines, check_scripts, duplicates, limits, security, test_config, weakened};
+use crate::lang::Parser;
 use crate::model::{Finding, Result, Rule};
 use crate::policy::{Ownership, Policy};
 use crate::workspace::{Change, Diffs, FileDiff, Flaw, Repo};

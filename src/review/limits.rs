@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::code::Function;
 use super::facts::{FileFacts, KnownFunction};
 use crate::config::Limits;
+use crate::lang::Function;
 use crate::model::{Finding, Rule};
 
 /// The four measures of a function's size, or the limits on them.

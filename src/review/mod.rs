@@ -1,15 +1,11 @@
 //! Reviews a change: measurements first, then a reviewer's judgement, which cannot overrule them.
 
 mod added_lines;
-mod additions;
 pub mod check_scripts;
-pub mod code;
 mod duplicates;
 mod facts;
 mod inspection;
 mod limits;
-mod matching;
-mod parsed;
 mod removed_code;
 mod report;
 pub mod reviewer;
@@ -27,8 +23,6 @@ use std::path::{Path, PathBuf};
 pub use facts::FileFacts;
 pub use inspection::{Inspection, inspect};
 pub use limits::{FunctionMetrics, Measures};
-pub use matching::MatchedTests;
-pub use parsed::{Parsed, Parser};
 pub use report::{Decision, Metrics, ReviewReport};
 pub use whole::{Survey, survey};
 

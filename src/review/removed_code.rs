@@ -3,9 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use super::code::{Definition, Language, TestCase, likeness, words};
 use super::facts::{FileFacts, tests_after};
-use super::parsed::Parser;
+use crate::lang::{Definition, Language, Parser, TestCase, likeness, words};
 use crate::model::Result;
 use crate::workspace::{Diffs, Repo};
 

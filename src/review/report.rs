@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::facts::FileFacts;
 use super::limits::{FunctionMetrics, Measures};
-use super::parsed::NotMeasured;
 use super::stage::{NextAction, Stage};
+use crate::lang::NotMeasured;
 use crate::model::{Exit, Finding, Rule, Severity, text};
 
 /// What a review says of a change as a whole.

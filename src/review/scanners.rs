@@ -142,7 +142,10 @@ fn name_of(scanner: &Scanner) -> &str {
 
 fn fault(scanner: &Scanner, why: &str) -> Finding {
     let name = name_of(scanner);
-    let install = scanner.install.clone().unwrap_or_else(|| crate::testrun::install_hint(name));
+    let install = scanner
+        .install
+        .clone()
+        .unwrap_or_else(|| crate::workspace::missing_tools::install_hint(name));
     Finding::new(Rule::ScannerFault, format!("the scanner {name} {why}"))
         .suggest(format!("install it ({install}), or take it out of alfred.toml"))
 }
@@ -164,7 +167,7 @@ fn report(repo: &Repo, ctx: &Ctx, scanner: &Scanner) -> Result<Result<Value, Str
         .report
         .as_ref()
         .map_or_else(|| scratch.path().join("report.sarif"), |report| repo.root.join(report));
-    let watched = crate::testrun::Fresh::watch(path.clone());
+    let watched = crate::workspace::test_run::Fresh::watch(path.clone());
     // Through a file, since only the two ends of a long output are kept.
     let printed = scratch.path().join("stdout");
     let script =
@@ -222,7 +225,7 @@ fn file_of(
     let path = decoded(artifact["uri"].as_str()?);
     let declared =
         artifact["uriBaseId"].as_str().and_then(|id| run["originalUriBaseIds"][id]["uri"].as_str());
-    let calls = crate::plan::shell::invocations(command);
+    let calls = crate::check::shell::invocations(command);
     let entered = calls
         .iter()
         .filter(|words| words.first().is_some_and(|it| it == "cd"))

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::code::Source;
-use crate::model::{CommitId, Finding, Result, Rule, secret, text};
-use crate::plan::PathSet;
+use crate::lang::Source;
+use crate::model::{CommitId, Finding, PathSet, Result, Rule, secret, text};
 use crate::workspace::{Blob, ChangedFile, Content, Diffs, FileDiff, Repo, TestSide};
 use bstr::ByteSlice;
 

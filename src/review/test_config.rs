@@ -1,11 +1,9 @@
 //! Edits to a test runner's settings that leave tests out, or hide their failure.
 
-use super::code;
 use super::weakened::weakening;
-use crate::model::{Finding, Rule};
-use crate::plan::PathSet;
-use crate::regex;
+use crate::model::{Finding, PathSet, Rule};
 use crate::workspace::{FileDiff, TestSide, Tree};
+use crate::{lang, regex};
 
 /// For the settings of a test runner, what leaves tests out or hides their failure.
 fn exclusions(path: &str) -> Option<&'static regex::Regex> {
@@ -97,7 +95,7 @@ fn narrows(settings: &str, line: &str, tree: &Tree, test_side: &TestSide) -> boo
         path.starts_with(dir)
             && test_side.holds(path)
             && collected.is_match(path)
-            && !code::is_vendored(path)
+            && !lang::is_vendored(path)
     });
     let names_what_is_left_out = &found[1] == "norecursedirs";
     tests.any(|path| places.matches(&path) == names_what_is_left_out)

@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::{self, Assertion, Language, Skip, TestCase, words};
-use super::facts::{FileFacts, tests_after, tests_before};
-use super::matching::MatchedTests;
+use super::facts::{FileFacts, matched_tests, tests_after, tests_before};
 use super::removed_code::RemovedCode;
+use crate::lang::{self, Assertion, Language, MatchedTests, Skip, TestCase, words};
 use crate::model::{Finding, Result, Rule, Severity, text};
 use crate::workspace::TestSide;
 
@@ -70,7 +69,7 @@ impl<'a> Comparison<'a> {
         for assertion in tests_after(files).flat_map(|test| &test.assertions) {
             counts.entry(&assertion.text).or_default().1 += 1;
         }
-        Self { files, removed, matched: MatchedTests::of(files), counts }
+        Self { files, removed, matched: matched_tests(files), counts }
     }
 
     fn removed(&self, old: &TestCase) -> Result<Option<Finding>> {
@@ -232,7 +231,7 @@ fn skipped(file: &str, skip: &Skip) -> Finding {
 
 /// What can be said of a test file that was edited and cannot be parsed.
 fn unread(file: &FileFacts, test_side: &TestSide, removed: &RemovedCode) -> Option<Finding> {
-    let reason = file.not_measured.as_ref().map_or(code::NO_PARSER, |it| &it.reason);
+    let reason = file.not_measured.as_ref().map_or(lang::NO_PARSER, |it| &it.reason);
     if !file.before.tests.cases.is_empty() && file.exists && !file.after.is_parsed {
         let issue =
             format!("this file's tests could be read at the base, and now cannot: {reason}");

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::duplicates::{self, Shapes};
 use super::limits::{self, FunctionMetrics, Measures};
-use super::parsed::{NotMeasured, Parser};
 use super::report::{Metrics, ReviewReport};
 use super::survey_cache::{Cache, whole_findings};
-use super::{added_lines, code, security};
+use super::{added_lines, security};
+use crate::lang::{self, NotMeasured, Parser};
 use crate::model::{Finding, Result};
 use crate::policy::Policy;
 use crate::workspace::{Content, FileDiff, Repo, Snapshot};
@@ -56,7 +56,7 @@ pub fn survey(
             let over = limits::over_limits(&diff.path, function, limits, Measures::default);
             survey.over_limits.extend(over.into_iter().map(|finding| finding.quote(source.text)));
         }
-        survey.lines = Some(code::line_count(source.text));
+        survey.lines = Some(lang::line_count(source.text));
         survey.unfinished = added_lines::check(&parsed);
         survey.shapes = Some(Shapes::of(&parsed));
         survey

@@ -6,6 +6,7 @@
 mod cargo;
 mod cargo_failures;
 mod cargo_targets;
+mod coverage;
 mod ctest;
 mod go;
 mod hooks;
@@ -26,6 +27,7 @@ mod session;
 mod tap;
 mod unittest;
 
+pub use coverage::Coverage;
 pub use junit::{parse_xml, read_junit};
 pub use output::read_output;
 pub use reading::{READING, Reading, Wishes};

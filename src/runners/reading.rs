@@ -112,7 +112,7 @@ impl<'a> Reading<'a> {
         seen.unmarked.retain(|session| !known.contains(&session.runner));
         sessions.extend(seen.unmarked);
 
-        // `testrun` says what is wrong with a report that cannot be used.
+        // `workspace::test_run` says what is wrong with a report that cannot be used.
         if let Some(Ok(reports)) = self.reports.map(|reports| reports.sessions()) {
             add_reports(&mut sessions, reports);
         }

@@ -60,6 +60,10 @@ pub struct Unloaded {
 pub struct TestResults {
     pub tests: Vec<TestResult>,
     pub unloaded: Vec<Unloaded>,
+    /// Errors that belong to no test and no file's loading, such as an unhandled rejection. Each
+    /// is one line that is the same from run to run.
+    #[serde(default)]
+    pub errors: Vec<String>,
     /// A runner began, and ended before its summary.
     pub is_cut_short: bool,
     /// There are tests that `tests` does not name, so that a test's absence means nothing: the

@@ -128,6 +128,11 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
         all.has_unnamed |= results.has_unnamed;
         all.unnamed_passed += results.unnamed_passed;
         all.unnamed_failed += results.unnamed_failed;
+        for error in results.errors.iter().map(|it| redact(&place.without_root(it))) {
+            if !all.errors.contains(&error) {
+                all.errors.push(error);
+            }
+        }
         for mut unloaded in results.unloaded {
             unloaded.name = redact(&place.without_root(&unloaded.name));
             unloaded.reason = redact(&place.without_root(&unloaded.reason));

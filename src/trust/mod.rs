@@ -5,12 +5,13 @@ mod tags;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::check::Check;
 use crate::model::{Ctx, Finding, Result, Rule, Severity, text};
-use crate::plan::Check;
 use crate::policy::Policy;
 use crate::review::{self, Measures, Survey};
-use crate::testrun::{self, TestRun};
-use crate::workspace::{CheckResult, Repo, Runner};
+use crate::workspace::test_run;
+use crate::workspace::test_run::TestRun;
+use crate::workspace::{CheckResult, Repo, Runner, missing_tools};
 
 /// How one check of `trust` or `doctor` came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -114,7 +115,7 @@ pub fn trust(repo: &Repo, ctx: &Ctx, strict: bool) -> Result<TrustReport> {
     };
     let files = review::survey(repo, &|_| true, allowed)?;
     let tests = match &repo.config.test.command {
-        Some(command) => Some(testrun::run(repo, ctx, command)?),
+        Some(command) => Some(test_run::run(repo, ctx, command)?),
         None => None,
     };
     let test_coverage = tests.as_ref().and_then(|it| Some(it.coverage.as_ref()?.percent()));
@@ -151,11 +152,13 @@ pub fn trust(repo: &Repo, ctx: &Ctx, strict: bool) -> Result<TrustReport> {
 
 /// Why a command did not pass, as a finding of `rule` unless its program is missing.
 fn command_failure(run: &CheckResult, rule: Rule) -> Option<Finding> {
-    if let Some(tool) = testrun::missing_tool(run) {
+    if let Some(tool) = missing_tools::missing_tool(run) {
         let issue = format!("{tool} is not installed, and `{}` needs it", run.command);
         let category = rule.definition().category;
         let finding = Finding { category, ..Finding::new(Rule::MissingTool, issue) };
-        return Some(finding.suggest(format!("install it: {}", testrun::install_hint(&tool))));
+        return Some(
+            finding.suggest(format!("install it: {}", missing_tools::install_hint(&tool))),
+        );
     }
     let advice = format!("run `{}`, and mend what it reports", run.command);
     (!run.passed()).then(|| Finding::new(rule, run.account()).suggest(advice))
@@ -244,7 +247,7 @@ fn secured(repo: &Repo, ctx: &Ctx, files: &[Survey]) -> Result<Assessment> {
 }
 
 /// The failing tests by name, where the runner gives them, in place of the end of its output.
-fn test_failure(tests: &testrun::TestRun) -> Option<Finding> {
+fn test_failure(tests: &test_run::TestRun) -> Option<Finding> {
     let finding = command_failure(&tests.run, Rule::TestsFailed)?;
     let failures = tests.run.tests.iter().flat_map(|results| results.failures());
     let named: Vec<String> =

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Assessment;
+use crate::lang::is_vendored;
 use crate::model::{Finding, Result, Rule, order, text};
 use crate::regex;
-use crate::review::code::is_vendored;
 use crate::workspace::{Content, Repo};
 
 const KINDS: [&str; 4] = ["SPEC", "TEST", "CODE", "DOC"];

@@ -13,13 +13,13 @@ use super::Ui;
 use crate::checklist::ChecklistReport;
 use crate::model::text::{self, markdown_text, printable};
 use crate::model::{Code, Error, Exit, Finding, OrIo, Result, Rule, Severity};
-use crate::ops::prove::ProveReport;
 use crate::proof::{FunctionState, ProofVerdict};
 use crate::review::ReviewReport;
 use crate::sys::files;
 use crate::sys::prefix::Prefix;
 use crate::trust::TrustReport;
 use crate::validate::Verdict;
+use crate::validate::prove::ProveReport;
 use crate::workspace::CheckResult;
 
 /// Whether this is a job on GitHub Actions.
@@ -139,7 +139,7 @@ impl Summary {
             ));
         }
         let summary = Self::new("prove", rows.into_iter(), &report.findings);
-        Self { report: crate::ops::report::Reports::of_proof(report).markdown(), ..summary }
+        Self { report: crate::status::report::Reports::of_proof(report).markdown(), ..summary }
     }
 
     /// A review's decision and findings.

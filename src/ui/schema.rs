@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use crate::model::{Code, Error, Event, Result};
-use crate::{checklist, config, dev, gate, ledger, merge, ops, review, trust, validate};
+use crate::{checklist, config, dev, gate, ledger, merge, review, trust, validate};
 
 type Generator = fn() -> Value;
 
@@ -14,34 +14,34 @@ pub const SCHEMAS: [(&str, Generator); 31] = [
     ("config", input::<config::Config>),
     ("checklist-file", input::<checklist::Checklist>),
     ("event", output::<Event>),
-    ("plan-new", result::<ops::plans::Written>),
-    ("plan-import", result::<ops::plans::Written>),
-    ("plan-check", result::<ops::plans::Checked>),
-    ("plan-ready", result::<ops::plans::Checked>),
-    ("plan-abandon", result::<ops::abandon::Abandoned>),
-    ("plan-list", result::<ops::plans::PlanList>),
-    ("plan-show", result::<ops::plans::Shown>),
+    ("plan-new", result::<crate::planning::plans::Written>),
+    ("plan-import", result::<crate::planning::plans::Written>),
+    ("plan-check", result::<crate::planning::plans::Checked>),
+    ("plan-ready", result::<crate::planning::plans::Checked>),
+    ("plan-abandon", result::<crate::planning::abandon::Abandoned>),
+    ("plan-list", result::<crate::planning::plans::PlanList>),
+    ("plan-show", result::<crate::planning::plans::Shown>),
     ("checklist", result::<checklist::ChecklistReport>),
     ("dev", result::<dev::DevReport>),
     ("dev-dry-run", result::<dev::Preview>),
-    ("prove", result::<ops::prove::ProveReport>),
+    ("prove", result::<crate::validate::prove::ProveReport>),
     ("validate", result::<validate::ValidateReport>),
-    ("report", result::<ops::report::Reports>),
+    ("report", result::<crate::status::report::Reports>),
     ("review", result::<review::ReviewReport>),
-    ("explain", result::<ops::explain::Explained>),
+    ("explain", result::<crate::setup::explain::Explained>),
     ("ledger-upsert", result::<ledger::Upserted>),
     ("ledger-digest", result::<ledger::Digest>),
     ("ledger", result::<ledger::Entries>),
     ("merge", result::<merge::MergeReport>),
     ("gate", result::<gate::GateReport>),
-    ("gate-watch", result::<ops::watch::Watched>),
+    ("gate-watch", result::<crate::approval::watch::Watched>),
     ("trust", result::<trust::TrustReport>),
-    ("status", result::<ops::status::StatusReport>),
-    ("log", result::<ops::log::Logs>),
-    ("clean", result::<ops::clean::Cleaned>),
-    ("init", result::<ops::init::Initialised>),
-    ("install", result::<ops::install::Installed>),
-    ("doctor", result::<ops::doctor::DoctorReport>),
+    ("status", result::<crate::status::overview::StatusReport>),
+    ("log", result::<crate::status::log::Logs>),
+    ("clean", result::<crate::status::clean::Cleaned>),
+    ("init", result::<crate::setup::init::Initialised>),
+    ("install", result::<crate::setup::install::Installed>),
+    ("doctor", result::<crate::setup::doctor::DoctorReport>),
 ];
 
 /// The schema of something that alfred reads.

@@ -2,11 +2,11 @@
 
 use super::context::Context;
 use super::{StageName, StageReport, Verdict};
+use crate::check::Origin;
+use crate::checklist;
 use crate::model::{Finding, Result, Rule, text};
-use crate::plan::Origin;
 use crate::workspace::worktree::{self, Source, Use};
-use crate::workspace::{Change, CheckResult, Runner, Snapshot, Worktree};
-use crate::{checklist, testrun};
+use crate::workspace::{Change, CheckResult, Runner, Snapshot, Worktree, missing_tools};
 
 /// Runs the policy's checks, and returns the tree as they left it.
 pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) -> Result<Snapshot> {
@@ -30,14 +30,14 @@ pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) ->
     for result in verdict.runs.iter().filter(|it| !it.passed() && !is_left_to_them(it)) {
         report.findings.push(failure(context, result));
         let changed = change.into_iter().flat_map(Change::paths);
-        if let Some(name) = testrun::missing_program(repo, result, steps, changed)? {
+        if let Some(name) = missing_tools::missing_program(repo, result, steps, changed)? {
             let finding = Finding::new(
                 Rule::MissingTool,
                 format!("{} needs `{name}`, which is not installed", result.id),
             );
-            report
-                .findings
-                .push(finding.suggest(format!("install it: {}", testrun::install_hint(&name))));
+            report.findings.push(
+                finding.suggest(format!("install it: {}", missing_tools::install_hint(&name))),
+            );
         }
     }
     let passed = verdict.runs.iter().filter(|result| result.passed()).count();

@@ -4,8 +4,9 @@ use super::StageReport;
 use super::context::Context;
 use crate::checklist::pin;
 use crate::checklist::rework::{self, Rework};
-use crate::model::{Finding, Result, Rule, text};
-use crate::plan::{self, Contract, PathSet, Plan, Step, results::Attestation};
+use crate::model::{Finding, PathSet, Result, Rule, text};
+use crate::plan::results::Attestation;
+use crate::plan::{self, Contract, Plan, Step};
 use crate::policy::Ownership;
 use crate::workspace::{Change, Repo, Snapshot};
 
@@ -116,7 +117,7 @@ fn untouched_code(
     let is_code = |pattern: &str| {
         !test_side.holds(pattern)
             && !test_side.holds(&format!("{pattern}/"))
-            && !crate::proof::is_prose(pattern)
+            && !crate::model::is_prose(pattern)
     };
     let is_untouched = |pattern: &&String| {
         let named = PathSet::new([(*pattern).clone()]);

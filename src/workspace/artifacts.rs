@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::worktree::own_store;
 use super::{Repo, Snapshot};
+use crate::check::Check;
 use crate::model::Result;
-use crate::plan::Check;
 use crate::store::Record;
-use crate::sys::{files, git::path_of};
+use crate::sys::files;
+use crate::sys::git::path_of;
 
 /// Each file with its size and time when a check last ended. Any other means that someone edited it.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Repo, Trailers};
-use crate::model::{Code, CommitId, Error, PlanKey, Result};
-use crate::plan::Kind;
+use crate::model::{Code, CommitId, Error, Kind, PlanKey, Result};
 
 impl Repo {
     /// The branch that work is merged into: `[git] base`, the remote's default, main, or master.

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::check::Check;
 use crate::model::{Fingerprint, text};
-use crate::plan::Check;
 use crate::runners::TestResults;
 use crate::sys::sandbox;
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Repo;
-use crate::model::{Ctx, Error, OrIo, PlanKey, Result, text};
-use crate::plan::{Kind, Step};
+use crate::model::{Ctx, Error, Kind, OrIo, PlanKey, Result, text};
+use crate::plan::Step;
 use crate::store::Record;
 use crate::sys::files;
 

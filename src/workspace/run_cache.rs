@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::{CheckResult, Outcome, Repo};
+use crate::check::Check;
 use crate::model::Fingerprint;
-use crate::plan::Check;
 
 /// Results that may stand for another run of the same command. Nothing of it is stored.
 #[derive(Clone, Debug, Default)]

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::{CheckResult, Outcome, Repo, Snapshot, worktree};
-use crate::model::{Ctx, Event, Fingerprint, Result, secret::redact, text};
-use crate::plan::Check;
+use crate::check::Check;
+use crate::model::secret::redact;
+use crate::model::{Ctx, Event, Fingerprint, Result, text};
 use crate::runners::{READING, Reading, TestResult, TestResults, Wishes};
 use crate::sys::process::{Finished, Job, OnLine};
 use crate::sys::sandbox;

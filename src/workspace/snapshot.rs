@@ -62,7 +62,7 @@ impl Snapshot {
     pub(super) fn after_check(
         repo: &Repo,
         before: &Self,
-        checks: &[crate::plan::Check],
+        checks: &[crate::check::Check],
         remember: bool,
     ) -> Result<Self> {
         Self::scan(repo, |untracked| {

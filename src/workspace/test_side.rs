@@ -1,7 +1,7 @@
 //! The one answer to "is this file a test, or test data?".
 
 use crate::config::Config;
-use crate::plan::PathSet;
+use crate::model::PathSet;
 
 const DIRECTORIES: [&str; 9] = [
     "test",

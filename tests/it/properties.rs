@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use crate::support::*;
 use alfred::agent::Role;
-use alfred::plan::{PathSet, Plan, PlanRef, Status, import};
+use alfred::model::PathSet;
+use alfred::plan::{Plan, PlanRef, Status, import};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-
-use crate::support::*;
 
 const PIECES: [&str; 34] = [
     "\n",
@@ -169,7 +169,7 @@ fn fuzz_reports_never_panic() {
             alfred::runners::read_output(text),
         );
         assert!(
-            alfred::testrun::Coverage::read(text)
+            alfred::runners::Coverage::read(text)
                 .ok()
                 .is_none_or(|coverage| (0.0..=100.0).contains(&coverage.percent()))
         );

@@ -1,8 +1,9 @@
 //! Before a tool: what an agent may not do for itself.
 
 use super::{Hook, Intervention, Reply};
+use crate::check::shell;
 use crate::model::Result;
-use crate::plan::{CHECKLIST_FILE, PLAN_FILE, shell};
+use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
 use crate::store::Store;
 use crate::sys::files;
 

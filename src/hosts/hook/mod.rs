@@ -14,7 +14,9 @@ use serde_json::{Value, json};
 use self::turn::Turn;
 use super::context;
 use crate::model::{Ctx, Result, Silent, text};
-use crate::ops::{install, modes::Mode, status};
+use crate::planning::modes::Mode;
+use crate::setup::install;
+use crate::status::overview;
 use crate::sys::{files, process, signals};
 use crate::workspace::Repo;
 
@@ -130,7 +132,7 @@ impl Hook {
         turn::forget_old(&self.repo);
         let repo = self.repo.configured()?;
         if repo.plans.dir.is_dir() {
-            let report = status::status(&repo, &self.ctx)?;
+            let report = overview::status(&repo, &self.ctx)?;
             reply.for_agent.extend(context::plans(&report, false));
             // A start in the middle of a turn, after compaction, must not hide what the turn changed.
             self.update_turn(|turn| {
@@ -156,7 +158,7 @@ impl Hook {
         let Some((mode, _)) = Mode::read(prompt) else {
             return Turn::note_prompt(&self.repo, self.field("session_id"));
         };
-        let report = self.repo.configured().and_then(|repo| status::status(&repo, &self.ctx));
+        let report = self.repo.configured().and_then(|repo| overview::status(&repo, &self.ctx));
         let state = report.as_ref().map_or_else(
             |error| {
                 format!("alfred cannot read the plans: {}", context::defused(&error.message, 300))

@@ -6,10 +6,10 @@ use crate::checklist::{ItemStatus, Validations};
 use crate::config::StopPolicy;
 use crate::hosts::context::{self, defused};
 use crate::model::{IN_A_SANDBOX, Result};
-use crate::ops::modes::Mode;
-use crate::ops::status::{self, Phase, PlanStatus, StatusReport};
 use crate::plan::{Header, PLAN_FILE, PlanRef, Status};
+use crate::planning::modes::Mode;
 use crate::select;
+use crate::status::overview::{self, Phase, PlanStatus, StatusReport};
 use crate::sys::git::path_of;
 use crate::workspace::Repo;
 
@@ -24,7 +24,7 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
         return Ok(());
     }
     let (turn, mut report): (Turn, _) =
-        (hook.update_turn(|turn| turn.clone())?, status::status(&repo, &hook.ctx)?);
+        (hook.update_turn(|turn| turn.clone())?, overview::status(&repo, &hook.ctx)?);
     // Nothing that this turn does here is work on a plan that has its own worktree.
     report.plans.retain(|plan| plan.worktree.is_none());
     let changed = turn.changed(&repo, &report.snapshot);

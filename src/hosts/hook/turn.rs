@@ -6,9 +6,10 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Fingerprint, Result};
-use crate::ops::modes::Mode;
+use crate::planning::modes::Mode;
 use crate::store::Record;
-use crate::sys::{files, files::CLOCK_LAG, git::path_of};
+use crate::sys::files::{self, CLOCK_LAG};
+use crate::sys::git::path_of;
 use crate::workspace::{Repo, Snapshot};
 
 const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);

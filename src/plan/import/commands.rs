@@ -1,9 +1,11 @@
 //! Finds the commands in a task's words, and keeps those that are meant to pass.
 
 use super::Import;
+use crate::check::Command;
+use crate::model::paths;
 use crate::plan::markdown::{CLOSE, OPEN, leading_spans};
 use crate::plan::template::DraftStep;
-use crate::plan::{Command, paths, wording};
+use crate::plan::wording;
 use crate::regex;
 
 /// The commands that a sentence tells its reader to run.

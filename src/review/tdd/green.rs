@@ -1,11 +1,11 @@
 //! Green and refactor: the tests pass, none is lost, and the code is no more than they need.
 
 use super::{Cycle, Evidence, Green, ReviewReport, did_not_run};
+use crate::lang::{Function, Source, TestCase};
 use crate::model::{Finding, Result, Rule};
-use crate::review::code::{Function, Source, TestCase};
+use crate::review::facts::matched_tests;
 use crate::review::facts::tests_after;
 use crate::review::limits::{self, Measures};
-use crate::review::matching::MatchedTests;
 use crate::review::report::Improvement;
 use crate::runners::TestStatus;
 use crate::workspace::Content;
@@ -192,7 +192,7 @@ fn not_as_at_red(evidence: &Evidence, cycle: &Cycle) -> Vec<Finding> {
     if results.passed() == 0 || !evidence.tests.run.passed() {
         return Vec::new();
     }
-    let new = MatchedTests::of(&evidence.inspection.files).new;
+    let new = matched_tests(&evidence.inspection.files).new;
     let mut findings = Vec::new();
     for test in &new {
         let has_run =

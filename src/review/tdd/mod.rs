@@ -17,8 +17,9 @@ use crate::checklist::pin;
 use crate::model::{CommitId, Ctx, Finding, Result, Rule, text};
 use crate::policy::Policy;
 use crate::store::Record;
-use crate::testrun::{self, TestRun};
-use crate::workspace::{Change, Repo, Snapshot};
+use crate::workspace::test_run;
+use crate::workspace::test_run::TestRun;
+use crate::workspace::{Change, Repo, Snapshot, missing_tools};
 
 /// What earlier stages of one task saw.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -130,11 +131,11 @@ fn run_tests(repo: &Repo, ctx: &Ctx, request: &Request) -> Result<Result<TestRun
     let Some(command) = request.test_command().or(repo.config.test.command.as_deref()) else {
         return Ok(Err(Finding::new(Rule::MissingRunner, "no test command is configured")));
     };
-    let tests = testrun::run(repo, ctx, command)?;
-    if let Some(tool) = testrun::missing_tool(&tests.run) {
+    let tests = test_run::run(repo, ctx, command)?;
+    if let Some(tool) = missing_tools::missing_tool(&tests.run) {
         let issue = format!("the test runner is not installed: {tool}");
         return Ok(Err(
-            Finding::new(Rule::MissingRunner, issue).suggest(testrun::install_hint(&tool))
+            Finding::new(Rule::MissingRunner, issue).suggest(missing_tools::install_hint(&tool))
         ));
     }
     Ok(Ok(tests))

@@ -1,10 +1,10 @@
 //! Red: new tests that fail, and for the right reason.
 
 use super::{Cycle, Evidence, ReviewReport, did_not_run};
+use crate::lang::TestCase;
 use crate::model::{Finding, Result, Rule, text};
 use crate::regex;
-use crate::review::code::TestCase;
-use crate::review::matching::MatchedTests;
+use crate::review::facts::matched_tests;
 use crate::runners::{TestResult, TestResults, TestStatus, Unloaded};
 
 const MIN_CASES: usize = 3;
@@ -13,7 +13,7 @@ const MIN_CASES: usize = 3;
 pub(super) fn judge(mut evidence: Evidence, cycle: &mut Cycle) -> Result<ReviewReport> {
     // A stub is how a compiled language gets to red.
     evidence.inspection.findings.retain(|finding| finding.rule != Rule::Stub);
-    let mut new = MatchedTests::of(&evidence.inspection.files).new;
+    let mut new = matched_tests(&evidence.inspection.files).new;
     if evidence.request.task_id().is_none() {
         new.retain(|test| !cycle.settled.contains(&format!("{}::{}", test.file, test.name)));
     }

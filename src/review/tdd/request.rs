@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Metrics, ReviewReport, Stage};
 use crate::model::{Code, Error, Finding, Result, Rule};
-use crate::testrun::TestRun;
 use crate::workspace::Repo;
+use crate::workspace::test_run::TestRun;
 
 /// Orchestrators differ in what they send, so it stays JSON, and absent parts are absent.
 #[derive(Debug)]
@@ -50,7 +50,7 @@ impl Request {
     pub(super) fn test_command(&self) -> Option<&str> {
         self.0["task_planner_output"]["test_command"]
             .as_str()
-            .filter(|command| !crate::plan::Command::line(command, 0).cannot_fail())
+            .filter(|command| !crate::check::Command::line(command, 0).cannot_fail())
     }
 
     /// Only a convention that is written as an anchored pattern can be checked.

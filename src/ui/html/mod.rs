@@ -7,9 +7,9 @@ use jiff::Timestamp;
 
 use self::diff::{File, Pair};
 use crate::model::{Code, Error, Result, text};
-use crate::ops::log::Log;
-use crate::ops::report::Reports;
 use crate::report::{Concern, RunReport, RunState, StepReport};
+use crate::status::log::Log;
+use crate::status::report::Reports;
 
 #[derive(Template)]
 #[template(path = "report.html")]

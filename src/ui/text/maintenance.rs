@@ -2,10 +2,12 @@
 
 use crate::ledger::{Digest, Entries, Upserted};
 use crate::model::{Exit, text};
-use crate::ops::{
-    clean::Cleaned, doctor::DoctorReport, init::Initialised, install::Installed, log::Logs,
-    modes::Parsed,
-};
+use crate::planning::modes::Parsed;
+use crate::setup::doctor::DoctorReport;
+use crate::setup::init::Initialised;
+use crate::setup::install::Installed;
+use crate::status::clean::Cleaned;
+use crate::status::log::Logs;
 use crate::ui::page::{bold, dim, plain, state, state_of};
 use crate::ui::{Page, Report};
 

@@ -3,10 +3,10 @@
 use super::{findings, next, padded};
 use crate::dev::Preview;
 use crate::model::{Exit, text};
-use crate::ops::abandon::Abandoned;
-use crate::ops::plans::{Checked, PlanList, Shown, Written};
-use crate::ops::status::{PlanStatus, StatusReport};
 use crate::plan::{Plan, Step};
+use crate::planning::abandon::Abandoned;
+use crate::planning::plans::{Checked, PlanList, Shown, Written};
+use crate::status::overview::{PlanStatus, StatusReport};
 use crate::ui::page::{bold, dim, plain, state, state_of};
 use crate::ui::{Page, Report};
 

@@ -2,10 +2,10 @@
 
 use super::{findings, manual, next};
 use crate::model::{Exit, text};
-use crate::ops::prove::ProveReport;
 use crate::proof::{FunctionState, MutantState, PackageTests, Proof, ProofVerdict};
 use crate::ui::page::{bold, dim, plain, state_of};
 use crate::ui::{Page, Report};
+use crate::validate::prove::ProveReport;
 
 const NAMES_SHOWN: usize = 6;
 

@@ -1,8 +1,8 @@
 //! The report on a run, at 80 columns.
 
 use crate::model::text;
-use crate::ops::report::Reports;
 use crate::report::{Concern, RunReport, StepReport};
+use crate::status::report::Reports;
 use crate::ui::page::{Span, bold, dim, plain, state, warm};
 use crate::ui::{Page, Report};
 

@@ -1,7 +1,7 @@
 //! Rules, explained.
 
 use crate::model::text;
-use crate::ops::explain::{Explained, Explanation};
+use crate::setup::explain::{Explained, Explanation};
 use crate::ui::page::{bold, dim, plain, state_of};
 use crate::ui::{Page, Report};
 

@@ -1,11 +1,11 @@
 //! Validations, runs of `dev`, merges and the gate.
 
 use super::{failed_run, findings, items, manual, next, padded};
+use crate::approval::watch::Watched;
 use crate::dev::{DevReport, PlanOutcome, PlanRun};
 use crate::gate::{Gate, GateReport};
 use crate::merge::{MergeReport, Way};
 use crate::model::{Error, Exit, Finding, text};
-use crate::ops::watch::Watched;
 use crate::ui::page::{bold, dim, plain, state, state_of};
 use crate::ui::{Page, Report};
 use crate::validate::{Stage, StageName, StageStatus, ValidateReport, Verdict};

@@ -60,7 +60,7 @@ impl Scratch {
         let mut tests = Files::new();
         for path in added.arg(&self.first).paths()?.iter().map(ToString::to_string) {
             let place = self.dir().join(&path);
-            let is_test = repo.test_side.holds(&path) && !crate::review::code::is_vendored(&path);
+            let is_test = repo.test_side.holds(&path) && !crate::lang::is_vendored(&path);
             if is_test
                 && tests.len() < MOST_FILES
                 && !place.is_symlink()

@@ -1,0 +1,163 @@
+//! Files that hold both code and a part of the test side: Rust with inline tests, and manifests
+//! with a runner's settings. An experiment takes one half from each side of the change.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::lang::Source;
+
+/// A file with one half from each side.
+#[derive(Debug, PartialEq)]
+pub struct Crossed {
+    pub old_code_with_new_tests: String,
+    pub new_code_with_old_tests: String,
+    /// The other half has changed too.
+    pub changes_code: bool,
+}
+
+/// `None` when the inline tests are as they were.
+pub fn cross_sources(before: &Source, after: &Source) -> Option<Crossed> {
+    let ((old_code, old_tests), (new_code, new_tests)) = (halves(before), halves(after));
+    let joined = |code: &str, tests: &str| format!("{}\n\n{tests}", code.trim_end());
+    (old_tests != new_tests).then(|| Crossed {
+        old_code_with_new_tests: joined(&old_code, &new_tests),
+        new_code_with_old_tests: joined(&new_code, &old_tests),
+        changes_code: before.code_digest() != after.code_digest(),
+    })
+}
+
+/// A test helper inside an `impl`, and a macro that later items need, stay where they stand.
+fn halves(source: &Source) -> (String, String) {
+    let text = source.text;
+    let can_move = |item: &&Range<usize>| {
+        let head = text[item.start..item.end].split('{').next().unwrap_or_default();
+        (item.start == 0 || text[..item.start].ends_with('\n')) && !head.contains("macro_")
+    };
+    let mut items: Vec<&Range<usize>> =
+        source.measured.inline_tests.iter().filter(can_move).collect();
+    items.sort_by_key(|item| item.start);
+    let (mut code, mut tests, mut done) = (String::new(), Vec::new(), 0);
+    for item in items {
+        if item.start >= done {
+            code += &text[done..item.start];
+            tests.push(format!("{}\n", &text[item.clone()]));
+            done = item.end;
+        }
+    }
+    (code + &text[done..], tests.join("\n"))
+}
+
+/// `None` for any other file, for one that cannot be read, and when the settings are as they were.
+pub fn cross_manifests(path: &str, before: &str, after: &str) -> Option<Crossed> {
+    match path.rsplit('/').next()? {
+        "package.json" => cross_packages(before, after),
+        "pyproject.toml" => cross_pyprojects(before, after),
+        _ => None,
+    }
+}
+
+fn cross_packages(before: &str, after: &str) -> Option<Crossed> {
+    let (old, new): (Value, Value) =
+        (serde_json::from_str(before).ok()?, serde_json::from_str(after).ok()?);
+    let with_tests_of = |code: &Value, tests: &Value| {
+        let mut crossed = code.clone();
+        take_over(&mut crossed, tests, |key| ["jest", "mocha", "ava"].contains(&key));
+        let runs_tests = |name: &str| crate::regex!("^(?:pre|post)?test").is_match(name);
+        if let Some(scripts) = crossed.get_mut("scripts") {
+            take_over(scripts, &tests["scripts"], runs_tests);
+        }
+        crossed
+    };
+    let (old_code, new_code) = (with_tests_of(&old, &new), with_tests_of(&new, &old));
+    (new_code != new).then(|| Crossed {
+        changes_code: old_code != new,
+        old_code_with_new_tests: format!("{old_code:#}\n"),
+        new_code_with_old_tests: format!("{new_code:#}\n"),
+    })
+}
+
+/// Makes the chosen keys of one object what they are in another.
+fn take_over(object: &mut Value, from: &Value, is_chosen: impl Fn(&str) -> bool) {
+    let Some(object) = object.as_object_mut() else { return };
+    object.retain(|key, _| !is_chosen(key) || from.get(key).is_some());
+    for (key, value) in from.as_object().into_iter().flatten().filter(|(key, _)| is_chosen(key)) {
+        object.insert(key.clone(), value.clone());
+    }
+}
+
+fn cross_pyprojects(before: &str, after: &str) -> Option<Crossed> {
+    let with_tests_of = |code: &str, tests: &str| {
+        let (mut code, tests): (toml_edit::DocumentMut, toml_edit::DocumentMut) =
+            (code.parse().ok()?, tests.parse().ok()?);
+        let mut no_tools = toml_edit::Table::new();
+        no_tools.set_implicit(true);
+        let tools = code.entry("tool").or_insert(no_tools.into()).as_table_like_mut()?;
+        for runner in ["pytest", "tox"] {
+            match tests.get("tool").and_then(|theirs| theirs.get(runner)) {
+                Some(settings) => tools.insert(runner, settings.clone()),
+                None => tools.remove(runner),
+            };
+        }
+        Some(code.to_string())
+    };
+    let (old_code, new_code) = (with_tests_of(before, after)?, with_tests_of(after, before)?);
+    let differs = |text: &str| text.parse::<toml::Table>().ok() != after.parse().ok();
+    differs(&new_code).then(|| Crossed {
+        changes_code: differs(&old_code),
+        old_code_with_new_tests: old_code,
+        new_code_with_old_tests: new_code,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::workspace::{Content, TestSide};
+
+    #[test]
+    fn inline_tests_change_sides_and_helpers_inside_the_code_stay() {
+        let file = |code: &str, test: &str| {
+            let helper = "impl A {\n    #[cfg(test)]\n    fn helper() {}\n}";
+            format!(
+                "fn f() {{ {code} }}\n{helper}\n\n#[cfg(test)]\nmod tests {{\n#[test]\nfn t() {{ {test} }}\n}}\n"
+            )
+        };
+        let cross = |before: String, after: String| {
+            let sides = [before, after].map(|text| Content::of(text.into_bytes()));
+            let parse = |side| Source::parse("a.rs", side, &TestSide::default()).unwrap();
+            cross_sources(&parse(&sides[0]), &parse(&sides[1]))
+        };
+        assert_eq!(cross(file("1", "a"), file("2", "a")), None);
+        let crossed = cross(file("1", "a"), file("2", "b")).unwrap();
+        assert_eq!(crossed.old_code_with_new_tests, file("1", "b"));
+        assert_eq!(crossed.new_code_with_old_tests, file("2", "a"));
+    }
+
+    /// The file, its two sides, and what is in the new code with the old tests.
+    #[test]
+    fn a_manifest_gives_only_its_runner_settings_to_the_test_side() {
+        let package = r#"{"version": "1", "scripts": {"test": "jest", "build": "a"}}"#;
+        let pyproject = "[project]\nversion = '1'\n";
+        for (path, before, after, crossed) in [
+            ("package.json", package, package.replace("\"a\"", "\"b\""), None),
+            ("package.json", package, package.replace("jest", "jest a"), Some((false, "\"jest\""))),
+            ("a/package.json", package, package.replace(['1', 'j'], "2"), Some((true, "\"2\""))),
+            ("package.json", package, "{".into(), None),
+            ("pyproject.toml", pyproject, pyproject.replace('1', "2"), None),
+            (
+                "pyproject.toml",
+                pyproject,
+                format!("{pyproject}[tool.pytest.ini_options]\ntestpaths = ['a']\n"),
+                Some((false, pyproject)),
+            ),
+        ] {
+            let found = cross_manifests(path, before, &after);
+            assert_eq!(found.as_ref().map(|it| it.changes_code), crossed.map(|it| it.0), "{after}");
+            if let (Some(found), Some((_, holds))) = (found, crossed) {
+                let text = found.new_code_with_old_tests;
+                assert!(text.contains(holds) && !text.contains("testpaths"), "{text}");
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Sets a repository up.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::install::{self, Host, Installed};
+use crate::config::{self, Preset};
+use crate::model::{Ctx, Result, Rule, text};
+use crate::sys::files;
+use crate::workspace::Repo;
+use crate::workspace::detect;
+
+/// The result of `alfred init`.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Initialised {
+    /// False when alfred.toml was there already, and was left alone.
+    pub created: bool,
+    pub test_command: Option<String>,
+    pub setup: Option<String>,
+    pub agent: Option<Preset>,
+    pub install: Option<Installed>,
+}
+
+/// What the command line says, in place of being asked.
+#[derive(Default)]
+pub struct Options {
+    pub test: Option<String>,
+    pub agent: Option<Preset>,
+    pub hosts: Vec<Host>,
+    /// Ask nothing.
+    pub yes: bool,
+}
+
+const CLIENTS: [(&str, Option<Preset>); 5] = [
+    ("none", None),
+    ("Claude Code", Some(Preset::Claude)),
+    ("Codex", Some(Preset::Codex)),
+    ("Gemini CLI", Some(Preset::Gemini)),
+    ("opencode", Some(Preset::Opencode)),
+];
+const HOSTS: [(&str, Option<Host>); 4] = [
+    ("none", None),
+    ("Claude Code", Some(Host::Claude)),
+    ("Codex", Some(Host::Codex)),
+    ("Gemini CLI", Some(Host::Gemini)),
+];
+
+/// Writes alfred.toml if there is none, and installs the hooks that are wanted.
+pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
+    let (path, mut hosts) = (repo.root.join(config::FILE), options.hosts.clone());
+    let created = !path.exists();
+    let mut agent = options.agent;
+    if agent.is_none() && created && !options.yes {
+        agent = ctx.choose("Which agent should `alfred dev` run?", &CLIENTS).flatten();
+    }
+    if hosts.is_empty() && !options.yes {
+        hosts.extend(ctx.choose("Install the hooks and the skill for", &HOSTS).flatten());
+    }
+    ctx.check()?;
+    if created {
+        files::write(
+            &path,
+            render(
+                options.test.or_else(|| detect::tests(&repo.root)).as_deref(),
+                detect::setup(&repo.root).as_deref(),
+                agent,
+            ),
+        )?;
+    } else if options.agent.is_some() || options.test.is_some() {
+        ctx.warn("alfred.toml is there already and was left alone: set the agent and the test command in it");
+    }
+    let repo = repo.configured()?;
+    crate::trust::allow_in_hooks(&repo)?;
+    let install = (!hosts.is_empty())
+        .then(|| {
+            install::install(Some(&repo.root), &install::Options { hosts, ..Default::default() })
+        })
+        .transpose()?;
+    Ok(Initialised {
+        created,
+        test_command: repo.config.test.command.clone(),
+        setup: repo.config.dev.setup.clone(),
+        agent: repo.config.agent.preset,
+        install,
+    })
+}
+
+fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> String {
+    let set = |key: &str, value: Option<&str>, example: &str| match value {
+        Some(value) => format!("{key} = {}", toml_edit::Value::from(value)),
+        None => format!("# {key} = \"{example}\""),
+    };
+    let agent = agent.map(|preset| text::wire_name(&preset));
+    let size_limits = Rule::SIZE_LIMITS.map(|rule| format!("{rule} = \"warn\"\n")).concat();
+    format!(
+        "# Every key is optional. `alfred schema config` lists them all.\n\n\
+         [test]\n# The project's whole suite. It runs in every validation.\n{}\n\n\
+         [proof]\n# A feature or a fix needs a test that fails without it. See `alfred explain proves-nothing`.\nrequire = \"change\"\n\n\
+         [agent]\n# Who implements: claude, codex, gemini or opencode. With none, `alfred dev` guides you.\n{}\n\n\
+         [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\
+         [tester]\n# Who writes tests from the plan, without seeing the work.\n# preset = \"codex\"\n\n\
+         [dev]\n# Installs what the tests need in a worktree, which has none of your ignored files.\n{}\n\n\
+         [review.rules]\n# Any rule: \"block\", \"warn\" or \"off\". `alfred explain` lists them.\n{size_limits}",
+        set("command", test, "make test"),
+        set("preset", agent.as_deref(), "claude"),
+        set("setup", setup, "npm ci"),
+    )
+}
