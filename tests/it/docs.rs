@@ -143,8 +143,9 @@ fn modules_import_only_downwards() {
     for (depth, row) in rows.iter().enumerate().skip(1) {
         let above = rows[..depth].concat().join("|");
         for module in row {
-            let search =
-                format!(r"grep -rnE 'crate::(\{{(.*, )?)?({above})\b' '{SOURCE}'/src/{module}*");
+            let search = format!(
+                r"grep -rnE 'crate::(\{{(.*, )?)?({above})\b' '{SOURCE}'/src --include '*.rs' | grep -E '^[^:]*/src/{module}[/.]'"
+            );
             assert_eq!(project.try_sh(&search).exits(1).stdout, "");
         }
     }
