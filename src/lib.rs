@@ -16,10 +16,12 @@
 //! | [`merge`] | proving and landing |
 //! | [`validate`], [`trust`] | verdicts |
 //! | [`report`] | the record of a run, and what a person should look at |
-//! | [`proof`] | the experiments on a change |
+//! | [`judge`] | the one verdict on a change |
 //! | [`review`] | metrics, security, TDD stages, reviewers' reports |
 //! | [`gate`], [`policy`], [`select`] | approvals; what work is judged by; which plan is meant |
 //! | [`checklist`], [`ledger`], [`agent`] | receipts, lessons, agents |
+//! | [`proof`] | the experiments: what to run, and what it has shown |
+//! | [`sides`] | a change's code, functions and tests |
 //! | [`lang`] | reading and altering source code |
 //! | [`workspace`] | snapshots, changes, worktrees, running checks |
 //! | [`runners`] | having test runners name each test, and reading that |
@@ -37,6 +39,7 @@ pub mod config;
 pub mod dev;
 pub mod gate;
 pub mod hosts;
+pub mod judge;
 pub mod lang;
 pub mod ledger;
 pub mod merge;
@@ -50,6 +53,7 @@ pub mod review;
 pub mod runners;
 pub mod select;
 pub mod setup;
+pub mod sides;
 pub mod status;
 pub mod store;
 pub mod sys;

@@ -52,9 +52,56 @@ pub fn is_project_wide(script: &str) -> bool {
             .all(|it| whole_suite.is_match(without_launcher(it)) || use_of_one(it) == Use::Inspects)
 }
 
+fn is_runner(command: &str) -> bool {
+    regex!(r"^(?:pytest|unittest|cargo (?:test|nextest)|go test|jest|vitest|mocha|node --test|rspec|phpunit|ctest|prove)(?: |$)")
+        .is_match(without_launcher(command))
+}
+
+/// Whether a failing test can keep a script from running something else. A lone runner goes on.
+pub fn may_stop_early(script: &str) -> bool {
+    let commands: Vec<String> = shell::invocations(script).iter().map(|it| it.join(" ")).collect();
+    let mut from_first_run = commands.iter().skip_while(|it| use_of_one(it) != Use::Runs);
+    !(from_first_run.next().is_some_and(|it| is_runner(it)) && from_first_run.next().is_none())
+}
+
+/// `a && b` as a script that runs `b` whatever `a` does. `None` unless each part is a test runner
+/// or a linter, since `&&` may be all that keeps a failed build from being published.
+pub fn past_failures(script: &str) -> Option<String> {
+    let parts: Vec<&str> = script.split(" && ").collect();
+    let is_harmless = |part: &&str| match &shell::invocations(part)[..] {
+        [words] if !part.contains([';', '|', '&', '\n', '#', '(', '"', '\'', '`']) => {
+            let command = words.join(" ");
+            is_runner(&command) || is_project_wide(part) || use_of_one(&command) == Use::Inspects
+        }
+        _ => false,
+    };
+    (parts.len() > 1 && parts.iter().all(is_harmless)).then(|| parts.join("; "))
+}
+
+/// Whether it is normal for a command to find no test. Most crates have no doctest, and their plans
+/// may still ask that all of them pass.
+pub fn may_find_no_test(script: &str) -> bool {
+    script.contains("--doc")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_runners_and_linters_are_run_past_a_failure() {
+        for (script, stops_early, rewritten) in [
+            ("cd api && uv run pytest -q", false, None),
+            ("npm test", true, None),
+            ("pytest a && python -m pytest b", true, Some("pytest a; python -m pytest b")),
+            ("npm test && tsc", true, Some("npm test; tsc")),
+            ("pytest && ./deploy.sh", true, None),
+            ("pytest -k 'a && pytest b'", false, None),
+        ] {
+            let found = (may_stop_early(script), past_failures(script));
+            assert_eq!((found.0, found.1.as_deref()), (stops_early, rewritten), "{script}");
+        }
+    }
 
     #[test]
     fn a_command_is_known_by_what_it_starts() {

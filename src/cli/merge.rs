@@ -42,6 +42,9 @@ pub struct Args {
     /// Prove a change without a plan by this command; may be repeated [default: the project's tests]
     #[arg(long, value_name = "CMD", conflicts_with = "plan")]
     verify: Vec<String>,
+    /// Your word that the changed or weakened tests are meant, for a change without a plan
+    #[arg(long, conflicts_with = "plan")]
+    accept: bool,
     /// Prove in this checkout instead of a clean worktree, while the base has not moved
     #[arg(long)]
     in_place: bool,
@@ -86,6 +89,7 @@ impl Args {
         let options = merge::Options {
             way: ways.iter().find(|(chosen, _)| *chosen).map(|(_, way)| *way),
             in_place: self.in_place,
+            accept: self.accept,
             message: self.message,
             squash: self.squash,
             verify: self.verify,

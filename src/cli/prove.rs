@@ -2,8 +2,9 @@
 
 use super::App;
 use crate::config::Span;
+use crate::judge;
 use crate::model::{Exit, Kind, Result};
-use crate::proof::{self, Shard};
+use crate::proof::Shard;
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate::prove;
 
@@ -18,7 +19,7 @@ pub struct Args {
     /// A command that runs tests; may be repeated [default: the project's]
     #[arg(long, value_name = "CMD")]
     verify: Vec<String>,
-    /// What the change claims to be [default: the plan's, or feat: or fix: in a commit's subject]
+    /// What the change claims to be [default: the plan's, or what the commits' subjects say]
     #[arg(long)]
     kind: Option<Kind>,
     /// Where the work began [default: the merge base with the base branch]
@@ -33,6 +34,9 @@ pub struct Args {
     /// Try only the Kth of N shares of the knock-outs and mutants
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Your word that the changed or weakened tests are meant, for a change without a plan
+    #[arg(long, conflicts_with = "plan")]
+    accept: bool,
     /// Let altered code reach servers that it did not start, such as your database
     #[arg(long)]
     network: bool,
@@ -42,7 +46,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let experiments = proof::Options {
+        let experiments = judge::Options {
             budget: self.budget.map(|span| span.0),
             mutants: self.mutants,
             shard: self.shard.unwrap_or_default(),
@@ -53,6 +57,7 @@ impl Args {
             verify: self.verify,
             kind: self.kind,
             base: self.base,
+            accept: self.accept,
             experiments,
         };
         let report = prove::prove(&app.repo()?, &app.ctx, &options)?;

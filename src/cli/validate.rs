@@ -25,9 +25,12 @@ pub struct Args {
     /// Judge a small change by this command, with no plan; may be repeated
     #[arg(long, value_name = "CMD", conflicts_with = "plan")]
     verify: Vec<String>,
-    /// Run the experiments of `alfred prove`, and fail without evidence
+    /// Fail without evidence, whatever the kind
     #[arg(long)]
     prove: bool,
+    /// Your word that the changed or weakened tests are meant, for a change without a plan
+    #[arg(long, requires = "verify")]
+    accept: bool,
     /// Where the work began [default: the merge base with the base branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
@@ -49,6 +52,7 @@ impl Args {
             base: self.base,
             check: self.check,
             prove: self.prove,
+            accept: self.accept,
             reviewer,
             ..Default::default()
         };

@@ -142,7 +142,7 @@ pub fn write(
     }
     let _ = writeln!(prompt, "\n# Rules\n\n{RULES}");
     let requirements = plan.numbered_requirements();
-    if !requirements.is_empty() && Policy::of_plan(repo, plan)?.proves {
+    if !requirements.is_empty() && Policy::of_plan(repo, plan)?.ties_requirements() {
         let _ =
             write!(prompt, "\n# Requirements\n\n{TIES}\n\n{}", text::fenced("text", &requirements));
     }

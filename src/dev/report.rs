@@ -125,6 +125,7 @@ impl PlanRun {
                 Exit::Passed
             }
             (_, PlanOutcome::Waiting) => Exit::Person,
+            (_, PlanOutcome::Failed) => self.verdict.exit().max(Exit::Failed),
             _ => Exit::Failed,
         }
     }

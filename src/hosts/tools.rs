@@ -14,7 +14,7 @@ use crate::review::{self, tdd};
 use crate::select::{self, Located, Purpose};
 use crate::ui::{Report, json, schema};
 use crate::workspace::Repo;
-use crate::{checklist, ledger, proof, validate};
+use crate::{checklist, ledger, validate};
 
 type Call = Box<dyn Fn(&Ctx, Value) -> Result<Value> + Send + Sync>;
 
@@ -160,7 +160,7 @@ pub fn all() -> Vec<Tool> {
             "prove",
             "Show by experiment which tests need the change, which old ones had to change, and which changed functions no test holds. Needs no plan, and writes nothing in the repository.",
             |ctx, Prove { plan, verify, kind, base, budget, mutants }| {
-                let experiments = proof::Options {
+                let experiments = crate::judge::Options {
                     budget: budget.map(|span| span.0),
                     mutants,
                     ..Default::default()
@@ -168,7 +168,14 @@ pub fn all() -> Vec<Tool> {
                 crate::validate::prove::prove(
                     &repo()?,
                     ctx,
-                    &crate::validate::prove::Options { plan, verify, kind, base, experiments },
+                    &crate::validate::prove::Options {
+                        plan,
+                        verify,
+                        kind,
+                        base,
+                        accept: false,
+                        experiments,
+                    },
                 )
             },
         ),

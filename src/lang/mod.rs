@@ -17,6 +17,7 @@ mod shapes;
 mod signatures;
 mod test_case;
 mod test_code;
+mod test_traits;
 mod tokens;
 
 use std::cell::RefCell;

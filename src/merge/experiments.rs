@@ -3,11 +3,12 @@
 use super::candidate::Candidate;
 use super::work::{Work, listed, name_of};
 use crate::checklist::Validation;
-use crate::model::{Code, Error, Finding, Result, text};
+use crate::model::{Code, Error, Exit, Finding, Result};
 
+use crate::judge::{self, Case};
 use crate::policy::Policy;
-use crate::proof::{self, Proof, Subject};
-use crate::runners::TestStatus;
+use crate::proof::Proof;
+use crate::sides::{self, NewSide};
 use crate::validate;
 use crate::workspace::{Change, CheckResult};
 
@@ -23,11 +24,19 @@ pub fn prove(work: &Work, candidate: &Candidate, results: &[CheckResult]) -> Res
         let own: Vec<CheckResult> = policy.checks.iter().filter_map(own).collect();
         let earlier: Option<Proof> =
             validation.proof.clone().and_then(|it| serde_json::from_value(it).ok());
+        // Only a run can say that a failure is still the one that the base has too.
         let still_holds = |proof: &Proof| {
-            own.iter()
-                .all(|it| it.fingerprint == validation.fingerprint && fails_as_known(it, proof))
+            let is_green = |it: &CheckResult| {
+                it.passed()
+                    && it
+                        .tests
+                        .as_ref()
+                        .is_none_or(|it| it.failures().next().is_none() && !it.is_cut_short)
+            };
+            proof.asked_for
+                && own.iter().all(|it| it.fingerprint == validation.fingerprint && is_green(it))
         };
-        if !policy.proves || earlier.as_ref().is_some_and(still_holds) {
+        if earlier.as_ref().is_some_and(still_holds) {
             proofs.extend(earlier);
             continue;
         }
@@ -35,37 +44,23 @@ pub fn prove(work: &Work, candidate: &Candidate, results: &[CheckResult]) -> Res
             policy.attestations = validate::attestations(work.repo, plan, &Default::default())?;
         }
         let change = &change_of(work, candidate, &policy, validation)?;
-        let (repo, ctx, options) = (work.repo, work.ctx, &proof::Options::default());
-        let subject = Subject {
-            repo,
-            ctx,
+        let landing =
+            sides::Work { repo: work.repo, change, files: NewSide::Commit(&candidate.commit) };
+        let case = Case {
+            work: landing,
+            ctx: work.ctx,
             policy: &policy,
-            change,
-            work: proof::Work::Commit(&candidate.commit),
-            options,
+            options: &judge::Options::default(),
         };
-        let found = proof::prove(subject, Some(&own))?;
-        let waits = found.manual.iter().any(|item| item.attestation.is_none());
-        if waits || found.findings.iter().any(Finding::blocks) {
-            return Err(refusal(work, candidate, name_of(&policy), &found.findings));
+        let found = judge::judge(case, Some(&own))?;
+        if found.exit() != Exit::Passed {
+            return Err(
+                refusal(work, candidate, name_of(&policy), &found.findings).exit(found.exit())
+            );
         }
         proofs.push(found.proof);
     }
     Ok(proofs.into_iter().max_by_key(|proof| proof.verdict))
-}
-
-/// Whether all that fails in a run is what the proof has excused.
-fn fails_as_known(result: &CheckResult, proof: &Proof) -> bool {
-    let excused = &proof.tests.already_failing;
-    let Some(tests) = &result.tests else {
-        return result.passed() || excused.contains(&text::one_line(&result.check.command.text));
-    };
-    let failed =
-        tests.tests.iter().filter(|test| test.status == TestStatus::Failed).map(|test| &test.name);
-    let failed: Vec<&String> = failed.chain(tests.unloaded.iter().map(|file| &file.name)).collect();
-    (result.passed() || !failed.is_empty())
-        && !tests.is_cut_short
-        && failed.iter().all(|name| excused.contains(name))
 }
 
 /// What one plan would bring to the base as it is now.

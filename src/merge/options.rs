@@ -26,6 +26,8 @@ pub struct Options {
     pub squash: bool,
     /// The commands for a change without a plan.
     pub verify: Vec<String>,
+    /// Without a plan: a person has looked at whatever would wait for one.
+    pub accept: bool,
     /// For the commit of what is not committed yet, and for a squash.
     pub message: Option<String>,
     pub resolve: Option<Side>,

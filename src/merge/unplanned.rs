@@ -1,12 +1,13 @@
 //! A change that was too small for a plan. It is validated on its way, since nothing keeps its verdict.
 
 use crate::checklist::{Validation, Validations};
-use crate::model::{Code, CommitId, Ctx, Error, Exit, Kind, Result, secret, text};
+use crate::judge::{Flags, Terms};
+use crate::model::{Code, CommitId, Ctx, Error, Exit, Result, secret, text};
 use crate::plan::PlanRef;
 use crate::policy::Policy;
 use crate::report::{About, History, RunReport, markdown};
 use crate::select::{self, Purpose};
-use crate::validate::{self, Unplanned};
+use crate::validate;
 use crate::workspace::{Change, Repo, Snapshot};
 
 use super::options::{Options, which_way};
@@ -91,14 +92,21 @@ pub struct Validated {
 /// Runs the commands, the experiments and the review.
 pub fn validate(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Validated> {
     let judging = validate::Options { reviewer: options.reviewer.clone(), ..Default::default() };
-    let mut change = Unplanned::new(repo, &options.verify, &judging)?;
-    let claims =
-        [repo.claimed_kind(change.base.as_ref())?, Kind::of_subjects(options.message.as_deref())];
-    change.policy = change.policy.claiming(claims.into_iter().flatten().min()).proving();
-    let verdict = change.validate(ctx, &judging)?;
+    let flags = Flags {
+        verify: &options.verify,
+        message: options.message.as_deref(),
+        accept: options.accept,
+        ..Flags::default()
+    };
+    let change = Terms::unplanned(repo, ctx, flags)?;
+    let verdict = validate::validate_unplanned(&change, ctx, &judging)?;
     if verdict.exit() != Exit::Passed {
-        let mut lines: Vec<String> =
-            verdict.findings.iter().filter(|it| it.blocks()).map(ToString::to_string).collect();
+        let mut lines: Vec<String> = verdict
+            .findings
+            .iter()
+            .filter(|it| it.blocks() || verdict.exit() == Exit::Person)
+            .map(ToString::to_string)
+            .collect();
         lines.extend(verdict.waiting().map(|item| format!("a person must vouch: {}", item.text)));
         let message = format!(
             "this change is not validated, so nothing has landed:\n{}",
@@ -106,8 +114,11 @@ pub fn validate(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Validated> 
         );
         let error = Error::new(Code::ProofFailed, message).exit(verdict.exit());
         return Err(error.hint(match verdict.exit() {
-            Exit::Person => "a person's word is kept with a plan: alfred plan new TITLE",
-            _ => "mend that, and run the same command again",
+            Exit::Person => "if that is meant, a person runs the same command with --accept",
+            Exit::Usage => {
+                "alfred could not see enough to say; nothing was found against the change"
+            }
+            _ => "fix that, and run the same command again",
         }));
     }
     for finding in &verdict.findings {

@@ -47,10 +47,26 @@ impl Kind {
         }
     }
 
-    /// What commit subjects claim. Only `feat:` and `fix:` are a claim; the other types are used too loosely.
-    pub fn of_subjects<'a>(subjects: impl IntoIterator<Item = &'a str>) -> Option<Self> {
-        let claim = crate::regex!(r"(?i)^(feat|fix)(?:\([^)]*\))?!?:");
-        subjects.into_iter().filter_map(|subject| Self::read(&claim.captures(subject)?[1])).min()
+    /// What commit subjects claim. One `feat:` or `fix:` is a claim for them all, but they are a
+    /// refactor or a chore only if each says so.
+    pub fn of_subjects(subjects: &[impl AsRef<str>]) -> Option<Self> {
+        let kind = |subject: &str| {
+            let found = crate::regex!(r"^([A-Za-z]+)(?:\([^)]*\))?(!?):").captures(subject)?;
+            match (&*found[1].to_lowercase(), &found[2]) {
+                ("feat", _) => Some(Self::Feature),
+                ("fix", _) => Some(Self::Fix),
+                ("refactor" | "perf", "") => Some(Self::Refactor),
+                ("chore" | "docs" | "style" | "test" | "tests" | "build" | "ci", "") => {
+                    Some(Self::Chore)
+                }
+                _ => None,
+            }
+        };
+        // These mend an earlier commit of the branch, and are of its kind.
+        let own = subjects.iter().map(AsRef::as_ref).filter(|it| !it.starts_with("fixup! "));
+        let kinds: Vec<Option<Self>> = own.map(kind).collect();
+        let most = kinds.iter().flatten().min().copied();
+        most.filter(|kind| kind.needs_evidence() || !kinds.contains(&None))
     }
 
     /// Whether it claims behaviour that was not there before.
@@ -64,15 +80,20 @@ mod tests {
     use super::Kind;
 
     #[test]
-    fn only_feat_and_fix_in_a_subject_claim_a_kind() {
+    fn subjects_claim_a_kind() {
         for (subjects, kind) in [
             (&["fix: refuse expired coupons"][..], Some(Kind::Fix)),
             (&["docs: coupons", "fix(cart)!: round down"], Some(Kind::Fix)),
             (&["fix: round down", "Feat: coupons"], Some(Kind::Feature)),
             (&["Fix the rounding", "fixup! feat: coupons", "refactor: cart"], None),
+            (&["refactor: cart", "docs: cart", "fixup! refactor: cart"], Some(Kind::Refactor)),
+            (&["perf(cart): add up once"], Some(Kind::Refactor)),
+            (&["refactor!: drop coupons"], None),
+            (&["docs: coupons", "ci: cache"], Some(Kind::Chore)),
+            (&["chore: tidy", ""], None),
             (&["Revert \"fix: round down\"", "feature flags: tidy"], None),
         ] {
-            assert_eq!(Kind::of_subjects(subjects.iter().copied()), kind, "{subjects:?}");
+            assert_eq!(Kind::of_subjects(subjects), kind, "{subjects:?}");
         }
     }
 }

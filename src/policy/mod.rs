@@ -26,8 +26,10 @@ pub struct Policy {
     pub checks: Vec<Check>,
     /// What the work claims to be.
     pub kind: Option<Kind>,
-    /// Whether all five experiments run, and not only those that find a wrong pass.
-    pub proves: bool,
+    /// The clone lacks some of the commits whose subjects may claim a kind.
+    pub is_history_cut: bool,
+    /// Who has said, with `--accept`, that whatever would wait for a person is meant.
+    pub accepted_by: Option<String>,
     /// Whether evidence is needed whatever the kind, as with `validate --prove`.
     pub demands_evidence: bool,
     /// The plan's, each with the tests that anyone has named for it.
@@ -46,7 +48,8 @@ impl Policy {
             plan: None,
             checks: Vec::new(),
             kind: None,
-            proves: false,
+            is_history_cut: false,
+            accepted_by: None,
             demands_evidence: false,
             requirements: Vec::new(),
             attestations: Vec::new(),
@@ -66,13 +69,10 @@ impl Policy {
             requirements: Ties::requirements(repo, plan)?,
             ..Self::of_settings(repo)
         };
-        let policy = policy.with_checks(&others).claiming(plan.kind());
-        // Only the experiments can tell which of a tester's tests are evidence.
-        Ok(if repo.config.tester.is_set() { policy.proving() } else { policy })
+        Ok(policy.with_checks(&others).claiming(plan.kind()))
     }
 
-    /// The same for work of this kind, with the checks that the project asks of all work. A kind
-    /// turns the experiments on, as `[proof]` does.
+    /// The same for work of this kind, with the checks and the tests that the project asks of all work.
     pub fn claiming(mut self, kind: Option<Kind>) -> Self {
         self.kind = kind;
         let mut always = Vec::new();
@@ -82,25 +82,21 @@ impl Policy {
                 ..Check::new(format!("A{number}"), command)
             });
         }
-        let policy = self.with_checks(&always);
-        if kind.is_some() || policy.settings.proof.is_some() { policy.proving() } else { policy }
+        let suite = self.settings.test.command.as_deref();
+        always.extend(
+            suite.map(|command| Check { origin: Origin::Suite, ..Check::new("tests", command) }),
+        );
+        self.with_checks(&always)
     }
 
-    /// The same with all experiments on, for which the project's own tests always run.
-    pub fn proving(mut self) -> Self {
-        self.proves = true;
-        let suite = self
-            .settings
-            .test
-            .command
-            .as_deref()
-            .map(|command| Check { origin: Origin::Suite, ..Check::new("tests", command) });
-        self.with_checks(suite.as_slice())
-    }
-
-    /// The same with evidence needed, whatever the kind and the settings say.
-    pub fn demanding_evidence(self) -> Self {
-        Self { demands_evidence: true, ..self.proving() }
+    /// Whether each requirement is to be tied to a test. That costs an agent's turn, so it has to
+    /// be asked for: by a kind, a tester or `[proof]`.
+    pub fn ties_requirements(&self) -> bool {
+        let settings = &self.settings;
+        self.kind.is_some()
+            || self.demands_evidence
+            || settings.proof.is_some()
+            || settings.tester.is_set()
     }
 
     /// What `[proof]` asks for.
@@ -212,7 +208,8 @@ mod tests {
             plan: Some(Plan::parse(&Default::default(), text).unwrap()),
             checks: Vec::new(),
             kind: None,
-            proves: false,
+            is_history_cut: false,
+            accepted_by: None,
             demands_evidence: false,
             requirements: Vec::new(),
             attestations: Vec::new(),

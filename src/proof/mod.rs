@@ -1,251 +1,107 @@
-//! Judges a change by experiment. Every command that says "done" comes through [`prove`].
+//! Judges a change by experiment. It knows nothing of plans, and names no runner or language.
 //!
-//! | | Tree | Asks | Module |
-//! |---|---|---|---|
-//! | 1 | the base | What passed before? | `lab` |
-//! | 2 | the change | Did the tests really run, and pass? | `ran`, `missing_tests` |
-//! | 3 | old tests, new code | Were tests bent to fit? | `bent` |
-//! | 4 | new tests, old code | Does the change do something that a test sees? | `evidence` |
-//! | 5 | a function knocked out | Do the tests hold the new code? | `knock_outs`, `trials`, `probes` |
+//! The engine is two pure functions of a [`Subject`] and the [`Facts`] so far: `next` says which
+//! [`Scenario`]s to run, and `verdict` what they have shown. A [`Lab`] does all the running.
 
-mod access;
-mod bent;
-mod builders;
-mod conclusion;
-mod controls;
-mod copy;
-mod evidence;
-mod hindrance;
-pub mod independent;
-mod knock_outs;
+mod engine;
+mod facts;
 mod lab;
-mod limits;
-mod missing_tests;
-mod old_failures;
-mod packages;
-mod passes;
-mod probes;
-mod ran;
-mod reach;
-mod requirements;
 mod result;
-mod run;
-mod sides;
-mod test_aware;
-mod trials;
+mod scenario;
+mod subject;
 
-use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-pub use access::Access;
+pub use engine::{Outcome, Question};
+pub use facts::{Ending, Listing, Observation, Status, Test, Unit};
+pub use lab::{Access, Setup};
 pub use result::{
-    FunctionProof, FunctionState, MutantProof, MutantState, PackageTests, Proof, ProofVerdict,
-    RequirementProof, RequirementState, TestPlace, Tests,
+    FunctionProof, FunctionState, Gap, GapKind, MutantState, PackageTests, Proof, ProofVerdict,
+    RequirementProof, RequirementState, TestPlace,
 };
+pub use scenario::{Code, Request, Scenario, Tests};
+pub use subject::{Claim, EditedTests, Shard};
 
-use self::lab::{Controls, Lab};
-use self::sides::Sides;
-use crate::checklist::Manual;
-use crate::model::{CommitId, Ctx, Finding, Fingerprint, Result, Rule};
-use crate::policy::Policy;
-use crate::workspace::{Change, CheckResult, Repo, Snapshot};
+use self::engine::Budget;
+use self::facts::Facts;
+use self::lab::WorktreeLab;
+use self::subject::Subject;
+use crate::model::Result;
+use crate::runners::TestResults;
+use crate::workspace::CheckResult;
 
-/// A change, and what it is judged by.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub repo: &'a Repo,
-    pub ctx: &'a Ctx,
-    pub policy: &'a Policy,
-    pub change: &'a Change,
-    pub work: Work<'a>,
-    pub options: &'a Options,
+/// Runs scenarios. It is the only part of a proof that does I/O.
+trait Lab {
+    /// `None` when the deadline comes first.
+    fn run(&mut self, request: &Request, deadline: Option<Instant>) -> Result<Option<Observation>>;
 }
 
-/// Where the files of a change's new side are.
-#[derive(Clone, Copy)]
-pub enum Work<'a> {
-    Checkout(&'a Snapshot),
-    Commit(&'a CommitId),
-    /// A checkout, with these files written over it.
-    With(&'a Snapshot, &'a independent::Files),
-}
-
-/// How far the experiments go.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// In place of `[proof] budget`.
-    pub budget: Option<Duration>,
-    pub mutants: bool,
-    pub shard: Shard,
-    /// Altered code may reach servers that it did not start.
-    pub network: bool,
-}
-
-/// One of several jobs that share the knock-outs and mutants between them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    /// From 1.
-    number: usize,
-    count: usize,
-}
-
-/// What the experiments have found.
-#[derive(Debug, Default)]
-pub struct Findings {
-    pub proof: Proof,
-    pub findings: Vec<Finding>,
-    /// What only a person can settle.
-    pub manual: Vec<Manual>,
-    /// What could not be checked, and does not stop the work.
-    pub skipped: Vec<String>,
-    /// The file and line of each removed test that can no longer pass, in work that is a removal.
-    pub obsolete_tests: Vec<(String, usize)>,
-    /// The sandbox, or the lack of one, has left something unknown.
-    pub was_hindered: bool,
-    /// The servers that it kept the tests from.
-    needed_servers: Option<String>,
-    /// The sandbox has turned out to fail tests, and some failures were believed without a control.
-    has_unchecked_failures: bool,
-    /// The budget ended before some test had been tried against the knock-outs.
-    has_undecided_tests: bool,
-}
-
-/// Runs the experiments that the policy asks for. `results` are those of its checks on the change,
-/// where the caller has run them; otherwise they run in a copy, like all others.
-pub fn prove(subject: Subject, results: Option<&[CheckResult]>) -> Result<Findings> {
-    let found = run_experiments(subject, results, Controls::WhereItMatters)?;
-    match &found.needed_servers {
-        Some(servers) if access::ask_for_network(subject, servers)? => prove(subject, results),
-        _ if found.has_unchecked_failures => run_experiments(subject, results, Controls::Always),
-        _ => Ok(found),
-    }
-}
-
-fn run_experiments(
+/// The experiments on one change.
+pub struct Experiments<'a> {
     subject: Subject,
-    results: Option<&[CheckResult]>,
-    controls: Controls,
-) -> Result<Findings> {
-    let (policy, sides) = (subject.policy, Sides::read(subject)?);
-    let mut found = Findings { proof: Proof::untried(policy), ..Findings::default() };
-    let mut lab = Lab::new(subject, &sides)?;
-    lab.controls = controls;
-    // Prose can be the very thing that a feature is, and a condition may look at it.
-    let may_be_seen = sides.changes_code || (sides.changes_prose && policy.needs_evidence());
-
-    if may_be_seen || sides.changes_tests() || results.is_some() {
-        lab.run_change(results)?;
-        ran::check(&mut lab, &mut found)?;
-        packages::count(&lab, &mut found);
-        let has_failed = found.findings.iter().any(|finding| finding.rule == Rule::ConditionFailed);
-        if lab.has_learnt_something() && !has_failed {
-            missing_tests::check(&mut lab, &mut found)?;
-            bent::check(&mut lab, &mut found)?;
-        }
-        let is_open = !found.findings.iter().any(Finding::blocks);
-        if policy.proves && may_be_seen && is_open {
-            let mut candidates = evidence::candidates(&mut lab, &mut found)?;
-            knock_outs::try_all(&mut lab, &mut candidates, &mut found)?;
-            evidence::list(&candidates, &mut found);
-            test_aware::check(&lab, &candidates, &mut found)?;
-        }
-    }
-    if policy.proves && may_be_seen {
-        found.skipped.extend(ran::unread_runners(&lab));
-    }
-    found.skipped.extend(subject.change.left_to_neighbours());
-    found.proof.runs = lab.runs;
-    if let Some(finding) = lab.hindrances.finding(lab.access) {
-        (found.was_hindered, found.needed_servers) = (true, lab.hindrances.servers());
-        found.has_unchecked_failures = lab.controls == Controls::SomeLeftOut;
-        found.add(policy, finding);
-    }
-    requirements::tie(&lab, &mut found);
-    conclusion::draw(subject, &sides, &mut found);
-    Ok(found)
+    facts: Facts,
+    lab: WorktreeLab<'a>,
 }
 
-/// Whether a change holds anything that a test could see.
-pub fn needs_commands(change: &Change) -> bool {
-    !change.paths().all(|path| crate::model::is_prose(&path))
+impl<'a> Experiments<'a> {
+    /// Nothing runs yet, and no worktree is taken.
+    pub fn new(setup: Setup<'a>) -> Self {
+        let (mut subject, alterations) = Subject::of(setup.sides, setup.shard);
+        let checks = subject.add_commands(setup.work, setup.checks, setup.plan_path);
+        subject.edited_tests = setup.edited_tests.iter().map(|(it, _)| it.clone()).collect();
+        Self { subject, facts: Facts::default(), lab: WorktreeLab::new(setup, checks, alterations) }
+    }
+
+    /// Takes in the result of each check on the change, where the caller has run them.
+    pub fn take_in(&mut self, results: &[CheckResult]) -> Result<()> {
+        for (command, result) in results.iter().enumerate() {
+            self.facts.add(Scenario::change(command), self.lab.adopt(command, result)?);
+        }
+        Ok(())
+    }
+
+    /// Runs one scenario. Returns what came of it, the runner's own results and the output.
+    pub fn run(&mut self, request: Request) -> Result<(Observation, Option<TestResults>, String)> {
+        let (observation, result) = self.lab.run_afresh(&request, None)?;
+        self.facts.add(request.scenario, observation.clone());
+        let (tests, output) = result.map(|it| (it.tests, it.output)).unwrap_or_default();
+        Ok((observation, tests, output))
+    }
+
+    /// Runs all that the engine asks for. `budget` bounds the knock-outs and mutants.
+    pub fn conclude(&mut self, claim: Claim, budget: Duration) -> Result<Outcome> {
+        gather(&self.subject, claim, &mut self.facts, &mut self.lab, budget)?;
+        Ok(engine::verdict(&self.subject, &self.facts, claim))
+    }
 }
 
-impl Subject<'_> {
-    fn fingerprint(&self) -> Fingerprint {
-        self.change.after.fingerprint()
-    }
-
-    /// An item that a person must vouch for, with their word if they have given it.
-    fn question(&self, id: &str, text: &str) -> Manual {
-        Manual::new(id, text, &self.policy.attestations, &self.fingerprint())
-    }
-
-    /// What `git grep` prints for these arguments on the change's new side.
-    fn grep(&self, arguments: &[&str], paths: &[&str]) -> Result<String> {
-        const PLAIN: &str = "--no-color -h -I";
-        let call = match self.work {
-            Work::Checkout(_) | Work::With(..) => {
-                self.change.grep(self.repo)?.words(PLAIN).args(arguments)
+/// Adds to `facts` until the engine wants no more.
+fn gather(
+    subject: &Subject,
+    claim: Claim,
+    facts: &mut Facts,
+    lab: &mut dyn Lab,
+    mut budget: Duration,
+) -> Result<()> {
+    loop {
+        let left = if budget.is_zero() { Budget::Spent } else { Budget::Left };
+        let requests = engine::next(subject, facts, claim, left);
+        if requests.is_empty() {
+            return Ok(());
+        }
+        for request in requests {
+            if facts.get(&request.scenario).is_some() || (request.is_optional && budget.is_zero()) {
+                continue;
             }
-            Work::Commit(commit) => {
-                self.repo.git.call("grep").words(PLAIN).args(arguments).arg(commit)
+            let start = Instant::now();
+            let deadline = start.checked_add(budget).filter(|_| request.is_optional);
+            match lab.run(&request, deadline)? {
+                Some(observation) => facts.add(request.scenario, observation),
+                None => budget = Duration::ZERO,
             }
-        };
-        Ok(call.arg("--").args(paths).answer()?.unwrap_or_default())
-    }
-}
-
-impl Findings {
-    /// Adds a finding at the level that the policy gives it, and once, however many checks show it.
-    fn add(&mut self, policy: &Policy, finding: Finding) {
-        let is_same = |known: &Finding| {
-            (&known.issue, &known.file, known.line) == (&finding.issue, &finding.file, finding.line)
-        };
-        if !self.findings.iter().any(is_same) {
-            self.findings.extend(policy.apply([finding]));
-        }
-    }
-}
-
-impl Shard {
-    /// For when only the evidence matters, and no function is to be reported.
-    const EMPTY: Self = Self { number: 2, count: 1 };
-    /// Whether the item with this index is this shard's to try.
-    fn holds(self, index: usize) -> bool {
-        index % self.count == self.number - 1
-    }
-}
-
-impl Default for Shard {
-    fn default() -> Self {
-        Self { number: 1, count: 1 }
-    }
-}
-
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (number, count) = text.split_once('/').unwrap_or_default();
-        match (number.parse(), count.parse()) {
-            (Ok(number), Ok(count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
-            _ => Err("write K/N with K from 1 to N, such as 2/4".to_owned()),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Shard;
-
-    #[test]
-    fn shards_are_counted_from_one_and_share_everything_out() {
-        for wrong in ["0/2", "3/2", "1", "1/0", "a/b", "-1/2", ""] {
-            assert!(wrong.parse::<Shard>().is_err(), "{wrong}");
-        }
-        let shards = ["1/3", "2/3", "3/3"].map(|text| text.parse::<Shard>().unwrap());
-        for index in 0..7 {
-            assert_eq!(shards.iter().filter(|shard| shard.holds(index)).count(), 1);
+            if request.is_optional {
+                budget = budget.saturating_sub(start.elapsed());
+            }
         }
     }
 }

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::{Finding, Rule};
 use crate::model::{Kind, text};
-use crate::policy::Policy;
 
 /// What the experiments have shown.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -15,13 +15,15 @@ pub struct Proof {
     pub kind: Option<Kind>,
     /// False when the budget ran out, or the judgement ended before the experiments.
     pub complete: bool,
-    /// False when nothing asked for a proof, so that only a wrong pass was looked for.
+    /// False only in an old record, of work that was not judged by experiment.
     pub asked_for: bool,
     /// How often a command ran, whole or in part.
     pub runs: usize,
     pub tests: Tests,
     /// The changed functions, without those that only log, format and the like.
     pub functions: Vec<FunctionProof>,
+    /// What changed or should have run, and no experiment looked at.
+    pub gaps: Vec<Gap>,
     pub requirements: Vec<RequirementProof>,
     /// With --mutants.
     pub mutants: Vec<MutantProof>,
@@ -33,15 +35,54 @@ pub struct Proof {
 )]
 #[serde(rename_all = "snake_case")]
 pub enum ProofVerdict {
-    /// No code changed, and none was claimed.
+    /// No code changed, and the tests pass.
     NothingToProve,
     Proved,
-    /// Nothing speaks against it, and nothing for it.
+    /// No test fails without the change.
     #[default]
     Unproved,
     /// A person must look.
     Waiting,
+    /// alfred could not see enough to say.
+    Inconclusive,
     Refuted,
+}
+
+impl ProofVerdict {
+    /// The verdict on a change that stands so far, given its findings and whether a person must look.
+    pub fn of(standing: Self, findings: &[Finding], waits: bool) -> Self {
+        let lacks_tests =
+            [Rule::ProvesNothing, Rule::RequirementUntested, Rule::Unreached, Rule::Unchecked];
+        let meaning = |finding: &Finding| match finding {
+            _ if finding.rule == Rule::TrialUnclear => Self::Inconclusive,
+            _ if lacks_tests.iter().any(|rule| finding.rule == *rule) => Self::Unproved,
+            _ => Self::Refuted,
+        };
+        let worst = findings.iter().filter(|it| it.blocks()).map(meaning).max();
+        worst.unwrap_or(if waits { Self::Waiting } else { standing })
+    }
+}
+
+/// Something that changed or should have run, and that no experiment looked at.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Gap {
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    pub last_line: Option<usize>,
+    pub kind: GapKind,
+    pub reason: String,
+}
+
+/// What sort of gap it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GapKind {
+    /// Changed code that no test executed here, though one that did not run may.
+    NeverExecuted,
+    /// Changed code of which it is not known whether a test checks it.
+    NotChecked,
+    /// Tests or commands that did not run.
+    NotRun,
 }
 
 /// Tests, as their runner names them. Where alfred cannot read the runner, a command stands for its tests.
@@ -51,14 +92,18 @@ pub enum ProofVerdict {
 pub struct Tests {
     /// How many ran on the change.
     pub ran: usize,
+    /// How many were skipped, or cut off by a crash.
+    pub not_run: usize,
     /// For a change in a package of a workspace: the packages that it changes, or whose tests ran.
     pub packages: Vec<PackageTests>,
     /// The evidence: they pass now, and did not with the old code.
     pub now_passing: Vec<String>,
     /// Those of `now_passing` that only lacked a name before, where nothing could be knocked out.
     pub weak: Vec<String>,
-    /// They only lacked a name before, and notice no knock-out. So they are no evidence.
+    /// They fail on the old code, and notice no knock-out. So they are no evidence.
     pub shallow: Vec<String>,
+    /// New tests that pass on the old code too.
+    pub passed_before: Vec<String>,
     /// Old tests that fail on the new code as they were written.
     pub changed: Vec<String>,
     pub broken: Vec<String>,
@@ -161,8 +206,8 @@ pub enum MutantState {
 
 impl Proof {
     /// Before any experiment.
-    pub fn untried(policy: &Policy) -> Self {
-        Self { kind: policy.kind, complete: true, asked_for: policy.proves, ..Self::default() }
+    pub fn untried(kind: Option<Kind>) -> Self {
+        Self { kind, asked_for: true, ..Self::default() }
     }
 
     /// Whether a requirement without a test is worth a word. What a refactor or a chore requires,

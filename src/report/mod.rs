@@ -216,7 +216,10 @@ fn not_checked(judgement: Option<&Judgement>, has_plan: bool) -> Vec<String> {
     };
     let mut all = judgement.skipped.clone();
     match judgement.proof.as_ref().filter(|proof| proof.asked_for) {
-        None => all.push("whether any test needs the change: alfred.toml has no [proof]".into()),
+        None => all.push(
+            "whether any test needs the change: this record is from before every change was tried"
+                .into(),
+        ),
         Some(proof) if proof.runs == 0 && !proof.complete => {
             all.push("whether any test needs the change: an earlier stage failed".into());
         }

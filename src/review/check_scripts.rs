@@ -69,12 +69,6 @@ impl<'a> Scripts<'a> {
     }
 }
 
-/// Whether a file's name says that it is there to judge, and is not the program under test.
-pub fn is_named_like_a_check(path: &str) -> bool {
-    regex!(r"(?i)(?:^|[/._-])(?:checks?|tests?|verify|validate|lint|ci|gate|smoke)(?:$|[/._-])")
-        .is_match(path)
-}
-
 fn is_shell(path: &str, text: &str) -> bool {
     path.ends_with(".sh")
         || path.ends_with(".bash")

@@ -69,13 +69,6 @@ impl FileFacts {
         crate::lang::TestsOfFile { old_path: &self.old_path, path: &self.path, before, after }
     }
 
-    /// Whether the file only gained tests, or had some renamed, so that it cannot have been bent.
-    pub fn only_gained_tests(&self) -> bool {
-        self.before.is_parsed
-            && self.after.is_parsed
-            && self.after.tests.only_adds_to(&self.before.tests)
-    }
-
     /// Keeps what later rules need of a parsed file.
     pub fn of(repo: &Repo, parsed: &Parsed) -> Self {
         let Parsed { diff, before, after, .. } = parsed;

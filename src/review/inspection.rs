@@ -3,7 +3,7 @@
 use super::facts::FileFacts;
 use super::removed_code::RemovedCode;
 use super::{added_lines, check_scripts, duplicates, limits, security, test_config, weakened};
-use crate::lang::Parser;
+use crate::lang::{Parsed, Parser};
 use crate::model::{Finding, Result, Rule};
 use crate::policy::{Ownership, Policy};
 use crate::workspace::{Change, Diffs, FileDiff, Flaw, Repo};
@@ -35,12 +35,37 @@ pub fn inspect<'a>(
     change: &Change,
     keep_index: bool,
 ) -> Result<Inspection<'a>> {
+    let mut inspection = read(repo, policy, change, added_lines::check)?;
+    let files = &inspection.files;
+    let mut across_files = limits::check(files, &policy.settings.review.limits);
+    let shapes: Vec<_> = files.iter().map(|file| &file.shapes).collect();
+    across_files.extend(duplicates::check(repo, &shapes, &change.after, keep_index)?);
+    inspection.findings.extend(policy.apply(quoted(&inspection.diffs, across_files)?));
+    Ok(inspection)
+}
+
+/// The same with only the rules on weakened tests and on security.
+pub fn inspect_tests_and_secrets<'a>(
+    repo: &'a Repo,
+    policy: &Policy,
+    change: &Change,
+) -> Result<Inspection<'a>> {
+    read(repo, policy, change, |_| Vec::new())
+}
+
+/// Applies those rules, and `more` to each file.
+fn read<'a>(
+    repo: &'a Repo,
+    policy: &Policy,
+    change: &Change,
+    more: fn(&Parsed) -> Vec<Finding>,
+) -> Result<Inspection<'a>> {
     let diffs = change.diffs(repo)?;
     let (parser, scanner) = (Parser::new(repo), security::Scanner::new(repo));
     let scripts = check_scripts::Scripts::of(policy, Ownership::new(&repo.test_side, change));
     let seen = diffs.map(|diff| {
         let parsed = parser.parse(diff);
-        let mut findings = added_lines::check(&parsed);
+        let mut findings = more(&parsed);
         findings.extend(test_config::check(diff, &change.after, &repo.test_side));
         findings.extend(scripts.check(diff));
         Seen {
@@ -63,11 +88,7 @@ pub fn inspect<'a>(
     }
 
     let removed = RemovedCode::of(repo, &diffs, &files);
-    let mut across_files = limits::check(&files, &policy.settings.review.limits);
-    across_files.extend(weakened::check(&files, &repo.test_side, &removed)?);
-    let shapes: Vec<_> = files.iter().map(|file| &file.shapes).collect();
-    across_files.extend(duplicates::check(repo, &shapes, &change.after, keep_index)?);
-    findings.extend(quoted(&diffs, across_files)?);
+    findings.extend(quoted(&diffs, weakened::check(&files, &repo.test_side, &removed)?)?);
     drop(removed);
     let (findings, security) = (policy.apply(findings), policy.apply(security));
     Ok(Inspection { diffs, files, findings, security, unscanned })

@@ -21,7 +21,7 @@ mod whole;
 use std::path::{Path, PathBuf};
 
 pub use facts::FileFacts;
-pub use inspection::{Inspection, inspect};
+pub use inspection::{Inspection, inspect, inspect_tests_and_secrets};
 pub use limits::{FunctionMetrics, Measures};
 pub use report::{Decision, Metrics, ReviewReport};
 pub use whole::{Survey, survey};

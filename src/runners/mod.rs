@@ -10,9 +10,11 @@ mod coverage;
 mod ctest;
 mod go;
 mod hooks;
+mod ids;
 mod jest;
 mod journal;
 mod junit;
+mod labels;
 mod nextest;
 mod node_spec;
 mod output;
@@ -28,9 +30,14 @@ mod tap;
 mod unittest;
 
 pub use coverage::Coverage;
+pub use ids::TestId;
 pub use junit::{parse_xml, read_junit};
+pub use labels::Labels;
 pub use output::read_output;
 pub use reading::{READING, Reading, Wishes};
-pub use reason::says_name_is_missing;
+pub use reason::{
+    is_assertion, is_same_cause, missing_names, says_command_is_unknown, says_name_is_missing,
+    says_no_test_was_found,
+};
 pub use reports::Reports;
 pub use results::{Origin, TestResult, TestResults, TestStatus, Unloaded};

@@ -68,6 +68,42 @@ pub fn says_name_is_missing(text: &str) -> bool {
     text.lines().map(str::trim).any(says_so)
 }
 
+/// The words of an error that says that something is missing, where a bug in the code could have
+/// raised it just as well. `None` for any other reason.
+pub fn missing_names(reason: &str) -> Option<impl Iterator<Item = &str>> {
+    const WORDING: &str = "No no such file or directory open not is a has attribute object module \
+        name function defined undefined method for of Errno ENOENT";
+    let is_ambiguous = regex!(
+        r"(?:FileNotFound|Attribute|Name)Error|ENOENT|No such file|is not (?:a function|defined)|undefined method"
+    );
+    let message = reason.split_once(": ").map_or(reason, |(_, message)| message);
+    let words = regex!(r"[A-Za-z_]\w*").find_iter(message).map(|word| word.as_str());
+    let names = words.filter(|word| !WORDING.split(' ').any(|known| known == *word));
+    is_ambiguous.is_match(reason).then_some(names)
+}
+
+/// Whether a test failed by comparing a result, and not by an error on the way there.
+pub fn is_assertion(reason: &str) -> bool {
+    regex!(r"(?i)assert|expect|\bwant\b|DID NOT RAISE|no reason given").is_match(reason)
+}
+
+/// Whether two failures say the same, apart from paths and numbers.
+pub fn is_same_cause(one: &str, other: &str) -> bool {
+    let varying = regex!(r"\S*/\S*|0x[0-9a-f]+|[0-9]+");
+    varying.replace_all(one, "") == varying.replace_all(other, "")
+}
+
+/// Whether a command failed only because its runner found nothing to run.
+pub fn says_no_test_was_found(output: &str) -> bool {
+    regex!(r"(?i)deselected|no tests ran|no tests? (?:files )?found").is_match(output)
+}
+
+/// Whether a command failed because the tree does not have its script or its recipe.
+pub fn says_command_is_unknown(output: &str) -> bool {
+    regex!(r"No rule to make target|Missing script|does not contain recipe|No such file")
+        .is_match(output)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -134,7 +134,7 @@ fn worktrees(repo: &Repo, ctx: &Ctx) -> Result<String> {
 
 /// What is enforced on altered code.
 fn sandbox(report: &mut DoctorReport, repo: &Repo) {
-    let access = Access::under(repo, &repo.config.proof.clone().unwrap_or_default());
+    let access = crate::judge::access_under(repo, &repo.config.proof.clone().unwrap_or_default());
     let (status, detail, fix) = match access {
         Err(error) => {
             return report.check("sandbox", Err(error), "git config --unset alfred.network");

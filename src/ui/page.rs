@@ -38,7 +38,7 @@ pub fn state(word: &str, width: usize) -> Span {
         | "refuted" | "stopped" | "set aside" | "unreadable" => Style::new().red().bold(),
         "warning" | "waiting" | "stale" | "unproven" | "unproved" | "medium" | "outdated"
         | "needs improvement" | "unvalidated" | "manual" | "warn" | "untested" | "dropped"
-        | "interrupted" | "edited" | "abandoned" => Style::new().yellow(),
+        | "inconclusive" | "interrupted" | "edited" | "abandoned" => Style::new().yellow(),
         "hint" | "next" | "elsewhere" | "low" | "running" | "help" | "todo" => Style::new().cyan(),
         _ => Style::new(),
     };

@@ -24,9 +24,10 @@ pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) ->
 
     let mut report = StageReport::default();
     let steps = policy.plan.as_ref().map_or(&[][..], |plan| &plan.steps);
-    // The experiments say which of the project's own tests failed before the change too.
-    let is_left_to_them =
-        |result: &CheckResult| result.check.origin == Origin::Suite && change.is_some();
+    // The experiments say which of the project's own tests failed before too, and whose a timeout is.
+    let is_left_to_them = |result: &CheckResult| {
+        (result.check.origin == Origin::Suite || result.exit_code.is_none()) && change.is_some()
+    };
     for result in verdict.runs.iter().filter(|it| !it.passed() && !is_left_to_them(it)) {
         report.findings.push(failure(context, result));
         let changed = change.into_iter().flat_map(Change::paths);

@@ -1,44 +1,34 @@
-//! The experiments, as a part of the conditions stage.
+//! The judge's verdict, as a part of the stages.
 
 use super::context::Context;
 use super::{StageName, StageReport, Verdict};
-use crate::model::{Finding, Result, Rule};
-use crate::proof::{self, Subject, Work};
+use crate::judge::{self, Case, Judged};
+use crate::model::{Category, Finding, Result};
+use crate::sides::{NewSide, Work};
 use crate::workspace::Change;
 
-/// Adds the proof and its findings to a verdict whose checks have run. Gives the place of each test
-/// that may go with what the work removes.
-pub fn run(
-    context: &Context,
-    change: &Change,
-    verdict: &mut Verdict,
-) -> Result<Vec<(String, usize)>> {
+/// Has a change judged whose checks have run.
+pub fn run(context: &Context, change: &Change, verdict: &mut Verdict) -> Result<()> {
     let Context { repo, ctx, policy, snapshot, .. } = *context;
-    let options = &proof::Options::default();
-    let subject = Subject { repo, ctx, policy, change, work: Work::Checkout(snapshot), options };
-    let mut found = proof::prove(subject, Some(&verdict.runs))?;
-    found.findings.retain(|finding| !verdict.findings.iter().any(|it| it.issue == finding.issue));
-    let report = StageReport {
-        detail: None,
-        findings: found.findings,
-        manual: found.manual,
-        skipped: found.skipped,
-    };
-    verdict.add(StageName::Conditions, report);
-    verdict.proof = Some(found.proof);
-    Ok(found.obsolete_tests)
+    let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
+    let case = Case { work, ctx, policy, options: &judge::Options::default() };
+    add(judge::judge(case, Some(&verdict.runs))?, verdict);
+    Ok(())
 }
 
-/// For a clone that does not know the change.
-pub fn cannot_run(context: &Context, verdict: &mut Verdict) {
-    if context.policy.needs_evidence() {
-        let finding = Finding::new(
-            Rule::TrialUnclear,
-            "nothing could be proved: this clone does not know the change",
-        );
-        verdict.add(
-            StageName::Conditions,
-            vec![finding.suggest("fetch the base branch, or name the base with --base")],
-        );
-    }
+/// Puts each of the judge's findings into its stage.
+pub fn add(judged: Judged, verdict: &mut Verdict) {
+    let Judged { proof, mut findings, manual, skipped } = judged;
+    let is_known = |new: &Finding| {
+        verdict
+            .findings
+            .iter()
+            .any(|it| it.issue == new.issue && it.rule == new.rule && it.file == new.file)
+    };
+    findings.retain(|finding| !is_known(finding));
+    let secrets: Vec<Finding> =
+        findings.extract_if(.., |it| it.category == Category::Security).collect();
+    verdict.add(StageName::Security, secrets);
+    verdict.add(StageName::Conditions, StageReport { detail: None, findings, manual, skipped });
+    verdict.proof = Some(proof);
 }

@@ -2,16 +2,22 @@
 
 use super::context::Context;
 use super::{StageName, StageReport, Verdict, conditions, experiments, reviews, spec};
-use crate::model::{Finding, Result, Rule};
+use crate::judge::Judged;
+use crate::model::{Error, Finding, Result, Rule};
 use crate::proof::{Proof, ProofVerdict};
 use crate::workspace::{Change, Snapshot};
 
-/// Judges a change; `None` stands for one that this clone cannot know. `terms` is what the
+/// Judges a change; an error says why this clone cannot know it. `terms` is what the
 /// caller has found about the policy itself. A stage runs only if none before it has failed.
-pub fn judge(context: &Context, terms: StageReport, change: Option<&Change>) -> Result<Verdict> {
+pub fn judge(
+    context: &Context,
+    terms: StageReport,
+    known: Result<&Change, &Error>,
+) -> Result<Verdict> {
+    let change = known.ok();
     let mut verdict =
         Verdict { fingerprint: context.snapshot.fingerprint.clone(), ..Verdict::default() };
-    verdict.proof = Some(Proof { complete: false, ..Proof::untried(context.policy) });
+    verdict.proof = Some(Proof::untried(context.policy.kind));
     verdict.add(StageName::Spec, terms);
     if let Some(change) = change {
         verdict.add(StageName::Spec, spec::of_change(context, change));
@@ -22,18 +28,14 @@ pub fn judge(context: &Context, terms: StageReport, change: Option<&Change>) -> 
     let checked = conditions::run(context, change, &mut verdict)?;
     verdict.add(StageName::Conditions, context.tested.report(context.policy, context.snapshot));
     verdict.independent_tests = context.tested.tests.clone();
-    match change {
-        Some(change) if !verdict.has_failed() => reviews::run(context, change, &mut verdict)?,
+    match known {
+        Ok(change) if !verdict.has_failed() => reviews::run(context, change, &mut verdict)?,
         // They tell a test that the change broke from one that failed before it.
-        Some(change) if context.policy.proves => {
-            drop(experiments::run(context, change, &mut verdict)?)
+        Ok(change) => experiments::run(context, change, &mut verdict)?,
+        Err(why) if !verdict.has_failed() => {
+            experiments::add(Judged::inconclusive(context.policy, why), &mut verdict)
         }
-        None if !verdict.has_failed() => experiments::cannot_run(context, &mut verdict),
-        _ => {
-            if let Some(proof) = &mut verdict.proof {
-                proof.verdict = ProofVerdict::Refuted;
-            }
-        }
+        Err(_) => verdict.proof.iter_mut().for_each(|proof| proof.verdict = ProofVerdict::Refuted),
     }
     if !verdict.has_failed() && tree_has_changed_since(context, &checked)? {
         let finding =

@@ -27,6 +27,7 @@ use self::tester::Tested;
 use crate::agent::{Allowance, Choice};
 use crate::check::Check;
 use crate::checklist::{self, Attestations, Validations, pin};
+use crate::judge::{Flags, Terms};
 use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Result, Rule, text};
 use crate::plan::results::Attestation;
 use crate::plan::{Contract, Plan, PlanRef, Status};
@@ -40,8 +41,10 @@ pub struct Options {
     pub base: Option<String>,
     /// Write nothing, and make do with what a fresh clone knows.
     pub check: bool,
-    /// Run the experiments, and need evidence.
+    /// Need evidence, whatever the kind.
     pub prove: bool,
+    /// Without a plan: a person has looked at whatever would wait for one.
+    pub accept: bool,
     /// `None` leaves the reviewer out.
     pub reviewer: Option<Choice>,
     /// Do not ask the reviewer again about edits that it has accepted.
@@ -143,15 +146,17 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     // The pin guards the settings, but in CI there is none, and the base's take its place.
     let mut ruled = BaseSettings { repo: repo.clone(), loosened: None };
     let base = match base_of(repo, plan, options) {
-        Err(error) if error.code == Code::NoBase && options.check && options.base.is_none() => {
-            let why = [error.message, error.hint.unwrap_or_default()].join("\n");
-            terms.skipped.push(format!("the change and its review: {}", why.trim_end()));
-            None
+        Err(error)
+            if error.code == Code::NoBase
+                && options.check
+                && (options.base.is_none() || repo.is_shallow()) =>
+        {
+            Err(error)
         }
-        found => Some(found?),
+        found => Ok(found?),
     };
     if options.check
-        && let Some(base) = &base
+        && let Ok(base) = &base
     {
         ruled = BaseSettings::at(repo, base.as_ref())?;
     }
@@ -161,30 +166,27 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     }
     ctx.emit(Event::JudgementStarted);
     let snapshot = Snapshot::take(&ruled.repo)?;
-    let mut change = None;
-    if let Some(base) = base {
-        change = Some(
-            Change::since(&ruled.repo, base, &snapshot, Some(&plan.at.key))?
-                .frozen(&ruled.repo, &snapshot)?,
-        );
-    }
+    let known = match base {
+        Ok(base) => Ok(Change::since(&ruled.repo, base, &snapshot, Some(&plan.at.key))?
+            .frozen(&ruled.repo, &snapshot)?),
+        Err(why) => Err(why),
+    };
+    let change = known.as_ref().ok();
 
     // A fresh clone has not heard who closed what.
     if pin::current(repo, &plan.at)?.is_some_and(|pin| !options.check || !pin.already_done) {
         terms.findings.extend(spec::of_rework(repo, plan, &snapshot)?);
     }
     if options.check {
-        let changes_code = change.as_ref().is_none_or(crate::proof::needs_commands);
+        let changes_code = change.is_none_or(crate::judge::needs_commands);
         tested = Some(Tested::as_recorded(&ruled.repo, plan, &snapshot, changes_code));
     }
     let tested = &tested.unwrap_or_default();
     let mut policy = Policy::of_plan(&ruled.repo, plan)?.with_checks(&options.also);
-    if options.prove {
-        policy = policy.demanding_evidence();
-    }
+    policy.demands_evidence = options.prove;
     policy.attestations = attestations(repo, plan, options)?;
     terms.findings.extend(policy.apply(ruled.loosened));
-    let is_reviewed = options.carry_review && is_reviewed_already(repo, plan, change.as_ref())?;
+    let is_reviewed = options.carry_review && is_reviewed_already(repo, plan, change)?;
     let keep_receipts = |results: &[CheckResult]| checklist::record(repo, &plan.at, results);
     let journal = Journal { log_key: &plan.at.key, on_results: &keep_receipts };
     let context = Context {
@@ -196,22 +198,15 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
         reviewer: if is_reviewed { Reviewer::AcceptedEarlier } else { reviewer(&policy, options) },
         journal: (!options.check).then_some(journal),
     };
-    let mut verdict = judge::judge(&context, terms, change.as_ref())?;
+    let mut verdict = judge::judge(&context, terms, known.as_ref())?;
 
     // A check may have edited the plan, and a person may have saved it meanwhile.
     let plan = &Plan::load(&plan.at)?;
     verdict.add(StageName::Spec, edited_meanwhile(repo, plan, &contract)?);
     verdict.next = next_command(repo, options, plan, &verdict)?;
     if !options.check {
-        Judged {
-            plan,
-            contract: &contract,
-            policy: &policy,
-            change: change.as_ref(),
-            tested,
-            verdict: &verdict,
-        }
-        .record(repo, ctx)?;
+        Judged { plan, contract: &contract, policy: &policy, change, tested, verdict: &verdict }
+            .record(repo, ctx)?;
     }
     let failed = verdict.findings.iter().find(|finding| finding.blocks());
     let outcome = failed.and_then(|finding| finding.issue.lines().next()).unwrap_or_default();
@@ -222,37 +217,14 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     Ok(verdict)
 }
 
-/// A change without a plan, and the terms that it is judged by.
-pub struct Unplanned {
-    pub policy: Policy,
-    pub base: Option<CommitId>,
-    settings: BaseSettings,
-}
-
-impl Unplanned {
-    /// Judged by these commands, under the base's settings.
-    pub fn new(repo: &Repo, commands: &[String], options: &Options) -> Result<Self> {
-        let base = repo.base(options.base.as_deref(), None)?;
-        let settings = BaseSettings::at(repo, base.as_ref())?;
-        let repo = &settings.repo;
-        // A commit's subject is a claim only where proof is asked for.
-        let is_asked = options.prove || repo.config.proof.is_some();
-        let kind = if is_asked { repo.claimed_kind(base.as_ref())? } else { None };
-        let policy = Policy::of_commands(repo, commands)?.claiming(kind);
-        let policy = if options.prove { policy.demanding_evidence() } else { policy };
-        Ok(Self { policy, base, settings })
-    }
-
-    /// Judges it, and writes nothing.
-    pub fn validate(&self, ctx: &Ctx, options: &Options) -> Result<Verdict> {
-        let (BaseSettings { repo, loosened }, policy) = (&self.settings, &self.policy);
-        let snapshot = &Snapshot::take(repo)?;
-        let change =
-            Change::since(repo, self.base.clone(), snapshot, None)?.frozen(repo, snapshot)?;
-        let (reviewer, tested) = (reviewer(policy, options), &Tested::default());
-        let context = Context { repo, ctx, policy, snapshot, tested, reviewer, journal: None };
-        judge::judge(&context, policy.apply(loosened.clone()).into(), Some(&change))
-    }
+/// Validates a change without a plan, and writes nothing.
+pub fn validate_unplanned(terms: &Terms, ctx: &Ctx, options: &Options) -> Result<Verdict> {
+    let Terms { repo, policy, base, loosened } = terms;
+    let snapshot = &Snapshot::take(repo)?;
+    let change = Change::since(repo, base.clone(), snapshot, None)?.frozen(repo, snapshot)?;
+    let (reviewer, tested) = (reviewer(policy, options), &Tested::default());
+    let context = Context { repo, ctx, policy, snapshot, tested, reviewer, journal: None };
+    judge::judge(&context, policy.apply(loosened.clone()).into(), Ok(&change))
 }
 
 /// For a small change: no plan, and nothing written.
@@ -262,7 +234,15 @@ pub fn validate_commands(
     commands: &[String],
     options: &Options,
 ) -> Result<ValidateReport> {
-    let mut verdict = Unplanned::new(repo, commands, options)?.validate(ctx, options)?;
+    let flags = Flags {
+        verify: commands,
+        base: options.base.as_deref(),
+        accept: options.accept,
+        ..Flags::default()
+    };
+    let mut terms = Terms::unplanned(repo, ctx, flags)?;
+    terms.policy.demands_evidence = options.prove;
+    let mut verdict = validate_unplanned(&terms, ctx, options)?;
     if verdict.exit() == Exit::Passed && !options.check && options.base.is_none() {
         let flags = commands.iter().map(|it| format!(" --verify {}", text::shell_word(it)));
         verdict.next = Some(format!("alfred merge{}", flags.collect::<String>()));

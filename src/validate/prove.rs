@@ -1,21 +1,20 @@
-//! `alfred prove`: the experiments alone, on any change. It writes nothing in the repository; what
+//! `alfred prove`: the judge's verdict alone, on any change. It writes nothing in the repository; what
 //! `alfred report` needs is kept beside the worktrees.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::check::Origin;
 use crate::checklist::Manual;
-use crate::model::{
-    Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result, Rule,
-};
+use crate::judge::{self, Case, Flags, Judged, Terms};
+use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result};
 use crate::plan::Plan;
-use crate::policy::{BaseSettings, Policy};
-use crate::proof::{self, Proof, Subject, Work};
+use crate::policy::Policy;
+use crate::proof::Proof;
 use crate::report::{About, Ending, Judgement, Recorder, RunState};
 use crate::select::{self, Located, Purpose};
+use crate::sides::{NewSide, Work};
 use crate::validate;
-use crate::workspace::{Change, Repo, Snapshot, detect, worktree};
+use crate::workspace::{Change, Repo, Snapshot, worktree};
 
 /// What `alfred prove` is asked to do.
 #[derive(Default)]
@@ -25,7 +24,9 @@ pub struct Options {
     pub verify: Vec<String>,
     pub kind: Option<Kind>,
     pub base: Option<String>,
-    pub experiments: proof::Options,
+    /// A person has looked at whatever would wait for one.
+    pub accept: bool,
+    pub experiments: judge::Options,
 }
 
 /// The result of `alfred prove`.
@@ -45,10 +46,6 @@ pub struct ProveReport {
     pub skipped: Vec<String>,
     /// The command to run next.
     pub next: Option<String>,
-    #[serde(skip)]
-    needs_evidence: bool,
-    #[serde(skip)]
-    was_hindered: bool,
     #[serde(skip)]
     pub about: About,
     #[serde(skip)]
@@ -72,33 +69,39 @@ impl ProveReport {
         }
     }
 
-    /// Tests that cannot be run are no answer, and no fault of the change.
+    /// The exit code.
     pub fn exit(&self) -> Exit {
-        let mut blocking = self.findings.iter().filter(|finding| finding.blocks()).peekable();
-        if blocking.peek().is_none() {
-            let waits = self.manual.iter().any(|item| item.attestation.is_none());
-            return if waits { Exit::Person } else { Exit::Passed };
-        }
-        let is_unclear = blocking.all(|finding| finding.rule == Rule::TrialUnclear);
-        if is_unclear && (self.was_hindered || !self.needs_evidence) {
-            Exit::Usage
-        } else {
-            Exit::Failed
+        judge::exit(&self.findings, &self.manual)
+    }
+
+    fn new(judged: Judged, policy: &Policy, change: &Change, about: About) -> Self {
+        let Judged { proof, findings, manual, skipped } = judged;
+        Self {
+            proof,
+            plan: policy.plan.as_ref().map(|plan| plan.name.clone()),
+            base: change.base.clone(),
+            about,
+            fingerprint: change.after.fingerprint(),
+            changed_files: change.files.len(),
+            commands: policy.checks.iter().map(|check| check.command.text.clone()).collect(),
+            findings,
+            manual,
+            skipped,
+            next: None,
         }
     }
 }
 
-/// A change, with the checkout and the terms that it is judged in.
-struct Case {
-    repo: Repo,
-    policy: Policy,
-    base: Option<CommitId>,
-    loosened: Option<Finding>,
-}
-
 /// Judges the work in this checkout, or in its plan's.
 pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
-    let Case { repo, policy, base, loosened } = &case(repo, ctx, options)?;
+    let Terms { repo, policy, base, loosened } = &match terms(repo, ctx, options) {
+        Err(error) if error.code == Code::NoBase && repo.is_shallow() => {
+            let policy = &Policy { kind: options.kind, ..Policy::of_settings(repo) };
+            let judged = Judged::inconclusive(policy, &error);
+            return Ok(ProveReport::new(judged, policy, &Change::default(), About::default()));
+        }
+        terms => terms?,
+    };
     let (snapshot, plan) = (&Snapshot::take(repo)?, policy.plan.as_ref());
     let change = &Change::since(repo, base.clone(), snapshot, plan.map(|plan| &plan.at.key))?
         .frozen(repo, snapshot)?;
@@ -109,7 +112,7 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
         )
         .hint("commit what the work starts from"));
     }
-    if policy.checks.is_empty() && proof::needs_commands(change) {
+    if policy.checks.is_empty() && judge::needs_commands(change) {
         return Err(Error::new(Code::Config, "alfred cannot tell how this project runs its tests")
             .hint("alfred prove --verify 'make test'")
             .hint("or set `command` under [test] in alfred.toml"));
@@ -121,16 +124,10 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     let (store, key) = (&worktree::store_outside(repo), &crate::checklist::pin::branch_key(repo)?);
     let recorder = Recorder::of_one(store, key, about.clone(), repo);
     let ctx = &recorder.observe(ctx);
-    let subject = Subject {
-        repo,
-        ctx,
-        policy,
-        change,
-        work: Work::Checkout(snapshot),
-        options: &options.experiments,
-    };
+    let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
+    let case = Case { work, ctx, policy, options: &options.experiments };
     ctx.emit(Event::JudgementStarted);
-    let report = judge(subject, loosened, about).inspect_err(|error| {
+    let report = report_on(case, loosened, about).inspect_err(|error| {
         recorder.end(key, Ending::new(repo, RunState::of(error.exit, false), Some(error)));
     })?;
     let (exit_code, outcome) = (report.exit().code(), report.proof.summary());
@@ -142,91 +139,64 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     Ok(report)
 }
 
-fn judge(subject: Subject, loosened: &Option<Finding>, about: About) -> Result<ProveReport> {
-    let Subject { repo, policy, change, .. } = subject;
-    let plan = policy.plan.as_ref();
-    let mut found = proof::prove(subject, None)?;
-    found.findings.extend(policy.apply(loosened.clone()));
-    found.findings.sort_by_key(|finding| finding.severity);
-
-    let waits = found.manual.iter().any(|item| item.attestation.is_none());
-    let next = match plan {
-        Some(plan) if waits => Some(format!("alfred validate {}", plan.at.arg())),
+fn report_on(case: Case, loosened: &Option<Finding>, about: About) -> Result<ProveReport> {
+    let (Work { repo, change, .. }, policy) = (case.work, case.policy);
+    let mut judged = judge::judge(case, None)?;
+    judged.findings.extend(policy.apply(loosened.clone()));
+    judged.findings.sort_by_key(|finding| finding.severity);
+    let next = match &policy.plan {
+        Some(plan) if judged.exit() == Exit::Person => {
+            Some(format!("alfred validate {}", plan.at.arg()))
+        }
         None if change.files.is_empty() && repo.git.commit("HEAD^")?.is_some() => {
             Some("alfred prove --base HEAD^".to_owned())
         }
         _ => None,
     };
-    Ok(ProveReport {
-        proof: found.proof,
-        plan: plan.map(|plan| plan.name.clone()),
-        base: change.base.clone(),
-        about,
-        fingerprint: change.after.fingerprint(),
-        changed_files: change.files.len(),
-        commands: policy.checks.iter().map(|check| check.command.text.clone()).collect(),
-        findings: found.findings,
-        manual: found.manual,
-        skipped: found.skipped,
-        next,
-        needs_evidence: policy.needs_evidence(),
-        was_hindered: found.was_hindered,
-    })
+    Ok(ProveReport { next, ..ProveReport::new(judged, policy, change, about) })
 }
 
-fn case(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Case> {
+/// Those of the plan that is named or worked on here, if there is one.
+fn terms(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Terms> {
     if options.plan.is_some() {
         let Located { repo, typed } =
             select::locate(repo, ctx, options.plan.clone(), Purpose::Validate)?;
         let plan = Plan::load(&select::one(&repo, ctx, typed.as_deref(), Purpose::Validate)?)?;
-        return case_of_plan(repo, &plan, options);
+        return terms_of_plan(repo, &plan, options);
     }
     match select::pinned(repo)? {
-        Some(plan) if options.verify.is_empty() => case_of_plan(repo.clone(), &plan, options),
-        _ => case_without_plan(repo, ctx, options),
+        Some(plan) if options.verify.is_empty() => terms_of_plan(repo.clone(), &plan, options),
+        _ => {
+            let Options { verify, kind, base, accept, .. } = options;
+            Terms::unplanned(
+                repo,
+                ctx,
+                Flags {
+                    verify,
+                    kind: *kind,
+                    base: base.as_deref(),
+                    message: None,
+                    accept: *accept,
+                },
+            )
+        }
     }
 }
 
-fn case_of_plan(repo: Repo, plan: &Plan, options: &Options) -> Result<Case> {
+fn terms_of_plan(repo: Repo, plan: &Plan, options: &Options) -> Result<Terms> {
+    if options.accept {
+        let message =
+            format!("--accept is for a change without a plan, and this is work on {}", plan.name);
+        return Err(Error::new(Code::Usage, message)
+            .hint(format!("alfred validate {} says what to attest", plan.at.arg())));
+    }
     let validation =
         validate::Options { base: options.base.clone(), check: true, ..Default::default() };
     let base =
         validate::base_of(&repo, plan, &validate::Options { check: false, ..validation.clone() })?;
     let more = Policy::of_commands(&repo, &options.verify)?.checks;
-    let mut policy = Policy::of_plan(&repo, plan)?.with_checks(&more).proving();
+    let mut policy = Policy::of_plan(&repo, plan)?.with_checks(&more);
     policy.kind = options.kind.or(policy.kind);
     policy.attestations = validate::attestations(&repo, plan, &validation)?;
-    Ok(Case { repo, policy, base, loosened: None })
-}
-
-/// The change may be anyone's, so it is judged by its base's settings.
-fn case_without_plan(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Case> {
-    let mut base = None;
-    if repo.git.commit("HEAD")?.is_some() {
-        base = Some(crate::policy::base_of_pull_request(repo, options.base.as_deref())?);
-    }
-    let BaseSettings { repo, loosened } = BaseSettings::at(repo, base.as_ref())?;
-    let mut commands = options.verify.clone();
-    if commands.is_empty() {
-        let found = repo.config.test.command.clone().or_else(|| detect::tests(&repo.root));
-        if let Some(command) = &found {
-            let source = if repo.config.test.command.is_some() {
-                "from alfred.toml"
-            } else {
-                "--verify names another"
-            };
-            ctx.note(format!("the tests are `{command}` ({source})"));
-        }
-        commands.extend(found);
-    }
-    let mut policy = Policy::of_commands(&repo, &commands)?;
-    // Here they only say how to run the tests, and a project may have some that always fail.
-    for check in &mut policy.checks {
-        check.origin = Origin::Suite;
-    }
-    let kind = match options.kind {
-        Some(kind) => Some(kind),
-        None => repo.claimed_kind(base.as_ref())?,
-    };
-    Ok(Case { policy: policy.claiming(kind).proving(), repo, base, loosened })
+    Ok(Terms { repo, policy, base, loosened: None })
 }

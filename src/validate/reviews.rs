@@ -20,16 +20,10 @@ const SOURCES_SHOWN: usize = 5;
 pub fn run(context: &Context, change: &Change, verdict: &mut Verdict) -> Result<()> {
     let inspection =
         review::inspect(context.repo, context.policy, change, context.journal.is_some())?;
-    let mut findings = inspection.findings.clone();
     verdict.add(StageName::Security, security_report(context, change, &inspection)?);
-    if context.policy.proves || !(verdict.has_failed() || findings.iter().any(Finding::blocks)) {
-        let obsolete = experiments::run(context, change, verdict)?;
-        findings.retain(|finding| {
-            let place = finding.file.clone().zip(finding.line);
-            finding.rule != Rule::TestRemoved || !place.is_some_and(|it| obsolete.contains(&it))
-        });
-    }
-    verdict.add(StageName::Review, findings);
+    experiments::run(context, change, verdict)?;
+    let findings = inspection.findings.iter().filter(|it| !crate::judge::is_weakening(it));
+    verdict.add(StageName::Review, findings.cloned().collect::<Vec<_>>());
     match &context.reviewer {
         Reviewer::AcceptedEarlier => {
             let mut remarks: Vec<Finding> = last_round(context)?.into_values().flatten().collect();
@@ -69,21 +63,9 @@ fn security_report(
     change: &Change,
     inspection: &Inspection,
 ) -> Result<StageReport> {
-    let mut more = Vec::new();
-    if change.base != context.snapshot.head {
-        let range = change.base.as_ref().map_or("HEAD".into(), |base| format!("{base}..HEAD"));
-        more = security::scan_history(context.repo, &range, &change.foreign)?;
-        more.retain(|old| {
-            !inspection.security.iter().any(|now| now.rule == old.rule && now.file == old.file)
-        });
-    }
     let Context { repo, ctx, snapshot, .. } = *context;
-    more.extend(
-        scanners::Scanned { repo, ctx, snapshot, change, diffs: &inspection.diffs }
-            .new_findings()?,
-    );
-    let mut report = StageReport::from(inspection.security.clone());
-    report.findings.extend(context.policy.apply(more));
+    let scanned = scanners::Scanned { repo, ctx, snapshot, change, diffs: &inspection.diffs };
+    let mut report = StageReport::from(context.policy.apply(scanned.new_findings()?));
 
     let mut detail = "built-in rules".to_owned();
     let scanners = context.policy.settings.security.scanner.len();

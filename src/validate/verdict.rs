@@ -26,6 +26,8 @@ pub enum StageStatus {
     Skipped,
     Passed,
     Waiting,
+    /// alfred could not see enough to say.
+    Inconclusive,
     Failed,
 }
 
@@ -81,15 +83,13 @@ impl From<Vec<Finding>> for StageReport {
 impl StageReport {
     /// The one place that turns what was found into a status.
     fn status(&self) -> StageStatus {
-        if self.findings.iter().any(Finding::blocks) {
-            StageStatus::Failed
-        } else if self.manual.iter().any(|item| item.attestation.is_none()) {
-            StageStatus::Waiting
-        } else if self.detail.is_none() {
+        match crate::judge::exit(&self.findings, &self.manual) {
+            Exit::Usage => StageStatus::Inconclusive,
+            Exit::Person => StageStatus::Waiting,
             // Having nothing against the work is not the same as having looked at it.
-            StageStatus::Skipped
-        } else {
-            StageStatus::Passed
+            Exit::Passed if self.detail.is_none() => StageStatus::Skipped,
+            Exit::Passed => StageStatus::Passed,
+            _ => StageStatus::Failed,
         }
     }
 }
@@ -139,20 +139,34 @@ impl Verdict {
     pub fn exit(&self) -> Exit {
         match self.stages.iter().map(|stage| stage.status).max() {
             Some(StageStatus::Failed) => Exit::Failed,
+            Some(StageStatus::Inconclusive) => Exit::Usage,
             Some(StageStatus::Waiting) => Exit::Person,
             _ => Exit::Passed,
         }
     }
 
-    /// Whether any stage has failed.
+    /// Whether any stage has failed, or could not be judged.
     pub fn has_failed(&self) -> bool {
-        self.exit() == Exit::Failed
+        self.exit() >= Exit::Failed
     }
 
-    /// Whether it has failed, and an agent could mend all that blocks it.
+    /// What an edit of the tree should settle: all that blocks, and before a person is asked about
+    /// weakened tests, those.
+    pub fn defects(&self) -> impl Iterator<Item = &Finding> {
+        let waits =
+            self.proof.as_ref().is_some_and(|it| it.verdict == crate::proof::ProofVerdict::Waiting);
+        let needs_evidence =
+            self.proof.as_ref().and_then(|it| it.kind).is_some_and(|it| it.needs_evidence());
+        self.findings.iter().filter(move |it| {
+            let is_weakening = crate::judge::is_weakening(it) && !it.is_note && it.agent_can_mend();
+            it.blocks()
+                || (waits && (is_weakening || (needs_evidence && it.rule == Rule::ProvesNothing)))
+        })
+    }
+
+    /// Whether it has defects, and an agent could fix them all.
     pub fn is_repairable(&self) -> bool {
-        let mut blocking = self.findings.iter().filter(|finding| finding.blocks());
-        self.has_failed() && blocking.all(Finding::agent_can_mend)
+        self.defects().next().is_some() && self.defects().all(Finding::agent_can_mend)
     }
 
     /// The findings on changed functions that no test holds. They do not block.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Repo, Trailers};
-use crate::model::{Code, CommitId, Error, Kind, PlanKey, Result};
+use crate::model::{Code, CommitId, Error, PlanKey, Result};
 
 impl Repo {
     /// The branch that work is merged into: `[git] base`, the remote's default, main, or master.
@@ -82,7 +82,9 @@ impl Repo {
             let unknown =
                 || self.no_base(&format!("--base '{revision}' names no commit in this clone"));
             let commit = self.git.commit(revision)?.ok_or_else(unknown)?;
-            return Ok(Some(self.git.merge_base(&commit, "HEAD")?.unwrap_or(commit)));
+            let unrelated =
+                || self.no_base(&format!("HEAD has no history in common with '{revision}'"));
+            return self.git.merge_base(&commit, "HEAD")?.ok_or_else(unrelated).map(Some);
         }
         let Some(head) = self.git.commit("HEAD")? else { return Ok(None) };
         let base_branch = match pinned {
@@ -100,12 +102,18 @@ impl Repo {
         }
     }
 
-    /// What the subjects of the commits after `base` claim them to be.
-    pub fn claimed_kind(&self, base: Option<&CommitId>) -> Result<Option<Kind>> {
-        let Some(base) = base else { return Ok(None) };
+    /// The subjects of the commits after `base`, without merges.
+    pub fn subjects_since(&self, base: &CommitId) -> Result<Vec<String>> {
         let log = self.git.call("log --no-show-signature --no-merges --format=%s");
-        let subjects = log.args([&format!("{base}..HEAD"), "--"]).lines()?;
-        Ok(Kind::of_subjects(subjects.iter().map(String::as_str)))
+        log.args([&format!("{base}..HEAD"), "--"]).lines()
+    }
+
+    /// Whether a shallow clone lacks some of the commits after `base`.
+    pub fn is_cut_since(&self, base: &CommitId) -> Result<bool> {
+        let roots = || {
+            self.git.call("rev-list --max-parents=0").args([&format!("{base}..HEAD"), "--"]).lines()
+        };
+        Ok(self.is_shallow() && !roots()?.is_empty())
     }
 
     /// The commits after `base` that are not `plan`'s: other plans', and those that were pulled.

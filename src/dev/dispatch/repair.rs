@@ -35,7 +35,7 @@ impl<'a> Homework<'a> {
                 work.requirements.extend((!progress.was_asked_for_ties).then_some(finding));
             } else if finding.rule == Rule::IndependentTestFailed && progress.dispute.is_some() {
                 return None;
-            } else if finding.blocks() {
+            } else if verdict.defects().any(|it| std::ptr::eq(it, finding)) {
                 work.defects.push(finding);
             } else if finding.is_foreign() && finding.severity == Severity::Medium {
                 work.remarks.push(finding);

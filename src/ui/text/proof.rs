@@ -2,7 +2,7 @@
 
 use super::{findings, manual, next};
 use crate::model::{Exit, text};
-use crate::proof::{FunctionState, MutantState, PackageTests, Proof, ProofVerdict};
+use crate::proof::{Gap, MutantState, PackageTests, Proof, ProofVerdict};
 use crate::ui::page::{bold, dim, plain, state_of};
 use crate::ui::{Page, Report};
 use crate::validate::prove::ProveReport;
@@ -13,13 +13,10 @@ impl Report for ProveReport {
     fn write(&self, page: &mut Page) {
         findings(page, &self.findings, page.verbose);
         details(page, &self.proof);
-        if self.plan.is_some() {
-            manual(page, &self.manual);
-        }
-        for what in &self.skipped {
-            page.labelled("skipped", what);
-        }
-        verdict(page, &self.proof, self.changed_files == 0);
+        manual(page, &self.manual);
+        skipped(page, &self.skipped, Some(&self.proof));
+        let is_empty = self.changed_files == 0 && self.proof.verdict != ProofVerdict::Inconclusive;
+        verdict(page, &self.proof, is_empty);
         next(page, self.next.as_deref());
     }
 
@@ -30,12 +27,17 @@ impl Report for ProveReport {
 
 /// The proof inside a validation.
 pub fn summary(page: &mut Page, proof: &Proof) {
-    if proof.asked_for && proof.runs > 0 {
+    if proof.runs > 0 {
         details(page, proof);
         verdict(page, proof, false);
-    } else if proof.verdict == ProofVerdict::Unproved && proof.complete {
-        page.say("The change was not proved: run `alfred prove`, or add [proof] to alfred.toml.");
     }
+}
+
+/// What could not be checked, but for what the proof lists as a gap.
+pub fn skipped(page: &mut Page, all: &[String], proof: Option<&Proof>) {
+    let is_gap =
+        |what: &String| proof.is_some_and(|it| it.gaps.iter().any(|gap| gap.reason == *what));
+    all.iter().filter(|what| !is_gap(what)).for_each(|what| page.labelled("skipped", what));
 }
 
 /// The lists that no finding holds.
@@ -52,19 +54,9 @@ fn details(page: &mut Page, proof: &Proof) {
     let (changed, others): (Vec<_>, Vec<_>) = tests.packages.iter().partition(|it| it.changed);
     names(page, "tests that ran", changed.into_iter().chain(others).map(package).collect());
     names(page, "passes now, and did not before", tests.now_passing.iter().map(marked).collect());
+    names(page, "new, and passes on the old code too", tests.passed_before.clone());
     names(page, "fails at the base too", tests.already_failing.clone());
     names(page, "flaky, or passes only after other tests", tests.flaky.clone());
-    let unknown = proof.functions.iter().filter(|it| it.state == FunctionState::Unknown);
-    let unknown = unknown.map(|it| {
-        format!(
-            "{} ({}:{}): {}",
-            it.name,
-            it.file,
-            it.line,
-            it.reason.as_deref().unwrap_or_default()
-        )
-    });
-    names(page, "not knocked out", unknown.collect());
     if !proof.mutants.is_empty() {
         let mut counts = Vec::new();
         for state in [
@@ -104,11 +96,30 @@ fn verdict(page: &mut Page, proof: &Proof, is_empty: bool) {
         _ if is_empty => "nothing has changed since the base".to_owned(),
         ProofVerdict::NothingToProve => "no code has changed".to_owned(),
         ProofVerdict::Refuted => "see above".to_owned(),
+        ProofVerdict::Inconclusive => "alfred could not see enough to say".to_owned(),
         ProofVerdict::Waiting => "a person must look at the above".to_owned(),
-        _ => proof.grounds().unwrap_or("nothing speaks against it, and nothing for it".into()),
+        ProofVerdict::Unproved if proof.tests.now_passing.is_empty() => {
+            let held = proof.grounds().map(|it| format!("; {it}")).unwrap_or_default();
+            let is_refactor = proof.kind == Some(crate::model::Kind::Refactor);
+            format!(
+                "{}{held}",
+                if is_refactor {
+                    "no test changes its result"
+                } else {
+                    "no test shows this change"
+                }
+            )
+        }
+        _ => proof.grounds().unwrap_or_default(),
     };
-    if !proof.complete {
+    if !proof.complete && proof.runs > 0 {
         reason += "; the budget ran out";
     }
     page.line([state_of(&proof.verdict, 0), plain(format!("{kind}: {reason}"))]);
+    let gap = |gap: &Gap| match (&gap.file, gap.line) {
+        (Some(file), Some(line)) => format!("{file}:{line}: {}", gap.reason),
+        (Some(file), None) if !gap.reason.contains(file) => format!("{file}: {}", gap.reason),
+        _ => gap.reason.clone(),
+    };
+    names(page, "not checked", proof.gaps.iter().map(gap).collect());
 }

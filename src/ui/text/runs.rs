@@ -18,7 +18,7 @@ fn verdict(page: &mut Page, name: &str, verdict: &Verdict) {
 /// Commands that all pass are no reason for a stage to fail, and must not read as one.
 fn detail(stage: &Stage, verdict: &Verdict) -> String {
     let is_for_other_reasons = stage.name == StageName::Conditions
-        && stage.status == StageStatus::Failed
+        && stage.status >= StageStatus::Inconclusive
         && verdict.runs.iter().all(|run| run.passed());
     match is_for_other_reasons {
         true => "the commands pass, but see what was found above".to_owned(),
@@ -39,9 +39,7 @@ fn stages(page: &mut Page, name: &str, verdict: &Verdict) {
     if let Some(proof) = &verdict.proof {
         super::proof::summary(page, proof);
     }
-    for what in &verdict.skipped {
-        page.labelled("skipped", what);
-    }
+    super::proof::skipped(page, &verdict.skipped, verdict.proof.as_ref());
     if !verdict.independent_review
         && verdict.stages.iter().skip(2).any(|stage| stage.status != StageStatus::Skipped)
     {
@@ -57,6 +55,7 @@ fn stages(page: &mut Page, name: &str, verdict: &Verdict) {
                 text::listed(verdict.waiting().map(|item| &item.id))
             )),
         ],
+        Exit::Usage => [state("inconclusive", 0), plain(format!(" {name}"))],
         _ => [state("failed", 0), plain(format!(" {name}"))],
     });
 }

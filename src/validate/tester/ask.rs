@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
+use super::bench::Bench;
 use super::scratch::Scratch;
 use crate::agent::{Agent, Reply, Request, Role};
 use crate::checklist::Ties;
 use crate::model::{Event, Result, Usage, secret::redact, text};
 use crate::plan::Plan;
-use crate::proof::independent::{Bench, Files};
 use crate::runners::Unloaded;
+use crate::sides::Files;
 
 /// What its logs and events are kept under.
 pub const STEP: &str = "tester";

@@ -1,6 +1,7 @@
 //! The independent tester: a second agent writes tests from the plan, and they run against the work.
 
 mod ask;
+mod bench;
 mod scratch;
 mod tested;
 
@@ -10,14 +11,15 @@ pub use ask::STEP;
 pub use tested::Tested;
 
 use self::ask::Commission;
+use self::bench::{Bench, Outcome};
 use super::Options;
 use crate::agent::Agent;
 use crate::model::{Code, Ctx, PlanKey, Result, secret::redact, text};
 use crate::plan::Plan;
 use crate::policy::Policy;
-use crate::proof::independent::{Bench, Files, Outcome};
 use crate::report::{IndependentTest, TestState};
 use crate::runners::{TestResult, TestStatus};
+use crate::sides::Files;
 use crate::store::Record;
 use crate::workspace::{Change, Repo, Snapshot};
 

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::model::{CommitId, Result};
-use crate::proof::independent::Files;
+use crate::sides::Files;
 use crate::sys::files;
 use crate::sys::git::Git;
 use crate::workspace::{Change, Repo, Tree};

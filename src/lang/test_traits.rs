@@ -1,0 +1,77 @@
+//! What a test's text suggests about its worth. Runs decide; this only says which to ask for.
+
+use super::TestCase;
+use crate::regex;
+
+impl TestCase {
+    /// Whether it draws on chance or on the clock.
+    pub fn uses_chance(&self) -> bool {
+        regex!(r"(?i)\b(?:u?random|rand\w*|uuid\w*|time_ns|now|getpid|SystemTime)\b")
+            .is_match(&self.body)
+    }
+
+    /// Whether all that it asserts is that something exists.
+    pub fn only_asks_for_names(&self) -> bool {
+        let asks = regex!(
+            r#"(?x) ^(?:assert\ |\S*assertTrue\()\\?(?:hasattr|callable|(?:method|function|class|property)_exists)\(
+            | ^\S*\(typeof\ [\w.]+\W+(?:toBe\(|toEqual\()?["']function["']
+            | ^expect\([\w.]+\)\.(?:toBeDefined\(|toBeTruthy\(|toBeInstanceOf\(Function|toBeTypeOf\(["']function)"#
+        );
+        !self.assertions.is_empty() && self.assertions.iter().all(|it| asks.is_match(&it.text))
+    }
+
+    /// Whether it reads the text of a module, or of a file with one of these names.
+    pub fn reads_source<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
+        let of_module = regex!(r"getsource\(|\.__file__\)\.read|open\(\w[\w.]*\.__file__[,)]");
+        let of_file = regex!(
+            r"(?i)\bopen\(|read_?(?:file|text|to_string)|File\.read|include_str|file_get_contents"
+        );
+        of_module.is_match(&self.body)
+            || (of_file.is_match(&self.body) && names.any(|name| self.body.contains(name)))
+    }
+
+    /// Whether a number, a string or a truth value that `old` asserted is no longer asserted here.
+    pub fn asserts_other_values_than(&self, old: &Self) -> bool {
+        let value = regex!(r#""[^"]*"|'[^']*'|\b[0-9][0-9_.]*|(?i)\b(?:true|false|not)\b"#);
+        let values = |test: &Self| -> Vec<String> {
+            let all = test.assertions.iter().flat_map(|it| value.find_iter(&it.text));
+            all.map(|found| found.as_str().trim_matches(['"', '\'']).to_owned()).collect()
+        };
+        let kept = values(self);
+        values(old).iter().any(|was| !kept.contains(was))
+    }
+
+    /// Whether a marker on it limits it to some platform, feature or kind of run.
+    pub fn is_conditional(&self) -> bool {
+        let head = self.head.replace(' ', "").replace("mark.parametrize", "");
+        !self.skips.is_empty() || regex!(r"cfg(?:_attr)?\(|mark\.|@Tag|_test\]").is_match(&head)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lang::Source;
+    use crate::workspace::{Content, TestSide};
+
+    #[test]
+    fn a_test_that_only_looks_at_the_code_is_told_from_one_that_runs_it() {
+        for (path, body, only_looks) in [
+            ("test_a.py", "assert hasattr(shop, 'fee')", true),
+            ("test_a.py", "assert 'def fee' in open(shop.__file__).read()", true),
+            ("test_a.py", "assert '// 10' in Path('shop.py').read_text()", true),
+            ("test_a.py", "assert fee(9) == (Path(__file__).parent / 'a.txt').read_text()", false),
+            ("a.test.js", "expect(shop.fee).toBeDefined()", true),
+            ("a.test.js", "expect(shop.fee(9)).toBeDefined()", false),
+        ] {
+            let text = match path.ends_with(".py") {
+                true => format!("def test_a():\n    {body}\n"),
+                false => format!("test('a', () => {{ {body} }});\n"),
+            };
+            let content = Content::of(text.into_bytes());
+            let code = Source::parse(path, &content, &TestSide::default()).unwrap().test_code();
+            let test = &code.cases[0];
+            let found = test.only_asks_for_names() || test.reads_source(["shop.py"].into_iter());
+            assert_eq!(found, only_looks, "{body}");
+        }
+    }
+}

@@ -1,0 +1,338 @@
+//! The fourth experiment: which tests pass now, and do not with the old code?
+
+use std::collections::HashSet;
+
+use super::controls::Control;
+use super::retry::{Retried, by_function, select};
+use super::suites::Suite;
+use super::{Analysis, Step};
+use crate::check::uses::Use;
+use crate::model::{Kind, text};
+use crate::proof::facts::{Listing, Observation, Status, Test};
+use crate::proof::scenario::{Code, Request, Scenario, Tests};
+use crate::runners::TestId;
+use crate::sides::TestEdit;
+
+const WHAT: &str = "the new tests on the old code";
+/// Tests that fail on the old code run again in at most so many groups, each function in its own
+/// if there are no more. One that another has dragged down passes then.
+const GROUPS: usize = 5;
+
+/// A test that passes now, and did not with the old code.
+pub struct Candidate<'a> {
+    pub suite: Suite<'a>,
+    /// How it did on the old code.
+    pub old: Retried<'a>,
+    tree: Scenario,
+    pub standing: Standing,
+}
+
+/// What a candidate is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Evidence,
+    /// It only lacked a name before, and has yet to notice a knock-out.
+    LackedName,
+    /// The same, where nothing can be knocked out. It counts.
+    Weak,
+    /// It notices no knock-out, or executes no changed function.
+    Shallow,
+    /// It passes and fails on one tree, or passes only after other tests.
+    Flaky,
+    Unknown,
+}
+
+impl Candidate<'_> {
+    /// Whether it speaks for the change.
+    pub fn counts(&self) -> bool {
+        matches!(self.standing, Standing::Evidence | Standing::Weak)
+    }
+
+    /// Whether it does, or still may.
+    pub fn is_open(&self) -> bool {
+        self.counts() || self.standing == Standing::LackedName
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// Runs the new tests on the old code.
+    pub(super) fn find_candidates(&mut self) -> Step<Vec<Candidate<'a>>> {
+        let subject = self.subject;
+        // Prose can be the very thing that a feature is, and a test may read it.
+        let may_be_seen =
+            subject.changes_code || self.claim.needs_evidence || subject.changes_tests;
+        let (mut all, mut tried) = (Vec::new(), HashSet::new());
+        if !subject.changes_more_than_tests || !may_be_seen {
+            return Ok(all);
+        }
+        let flaky: HashSet<String> = self.out.proof.tests.flaky.iter().cloned().collect();
+        for suite in self.distinct_suites() {
+            self.note_untried_tests(suite);
+            let mut tests = suite.passing();
+            tests.retain(|test| tried.insert(&test.id) && !flaky.contains(&test.name));
+            if tests.is_empty() {
+                continue;
+            }
+            let base = self.base(suite.id)?;
+            // A linter that objects to the new tests beside the old code says nothing of the change.
+            let may_differ = subject.changes_tests && suite.usage() == Use::Runs;
+            let (likely, others): (Vec<&Test>, Vec<&Test>) = tests.into_iter().partition(|test| {
+                let is_affected = test.may_be_affected || !test.sources.is_empty();
+                base.status(test) != Status::Passed || (may_differ && is_affected)
+            });
+            all.extend(self.try_on_old_code(suite, &likely)?);
+            if self.is_thorough && may_differ {
+                all.extend(self.try_on_old_code(suite, &others)?);
+            }
+        }
+        Ok(all)
+    }
+
+    /// What did not pass on the change might have been the evidence.
+    fn note_untried_tests(&mut self, suite: Suite<'a>) {
+        let is_untried = |test: &&Test| {
+            let mut sources = self.subject.sources(test);
+            sources.any(|it| it.edit == TestEdit::Added && !it.is_always_skipped)
+        };
+        let skipped =
+            suite.now.tests().filter(|it| it.status == Status::Skipped).map(|it| &it.test);
+        let skipped: Vec<&Test> = skipped.filter(is_untried).collect();
+        let is_seen = suite.now.names_all() || suite.now.passed();
+        if !skipped.is_empty() {
+            self.is_evidence_unknown = true;
+            let names = text::listed(skipped.iter().map(|it| &it.name));
+            self.not_run(skipped[0].file.as_ref(), format!("new, and skipped here: {names}"));
+        } else if !is_seen {
+            let issue = format!(
+                "`{}` fails at the base too, and does not name all tests that pass",
+                suite.name()
+            );
+            self.cannot_tell_evidence(issue);
+        }
+    }
+
+    fn try_on_old_code(
+        &mut self,
+        suite: Suite<'a>,
+        tests: &[&'a Test],
+    ) -> Step<Vec<Candidate<'a>>> {
+        if tests.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (request, run) = self.run_old_code(suite, tests)?;
+        if self.hindrances.denies(run) {
+            self.hindrances.add("whether any test fails without the change".into());
+            self.is_evidence_unknown = true;
+            return Ok(Vec::new());
+        }
+        let base = self.base(suite.id)?;
+        let is_old = OldTests::of(base);
+        let is_new = |test: &Test| {
+            let mut edits = self.subject.sources(test).map(|it| it.edit);
+            edits.any(|it| it == TestEdit::Edited || (it == TestEdit::Added && !is_old.by_id(test)))
+                || (test.sources.is_empty() && !is_old.by_name(test))
+                || base.find(&test.id).is_some_and(|it| it.status != Status::Passed)
+                || !test.is_named()
+        };
+        let (mut settled, mut written, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        for test in tests.iter().copied() {
+            let status = run.status(test);
+            match (status, is_new(test)) {
+                (Status::Passed, _) => settled.push(Retried { test, status, run }),
+                _ if suite.usage() != Use::Runs => settled.push(Retried { test, status, run }),
+                (Status::NotRun | Status::Hung, true) => written.push(test),
+                (_, true) if status.is_wrong_result() => written.push(test),
+                (_, true) => settled.push(Retried { test, status, run }),
+                (Status::Failed(_), false) => others.push(test),
+                (Status::NotRun, false) if self.is_thorough => others.push(test),
+                // One missing name takes a whole file down, with tests that this change has no part in.
+                (_, false) => {}
+            }
+        }
+        let bystanders: HashSet<&TestId> = others.iter().map(|it| &it.id).collect();
+        let groups = if written.is_empty() { GROUPS } else { 1 };
+        for group in grouped(&written, GROUPS).into_iter().chain(grouped(&others, groups)) {
+            settled.extend(self.retry((&request, run), &group)?);
+        }
+        settled.retain(|it| {
+            it.status.is_wrong_result()
+                || it.status == Status::NotRun
+                || !bystanders.contains(&it.test.id)
+        });
+        Ok(settled
+            .into_iter()
+            .filter_map(|old| self.candidate(suite, &request.scenario, old, base))
+            .collect())
+    }
+
+    /// With no edit to the test side, the base is that tree.
+    fn run_old_code(
+        &mut self,
+        suite: Suite<'a>,
+        tests: &[&'a Test],
+    ) -> Step<(Request, &'a Observation)> {
+        if !self.subject.changes_tests {
+            let run = self.fresh_base(suite.id)?;
+            let first = self.facts.get(&Scenario::base(suite.id));
+            let attempt = usize::from(!first.is_some_and(|it| std::ptr::eq(it, run)));
+            return Ok((Scenario::base(suite.id).attempt(attempt).step(WHAT), run));
+        }
+        let tree = Scenario {
+            limit: self.limit_for(suite.id)?,
+            ..Scenario::new(Code::Old, Tests::New, suite.id)
+        };
+        let request = tree.only(select(tests.iter().copied())).step(WHAT);
+        Ok((request.clone(), self.ask_patiently(request)?))
+    }
+
+    fn candidate(
+        &mut self,
+        suite: Suite<'a>,
+        tree: &Scenario,
+        old: Retried<'a>,
+        base: &Observation,
+    ) -> Option<Candidate<'a>> {
+        let test = old.test;
+        let standing = match old.status {
+            Status::Passed => {
+                let sources = || self.subject.sources(test);
+                let is_moved =
+                    sources().next().is_some() && sources().all(|it| it.edit == TestEdit::Kept);
+                let is_added = base.names_all() || sources().any(|it| it.edit == TestEdit::Added);
+                if test.is_named()
+                    && is_added
+                    && !is_moved
+                    && base.find(&test.id).is_none()
+                    && self.subject.changes_code
+                {
+                    self.out.proof.tests.passed_before.push(test.name.clone());
+                }
+                return None;
+            }
+            Status::NotRun => Standing::Unknown,
+            // To end in the time of a whole run says too little, unless the change does so by far.
+            Status::Hung
+                if old.run.millis < suite.now.millis * 2 && old.run.listing == Listing::Unread =>
+            {
+                Standing::Unknown
+            }
+            _ if suite.usage() == Use::Searches => Standing::LackedName,
+            status if status.is_wrong_result() || suite.usage() == Use::Inspects => {
+                Standing::Evidence
+            }
+            _ => Standing::LackedName,
+        };
+        if standing == Standing::Unknown {
+            self.cannot_tell_evidence(format!(
+                "with the old code a command gave no answer\n{}",
+                old.run.summary
+            ));
+        }
+        Some(Candidate { suite, old, tree: tree.clone(), standing })
+    }
+
+    /// A candidate has to pass on the change under the conditions under which it failed.
+    pub(super) fn confirm_passes(&mut self, candidates: &mut [Candidate<'a>]) -> Step {
+        let (mut hindered, mut lost, mut lost_in) = (Vec::new(), Vec::new(), None);
+        for own in candidates.chunk_by_mut(|a, b| a.tree == b.tree) {
+            let (change, tree) = (Scenario::change(own[0].suite.id), own[0].tree.clone());
+            let mut own: Vec<&mut Candidate> = own.iter_mut().filter(|it| it.is_open()).collect();
+            let failed: Vec<Retried> = own.iter().map(|it| it.old).collect();
+            for (candidate, control) in own.iter_mut().zip(self.control(&change, &tree, &failed)?) {
+                candidate.standing = match control {
+                    Control::Passes => continue,
+                    Control::NeedsOthers => Standing::Flaky,
+                    Control::Hindered => {
+                        hindered.push(&candidate.old.test.name);
+                        Standing::Unknown
+                    }
+                    Control::FailsInCopy(run) => {
+                        lost.push(&candidate.old.test.name);
+                        lost_in = Some(run);
+                        Standing::Unknown
+                    }
+                };
+            }
+            let tests: Vec<&Test> =
+                own.iter().filter(|it| it.is_open()).map(|it| it.old.test).collect();
+            let alone = change.only(select(tests.iter().copied()));
+            for attempt in 1..=self.retries_for_chance(&tests) {
+                let again = self.ask(alone.attempt(attempt).detail("the evidence alone"))?;
+                for candidate in own.iter_mut().filter(|it| it.is_open()) {
+                    if again.status(candidate.old.test) != Status::Passed {
+                        candidate.standing = Standing::Flaky;
+                    }
+                }
+            }
+        }
+        if let Some(run) = lost_in {
+            let names = text::listed(lost);
+            self.cannot_tell_evidence(format!(
+                "in a clean copy these fail even with the change: {names}\n{}",
+                run.summary
+            ));
+        }
+        self.hindrances.add(match hindered[..] {
+            [] => return Ok(()),
+            [name] => format!("whether {name} needs the change"),
+            [first, ..] => {
+                format!("whether {} tests need the change, such as {first}", hindered.len())
+            }
+        });
+        self.is_evidence_unknown = true;
+        Ok(())
+    }
+
+    /// Puts each candidate's name in its list. A refactor is not proved by its new names.
+    pub(super) fn list_evidence(&mut self, candidates: &[Candidate]) {
+        let tests = &mut self.out.proof.tests;
+        for candidate in candidates {
+            let test = candidate.old.test;
+            match candidate.standing {
+                Standing::Flaky => tests.flaky.push(test.name.clone()),
+                _ if self.claim.kind == Some(Kind::Refactor) => continue,
+                Standing::Weak => tests.weak.push(test.name.clone()),
+                Standing::Shallow => tests.shallow.push(test.name.clone()),
+                _ => {}
+            }
+            if candidate.counts() {
+                tests.now_passing.push(test.name.clone());
+                self.out.evidence.push(test.clone());
+            }
+        }
+    }
+}
+
+/// The tests that passed at the base.
+struct OldTests<'a> {
+    base: &'a Observation,
+    titles: HashSet<&'a str>,
+}
+
+impl<'a> OldTests<'a> {
+    fn of(base: &'a Observation) -> Self {
+        let passed =
+            base.tests().filter(|it| it.status == Status::Passed && !it.test.title.is_empty());
+        Self { base, titles: passed.map(|it| &*it.test.title).collect() }
+    }
+
+    fn by_id(&self, test: &Test) -> bool {
+        self.base.find(&test.id).is_some()
+    }
+
+    /// Or under another id, as when its package has moved.
+    fn by_name(&self, test: &Test) -> bool {
+        self.by_id(test) || self.titles.contains(&*test.title)
+    }
+}
+
+/// These tests in at most `count` groups, with a function's cases together.
+fn grouped<'t>(tests: &[&'t Test], count: usize) -> Vec<Vec<&'t Test>> {
+    let count = if tests.iter().all(|it| it.can_run_alone) { count } else { 1 };
+    let functions = by_function(tests);
+    let mut groups = vec![Vec::new(); count.min(functions.len())];
+    for (index, function) in functions.into_iter().enumerate() {
+        groups[index % count].extend(function);
+    }
+    groups
+}

@@ -1,0 +1,171 @@
+//! What it means that a test's result has changed: a bent test, a broken refactor, or a new
+//! expectation that a person should see.
+
+use std::collections::HashSet;
+
+use super::Analysis;
+use super::evidence::{Candidate, Standing};
+use super::old_tests::OldFailure;
+use crate::model::{Finding, Kind, Rule, Severity, text};
+use crate::proof::facts::{Status, Test, Unit};
+use crate::proof::subject::EditedTests;
+use crate::runners::TestId;
+
+const KEEP_BEHAVIOUR: &str =
+    "a refactor keeps the behaviour: put these expectations back, and make the code meet them";
+
+/// Some tests, by all that another form of one of them may share with it.
+struct Related<'a> {
+    functions: HashSet<&'a TestId>,
+    sources: HashSet<usize>,
+}
+
+impl<'a> Related<'a> {
+    fn to(tests: impl Iterator<Item = &'a Test> + Clone) -> Self {
+        let sources = tests.clone().flat_map(|it| &it.sources).copied().collect();
+        Self { functions: tests.map(|it| &it.function).collect(), sources }
+    }
+
+    fn includes(&self, test: &Test) -> bool {
+        self.functions.contains(&test.function)
+            || test.sources.iter().any(|it| self.sources.contains(it))
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// Reports each old test that fails on the new code, and for a refactor each new one that fails
+    /// on the old.
+    pub(super) fn report_changed_results(
+        &mut self,
+        failures: &[OldFailure],
+        candidates: &[Candidate],
+    ) {
+        self.out.proof.tests.changed.extend(failures.iter().map(|it| it.test.name.clone()));
+        for (set, edits) in self.subject.edited_tests.iter().enumerate() {
+            let own = failures.iter().filter(|it| it.set == set && !self.is_obsolete(it));
+            let (bent, changed): (Vec<&OldFailure>, Vec<&OldFailure>) =
+                own.partition(|it| it.failed_at_base);
+            if !bent.is_empty() {
+                self.add(about(
+                    Rule::TestsBent,
+                    edits,
+                    &bent,
+                    "the tests were changed to fit the code",
+                ));
+                self.out.ask(set, Rule::TestsBent);
+            }
+            if changed.is_empty() {
+                continue;
+            }
+            let finding = about(
+                Rule::BehaviourChanged,
+                edits,
+                &changed,
+                "this change alters what is expected",
+            );
+            if edits.must_keep_results && changed.iter().any(|it| it.status.is_wrong_result()) {
+                self.add(finding.with_severity(Severity::High).suggest(KEEP_BEHAVIOUR));
+                continue;
+            }
+            self.add(finding);
+            // A new name keeps the old form from running, and may hide a new value.
+            let mut sources = changed.iter().flat_map(|it| self.subject.sources(it.test));
+            if edits.must_hold || (edits.must_keep_results && sources.any(|it| it.changes_values)) {
+                self.out.ask(set, Rule::BehaviourChanged);
+            }
+        }
+        let obsolete = failures.iter().filter(|it| self.is_obsolete(it));
+        self.out.obsolete = obsolete.flat_map(|it| &it.test.sources).copied().collect();
+        if self.claim.kind == Some(Kind::Refactor) && !self.is_refuted() {
+            self.report_new_results(candidates);
+        }
+    }
+
+    fn is_obsolete(&self, failure: &OldFailure) -> bool {
+        self.claim.kind == Some(Kind::Removal)
+            && (failure.is_gone || failure.test.unit == Unit::File)
+    }
+
+    /// To end sooner than the old code did is no other result.
+    fn report_new_results(&mut self, candidates: &[Candidate]) {
+        let differs = |it: &&Candidate| {
+            it.standing == Standing::Evidence
+                && it.old.status != Status::Hung
+                && it.old.status.is_wrong_result()
+        };
+        let tests: Vec<&Test> = candidates.iter().filter(differs).map(|it| it.old.test).collect();
+        let Some(first) = tests.first() else { return };
+        let issue = format!(
+            "{} on the old code, and not on the new: this change alters a result",
+            fail(&tests)
+        );
+        let finding = Finding::new(Rule::BehaviourChanged, issue)
+            .with_severity(Severity::High)
+            .suggest("a refactor keeps the behaviour: restore it, or call this change a fix or a feature");
+        self.add(Finding { file: first.file.clone(), ..finding });
+    }
+
+    /// A person must look when a test that would fail no longer asks what it did, and when the only
+    /// evidence is in tests whose expectations were rewritten.
+    pub(super) fn question_expectations(
+        &mut self,
+        failures: &[OldFailure],
+        candidates: &[Candidate],
+    ) {
+        let is_in_question = |it: &&OldFailure| {
+            it.status.is_wrong_result()
+                && !self.is_obsolete(it)
+                && !self.subject.edited_tests[it.set].may_change
+        };
+        let failures: Vec<&OldFailure> = failures.iter().filter(is_in_question).collect();
+        let Some(set) = failures.first().map(|it| it.set) else { return };
+        if self.is_refuted() || self.out.questions.iter().any(|it| it.edits == set) {
+            return;
+        }
+        let evidence = candidates.iter().filter(|it| it.counts()).map(|it| it.old.test);
+        let rewritten = Related::to(failures.iter().map(|it| it.test));
+        let unknown =
+            candidates.iter().filter(|it| it.standing == Standing::Unknown).map(|it| it.old.test);
+        let successors = Related::to(evidence.clone().chain(unknown));
+        let dropped: Vec<&Test> =
+            failures.iter().map(|it| it.test).filter(|it| !successors.includes(it)).collect();
+        let has_other_evidence = evidence.clone().any(|it| !rewritten.includes(it));
+        let advice = if self.is_evidence_unknown && (!dropped.is_empty() || !has_other_evidence) {
+            self.cannot_tell(
+                "an expectation has changed, and what else shows the change is not known",
+            );
+            return;
+        } else if !dropped.is_empty() {
+            let names = text::listed(dropped.iter().map(|it| &it.name));
+            format!(
+                "no test checks the new result in place of {names}: restore the behaviour, or test the new one"
+            )
+        } else if !has_other_evidence {
+            "the rewritten expectations are the only evidence, so a person should confirm that they are meant".to_owned()
+        } else {
+            return;
+        };
+        self.out.ask(set, Rule::BehaviourChanged);
+        for finding in self.out.findings.iter_mut().filter(|it| it.rule == Rule::BehaviourChanged) {
+            *finding = finding.clone().suggest(&advice);
+        }
+    }
+}
+
+/// "with a.py as at the base, test_a fails: …", and the edits.
+fn about(rule: Rule, edits: &EditedTests, failures: &[&OldFailure], meaning: &str) -> Finding {
+    let tests: Vec<&Test> = failures.iter().map(|it| it.test).collect();
+    let (files, diff) = (text::listed(&edits.files), &edits.diff);
+    let issue = format!("with {files} as at the base, {}: {meaning}\n{diff}", fail(&tests));
+    Finding { file: edits.files.first().cloned(), ..Finding::new(rule, issue) }
+}
+
+fn fail(tests: &[&Test]) -> String {
+    let name =
+        |test: &&Test| if test.is_named() { test.name.clone() } else { format!("`{}`", test.name) };
+    format!(
+        "{} {}",
+        text::listed(tests.iter().map(name)),
+        if tests.len() == 1 { "fails" } else { "fail" }
+    )
+}

@@ -1,0 +1,455 @@
+//! The fifth experiment: does any test notice when a changed function returns a constant, or, with
+//! `--mutants`, when a changed line is wrong?
+
+use std::collections::{HashMap, HashSet};
+
+use super::evidence::Candidate;
+use super::probes::{Baseline, Effect, Probes, Trial, only_causes};
+use super::weighing::Noticed;
+use super::{Analysis, Step};
+use crate::model::{Finding, Rule, secret, text};
+use crate::proof::facts::{Status, Test};
+use crate::proof::result::{FunctionProof, FunctionState, Gap, GapKind, MutantProof, MutantState};
+use crate::proof::scenario::AlterationId;
+use crate::proof::subject::Function;
+use crate::runners::TestId;
+
+/// How many tests each function brings to a run that knocks out several.
+const TESTS_EACH: usize = 25;
+/// How often several are knocked out at once. Each round settles one more level of calls.
+const JOINT_ROUNDS: usize = 8;
+const HOLDERS_KEPT: usize = 5;
+const OUT_OF_TIME: &str = "the budget ran out";
+
+/// Why a function is not known to be held, after its constants have been tried. The worst counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Miss {
+    Unnoticed,
+    NotSeen,
+    OutOfTime,
+}
+
+type Misses = HashMap<usize, Miss>;
+
+impl<'a> Analysis<'a> {
+    /// Settles the candidates that only lacked a name, then every changed function and mutant. As a
+    /// rule the evidence holds all that has changed, and then no other test has to run.
+    pub(super) fn knock_out(
+        &mut self,
+        mut probes: Probes<'a>,
+        candidates: &mut [Candidate<'a>],
+    ) -> Step {
+        let mut noticed = Noticed::default();
+        let is_executed = |index: &usize| {
+            self.subject.functions[*index].crash.is_some_and(|id| probes.executes(id))
+        };
+        let is_all_executed = self.unsettled(&noticed).iter().all(is_executed);
+        self.knock_out_together(&probes, &mut noticed)?;
+        self.weigh(&probes, candidates, &mut noticed)?;
+        if is_all_executed && !probes.has_asked_all {
+            let open = self.unsettled(&noticed);
+            self.knock_out_each(&probes, &mut noticed, &open, false)?;
+        }
+        let proven: HashSet<usize> = noticed.holders.keys().copied().collect();
+        let mut misses = Misses::new();
+        let has_constant =
+            |index: &usize| self.constants(&probes, *index).next().is_some() || !is_executed(index);
+        if self.unsettled(&noticed).iter().any(has_constant) || !self.subject.mutants.is_empty() {
+            let had_asked_all = probes.has_asked_all;
+            self.probe_all(&mut probes)?;
+            if !had_asked_all {
+                self.knock_out_together(&probes, &mut noticed)?;
+            }
+            let open = self.unsettled(&noticed);
+            misses = self.knock_out_each(&probes, &mut noticed, &open, false)?;
+        }
+        if probes.has_asked_all {
+            let mut doubtful =
+                self.without_steady_holder(&probes, &mut noticed, &proven, candidates)?;
+            doubtful.extend(self.doubtful_survivors(&probes, &mut misses)?);
+            doubtful.iter().for_each(|index| _ = misses.remove(index));
+            misses.extend(self.knock_out_each(&probes, &mut noticed, &doubtful, true)?);
+        }
+        self.report_functions(&probes, &noticed, &misses);
+        self.try_mutants(&probes)
+    }
+
+    /// The functions of this shard that can be knocked out, and that no test is known to hold.
+    fn unsettled(&self, noticed: &Noticed) -> Vec<usize> {
+        let all = self.subject.functions.iter().enumerate();
+        let open = all.filter(|(at, it)| {
+            it.is_wanted && it.crash.is_some() && !noticed.holders.contains_key(at)
+        });
+        open.map(|(at, _)| at).collect()
+    }
+
+    /// A constant whose probe is never evaluated does not fit the function's type.
+    fn constants(
+        &self,
+        probes: &Probes,
+        function: usize,
+    ) -> impl Iterator<Item = &'a (AlterationId, String)> {
+        self.subject.functions[function].constants.iter().filter(|(id, _)| probes.executes(*id))
+    }
+
+    /// Knocks many functions out at once. A test that fails, and has met only one of them, holds
+    /// that one. Those that it would have called come next.
+    fn knock_out_together(&mut self, probes: &Probes<'a>, noticed: &mut Noticed<'a>) -> Step {
+        for baseline in &probes.baselines {
+            // What runs outside every test, as at import, would be any failure's cause.
+            let mut left_out: HashSet<AlterationId> = HashSet::new();
+            for _ in 0..JOINT_ROUNDS {
+                let first = |index: usize| Some((self.constants(probes, index).next()?.0, index));
+                let mut functions: Vec<_> =
+                    self.unsettled(noticed).into_iter().filter_map(first).collect();
+                functions.retain(|(id, _)| {
+                    !left_out.contains(id) && !baseline.known_to_execute(*id).is_empty()
+                });
+                if functions.len() < 2 {
+                    break;
+                }
+                let on: Vec<AlterationId> = functions.iter().map(|(id, _)| *id).collect();
+                let what = format!("{} knocked out", text::plural(on.len(), "function"));
+                let tests = Some(most_telling(baseline, &on));
+                let trial =
+                    [Trial { what, on: on.clone(), baseline, tests, stops_at_failure: false }];
+                let Some(Effect::NoticedBy(tests, run)) = self.try_all(&trial)?.pop() else {
+                    break;
+                };
+
+                let before = left_out.len() + noticed.holders.len();
+                left_out.extend(
+                    on.iter().filter(|id| run.executed.get(id).is_some_and(|it| it.outside_tests)),
+                );
+                let (causes, functions) =
+                    (only_causes(run, &on), HashMap::<_, _>::from_iter(functions));
+                for test in
+                    tests.into_iter().filter(|it| matches!(run.status(it), Status::Failed(_)))
+                {
+                    noticed.tests.insert(&test.id);
+                    if let Some(id) = causes.get(&test.id) {
+                        noticed.holders.entry(functions[id]).or_default().push(test);
+                    }
+                }
+                if left_out.len() + noticed.holders.len() == before {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries each constant of each of these functions by itself, until a test notices.
+    fn knock_out_each(
+        &mut self,
+        probes: &Probes<'a>,
+        noticed: &mut Noticed<'a>,
+        functions: &[usize],
+        with_all_tests: bool,
+    ) -> Step<Misses> {
+        let mut misses = Misses::new();
+        for (nth, baseline) in
+            (0..2).flat_map(|nth| probes.baselines.iter().map(move |it| (nth, it)))
+        {
+            let (mut indices, mut trials) = (Vec::new(), Vec::new());
+            for index in functions.iter().copied().filter(|it| !noticed.holders.contains_key(it)) {
+                let constant = self.constants(probes, index).nth(nth);
+                let Some((id, shown)) = constant.filter(|(id, _)| baseline.executes(*id)) else {
+                    continue;
+                };
+                misses.entry(index).or_insert(Miss::Unnoticed);
+                let tests = baseline.likely_to_execute(*id).filter(|_| !with_all_tests);
+                let asked = tests.as_ref().unwrap_or(&baseline.tests);
+                if noticed
+                    .missed_by
+                    .get(id)
+                    .is_none_or(|missed| !asked.iter().all(|it| missed.contains(&it.id)))
+                {
+                    let what = format!("{} with `{shown}`", self.subject.functions[index].name);
+                    indices.push(index);
+                    trials.push(Trial {
+                        what,
+                        on: vec![*id],
+                        baseline,
+                        tests,
+                        stops_at_failure: true,
+                    });
+                }
+            }
+            for ((index, trial), effect) in
+                indices.into_iter().zip(&trials).zip(self.try_all(&trials)?)
+            {
+                let miss = match effect {
+                    Effect::NoticedBy(tests, _) => {
+                        noticed.holders.insert(index, tests);
+                        continue;
+                    }
+                    Effect::Unnoticed => {
+                        let tests = trial.tests.as_ref().unwrap_or(&baseline.tests);
+                        noticed
+                            .missed_by
+                            .entry(trial.on[0])
+                            .or_default()
+                            .extend(tests.iter().map(|it| &it.id));
+                        continue;
+                    }
+                    Effect::NotSeen => Miss::NotSeen,
+                    Effect::OutOfTime => Miss::OutOfTime,
+                };
+                misses.entry(index).and_modify(|worst| *worst = miss.max(*worst));
+            }
+        }
+        misses.retain(|index, _| !noticed.holders.contains_key(index));
+        Ok(misses)
+    }
+
+    /// A test that needs others before it fails in any short run, so it has noticed nothing. Takes
+    /// back the functions that only such tests hold, apart from those in `proven`.
+    fn without_steady_holder(
+        &mut self,
+        probes: &Probes<'a>,
+        noticed: &mut Noticed<'a>,
+        proven: &HashSet<usize>,
+        candidates: &[Candidate],
+    ) -> Step<Vec<usize>> {
+        let steady: HashSet<&TestId> =
+            candidates.iter().filter(|it| it.counts()).map(|it| &it.old.test.id).collect();
+        let is_steady = |test: &&Test| !test.can_run_alone || steady.contains(&test.id);
+        let doubted = noticed
+            .holders
+            .iter()
+            .filter(|(at, tests)| !proven.contains(at) && !tests.iter().any(is_steady));
+        let doubted: Vec<(usize, &TestId)> =
+            doubted.map(|(at, tests)| (*at, &tests[0].id)).collect();
+        let ids: HashSet<&TestId> = doubted.iter().map(|(_, id)| *id).collect();
+        let mut unsteady = HashSet::new();
+        for baseline in &probes.baselines {
+            let tests: Vec<&Test> =
+                baseline.tests.iter().copied().filter(|it| ids.contains(&it.id)).collect();
+            if tests.is_empty() || tests.len() == baseline.tests.len() {
+                continue;
+            }
+            let what = "the tests that noticed, alone".to_owned();
+            let trial = [Trial {
+                what,
+                on: Vec::new(),
+                baseline,
+                tests: Some(tests.clone()),
+                stops_at_failure: false,
+            }];
+            match self.try_all(&trial)?.remove(0) {
+                Effect::Unnoticed => {}
+                Effect::NoticedBy(failing, _) => unsteady.extend(failing.iter().map(|it| &it.id)),
+                _ => unsteady.extend(tests.iter().map(|it| &it.id)),
+            }
+        }
+        let mut functions: Vec<usize> =
+            doubted.iter().filter(|(_, id)| unsteady.contains(id)).map(|(at, _)| *at).collect();
+        functions.sort_unstable();
+        functions.iter().for_each(|index| _ = noticed.holders.remove(index));
+        Ok(functions)
+    }
+
+    /// A test may check what an earlier one had the function work out. One run of all tests, with
+    /// every survivor knocked out at once, shows that none does. Otherwise each is tried with all.
+    fn doubtful_survivors(&mut self, probes: &Probes<'a>, misses: &mut Misses) -> Step<Vec<usize>> {
+        let with = |miss: Miss| {
+            let mut functions: Vec<usize> =
+                misses.iter().filter(|(_, it)| **it == miss).map(|(at, _)| *at).collect();
+            functions.sort_unstable();
+            functions
+        };
+        let (mut survivors, mut doubtful) = (with(Miss::Unnoticed), with(Miss::NotSeen));
+        let first =
+            |this: &Self, index: usize| this.constants(probes, index).next().map(|(id, _)| *id);
+        survivors.retain(|index| {
+            let is_partly_tried =
+                |id| probes.baselines.iter().any(|it| it.likely_to_execute(id).is_some());
+            first(self, *index).is_some_and(is_partly_tried)
+        });
+        let on: Vec<AlterationId> =
+            survivors.iter().filter_map(|index| first(self, *index)).collect();
+        let executing = probes.baselines.iter().filter(|it| on.iter().any(|id| it.executes(*id)));
+        let what = "all tests, with what no test noticed";
+        let trial = |baseline| Trial {
+            what: what.to_owned(),
+            on: on.clone(),
+            baseline,
+            tests: None,
+            stops_at_failure: true,
+        };
+        let effects = self.try_all(&executing.map(trial).collect::<Vec<_>>())?;
+        if !effects.iter().all(|it| matches!(it, Effect::Unnoticed)) {
+            doubtful.extend(survivors);
+        }
+        Ok(doubtful)
+    }
+
+    fn report_functions(&mut self, probes: &Probes<'a>, noticed: &Noticed, misses: &Misses) {
+        let (blind_spot, mut hindered) = (self.blind_spot(probes), Vec::new());
+        let lost = probes.baselines.iter().filter(|it| it.has_lost_some);
+        let lost: Vec<_> = lost
+            .filter(|it| self.hindrances.denies(it.run) || !it.run.refused.is_empty())
+            .collect();
+        for (index, function) in
+            self.subject.functions.iter().enumerate().filter(|(_, it)| !it.is_incidental)
+        {
+            let Function { file, name, line, last_line, .. } = function.clone();
+            let mut proof = FunctionProof {
+                file,
+                name,
+                line,
+                last_line,
+                state: FunctionState::Checked,
+                held_by: Vec::new(),
+                reason: None,
+            };
+            let seen = match noticed.holders.get(&index) {
+                _ if !function.is_wanted => Err("it is another shard's"),
+                Some(tests) => {
+                    proof.held_by =
+                        tests.iter().take(HOLDERS_KEPT).map(|it| it.name.clone()).collect();
+                    self.out.proof.functions.push(proof);
+                    continue;
+                }
+                None => self.what_was_seen(probes, index, misses.get(&index)),
+            };
+            let (kind, reason) = match (seen, &blind_spot) {
+                (Ok((state, issue)), None) => {
+                    let rule = if state == FunctionState::Unreached {
+                        Rule::Unreached
+                    } else {
+                        Rule::Unchecked
+                    };
+                    self.add(Finding::new(rule, issue).at(&proof.file, line));
+                    self.out.proof.functions.push(FunctionProof { state, ..proof });
+                    continue;
+                }
+                (Ok(_), Some(_)) if !lost.is_empty() => {
+                    hindered.push(format!("`{}`", proof.name));
+                    (GapKind::NotChecked, "the tests do not all pass in the sandbox".to_owned())
+                }
+                (Ok((FunctionState::Unreached, _)), Some(why)) => (
+                    GapKind::NeverExecuted,
+                    format!("no test that passed here calls it, but {why}"),
+                ),
+                (Ok(_), Some(why)) => (
+                    GapKind::NotChecked,
+                    format!("no test that passed here notices its knock-out, but {why}"),
+                ),
+                (Err(why), _) => (GapKind::NotChecked, why.to_owned()),
+            };
+            let (file, about) = (Some(proof.file.clone()), format!("`{}`: {reason}", proof.name));
+            self.out.proof.gaps.push(Gap {
+                file,
+                line: Some(line),
+                last_line: Some(last_line),
+                kind,
+                reason: about,
+            });
+            self.out.proof.functions.push(FunctionProof {
+                state: FunctionState::Unknown,
+                reason: Some(reason),
+                ..proof
+            });
+        }
+        if !hindered.is_empty() {
+            lost.iter().for_each(|it| self.hindrances.add_refusals(&it.run.refused));
+            self.hindrances.add(format!("whether any test holds {}", text::listed(hindered)));
+        }
+    }
+
+    /// For a function that no test is known to hold: its state and the words for that, or why it has none.
+    fn what_was_seen(
+        &self,
+        probes: &Probes,
+        index: usize,
+        miss: Option<&Miss>,
+    ) -> Result<(FunctionState, String), &'static str> {
+        let function = &self.subject.functions[index];
+        let name = &function.name;
+        let crash = function
+            .crash
+            .ok_or("it is a const function or the like, which cannot be altered as it runs")?;
+        let tried: Vec<String> =
+            self.constants(probes, index).map(|(_, shown)| format!("`{shown}`")).collect();
+        match miss {
+            _ if probes.is_unbuilt(crash) => Err("its knock-out does not build"),
+            None if probes.executes(crash) && tried.is_empty() => {
+                Err("no constant fits its return type")
+            }
+            _ if probes.is_out_of_time => Err(OUT_OF_TIME),
+            None if !probes.executes(crash) => {
+                Ok((FunctionState::Unreached, format!("no test calls `{name}`")))
+            }
+            Some(Miss::Unnoticed) => Ok((
+                FunctionState::Unchecked,
+                format!("no test fails when the body of `{name}` is {}", tried.join(" or ")),
+            )),
+            Some(Miss::NotSeen) => Err("the command did not run the code again"),
+            _ => Err(OUT_OF_TIME),
+        }
+    }
+
+    fn try_mutants(&mut self, probes: &Probes<'a>) -> Step {
+        let (mutants, is_all_seen) = (&self.subject.mutants, self.blind_spot(probes).is_none());
+        let mut states: Vec<Option<MutantState>> = vec![None; mutants.len()];
+        for baseline in &probes.baselines {
+            let is_open = |at: &usize| matches!(states[*at], None | Some(MutantState::Missed));
+            let open: Vec<usize> = (0..mutants.len())
+                .filter(|at| is_open(at) && baseline.executes(mutants[*at].id))
+                .collect();
+            let trials = open.iter().map(|at| &mutants[*at]).map(|mutant| Trial {
+                what: format!("{}:{} with `{}`", mutant.file, mutant.line, mutant.shown),
+                on: vec![mutant.id],
+                baseline,
+                tests: baseline.likely_to_execute(mutant.id),
+                stops_at_failure: true,
+            });
+            for (at, effect) in open.iter().zip(self.try_all(&trials.collect::<Vec<_>>())?) {
+                states[*at] = Some(match effect {
+                    Effect::NoticedBy(_, run) if run.was_stopped() => MutantState::TimedOut,
+                    Effect::NoticedBy(..) => MutantState::Caught,
+                    Effect::Unnoticed => MutantState::Missed,
+                    _ => MutantState::Unknown,
+                });
+            }
+        }
+        for (mutant, state) in mutants.iter().zip(states) {
+            let state = match state {
+                None | Some(MutantState::Missed)
+                    if !is_all_seen || probes.is_unbuilt(mutant.id) =>
+                {
+                    MutantState::Unknown
+                }
+                state => state.unwrap_or(MutantState::Unreached),
+            };
+            if state == MutantState::Missed {
+                let finding = Finding::new(
+                    Rule::MutantMissed,
+                    format!("no test fails with `{}`", mutant.shown),
+                );
+                // As a note, no level in the settings can make it block.
+                self.add(finding.at(&mutant.file, mutant.line).into_note());
+            }
+            let (file, mutation) = (mutant.file.clone(), secret::redact(&mutant.shown));
+            self.out.proof.mutants.push(MutantProof { file, line: mutant.line, mutation, state });
+        }
+        Ok(())
+    }
+}
+
+/// For each of these probes, a few tests that evaluate it and few of the others.
+fn most_telling<'a>(baseline: &Baseline<'a>, on: &[AlterationId]) -> Vec<&'a Test> {
+    let mut counts: HashMap<&TestId, usize> = HashMap::new();
+    for test in on.iter().flat_map(|id| baseline.known_to_execute(*id)) {
+        *counts.entry(&test.id).or_default() += 1;
+    }
+    let mut chosen = HashSet::new();
+    for id in on {
+        let mut own = baseline.known_to_execute(*id).to_vec();
+        own.sort_by_cached_key(|test| counts[&test.id]);
+        chosen.extend(own.iter().take(TESTS_EACH).map(|test| &test.id));
+    }
+    baseline.tests.iter().copied().filter(|test| chosen.contains(&test.id)).collect()
+}

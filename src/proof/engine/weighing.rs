@@ -1,0 +1,289 @@
+//! Whether a candidate checks what the new code does. To import a function proves nothing about it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::evidence::{Candidate, Standing};
+use super::probes::{Baseline, Effect, Probes, Trial};
+use super::{Analysis, Step};
+use crate::check::uses::Use;
+use crate::model::{Kind, text};
+use crate::proof::facts::Test;
+use crate::proof::scenario::AlterationId;
+use crate::proof::subject::Function;
+use crate::runners::TestId;
+
+/// What knock-outs have shown so far.
+#[derive(Default)]
+pub struct Noticed<'a> {
+    /// For a function's index, the tests that fail when it returns a constant.
+    pub holders: HashMap<usize, Vec<&'a Test>>,
+    /// The tests that have failed while some function returned a constant.
+    pub tests: HashSet<&'a TestId>,
+    /// For an alteration, the tests that have passed with just that one on.
+    pub missed_by: HashMap<AlterationId, HashSet<&'a TestId>>,
+}
+
+/// The changed functions that a baseline's tests execute, by their indices.
+struct Reach<'a> {
+    by_test: HashMap<&'a TestId, Vec<usize>>,
+    /// Any test may depend on these.
+    shared: Vec<usize>,
+}
+
+impl<'a> Reach<'a> {
+    fn of(baseline: &Baseline<'a>, functions: &[Function]) -> Self {
+        let mut reach = Self { by_test: HashMap::new(), shared: Vec::new() };
+        for (index, id) in functions.iter().enumerate().filter_map(|(at, it)| Some((at, it.crash?)))
+        {
+            let known = baseline.known_to_execute(id);
+            known.iter().for_each(|test| reach.by_test.entry(&test.id).or_default().push(index));
+            let is_outside = baseline.run.executed.get(&id).is_none_or(|it| it.outside_tests);
+            let is_unnamed = baseline.tests.first().is_some_and(|it| !it.is_named());
+            reach
+                .shared
+                .extend((baseline.executes(id) && (is_outside || is_unnamed)).then_some(index));
+        }
+        reach
+    }
+
+    fn functions_of(&self, test: &Test) -> impl Iterator<Item = usize> {
+        self.by_test.get(&test.id).into_iter().flatten().chain(&self.shared).copied()
+    }
+}
+
+impl<'a> Analysis<'a> {
+    /// Whether a candidate counts only if it executes a changed function.
+    pub(super) fn must_execute_code(&self, candidate: &Candidate) -> bool {
+        self.subject.adds_functions() || self.only_inspects(candidate)
+    }
+
+    fn only_inspects(&self, candidate: &Candidate) -> bool {
+        let is_search =
+            candidate.suite.usage() == Use::Searches && !self.subject.functions.is_empty();
+        is_search || self.subject.sources(candidate.old.test).any(|it| it.only_inspects)
+    }
+
+    /// Settles what the runs without knock-outs can settle.
+    pub(super) fn confirm(
+        &mut self,
+        candidates: &mut [Candidate<'a>],
+        probes: &Probes<'a>,
+    ) -> Step {
+        self.confirm_passes(candidates)?;
+        let functions = &self.subject.functions;
+        let cannot_probe = functions.iter().any(|it| it.crash.is_none());
+        let is_unbuilt = functions.iter().filter_map(|it| it.crash).any(|id| probes.is_unbuilt(id));
+        let has_probes = functions.iter().any(|it| it.crash.is_some());
+        let (adds_functions, mut unknown) = (self.subject.adds_functions(), Vec::new());
+        let may_test_other_code = self.may_test_other_code();
+        for own in candidates.chunk_by_mut(|a, b| a.suite.id == b.suite.id) {
+            let baseline = probes.baseline_of(&own[0]);
+            let reach = baseline.map(|it| Reach::of(it, functions));
+            for candidate in own.iter_mut().filter(|it| it.is_open()) {
+                let (test, inspects) = (candidate.old.test, self.only_inspects(candidate));
+                let lacked_name = candidate.standing == Standing::LackedName || inspects;
+                let status = baseline.map(|it| it.run.status(test));
+                let is_seen = !has_probes
+                    || candidate.suite.usage() != Use::Runs
+                    || self.passed_confined.contains_key(&test.id);
+                let executes =
+                    reach.as_ref().is_some_and(|it| it.functions_of(test).next().is_some());
+                candidate.standing = match (lacked_name, is_seen, executes) {
+                    (false, ..) if !adds_functions => continue,
+                    (false, true, true) => continue,
+                    // It fails once the probes are in the changed files, so it depends on those.
+                    (false, false, _) if status.is_some_and(|it| it.is_failure()) => continue,
+                    (true, true, true) => Standing::LackedName,
+                    (_, false, _) => Standing::Unknown,
+                    _ if inspects => Standing::Shallow,
+                    (false, ..) if cannot_probe || is_unbuilt => continue,
+                    _ if is_unbuilt => Standing::Unknown,
+                    (true, ..) if cannot_probe || may_test_other_code => Standing::Weak,
+                    _ => Standing::Shallow,
+                };
+                unknown
+                    .extend((candidate.standing == Standing::Unknown).then_some((test, baseline)));
+            }
+        }
+        self.cannot_weigh(&unknown);
+        Ok(())
+    }
+
+    /// Whether a test that no knock-out affects may still check what the change does.
+    fn may_test_other_code(&self) -> bool {
+        let subject = self.subject;
+        let has_other_code = subject.adds_unparsed_file || !subject.unparsed.is_empty();
+        subject.functions.iter().all(|it| it.is_incidental)
+            || (has_other_code && !subject.adds_functions())
+    }
+
+    fn cannot_weigh(&mut self, tests: &[(&'a Test, Option<&Baseline<'a>>)]) {
+        let Some((_, baseline)) = tests.first().filter(|_| self.claim.kind != Some(Kind::Refactor))
+        else {
+            return;
+        };
+        let names = text::listed(tests.iter().map(|(test, _)| &test.name));
+        let question = format!("whether {names} checks what the new code does");
+        match baseline.map(|it| it.run) {
+            None => self
+                .cannot_tell_evidence(format!("the budget ran out before it was known {question}")),
+            Some(run) if self.hindrances.denies(run) || !run.refused.is_empty() => {
+                self.hindrances.add_refusals(&run.refused);
+                self.hindrances.add(question);
+                self.is_evidence_unknown = true;
+            }
+            Some(run) if run.passed() => self.cannot_tell_evidence(format!(
+                "it is not known {question}: its knock-outs could not be run"
+            )),
+            Some(run) => self.cannot_tell_evidence(format!(
+                "it is not known {question}: it does not pass with probes in the code\n{}",
+                run.summary
+            )),
+        }
+    }
+
+    /// A candidate that only lacked a name is evidence once it notices a constant. Where no constant
+    /// fits, that it notices a crash is all that can be learnt.
+    pub(super) fn weigh(
+        &mut self,
+        probes: &Probes<'a>,
+        candidates: &mut [Candidate<'a>],
+        noticed: &mut Noticed<'a>,
+    ) -> Step {
+        if self.claim.kind == Some(Kind::Refactor) {
+            return Ok(());
+        }
+        let mut unknown = Vec::new();
+        for own in candidates.chunk_by_mut(|a, b| a.suite.id == b.suite.id) {
+            let Some(baseline) = probes.baseline_of(&own[0]) else { continue };
+            let mut pending: Vec<&Test> = own
+                .iter()
+                .filter(|it| it.standing == Standing::LackedName)
+                .map(|it| it.old.test)
+                .collect();
+            let (mut unseen, mut crashed) = (HashMap::new(), HashSet::new());
+            for round in [
+                Round::Together(0),
+                Round::Together(1),
+                Round::Alone(0),
+                Round::Alone(1),
+                Round::Crash,
+            ] {
+                pending.retain(|test| !noticed.tests.contains(&test.id));
+                let (functions, trials): (Vec<_>, Vec<_>) =
+                    self.trials(round, baseline, &pending).into_iter().unzip();
+                for ((trial, function), effect) in
+                    trials.iter().zip(functions).zip(self.try_all(&trials)?)
+                {
+                    let tests = trial.tests.iter().flatten().map(|it| &it.id);
+                    match (effect, function) {
+                        (Effect::NoticedBy(tests, _), _) if round == Round::Crash => {
+                            crashed.extend(tests.iter().map(|it| &it.id))
+                        }
+                        (Effect::NoticedBy(tests, _), function) => {
+                            noticed.tests.extend(tests.iter().map(|it| &it.id));
+                            noticed.holders.extend(function.map(|index| (index, tests)));
+                        }
+                        (Effect::Unnoticed, Some(_)) => {
+                            noticed.missed_by.entry(trial.on[0]).or_default().extend(tests)
+                        }
+                        (Effect::NotSeen, Some(_)) => {
+                            unseen.extend(tests.map(|it| (it, Some(baseline))))
+                        }
+                        (Effect::OutOfTime, _) => unseen.extend(tests.map(|it| (it, None))),
+                        (_, None) => {}
+                    }
+                }
+            }
+            let may_test_other_code = self.may_test_other_code()
+                && !self.subject.functions.iter().all(|it| it.is_incidental);
+            for candidate in own.iter_mut().filter(|it| it.standing == Standing::LackedName) {
+                let test = candidate.old.test;
+                candidate.standing = if noticed.tests.contains(&test.id) {
+                    Standing::Evidence
+                } else if let Some(baseline) = unseen.get(&test.id) {
+                    unknown.push((test, *baseline));
+                    Standing::Unknown
+                } else if !self.only_inspects(candidate)
+                    && (crashed.contains(&test.id) || may_test_other_code)
+                {
+                    Standing::Weak
+                } else {
+                    Standing::Shallow
+                };
+            }
+        }
+        self.cannot_weigh(&unknown);
+        Ok(())
+    }
+
+    /// The trials of one round, each with its function if it has only one.
+    fn trials<'b>(
+        &self,
+        round: Round,
+        baseline: &'b Baseline<'a>,
+        pending: &[&'a Test],
+    ) -> Vec<(Option<usize>, Trial<'a, 'b>)> {
+        let functions = &self.subject.functions;
+        let reach = Reach::of(baseline, functions);
+        let mut tests_of: Vec<Vec<&Test>> = vec![Vec::new(); functions.len()];
+        for test in pending {
+            reach
+                .by_test
+                .get(&test.id)
+                .into_iter()
+                .flatten()
+                .for_each(|at| tests_of[*at].push(test));
+        }
+        let shared: HashSet<usize> =
+            reach.shared.iter().copied().filter(|_| !pending.is_empty()).collect();
+        let mut chosen = Vec::new();
+        for (index, function) in functions.iter().enumerate() {
+            let mut constants = function.constants.iter().filter(|(id, _)| baseline.executes(*id));
+            let alteration = match round {
+                Round::Together(nth) | Round::Alone(nth) => constants.nth(nth).cloned(),
+                Round::Crash => function
+                    .crash
+                    .filter(|_| constants.next().is_none())
+                    .map(|id| (id, "crash".to_owned())),
+            };
+            let is_executed = shared.contains(&index) || !tests_of[index].is_empty();
+            chosen.extend(alteration.filter(|_| is_executed).map(|it| (index, it)));
+        }
+        let trial = |what, on, tests| Trial {
+            what,
+            on,
+            baseline,
+            tests: Some(tests),
+            stops_at_failure: false,
+        };
+        if matches!(round, Round::Together(_)) && chosen.len() > 1 {
+            let on: Vec<AlterationId> = chosen.iter().map(|(_, (id, _))| *id).collect();
+            let what = format!("{} knocked out", text::plural(on.len(), "function"));
+            return vec![(None, trial(what, on, pending.to_vec()))];
+        }
+        let alone = |(index, (id, shown)): (usize, (AlterationId, String))| {
+            let tests = if shared.contains(&index) {
+                pending.to_vec()
+            } else {
+                std::mem::take(&mut tests_of[index])
+            };
+            (
+                Some(index),
+                trial(format!("{} with `{shown}`", functions[index].name), vec![id], tests),
+            )
+        };
+        chosen.into_iter().map(alone).collect()
+    }
+}
+
+/// Which alterations a round of trials switches on.
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    /// This constant of every function at once, which settles most tests in one run.
+    Together(usize),
+    /// This constant of each function in turn, since one knock-out can hide another.
+    Alone(usize),
+    /// A crash in each function that no constant fits.
+    Crash,
+}

@@ -1,0 +1,224 @@
+//! Turns what a command did into an observation.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use crate::model::{Result, is_lock_file, text};
+use crate::proof::facts::{
+    self, Cause, Ending, Executed, Listing, Observation, Status, Test, Unit,
+};
+use crate::proof::scenario::{AlterationId, Code, CommandId, Scenario, Tests};
+use crate::runners::{self, Labels, TestId, TestResult, TestResults, TestStatus};
+use crate::sides::{Sides, TestFinder, Work};
+use crate::workspace::{CheckResult, missing_tools};
+
+/// Knows every test that any run has named.
+pub struct Observer<'a> {
+    sides: &'a Sides,
+    finder: TestFinder<'a>,
+    tests: HashMap<TestId, Test>,
+    /// What it takes to choose a test under a command.
+    known: HashMap<(CommandId, TestId), TestResult>,
+    /// Each command's first whole run on the change.
+    on_change: HashMap<CommandId, (Vec<TestResult>, Observation)>,
+}
+
+impl<'a> Observer<'a> {
+    /// Before any run.
+    pub fn new(work: Work<'a>, sides: &'a Sides) -> Self {
+        let finder = TestFinder::new(work, sides);
+        Self {
+            sides,
+            finder,
+            tests: HashMap::new(),
+            known: HashMap::new(),
+            on_change: HashMap::new(),
+        }
+    }
+
+    /// A command's first whole run on the change, once there is one.
+    pub fn on_change(&self, command: CommandId) -> Option<&Observation> {
+        self.on_change.get(&command).map(|(_, run)| run)
+    }
+
+    /// A scenario's tests, for a runner to choose. With none, it runs all.
+    pub fn chosen(&self, scenario: &Scenario) -> Vec<TestResult> {
+        let known = |id: &TestId| self.known.get(&(scenario.command, id.clone())).cloned();
+        scenario.only.tests().iter().map(known).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    /// What a check's result shows.
+    pub fn observe(&mut self, scenario: &Scenario, result: &CheckResult) -> Result<Observation> {
+        let passed = result.exit_code == Some(result.expected_exit.into());
+        let output = if passed { String::new() } else { text::printable(&result.output) };
+        let ending = match (result.supervised.stopped_for, result.exit_code) {
+            (Some(resource), _) => Ending::Runaway(resource),
+            (_, None) => Ending::TimedOut,
+            _ if passed => Ending::Passed,
+            _ if runners::says_name_is_missing(&output) => Ending::Failed(Cause::MissingName),
+            _ => Ending::Failed(Cause::Error),
+        };
+        let missing_tool = missing_tools::missing_tool(result).filter(|_| !passed);
+        // A command that is meant to fail is not asking whether tests pass.
+        let tests = result.tests.as_ref().filter(|_| result.expected_exit == 0);
+        let functions: HashSet<TestId> =
+            self.chosen(scenario).iter().map(TestResult::function_id).collect();
+        let observation = Observation {
+            ending,
+            is_of_one_test: functions.len() == 1,
+            found_no_test: runners::says_no_test_was_found(&output),
+            is_unknown_command: runners::says_command_is_unknown(&output),
+            missing_tool: missing_tool
+                .map(|tool| (tool.clone(), missing_tools::install_hint(&tool))),
+            rewrote: result.changed.iter().filter(|it| !is_lock_file(it)).cloned().collect(),
+            summary: result.account(),
+            millis: result.millis,
+            refused: result.supervised.refused.clone(),
+            ..self.list(scenario, tests)?
+        };
+        if *scenario == Scenario::change(scenario.command) {
+            let named = tests.map_or(Vec::new(), |it| it.tests.clone());
+            self.on_change.insert(scenario.command, (named, observation.clone()));
+        }
+        Ok(observation)
+    }
+
+    /// The part of an observation that a runner's results give.
+    pub fn list(
+        &mut self,
+        scenario: &Scenario,
+        tests: Option<&TestResults>,
+    ) -> Result<Observation> {
+        let Some(tests) = tests else { return Ok(Observation::default()) };
+        let is_base = (scenario.code, scenario.tests) == (Code::Old, Tests::Old)
+            && scenario.only.tests().is_empty();
+        let mut results = Vec::new();
+        for (result, id) in tests.tests.iter().zip(self.ids(scenario, &tests.tests)) {
+            let status = match result.status {
+                TestStatus::Passed => Status::Passed,
+                TestStatus::Skipped => Status::Skipped,
+                TestStatus::Failed => Status::Failed(self.cause(&result.reason)),
+            };
+            let mut test = self.test(result, &id)?;
+            test.still_stands = is_base
+                && status.has_run()
+                && self.has_stopped_running(scenario.command, &test)
+                && self.finder.still_stands(result)?;
+            self.known.entry((scenario.command, id)).or_insert_with(|| result.clone());
+            results.push(facts::TestResult { test, status, reason: result.reason.clone() });
+        }
+        let mut seen = HashSet::new();
+        for file in tests.unloaded.iter().filter(|it| seen.insert(&it.name)) {
+            let test = Test { file: file.file.clone(), ..Test::other(Unit::File, &file.name) };
+            results.push(facts::TestResult {
+                test,
+                status: Status::NotLoaded,
+                reason: file.reason.clone(),
+            });
+        }
+        for error in &tests.errors {
+            let test = Test {
+                name: "an error outside any test".into(),
+                ..Test::other(Unit::Error, error)
+            };
+            results.push(facts::TestResult {
+                test,
+                status: Status::Failed(Cause::Error),
+                reason: error.clone(),
+            });
+        }
+        Ok(Observation {
+            listing: if tests.has_unnamed { Listing::Partial } else { Listing::Complete },
+            results,
+            unnamed_passed: tests.unnamed_passed,
+            unnamed_failed: tests.unnamed_failed,
+            is_cut_short: tests.is_cut_short,
+            ..Observation::default()
+        })
+    }
+
+    /// Matches the probes' log, of an id and a label on each line, with a run's tests.
+    pub fn executed(
+        &self,
+        scenario: &Scenario,
+        log: &str,
+        tests: &[TestResult],
+    ) -> BTreeMap<AlterationId, Executed> {
+        let ids: HashMap<TestId, TestId> =
+            tests.iter().map(TestResult::id).zip(self.ids(scenario, tests)).collect();
+        // A test that hangs or crashes has no result.
+        let chosen = self.chosen(scenario);
+        let labels = Labels::of(tests.iter().chain(&chosen));
+        let mut by_label: HashMap<&str, Vec<AlterationId>> = HashMap::new();
+        for (id, label) in log.lines().map(|line| line.split_once('\t').unwrap_or((line, ""))) {
+            by_label.entry(label).or_default().extend(id.parse::<AlterationId>());
+        }
+        let mut executed: BTreeMap<AlterationId, Executed> = BTreeMap::new();
+        for (label, probes) in by_label {
+            let running = labels.find(label).into_iter().map(TestResult::id);
+            let running: Vec<TestId> =
+                running.map(|id| ids.get(&id).cloned().unwrap_or(id)).collect();
+            for probe in probes {
+                let known = executed.entry(probe).or_default();
+                known.by.extend(running.iter().cloned());
+                known.outside_tests |= running.is_empty();
+            }
+        }
+        executed
+    }
+
+    fn ids(&self, scenario: &Scenario, tests: &[TestResult]) -> Vec<TestId> {
+        let chosen = self.chosen(scenario);
+        let whole = self.on_change.get(&scenario.command).map_or(&[][..], |(tests, _)| tests);
+        // Only what an edit cannot have reached differs by chance between the two test sides.
+        let may_vary =
+            |test: &TestResult| scenario.tests == Tests::New || !self.sides.may_affect(test);
+        let is_known = |test: &TestResult| self.known.contains_key(&(scenario.command, test.id()));
+        match tests.iter().all(is_known) {
+            true => tests.iter().map(TestResult::id).collect(),
+            false => TestResult::ids_as_in(
+                tests,
+                if chosen.is_empty() { whole } else { &chosen },
+                |it| may_vary(it) && !is_known(it),
+            ),
+        }
+    }
+
+    fn test(&mut self, result: &TestResult, id: &TestId) -> Result<Test> {
+        if let Some(test) = self.tests.get(id) {
+            return Ok(Test { can_run_alone: result.origin.key.is_some(), ..test.clone() });
+        }
+        let test = Test {
+            id: id.clone(),
+            unit: if result.may_be_a_program() { Unit::Program } else { Unit::Case },
+            name: result.name.clone(),
+            title: result.title.clone(),
+            function: result.function_id(),
+            file: result.file.clone(),
+            package: self.sides.layout.package_of(result).map(str::to_owned),
+            can_run_alone: result.origin.key.is_some(),
+            sources: self.finder.sources_of(result)?,
+            may_be_affected: self.sides.may_affect(result),
+            still_stands: false,
+        };
+        self.tests.insert(id.clone(), test.clone());
+        Ok(test)
+    }
+
+    fn has_stopped_running(&self, command: CommandId, test: &Test) -> bool {
+        self.on_change(command).is_some_and(|now| {
+            let is_judged = now.listing == Listing::Complete
+                || (now.listing == Listing::Unread && now.passed());
+            is_judged && !now.status(test).has_run() && now.status(test) != Status::NotLoaded
+        })
+    }
+
+    fn cause(&self, reason: &str) -> Cause {
+        if self.sides.lacks_a_name(reason) {
+            Cause::MissingName
+        } else if runners::is_assertion(reason) {
+            Cause::Assertion
+        } else {
+            Cause::Error
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! A change as the engine knows it: plain values, with no repository behind them.
+
+use std::str::FromStr;
+
+use super::facts::{Test, Unit};
+use super::scenario::{AlterationId, CommandId};
+use crate::check::uses::{self, Use};
+use crate::check::{Check, Origin};
+use crate::lang::Alteration;
+use crate::model::{Kind, text};
+use crate::sides::{ChangedSource, Layout, Sides, TestPart, Work, WrittenTest};
+
+/// What is judged.
+#[derive(Debug, Default)]
+pub struct Subject {
+    pub commands: Vec<Command>,
+    /// Something has changed that is no test, no prose and no comment.
+    pub changes_code: bool,
+    /// Something has changed that is not on the test side, if only prose.
+    pub changes_more_than_tests: bool,
+    pub changes_tests: bool,
+    /// Changed program files whose functions cannot all be read.
+    pub unparsed: Vec<String>,
+    /// It adds a file that is no test and no prose, and in which nothing can be knocked out.
+    pub adds_unparsed_file: bool,
+    pub functions: Vec<Function>,
+    pub mutants: Vec<Mutant>,
+    /// The tests in the changed files.
+    pub written: Vec<WrittenTest>,
+    /// The sets of edits that may have bent a test. The second is tried only if the first holds.
+    pub edited_tests: Vec<EditedTests>,
+    pub layout: Layout,
+}
+
+/// What the change claims to be, and so has to show.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Claim {
+    pub kind: Option<Kind>,
+    /// It fails without evidence.
+    pub needs_evidence: bool,
+    /// It passes whether or not there is evidence, by the project's settings.
+    pub needs_no_proof: bool,
+    /// Only the evidence is wanted, whatever else fails.
+    pub is_evidence_only: bool,
+}
+
+/// One command that judges the change.
+#[derive(Clone, Debug)]
+pub struct Command {
+    /// It stands for its tests where they cannot be told apart.
+    pub as_test: Test,
+    pub origin: Origin,
+    pub usage: Use,
+    pub is_final: bool,
+    /// It names a file that the change adds, and so cannot pass on the old test side.
+    pub names_new_file: bool,
+    pub may_find_no_test: bool,
+    /// A failing test may keep it from running something else.
+    pub may_stop_early: bool,
+    /// The command that runs the same, and goes on after a failure.
+    pub past_failures: Option<CommandId>,
+    /// It is such a command, and runs only in another's place.
+    pub is_substitute: bool,
+    /// The file and the line that ask for it.
+    pub place: Option<(String, usize)>,
+}
+
+/// A function that the change adds or edits. Its index in [`Subject::functions`] is its id.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub file: String,
+    pub name: String,
+    pub line: usize,
+    pub last_line: usize,
+    pub is_new: bool,
+    /// It only logs, formats or the like, and is not reported.
+    pub is_incidental: bool,
+    /// It is this shard's to report.
+    pub is_wanted: bool,
+    /// The probe that makes it crash. `None` where none can stand.
+    pub crash: Option<AlterationId>,
+    /// The probes that make it return a constant, each with its text.
+    pub constants: Vec<(AlterationId, String)>,
+}
+
+/// One changed line, made wrong.
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    pub id: AlterationId,
+    pub file: String,
+    pub line: usize,
+    pub shown: String,
+}
+
+/// Edits to the test side that are undone together.
+#[derive(Clone, Debug, Default)]
+pub struct EditedTests {
+    /// Their paths at the base.
+    pub files: Vec<String>,
+    /// The start of what was taken out of them or replaced.
+    pub diff: String,
+    /// Nobody has said that they may change, so every command must pass without them.
+    pub must_hold: bool,
+    /// Somebody has said that their expectations may change.
+    pub may_change: bool,
+    /// They are part of a refactor.
+    pub must_keep_results: bool,
+}
+
+/// One of several jobs that share the knock-outs and mutants between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1.
+    number: usize,
+    count: usize,
+}
+
+/// Every alteration by its id, with the file that it is in.
+pub type Alterations<'a> = Vec<(&'a ChangedSource, &'a Alteration)>;
+
+impl Subject {
+    /// Describes a change whose files have been read, without its commands.
+    pub(super) fn of(sides: &Sides, shard: Shard) -> (Self, Alterations<'_>) {
+        let mut subject = Self {
+            changes_code: sides.changes_code,
+            changes_more_than_tests: !sides.old_code.is_empty(),
+            changes_tests: sides.test_files.iter().any(|it| it.part != TestPart::WithItsCode),
+            unparsed: sides.unparsed.clone(),
+            adds_unparsed_file: sides.adds_unparsed_file,
+            written: sides.written.clone(),
+            layout: sides.layout.clone(),
+            ..Self::default()
+        };
+        let (mut alterations, mut reported) = (Alterations::new(), 0);
+        for source in &sides.sources {
+            let mut number = |alteration| {
+                alterations.push((source, alteration));
+                alterations.len() - 1
+            };
+            for function in &source.functions {
+                let target = &function.target;
+                subject.functions.push(Function {
+                    file: source.path.clone(),
+                    name: target.name.clone(),
+                    line: target.line,
+                    last_line: target.last_line,
+                    is_new: function.is_new,
+                    is_incidental: target.is_incidental,
+                    is_wanted: !target.is_incidental && shard.holds(reported),
+                    crash: target.crash.as_ref().map(&mut number),
+                    constants: target
+                        .constants
+                        .iter()
+                        .map(|it| (number(it), it.shown.clone()))
+                        .collect(),
+                });
+                reported += usize::from(!target.is_incidental);
+            }
+        }
+        let mutants =
+            sides.sources.iter().flat_map(|it| it.mutants.iter().map(move |one| (it, one)));
+        for (_, (source, mutant)) in mutants.enumerate().filter(|(index, _)| shard.holds(*index)) {
+            let (file, shown) = (source.path.clone(), mutant.shown.clone());
+            subject.mutants.push(Mutant { id: alterations.len(), file, line: mutant.line, shown });
+            alterations.push((source, mutant));
+        }
+        (subject, alterations)
+    }
+
+    /// Describes these checks, which `plan_path` may hold. Returns what each command runs.
+    pub(super) fn add_commands(
+        &mut self,
+        work: Work,
+        checks: &[Check],
+        plan_path: Option<&str>,
+    ) -> Vec<Check> {
+        let new_files = work.change.files.iter().filter(|file| file.before.is_none());
+        let new_files: Vec<String> = new_files.map(|file| file.path.to_string()).collect();
+        let mut all = checks.to_vec();
+        for check in checks {
+            let script = &check.command.text;
+            self.commands.push(Command {
+                origin: check.origin,
+                is_final: check.is_final,
+                names_new_file: new_files.iter().any(|path| script.contains(path)),
+                place: plan_path.map(str::to_owned).zip(check.line),
+                ..Command::new(script)
+            });
+        }
+        for (id, check) in checks.iter().enumerate().filter(|(_, it)| it.origin == Origin::Suite) {
+            if let Some(script) = uses::past_failures(&check.command.text) {
+                let parts = script.split("; ");
+                let may_stop_early =
+                    parts.filter(|it| uses::use_of(it) == Use::Runs).any(uses::may_stop_early);
+                let substitute =
+                    Command { is_substitute: true, may_stop_early, ..self.commands[id].clone() };
+                self.commands[id].past_failures = Some(all.len());
+                self.commands.push(substitute);
+                all.push(Check { origin: check.origin, ..Check::new(&check.id, &script) });
+            }
+        }
+        all
+    }
+
+    /// Whether it adds a function that somebody would expect a test of.
+    pub(super) fn adds_functions(&self) -> bool {
+        self.functions.iter().any(|it| it.is_new && !it.is_incidental)
+    }
+
+    /// The written tests that a result may be of.
+    pub(super) fn sources<'a>(&'a self, test: &'a Test) -> impl Iterator<Item = &'a WrittenTest> {
+        test.sources.iter().map(|index| &self.written[*index])
+    }
+}
+
+impl Command {
+    /// The project's tests, run by this script.
+    pub(super) fn new(script: &str) -> Self {
+        Self {
+            as_test: Test::other(Unit::Command, &text::one_line(script)),
+            origin: Origin::Suite,
+            usage: uses::use_of(script),
+            is_final: false,
+            names_new_file: false,
+            may_find_no_test: uses::may_find_no_test(script),
+            may_stop_early: uses::may_stop_early(script),
+            past_failures: None,
+            is_substitute: false,
+            place: None,
+        }
+    }
+}
+
+impl Shard {
+    /// For when only the evidence matters, and no function is to be reported.
+    pub const EMPTY: Self = Self { number: 2, count: 1 };
+
+    /// Whether the item with this index is this shard's to try.
+    fn holds(self, index: usize) -> bool {
+        index % self.count == self.number - 1
+    }
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { number: 1, count: 1 }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (number, count) = text.split_once('/').unwrap_or_default();
+        match (number.parse(), count.parse()) {
+            (Ok(number), Ok(count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
+            _ => Err("write K/N with K from 1 to N, such as 2/4".to_owned()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Shard;
+
+    #[test]
+    fn shards_are_counted_from_one_and_share_everything_out() {
+        for wrong in ["0/2", "3/2", "1", "1/0", "a/b", "-1/2", ""] {
+            assert!(wrong.parse::<Shard>().is_err(), "{wrong}");
+        }
+        let shards = ["1/3", "2/3", "3/3"].map(|text| text.parse::<Shard>().unwrap());
+        for index in 0..7 {
+            assert_eq!(shards.iter().filter(|shard| shard.holds(index)).count(), 1);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Splits a change into its code and its test side, and finds its functions and its tests.
+//!
+//! All that the experiments need to know of languages and file names is here.
+
+mod layout;
+mod places;
+mod read;
+mod written;
+
+use std::collections::{BTreeMap, HashSet};
+
+use bstr::BString;
+
+pub use layout::Layout;
+pub use places::TestPart;
+pub use written::{TestEdit, TestFinder, TestSource, WrittenTest};
+
+use crate::lang::{Alteration, Target, TestCode};
+use crate::model::CommitId;
+use crate::runners::{self, TestResult};
+use crate::workspace::{Change, Content, FileDiff, Repo, Snapshot};
+
+/// What an experiment does to one file of the change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    /// It is as at the base, or gone if it was not there.
+    PutBack,
+    Write(String),
+}
+
+/// A tree, as its difference from the change's new side.
+pub type Edits = BTreeMap<BString, Edit>;
+
+/// The text of some files, by path.
+pub type Files = BTreeMap<String, String>;
+
+/// A change, and where its files are.
+#[derive(Clone, Copy)]
+pub struct Work<'a> {
+    pub repo: &'a Repo,
+    pub change: &'a Change,
+    pub files: NewSide<'a>,
+}
+
+/// Where the files of a change's new side are.
+#[derive(Clone, Copy)]
+pub enum NewSide<'a> {
+    Checkout(&'a Snapshot),
+    Commit(&'a CommitId),
+    /// A checkout, with somebody else's tests written over it.
+    WithOutsideTests(&'a Snapshot, &'a Files),
+}
+
+/// A change, as the experiments need it.
+#[derive(Default)]
+pub struct Sides {
+    /// Something has changed that is no test, no prose and no comment.
+    pub changes_code: bool,
+    /// Takes the change's code out, and leaves its tests.
+    pub old_code: Edits,
+    /// The changed files that are on the test side, or have a part there.
+    pub test_files: Vec<TestFile>,
+    /// The parsed files whose code has changed.
+    pub sources: Vec<ChangedSource>,
+    /// Changed program files whose functions cannot all be read.
+    pub unparsed: Vec<String>,
+    /// It adds a file that is no test and no prose, and has no functions that alfred could read.
+    pub adds_unparsed_file: bool,
+    /// The tests in the changed files.
+    pub written: Vec<WrittenTest>,
+    pub layout: Layout,
+    /// The names that the code has on only one side.
+    changed_names: HashSet<String>,
+}
+
+/// One changed file with a part on the test side.
+pub struct TestFile {
+    pub path: String,
+    /// Differs from `path` when the file was moved.
+    pub old_path: String,
+    pub part: TestPart,
+    pub existed: bool,
+    /// Only its place, its mode or its line ends have changed, or it has only gained tests.
+    pub keeps_old_tests: bool,
+    /// It is neither binary nor too large to read.
+    pub has_text: bool,
+    pub before: TestCode,
+    pub after: TestCode,
+    /// For a file that also holds code: that code with the tests as they were, and what differs from it.
+    pub old_form: Option<FileDiff>,
+}
+
+/// A parsed file whose code has changed.
+pub struct ChangedSource {
+    pub path: String,
+    pub content: Content,
+    /// The numbers of its new lines.
+    pub added: Vec<usize>,
+    pub functions: Vec<ChangedFunction>,
+    pub mutants: Vec<Alteration>,
+}
+
+/// A function that the change adds or edits.
+pub struct ChangedFunction {
+    pub target: Target,
+    /// No changed file had a function of this scope and name before.
+    pub is_new: bool,
+}
+
+impl Sides {
+    /// Whether an edit to the test side is likely to alter this test's outcome.
+    pub fn may_affect(&self, test: &TestResult) -> bool {
+        self.test_files.iter().any(|file| {
+            // Data, helpers and settings may be any test's.
+            let holds_tests = !(file.before.cases.is_empty() && file.after.cases.is_empty());
+            !holds_tests
+                || test.file.as_ref().is_none_or(|own| [&file.path, &file.old_path].contains(&own))
+        })
+    }
+
+    /// Whether a test failed for a name that only the other side of the change has. An error about
+    /// any other name is the code's own.
+    pub fn lacks_a_name(&self, reason: &str) -> bool {
+        runners::says_name_is_missing(reason)
+            && runners::missing_names(reason)
+                .is_none_or(|mut names| names.any(|name| self.changed_names.contains(name)))
+    }
+}
+
+impl Work<'_> {
+    /// The tree of the base.
+    pub fn base_edits(&self) -> Edits {
+        self.change.files.iter().map(|file| (file.path.clone(), Edit::PutBack)).collect()
+    }
+
+    /// What `git grep` prints for these arguments on the change's new side.
+    fn grep(&self, arguments: &[&str], paths: &[&str]) -> crate::model::Result<String> {
+        const PLAIN: &str = "--no-color -h -I";
+        let call = match self.files {
+            NewSide::Commit(commit) => {
+                self.repo.git.call("grep").words(PLAIN).args(arguments).arg(commit)
+            }
+            _ => self.change.grep(self.repo)?.words(PLAIN).args(arguments),
+        };
+        Ok(call.arg("--").args(paths).answer()?.unwrap_or_default())
+    }
+}

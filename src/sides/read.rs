@@ -1,0 +1,193 @@
+//! Reads the changed files, one at a time, and keeps what the experiments need of each.
+
+use std::collections::HashSet;
+
+use super::places::{Places, TestPart, is_manifest};
+use super::{ChangedFunction, ChangedSource, Edit, Layout, Sides, TestFile, Work, written};
+use crate::check::Check;
+use crate::lang::{Language, Parsed, Parser, Source, Target, TestCode, mixed, words};
+use crate::model::{Result, is_lock_file, is_prose};
+use crate::regex;
+use crate::workspace::{Content, FileDiff};
+
+/// A function's scope and name, which tell it from the others in its file.
+type FunctionName = (Option<String>, String);
+
+/// What one file gave while it was in memory.
+#[derive(Default)]
+struct Seen {
+    changes_code: bool,
+    /// Its path, if its code has changed and its functions cannot all be read.
+    unparsed: Option<String>,
+    /// Its path at the base, and its old code with its new tests.
+    crossed: Option<(String, String)>,
+    tests: Option<TestFile>,
+    source: Option<ChangedSource>,
+    old_functions: Vec<FunctionName>,
+    changed_names: Vec<String>,
+}
+
+impl Sides {
+    /// Reads the files that can hold tests or functions. All others are known by their names.
+    pub fn read(work: Work, checks: &[Check], with_mutants: bool) -> Result<Self> {
+        let Work { repo, change, .. } = work;
+        let places = Places::of(repo, change, checks)?;
+        let is_read = |path: &str| {
+            places.part_of(path).is_some() || Language::of(path).is_some() || is_manifest(path)
+        };
+        let mut sides = Self { layout: Layout::of(work)?, ..Self::default() };
+        for file in &change.files {
+            let path = file.path.to_string();
+            if file.before.is_none() || file.after.is_none() {
+                sides.changed_names.extend(words(&path).into_iter().map(str::to_owned));
+            }
+            if places.part_of(&path).is_some() {
+                continue;
+            }
+            sides.old_code.insert(file.path.clone(), Edit::PutBack);
+            if !is_prose(&path) && !is_read(&path) {
+                sides.changes_code = true;
+                sides.adds_unparsed_file |= file.before.is_none() && !is_lock_file(&path);
+                sides.unparsed.extend(is_program(&path).then_some(path));
+            }
+        }
+        let parser = Parser::new(repo);
+        let diffs = change.diffs(repo)?.only(|file| is_read(&file.path) || is_read(&file.old_path));
+        let mut old_functions = HashSet::new();
+        for mut seen in diffs.map(|diff| look_at(&places, &parser.parse(diff), with_mutants))? {
+            old_functions.extend(std::mem::take(&mut seen.old_functions));
+            sides.take_in(seen);
+        }
+        for function in sides.sources.iter_mut().flat_map(|source| &mut source.functions) {
+            function.is_new = !old_functions.contains(&name_of(&function.target));
+        }
+        sides.written = written::all(work, &sides)?;
+        Ok(sides)
+    }
+
+    fn take_in(&mut self, seen: Seen) {
+        self.changes_code |= seen.changes_code;
+        self.unparsed.extend(seen.unparsed);
+        self.old_code.extend(seen.crossed.map(|(path, text)| (path.into(), Edit::Write(text))));
+        self.test_files.extend(seen.tests);
+        self.sources.extend(seen.source);
+        self.changed_names.extend(seen.changed_names);
+    }
+}
+
+fn look_at(places: &Places, parsed: &Parsed, with_mutants: bool) -> Seen {
+    let Parsed { diff, before, after, .. } = parsed;
+    if let Some(part) = places.part_of(&diff.old_path).or(places.part_of(&diff.path)) {
+        return Seen { tests: Some(test_file(parsed, part, None)), ..Seen::default() };
+    }
+    let mut seen = Seen::default();
+    if is_prose(&diff.path) {
+        return seen;
+    }
+    let (crossed, part) = match (before, after) {
+        (Ok(before), Ok(after)) => {
+            seen.changes_code = before.code_digest() != after.code_digest();
+            (mixed::cross_sources(before, after), TestPart::Inline)
+        }
+        _ => {
+            seen.changes_code = true;
+            let (before, after) = (&diff.before.text, &diff.after.text);
+            (mixed::cross_manifests(&diff.path, before, after), TestPart::Settings)
+        }
+    };
+    if let Some(crossed) = crossed {
+        let old_form = Content::of(crossed.new_code_with_old_tests.into_bytes());
+        let old_form = FileDiff::new(diff.path.clone(), old_form, diff.after.clone());
+        seen.tests = Some(test_file(parsed, part, Some(old_form)));
+        seen.crossed = Some((diff.old_path.clone(), crossed.old_code_with_new_tests));
+        seen.changes_code = crossed.changes_code;
+    } else if !diff.before.exists || !diff.after.exists || diff.path != diff.old_path {
+        // Inline tests come, go and move with their file.
+        let file = test_file(parsed, TestPart::WithItsCode, None);
+        seen.tests = Some(file).filter(|it| it.before.cases.len() + it.after.cases.len() > 0);
+    }
+    seen.changes_code |= diff.path != diff.old_path;
+    if seen.changes_code {
+        read_code(parsed, with_mutants, &mut seen);
+    }
+    seen
+}
+
+fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> TestFile {
+    let diff = parsed.diff;
+    let tests =
+        |side: &Result<Source, _>| side.as_ref().map_or(TestCode::default(), Source::test_code);
+    let (before, after) = (tests(&parsed.before), tests(&parsed.after));
+    // Nothing is known of the text of a flawed file.
+    let has_same_text = diff.after.exists
+        && diff.after.flaw.is_none()
+        && diff.before.flaw.is_none()
+        && diff.before.text == diff.after.text;
+    let is_parsed = parsed.before.is_ok() && parsed.after.is_ok();
+    TestFile {
+        path: diff.path.clone(),
+        old_path: diff.old_path.clone(),
+        part,
+        existed: diff.before.exists,
+        keeps_old_tests: has_same_text || (is_parsed && after.only_adds_to(&before)),
+        has_text: diff.after.flaw.is_none() || !diff.after.text.is_empty(),
+        before,
+        after,
+        old_form,
+    }
+}
+
+fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
+    let diff = parsed.diff;
+    let targets = |side: &Result<Source, _>| side.as_ref().map_or(Vec::new(), Source::targets);
+    let (old, mut new) = (targets(&parsed.before), targets(&parsed.after));
+    seen.old_functions = old.iter().map(name_of).collect();
+    seen.changed_names = changed_names(diff, &old, &new);
+    let is_unread = parsed.after.as_ref().map_or(true, |_source| false);
+    if is_unread && diff.after.exists && parsed.exempt.is_none() {
+        seen.unparsed = Language::of(&diff.path).map(|_| diff.path.clone());
+    }
+    let Ok(after) = &parsed.after else { return };
+
+    let unchanged: HashSet<_> = old.iter().map(|was| (name_of(was), was.digest)).collect();
+    new.retain(|now| !unchanged.contains(&(name_of(now), now.digest)));
+    // Nobody expects a test of these.
+    let is_example = regex!("^(?:examples|benches|benchmarks?)/").is_match(&diff.path);
+    let function = |target: Target| ChangedFunction {
+        target: Target { is_incidental: target.is_incidental || is_example, ..target },
+        is_new: false,
+    };
+    let added = diff.added().to_vec();
+    seen.source = Some(ChangedSource {
+        path: diff.path.clone(),
+        content: diff.after.clone(),
+        mutants: if with_mutants { after.mutants(&added) } else { Vec::new() },
+        added,
+        functions: new.into_iter().map(function).collect(),
+    });
+}
+
+/// The words that only one side has, or that only one side defines.
+fn changed_names(diff: &FileDiff, old: &[Target], new: &[Target]) -> Vec<String> {
+    let defined = |text: &str, functions: &[Target]| -> HashSet<FunctionName> {
+        let assigned = regex!(r"(\.?)([A-Za-z_]\w*) *[:=][^=]").captures_iter(text);
+        let assigned = assigned.map(|found| (Some(found[1].to_owned()), found[2].to_owned()));
+        assigned.chain(functions.iter().map(name_of)).collect()
+    };
+    let (before, after) = (&diff.before.text, &diff.after.text);
+    let mut names: Vec<String> =
+        words(before).symmetric_difference(&words(after)).map(|it| it.to_string()).collect();
+    for (_, name) in defined(before, old).symmetric_difference(&defined(after, new)) {
+        names.extend(words(name).into_iter().map(str::to_owned));
+    }
+    names
+}
+
+fn name_of(function: &Target) -> FunctionName {
+    (function.scope.clone(), function.name.clone())
+}
+
+fn is_program(path: &str) -> bool {
+    regex!(r"\.(?:cs|kt|scala|swift|pl|pm|lua|exs?|erl|hs|ml|zig|dart|sh|bash|vue|svelte)$")
+        .is_match(path)
+}

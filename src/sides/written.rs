@@ -1,0 +1,214 @@
+//! The tests that are written in the changed files, and which of them a runner's result is.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use super::{Sides, Work};
+use crate::lang::{MatchedTests, TestCase, TestsOfFile};
+use crate::model::Result;
+use crate::regex;
+use crate::runners::TestResult;
+use crate::workspace::Content;
+
+/// What a change does to a test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TestEdit {
+    #[default]
+    Added,
+    Edited,
+    Removed,
+    /// It may have a new name or place.
+    Kept,
+}
+
+/// One test in a changed file.
+#[derive(Clone, Debug, Default)]
+pub struct WrittenTest {
+    pub edit: TestEdit,
+    pub before: Option<TestSource>,
+    pub after: Option<TestSource>,
+    /// It asserts something, and nothing says that it runs only under some condition.
+    pub is_meant_to_run: bool,
+    pub is_always_skipped: bool,
+    /// Its file had as many tests of its name before, so its result may have a name that is not new.
+    pub takes_an_old_name: bool,
+    pub uses_chance: bool,
+    /// It seems only to ask for a name, or to read source text.
+    pub only_inspects: bool,
+    /// A value that it asserted is gone.
+    pub changes_values: bool,
+}
+
+/// Where a test stands on one side.
+#[derive(Clone, Debug)]
+pub struct TestSource {
+    pub file: String,
+    pub name: String,
+    /// That of its name.
+    pub line: usize,
+    pub lines: RangeInclusive<usize>,
+}
+
+impl TestSource {
+    fn of(case: &TestCase) -> Self {
+        let TestCase { file, name, line, lines, .. } = case.clone();
+        Self { file, name, line, lines }
+    }
+}
+
+/// The tests of a change whose files have been read.
+pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
+    let files = sides.test_files.iter().map(|file| TestsOfFile {
+        old_path: &file.old_path,
+        path: &file.path,
+        before: &file.before.cases,
+        after: &file.after.cases,
+    });
+    let files: Vec<TestsOfFile> = files.collect();
+    let MatchedTests { pairs, new } = MatchedTests::of(&files);
+    let mut growth: HashMap<(&str, &str), isize> = HashMap::new();
+    for file in &files {
+        for (cases, step) in [(file.before, -1), (file.after, 1)] {
+            cases.iter().for_each(|it| *growth.entry((file.path, &it.name)).or_default() += step);
+        }
+    }
+    let mut conditional = HashSet::new();
+    for file in new.iter().map(|case| &*case.file).collect::<HashSet<_>>() {
+        conditional.extend(is_file_conditional(work, file)?.then_some(file));
+    }
+    let source_names = || sides.sources.iter().filter_map(|it| it.path.rsplit('/').next());
+    let written = |(old, now): (Option<&TestCase>, Option<&TestCase>)| {
+        let (before, after) = (old.map(TestSource::of), now.map(TestSource::of));
+        let Some(now) = now else {
+            return WrittenTest { edit: TestEdit::Removed, before, ..WrittenTest::default() };
+        };
+        WrittenTest {
+            edit: match old {
+                None => TestEdit::Added,
+                Some(old) if (old.body_hash, &old.head) == (now.body_hash, &now.head) => {
+                    TestEdit::Kept
+                }
+                Some(_) => TestEdit::Edited,
+            },
+            before,
+            after,
+            is_meant_to_run: !now.assertions.is_empty()
+                && !now.is_conditional()
+                && !conditional.contains(&*now.file),
+            is_always_skipped: now.skips.iter().any(|skip| !skip.is_conditional),
+            takes_an_old_name: growth.get(&(&now.file, &now.name)).is_some_and(|by| *by <= 0),
+            uses_chance: now.uses_chance(),
+            only_inspects: now.only_asks_for_names() || now.reads_source(source_names()),
+            changes_values: old.is_some_and(|old| now.asserts_other_values_than(old)),
+        }
+    };
+    let old = pairs.into_iter().map(|(old, now)| (Some(old), now));
+    Ok(old.chain(new.into_iter().map(|now| (None, Some(now)))).map(written).collect())
+}
+
+/// Whether a file, or the line that declares it, limits its tests to some platform, feature or tool.
+fn is_file_conditional(work: Work, file: &str) -> Result<bool> {
+    let is_for_other_tools = regex!(
+        r"(?x) (?:^|/)(?:testdata|test-data|_*fixtures_*|typing|types|examples?|benches|fuzz|ui|e2e|templates?)/
+        | \.test-d\. | _(?:windows|darwin|linux|unix|wasm|js|[a-z]+bsd)_test\.go$"
+    );
+    if is_for_other_tools.is_match(file) {
+        return Ok(true);
+    }
+    let mut around = work
+        .grep(&["-E", "-e", r"cfg|go:build|pytestmark|mark\."], &[&format!(":(literal){file}")])?;
+    if let Some(module) = file.strip_suffix(".rs") {
+        let names: Vec<String> = module.split('/').map(regex::escape).collect();
+        let declared = format!(r#"(mod ({0}) *;|name *= *"({0})")"#, names.join("|"));
+        around += &work.grep(&["-C2", "-E", "-e", &declared], &["*.rs", "*Cargo.toml"])?;
+    }
+    let around = around.replace("cfg(test)", "").replace("mark.parametrize", "");
+    Ok(regex!(r"#!?\[cfg\(|required-features|go:build|pytestmark|(?m)^@pytest\.mark\.")
+        .is_match(&around))
+}
+
+/// The one place where results are matched with the source.
+pub struct TestFinder<'a> {
+    work: Work<'a>,
+    sides: &'a Sides,
+    /// Both sides of each written test, by name, with its index.
+    by_name: HashMap<&'a str, Vec<(usize, &'a TestSource)>>,
+    /// The text of files at the base, as far as they have been read.
+    texts: HashMap<String, String>,
+}
+
+impl<'a> TestFinder<'a> {
+    /// Indexes the written tests.
+    pub fn new(work: Work<'a>, sides: &'a Sides) -> Self {
+        let mut by_name: HashMap<&str, Vec<_>> = HashMap::new();
+        for (index, test) in sides.written.iter().enumerate() {
+            for source in test.before.iter().chain(&test.after) {
+                by_name.entry(&source.name).or_default().push((index, source));
+            }
+        }
+        Self { work, sides, by_name, texts: HashMap::new() }
+    }
+
+    /// The indices of the written tests that a result may be of.
+    pub fn sources_of(&mut self, test: &TestResult) -> Result<Vec<usize>> {
+        let mut found = self.by_name.get(&*test.title).cloned().unwrap_or_default();
+        if found.is_empty() {
+            let fitting = self.by_name.iter().filter(|(name, _)| test.is_written_as(name));
+            found = fitting.flat_map(|(_, sources)| sources.clone()).collect();
+        }
+        let is_own_file = |source: &TestSource| test.file.as_ref() == Some(&source.file);
+        let is_own_module = |source: &TestSource| {
+            let path = source.file.rsplit_once('.').map_or(&*source.file, |(stem, _)| stem);
+            let module = path.trim_end_matches("/mod").rsplit('/').next().unwrap_or(path);
+            test.name.split("::").any(|part| part == module)
+        };
+        if found.iter().any(|(_, it)| is_own_file(it)) {
+            found.retain(|(_, it)| is_own_file(it));
+        } else if found.iter().any(|(_, it)| is_own_module(it)) {
+            found.retain(|(_, it)| is_own_module(it));
+        } else if !found.is_empty() && self.is_in_own_file(test)? {
+            // Otherwise a class may have inherited it, or a helper declared it.
+            found.clear();
+        }
+        let mut indices: Vec<usize> = found.into_iter().map(|(index, _)| index).collect();
+        indices.sort_unstable();
+        indices.dedup();
+        Ok(indices)
+    }
+
+    fn is_in_own_file(&mut self, test: &TestResult) -> Result<bool> {
+        let Some(file) = &test.file else { return Ok(false) };
+        if !self.texts.contains_key(file) {
+            let blob = self.work.change.before.get(file).filter(|blob| blob.is_file());
+            let bytes = blob.map(|blob| self.work.repo.git.blob(&blob.id)).transpose()?;
+            self.texts.insert(file.clone(), Content::of(bytes.unwrap_or_default()).text);
+        }
+        Ok(defines(&self.texts[file], test))
+    }
+
+    /// Whether the change leaves a test of the base in the source, under the same name.
+    pub fn still_stands(&mut self, test: &TestResult) -> Result<bool> {
+        let Work { change, .. } = self.work;
+        if test.title.is_empty()
+            || test.file.as_ref().is_some_and(|it| change.after.get(it).is_none())
+        {
+            return Ok(false);
+        }
+        let sources = self.sources_of(test)?;
+        let keeps_name = |index: &usize| {
+            let WrittenTest { before, after, .. } = &self.sides.written[*index];
+            before.as_ref().is_none_or(|was| after.as_ref().is_some_and(|now| now.name == was.name))
+        };
+        if !sources.iter().all(keeps_name) {
+            return Ok(false);
+        }
+        let (place, _) = test.definition();
+        let is_known = test.may_be_a_program() && !sources.is_empty();
+        Ok(is_known || defines(&self.work.grep(&["-F", "-e", &test.title], &[&place])?, test))
+    }
+}
+
+fn defines(text: &str, test: &TestResult) -> bool {
+    text.contains(&test.title)
+        && regex::Regex::new(&test.definition().1).is_ok_and(|pattern| pattern.is_match(text))
+}
