@@ -195,6 +195,30 @@ def dev(scratch: Path) -> None:
     row("`dev`, cost a step at 20 steps", "150 ms", short, 0.150, 1)
 
 
+def prove(scratch: Path) -> None:
+    def feature(count: int) -> Action:
+        repo = Repo(scratch / f"prove-{count}")
+        repo.write(".gitignore", "__pycache__\n")
+        repo.write("alfred.toml", "[test]\ncommand = 'python3 -m unittest'\n")
+        head = "import unittest\nclass T(unittest.TestCase):\n"
+        repo.write("test_old.py", head + "    def test_old(self):\n        self.assertTrue(self)\n")
+        repo.commit()
+        for module in range(count // 50):
+            code = (f"def f{n}(x):\n    return x * {n + 2}\n" for n in range(50))
+            tests = (
+                f"    def test_{n}(self):\n        self.assertEqual(m{module}.f{n}(3), {3 * n + 6})\n"
+                for n in range(50)
+            )
+            repo.write(f"m{module}.py", "".join(code))
+            repo.write(f"test_{module}.py", f"import m{module}\n{head}{''.join(tests)}")
+        if f"tests hold {count} of {count}" not in repo.run("alfred prove --kind feature"):
+            raise RuntimeError("not every function was knocked out")
+        return repo.action("alfred prove --kind feature")
+
+    large, small = race(feature(2000), feature(200), 3)
+    row("`prove`, 2,000 new functions, each with its test", "200", large, small, 15)
+
+
 def plans(scratch: Path) -> None:
     many, few = Repo(scratch / "many"), Repo(scratch / "few")
     for repo, count in ((many, 1000), (few, 100)):
@@ -246,7 +270,7 @@ def report(scratch: Path) -> None:
 
 
 def main(names: Iterable[str]) -> None:
-    every = (hook, status, complete, review, validate, dev, plans, report)
+    every = (hook, status, complete, review, validate, prove, dev, plans, report)
     groups = {group.__name__: group for group in every}
     binary = Path(os.environ.get("ALFRED") or ROOT / "target/release/alfred").resolve()
     if "ALFRED" not in os.environ:

@@ -1,4 +1,5 @@
-//! alfred carries a written plan to a merged branch, and believes nothing it has not seen for itself.
+//! alfred finds out by experiment whether a change does something, whether its tests hold it, and
+//! whether a test was bent. With the same judge it carries a written plan to a merged branch.
 //!
 //! The public interface is the command line, its files and its JSON. **This Rust API is not**: it
 //! is public for the project's own tests and benchmarks, and changes without notice.

@@ -32,21 +32,32 @@ use crate::sys::sandbox::supervisor;
 use crate::ui::{self, Report, Style, Ui};
 use crate::workspace::Repo;
 
+const HELP: &str = "\
+{about}
+
+Start here:
+  alfred prove         judge the work in this checkout; it needs no plan and no settings
+  alfred init          set a repository up for plans and agents
+  alfred do REQUEST    have an agent plan a change, and make it
+  alfred merge         land it
+
+{usage-heading} {usage}
+
+{all-args}{after-help}";
+
 const AFTER_HELP: &str = "\
 Example:
-  alfred prove
-  alfred do \"Refuse expired coupons\"
-  alfred plan new \"Refuse expired coupons\" --step \"Check the date\" --done \"pytest -q\"
-  alfred plan ready && alfred dev --agent claude && alfred merge --local
+  alfred prove --base main
+  alfred do \"Refuse expired coupons\" && alfred merge --pr
 
 Exit codes:
   0  passed, or nothing to do       3  no checklist, or no active plan
   1  a check said no, work remains  4  a person must act
-  2  usage, or could not run        128+n  stopped by signal n";
+  2  usage, or could not tell       128+n  stopped by signal n";
 
-/// Carries a written plan to a merged branch; only commands decide what is done
+/// Finds out by experiment whether a change does something, whether its tests hold it, and whether a test was bent
 #[derive(Parser)]
-#[command(name = "alfred", bin_name = "alfred", version, after_help = AFTER_HELP, arg_required_else_help = true, max_term_width = 100)]
+#[command(name = "alfred", bin_name = "alfred", version, after_help = AFTER_HELP, help_template = HELP, arg_required_else_help = true, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -205,7 +205,7 @@ rules! {
         needs_person: true,
     }
     BehaviourChanged "behaviour-changed" Medium Test {
-        purpose: "Lists tests that passed at the base and pass now only in their edited form. It waits for a person where a plan's steps do not own the file, and refutes a refactor.",
+        purpose: "Lists tests that passed at the base and pass now only in their edited form. It refutes a refactor. It waits for a person where a plan's steps do not own the file, and without a plan where nothing else is evidence.",
         example: "- assert fee() == 7\n+ assert fee() == 8",
         remedy: "check that the new behaviour is meant",
     }
@@ -361,7 +361,7 @@ rules! {
         fixed: true,
     }
     TrialUnclear "trial-unclear" High Spec {
-        purpose: "Says that an experiment in a clean copy of the tree gave no answer.",
+        purpose: "Says that an experiment in a clean copy of the tree gave no answer. Where that could have changed the outcome, the verdict is inconclusive.",
         example: "`npm test` fails in the copy, which has no node_modules",
         remedy: "give new worktrees what they need, with [dev] setup or .worktreeinclude; if the sandbox is the cause, the finding says what to allow",
         needs_person: true,

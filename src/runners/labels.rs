@@ -1,6 +1,6 @@
 //! Which test a probe means when it says what was running.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::results::TestResult;
 
@@ -20,8 +20,8 @@ impl<'a> Labels<'a> {
         let mut index = Self::default();
         for test in tests {
             let last_word = test.name.rsplit(' ').next().unwrap_or_default();
-            for name in [&test.name, &test.title, last_word].into_iter().filter(|it| !it.is_empty())
-            {
+            let names = BTreeSet::from([&*test.name, &test.title, last_word]);
+            for name in names.into_iter().filter(|it| !it.is_empty()) {
                 index.by_name.entry(name).or_default().push(test);
             }
             if let Some(file) = &test.file {

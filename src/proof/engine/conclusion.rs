@@ -81,12 +81,12 @@ impl Analysis<'_> {
             kind: GapKind::NotChecked,
             reason: "alfred cannot read all its functions, and so cannot knock them out".into(),
         }));
-        if self.out.standing != ProofVerdict::Unproved || self.is_refuted() {
+        if self.out.standing != ProofVerdict::Unproved {
             return;
         }
         if self.is_evidence_unknown {
             self.stop_for_unknown_evidence();
-        } else {
+        } else if !is_refactor {
             let severity = if claim.needs_evidence { Severity::High } else { Severity::Medium };
             self.add(self.no_evidence().with_severity(severity));
         }

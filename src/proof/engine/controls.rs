@@ -19,7 +19,7 @@ pub enum Control<'a> {
     Hindered,
     /// It passes only after other tests.
     NeedsOthers,
-    /// It does not pass in alfred's copy at all, as this run shows.
+    /// It was not seen to pass in alfred's copy, as this run shows.
     FailsInCopy(&'a Observation),
 }
 
@@ -71,9 +71,20 @@ impl<'a> Analysis<'a> {
         test: &Test,
         run: &'a Observation,
     ) -> Step<Control<'a>> {
-        if run.is_confined && self.on_own_tree(plain.clone())?.status(test) == Status::Passed {
-            self.hindrances.add_control(run);
-            return Ok(Control::Hindered);
+        let outside = if run.is_confined { self.on_own_tree(plain.clone())? } else { run };
+        if let Some(silent) =
+            [run, outside].into_iter().find(|it| it.status(test) == Status::NotRun)
+        {
+            return Ok(Control::FailsInCopy(silent));
+        }
+        match outside.status(test) {
+            Status::Passed => {
+                self.hindrances.add_control(run);
+                return Ok(Control::Hindered);
+            }
+            // The runner could not choose it.
+            Status::Absent => return Ok(Control::FailsInCopy(outside)),
+            _ => {}
         }
         let whole = self.on_own_tree(plain.only(select([])))?;
         Ok(if whole.status(test) == Status::Passed {

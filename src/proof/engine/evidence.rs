@@ -268,7 +268,7 @@ impl<'a> Analysis<'a> {
         if let Some(run) = lost_in {
             let names = text::listed(lost);
             self.cannot_tell_evidence(format!(
-                "in a clean copy these fail even with the change: {names}\n{}",
+                "in a clean copy these do not pass, even with the change: {names}\n{}",
                 run.summary
             ));
         }

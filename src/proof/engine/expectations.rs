@@ -119,27 +119,28 @@ impl<'a> Analysis<'a> {
         };
         let failures: Vec<&OldFailure> = failures.iter().filter(is_in_question).collect();
         let Some(set) = failures.first().map(|it| it.set) else { return };
-        if self.is_refuted() || self.out.questions.iter().any(|it| it.edits == set) {
+        if self.out.questions.iter().any(|it| it.edits == set) {
             return;
         }
         let evidence = candidates.iter().filter(|it| it.counts()).map(|it| it.old.test);
         let rewritten = Related::to(failures.iter().map(|it| it.test));
-        let unknown =
-            candidates.iter().filter(|it| it.standing == Standing::Unknown).map(|it| it.old.test);
-        let successors = Related::to(evidence.clone().chain(unknown));
-        let dropped: Vec<&Test> =
-            failures.iter().map(|it| it.test).filter(|it| !successors.includes(it)).collect();
+        let unknown = candidates.iter().filter(|it| it.standing == Standing::Unknown);
+        let (successors, unknown) =
+            (Related::to(evidence.clone()), Related::to(unknown.map(|it| it.old.test)));
+        let unreplaced = failures.iter().map(|it| it.test).filter(|it| !successors.includes(it));
+        let (untried, dropped): (Vec<&Test>, Vec<&Test>) =
+            unreplaced.partition(|it| unknown.includes(it));
         let has_other_evidence = evidence.clone().any(|it| !rewritten.includes(it));
-        let advice = if self.is_evidence_unknown && (!dropped.is_empty() || !has_other_evidence) {
-            self.cannot_tell(
-                "an expectation has changed, and what else shows the change is not known",
-            );
-            return;
-        } else if !dropped.is_empty() {
+        let advice = if !dropped.is_empty() {
             let names = text::listed(dropped.iter().map(|it| &it.name));
             format!(
                 "no test checks the new result in place of {names}: restore the behaviour, or test the new one"
             )
+        } else if !untried.is_empty() || (self.is_evidence_unknown && !has_other_evidence) {
+            self.cannot_tell(
+                "an expectation has changed, and what shows the new behaviour is not known",
+            );
+            return;
         } else if !has_other_evidence {
             "the rewritten expectations are the only evidence, so a person should confirm that they are meant".to_owned()
         } else {

@@ -124,10 +124,28 @@ impl<'a> Analysis<'a> {
                 && suite.may_have_old_failures()
                 && suite.usage() == Use::Runs
                 && self.subject.changes_tests;
-            if suite.now.listing != Listing::Complete && !is_emptied {
+            if suite.usage() != Use::Runs {
                 continue;
             }
             let base = self.base(suite.id)?;
+            let has_names = |run: &Observation| {
+                run.listing == Listing::Complete && run.tests().next().is_some()
+            };
+            let lacks_names = |run: &Observation| {
+                run.listing == Listing::Partial && run.unloaded().next().is_none()
+            };
+            let is_uneven = |base: &Observation| match suite.now.listing {
+                Listing::Complete => lacks_names(base),
+                _ => has_names(base) && !is_emptied,
+            };
+            if is_uneven(base) && is_uneven(self.fresh_base(suite.id)?) {
+                let name = suite.name();
+                self.cannot_tell(format!("`{name}` names all its tests on only one side of the change, so a lost one would not be seen"));
+                continue;
+            }
+            if suite.now.listing != Listing::Complete && !is_emptied {
+                continue;
+            }
             if self.no_longer_run(base, suite.now).is_empty() {
                 continue;
             }

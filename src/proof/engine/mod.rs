@@ -118,6 +118,9 @@ impl<'a> Analysis<'a> {
                 return Ok(());
             }
             self.check_missing_tests()?;
+            if self.is_inconclusive() {
+                return Ok(());
+            }
             old_tests = self.try_old_tests()?;
         }
         let mut candidates = self.find_candidates()?;
@@ -125,7 +128,11 @@ impl<'a> Analysis<'a> {
         self.confirm(&mut candidates, &probes)?;
         let changed = self.confirm_old_failures(old_tests)?;
         self.report_changed_results(&changed, &candidates);
-        if !self.is_refuted() {
+        if self.is_refuted() || self.is_inconclusive() {
+            self.list_evidence(&candidates);
+            return Ok(());
+        }
+        if !(self.is_evidence_unknown && self.claim.kind == Some(Kind::Refactor)) {
             self.knock_out(probes, &mut candidates)?;
         }
         self.list_evidence(&candidates);
@@ -202,6 +209,10 @@ impl<'a> Analysis<'a> {
         self.out.skipped.push(reason.clone());
         let (file, kind) = (file.cloned(), GapKind::NotRun);
         self.out.proof.gaps.push(Gap { file, line: None, last_line: None, kind, reason });
+    }
+
+    fn is_inconclusive(&self) -> bool {
+        self.out.findings.iter().any(|it| it.blocks() && it.rule == Rule::TrialUnclear)
     }
 
     /// Whether a finding stands that no setting can waive.

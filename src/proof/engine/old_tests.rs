@@ -140,8 +140,9 @@ impl<'a> Analysis<'a> {
             Status::NotRun => now.listing == Listing::Complete,
             status => status.is_failure(),
         };
-        let ran_at_base = base.tests().filter(|it| it.status.has_run()).map(|it| &it.test);
-        tests.extend(ran_at_base.filter(|it| !fails_now(it)).filter(is_unseen));
+        let at_base =
+            base.tests().filter(|it| it.status.has_run() || old.status(&it.test) == Status::NotRun);
+        tests.extend(at_base.map(|it| &it.test).filter(|it| !fails_now(it)).filter(is_unseen));
         if tests.len() == reported_count {
             let is_new_file = |test: &&Test| {
                 let mut added = self.subject.written.iter().filter(|it| it.before.is_none());
@@ -212,6 +213,11 @@ impl<'a> Analysis<'a> {
                     }
                     _ if status == Status::NotRun => {
                         self.cannot_check(set, "a command gave no answer", failure.run)
+                    }
+                    _ if base.status(test) == Status::NotRun
+                        || (base.was_stopped() && !test.is_named()) =>
+                    {
+                        self.cannot_check(set, "the base gave no answer", base);
                     }
                     _ if status.is_failure() => {
                         failures.push(OldFailure { set, test, status, failed_at_base, is_gone });

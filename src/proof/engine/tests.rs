@@ -1,1 +1,5 @@
+//! The engine against a lab that only pretends.
 
+mod fake_lab;
+mod properties;
+mod tables;
