@@ -184,6 +184,9 @@ table!(Test {
     command: Option<String>,
     /// More tests and test data, beside the files that alfred knows by their names.
     paths: Vec<String>,
+    /// Files that are not tests, whatever their names and directories. It counts once the base has it too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    code: Vec<String>,
     /// The JUnit XML that the command writes: a file, a directory or a glob.
     report: Option<String>,
     /// The LCOV, Cobertura or Go profile that the command writes.

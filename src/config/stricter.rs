@@ -55,10 +55,11 @@ impl Stricter {
         settings.tester = stricter_agent(&base.tester, &branch.tester);
 
         // Neither direction is plainly stricter for these: a new test path is guarded as a test
-        // and no longer measured as code, the ledger is no part of any change, and neither is
-        // what came from the base branch.
+        // and no longer measured as code, a new code path the other way round, the ledger is no
+        // part of any change, and neither is what came from the base branch.
         settings.git.base = base.git.base.clone();
         settings.test.paths = base.test.paths.clone();
+        settings.test.code = base.test.code.clone();
         settings.ledger = base.ledger.clone();
         if base.test.command.is_some() {
             settings.test.command = base.test.command.clone();
@@ -160,6 +161,9 @@ mod tests {
             ("proof.sandbox = 'off'", "[proof]", "[proof]", ""),
             ("verify.always = ['lint']", "", "verify.always = ['lint']", "verify.always"),
             ("", "test.paths = ['src']", "", "test.paths"),
+            ("", "test.code = ['tests']", "", "test.code"),
+            ("test.code = ['a']", "test.code = ['a', 'b']", "test.code = ['a']", "test.code"),
+            ("test.code = ['a']", "test.code = ['a']", "test.code = ['a']", ""),
             ("", "ledger.path = 'tests/a.py'", "", "ledger.path"),
             ("", "git.base = 'work'", "", "git.base"),
             ("", "verify.timeout = '1h'", "verify.timeout = '1h'", ""),

@@ -11,13 +11,14 @@ use super::limits::Measures;
 
 use crate::model::text;
 use crate::sys::files;
-use crate::workspace::{Content, Repo};
+use crate::workspace::{Content, Repo, TestSide};
 
 /// One line a file: its key, then its survey as JSON. A line that cannot be read is measured again.
 pub struct Cache {
     file: PathBuf,
     /// All that a survey depends on, but the file.
     settings: String,
+    test_side: TestSide,
     known: HashMap<String, String>,
 }
 
@@ -29,12 +30,13 @@ impl Cache {
         let config = &repo.config;
         // Another build may have other rules under the same version.
         let build = std::env::current_exe().and_then(|path| path.metadata()?.modified()).ok();
-        let settings = (build, &config.review.exclude, &config.test.paths, &config.security.allow);
+        let settings = (build, &config.review.exclude, &config.security.allow);
         let lines = std::fs::read_to_string(&file).unwrap_or_default();
         let entries = lines.lines().filter_map(|line| line.split_once(' '));
         Self {
             file,
             settings: format!("{} {settings:?}", env!("CARGO_PKG_VERSION")),
+            test_side: repo.test_side.clone(),
             known: entries.map(|(key, json)| (key.to_owned(), json.to_owned())).collect(),
         }
     }
@@ -42,7 +44,8 @@ impl Cache {
     /// By the text that was read, since a file may change after git has looked at it.
     pub fn key(&self, path: &str, content: &Content) -> String {
         let Content { exists, flaw, text } = content;
-        text::digest(format!("{} {path:?} {exists} {flaw:?} {text}", self.settings))
+        let is_test = self.test_side.holds(path);
+        text::digest(format!("{} {path:?} {is_test} {exists} {flaw:?} {text}", self.settings))
     }
 
     /// The survey under a key.

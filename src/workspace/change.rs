@@ -136,6 +136,7 @@ impl Change {
     /// From one commit to another.
     pub fn between(repo: &Repo, base: CommitId, commit: &str) -> Result<Self> {
         let after = Tree::of_commit(&repo.git, commit, &repo.plan_files()?)?;
+        repo.test_side.also_read(&repo.git, Some(commit));
         Self::from_commit(repo, Some(base), after, false)
     }
 
@@ -145,6 +146,8 @@ impl Change {
         after: Tree,
         on_disk: bool,
     ) -> Result<Self> {
+        repo.test_side.also_read(&repo.git, base.as_deref());
+        repo.test_side.also_read(&repo.git, None);
         let before = match &base {
             Some(commit) => Tree::of_commit(&repo.git, commit, &repo.plan_files()?)?,
             None => Tree::default(),

@@ -61,7 +61,15 @@ impl Content {
 
     /// A file of the tree as the checkout holds it.
     pub fn on_disk(repo: &Repo, path: &[u8]) -> Result<Self> {
-        Self::of_file(&repo.root.join(path_of(path)))
+        let content = Self::of_file(&repo.root.join(path_of(path)))?;
+        Ok(content.with_line_feeds(&String::from_utf8_lossy(path)))
+    }
+
+    fn with_line_feeds(mut self, path: &str) -> Self {
+        if has_bare_line_ends(path, &self.text) {
+            self.text = self.text.replace('\r', "\n");
+        }
+        self
     }
 
     pub(super) fn of_file(full: &std::path::Path) -> Result<Self> {
@@ -72,6 +80,15 @@ impl Content {
             Some(_) => Self::of(std::fs::read(full).or_io("read", full)?),
         })
     }
+}
+
+/// Whether a text has carriage returns that its language takes for the ends of lines. To Rust, Go
+/// and Ruby they are only white space.
+pub fn has_bare_line_ends(path: &str, text: &str) -> bool {
+    // PHP keeps one that stands in a string, so a file with other line ends is left as it is.
+    text.contains('\r')
+        && (crate::regex!(r"\.(?:py|[cm]?[jt]sx?|java|[ch](?:pp|xx)?|cc|hh)$").is_match(path)
+            || (path.ends_with(".php") && !text.contains('\n')))
 }
 
 /// One changed file, read on both sides.
@@ -88,6 +105,7 @@ pub struct FileDiff {
 impl FileDiff {
     /// A file that has stayed in its place.
     pub fn new(path: String, before: Content, after: Content) -> Self {
+        let (before, after) = (before.with_line_feeds(&path), after.with_line_feeds(&path));
         Self { old_path: path.clone(), path, before, after, added: OnceLock::new() }
     }
 

@@ -37,7 +37,7 @@ pub use base::unless_no_base;
 pub use change::{Change, ChangedFile};
 pub use check_result::{CheckResult, Outcome};
 pub use conflict::{Side, conflict};
-pub use content::{Content, FileDiff, Flaw};
+pub use content::{Content, FileDiff, Flaw, has_bare_line_ends};
 pub use diffs::{Diffs, FilePair};
 pub use history::{Patches, Trailers};
 pub use hooks::refused_commit;
@@ -120,7 +120,7 @@ impl Repo {
     pub fn with_settings(&self, config: Config) -> Self {
         Self {
             plans: Catalog::new(&self.root, &self.git.prefix, &config.plans.dir),
-            test_side: TestSide::of(&config),
+            test_side: self.test_side.with_settings(&config),
             config: Arc::new(config),
             ..self.clone()
         }
@@ -163,11 +163,11 @@ impl Repo {
         Self {
             root: git.dir.clone(),
             plans: Catalog::new(&git.dir, prefix, &config.plans.dir),
+            test_side: TestSide::in_checkout(&git),
             git,
             git_dir: git_dir.to_owned(),
             common_dir: common_dir.to_owned(),
             store: Store::new(common_dir).of_project(prefix),
-            test_side: TestSide::default(),
             runs: RunCache::default(),
             hooks: Arc::default(),
             python: Arc::default(),
