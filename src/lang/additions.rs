@@ -1,8 +1,8 @@
 //! Whether what a change adds to a test file can alter the outcome of the tests that were there.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::{Import, TestCase, TestCode, words};
+use super::{Import, TestCode, words};
 
 impl TestCode {
     /// Whether the file only gained tests, or had some renamed, so that it cannot have been bent.
@@ -11,25 +11,30 @@ impl TestCode {
         old.surroundings == new.surroundings
             && new.outer_skips.len() <= old.outer_skips.len()
             && only_imports_more(old, new)
-            && old.cases.iter().all(|was| is_kept(was, old, new))
+            && keeps_every_test(old, new)
     }
 }
 
-fn is_kept(was: &TestCase, old: &TestCode, new: &TestCode) -> bool {
+fn keeps_every_test(old: &TestCode, new: &TestCode) -> bool {
     // In Python a second test of the same name replaces the first.
-    let namesakes =
-        |code: &TestCode| code.cases.iter().filter(|test| test.name == was.name).count();
-    namesakes(new) <= namesakes(old)
-        && new.cases.iter().any(|test| test.body_hash == was.body_hash && test.head == was.head)
+    let mut spare_names: HashMap<&str, isize> = HashMap::new();
+    for was in &old.cases {
+        *spare_names.entry(&was.name).or_default() += 1;
+    }
+    for test in &new.cases {
+        spare_names.entry(&test.name).and_modify(|count| *count -= 1);
+    }
+    let kept: HashSet<_> = new.cases.iter().map(|test| (test.body_hash, &test.head)).collect();
+    spare_names.values().all(|count| *count >= 0)
+        && old.cases.iter().all(|was| kept.contains(&(was.body_hash, &was.head)))
 }
 
 /// A new import must not give another meaning to a name that the old tests use.
 fn only_imports_more(old: &TestCode, new: &TestCode) -> bool {
     let used: HashSet<&str> = old.cases.iter().flat_map(|test| words(&test.body)).collect();
-    let was_defined = |name: &str| {
-        old.imports.iter().any(|import| [name, "*"].contains(&import.name()))
-            || words(&old.surroundings).contains(name)
-    };
+    let mut defined = words(&old.surroundings);
+    defined.extend(old.imports.iter().map(Import::name));
+    let was_defined = |name: &str| defined.contains(name) || defined.contains("*");
     let rebinds = |import: &Import| {
         let name = import.name();
         name == "*" || (used.contains(name) && was_defined(name))

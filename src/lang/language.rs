@@ -11,6 +11,7 @@
 //! | `@claim` | within an `@assertion` statement, the expression that must be true |
 //! | `@subject` | a call such as `expect(x)`, which checks nothing unless a matcher is chained to it |
 //! | `@failure` | a call that always fails, so that the `if` around it makes the claim |
+//! | `@output` | a comment that begins what an example must print |
 //! | `@skip`, `@skip.if`, `@only` | a marker that skips, skips on its first argument, or skips all others |
 //! | `@table` | something that runs a test for each of several inputs |
 //! | `@guard` | something that keeps a failure from failing the test |
@@ -83,6 +84,11 @@ impl Compiled {
 }
 
 impl Language {
+    /// Its usual extension, such as `py`.
+    pub(super) fn name(&self) -> &'static str {
+        self.extensions.split(' ').next().unwrap_or_default()
+    }
+
     /// The role of a node.
     pub(super) fn role_of(&self, node: tree_sitter::Node) -> Role {
         self.role_table().get(usize::from(node.kind_id())).copied().unwrap_or(Role::Other)

@@ -31,7 +31,7 @@ pub struct Measured {
     pub shapes: Vec<Shape>,
     pub comments: Vec<Range<usize>>,
     pub strings: Vec<Range<usize>>,
-    /// Rust items under `#[test]` or `#[cfg(test)]`.
+    /// Rust items under `#[test]` or `#[cfg(test)]`, and vitest's in-source tests. In order.
     pub inline_tests: Vec<Range<usize>>,
     /// Rust functions inside macros, which need a parse of their own.
     pub in_macros: Vec<tree_sitter::Range>,
@@ -131,7 +131,7 @@ impl<'t> Walk<'t> {
             Role::Nest => self.nest(frame),
             Role::Block => self.shapes.open_block(),
             Role::Attribute if (self.language.marks_inline_test)(text_of(node, self.text)) => {
-                self.found.inline_tests.extend(with_its_item(node));
+                self.found.inline_tests.extend(with_its_item(node, self.text));
             }
             _ if self.branches(frame) => {
                 self.shapes.branch();
@@ -163,6 +163,7 @@ impl<'t> Walk<'t> {
     }
 
     fn nest(&mut self, frame: &mut Frame) {
+        self.found.inline_tests.extend(in_source_tests(frame.node, self.text));
         let is_else_if = frame.node.kind().starts_with("if_")
             && self.frames.last().is_some_and(|outer| {
                 outer.node.kind() == "else_clause"
@@ -238,13 +239,28 @@ fn parameters(function: Node, head: Head, text: &str) -> usize {
     list.named_children(&mut list.walk()).map(count).sum()
 }
 
-/// The bytes from an attribute to the end of the item under it.
-fn with_its_item(attribute: Node) -> Option<Range<usize>> {
+/// The bytes of the item under an attribute, with all of its attributes and doc comments.
+fn with_its_item(attribute: Node, text: &str) -> Option<Range<usize>> {
     let mut following =
         std::iter::successors(attribute.next_named_sibling(), Node::next_named_sibling);
     let item = following
         .find(|next| next.kind() != "attribute_item" && !next.kind().ends_with("comment"))?;
-    Some(attribute.start_byte()..item.end_byte())
+    let above = std::iter::successors(Some(attribute), Node::prev_named_sibling);
+    let first = above
+        .take_while(|it| it.kind() == "attribute_item" || it.kind().ends_with("comment"))
+        .filter(|it| ["#", "///"].iter().any(|mark| text_of(*it, text).starts_with(mark)))
+        .last()?;
+    Some(first.start_byte()..item.end_byte())
+}
+
+/// The bytes of `if (import.meta.vitest) { … }`. An `else` after it is code.
+fn in_source_tests(statement: Node, text: &str) -> Option<Range<usize>> {
+    let condition = text_of(statement.child_by_field_name("condition")?, text);
+    let tests = statement.child_by_field_name("consequence")?;
+    let has_else = statement.child_by_field_name("alternative").is_some();
+    crate::regex!(r"^\(\s*import\.meta\.vitest\s*(?:\)|&&[^|]*$|!==?\s*(?:undefined|null)\s*\))")
+        .is_match(condition)
+        .then(|| if has_else { tests } else { statement }.byte_range())
 }
 
 /// Other languages keep their documentation above the function, where it adds no length either.

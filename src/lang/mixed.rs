@@ -1,11 +1,10 @@
-//! Files that hold both code and a part of the test side: Rust with inline tests, and manifests
-//! with a runner's settings. An experiment takes one half from each side of the change.
-
-use std::ops::Range;
+//! Files that hold both code and a part of the test side: sources with inline tests or doctests,
+//! and manifests with a runner's settings. An experiment takes one half from each side of the change.
 
 use serde_json::Value;
 
 use crate::lang::Source;
+use crate::workspace::{Content, TestSide};
 
 /// A file with one half from each side.
 #[derive(Debug, PartialEq)]
@@ -16,36 +15,22 @@ pub struct Crossed {
     pub changes_code: bool,
 }
 
-/// `None` when the inline tests are as they were.
+/// `None` when the inline tests and the doctests are as they were.
 pub fn cross_sources(before: &Source, after: &Source) -> Option<Crossed> {
-    let ((old_code, old_tests), (new_code, new_tests)) = (halves(before), halves(after));
-    let joined = |code: &str, tests: &str| format!("{}\n\n{tests}", code.trim_end());
-    (old_tests != new_tests).then(|| Crossed {
-        old_code_with_new_tests: joined(&old_code, &new_tests),
-        new_code_with_old_tests: joined(&new_code, &old_tests),
+    let (old_code, new_code) = (with_tests_of(before, after), with_tests_of(after, before));
+    (old_code.is_some() || new_code.is_some()).then(|| Crossed {
+        old_code_with_new_tests: old_code.unwrap_or_else(|| before.text.to_owned()),
+        new_code_with_old_tests: new_code.unwrap_or_else(|| after.text.to_owned()),
         changes_code: before.code_digest() != after.code_digest(),
     })
 }
 
-/// A test helper inside an `impl`, and a macro that later items need, stay where they stand.
-fn halves(source: &Source) -> (String, String) {
-    let text = source.text;
-    let can_move = |item: &&Range<usize>| {
-        let head = text[item.start..item.end].split('{').next().unwrap_or_default();
-        (item.start == 0 || text[..item.start].ends_with('\n')) && !head.contains("macro_")
-    };
-    let mut items: Vec<&Range<usize>> =
-        source.measured.inline_tests.iter().filter(can_move).collect();
-    items.sort_by_key(|item| item.start);
-    let (mut code, mut tests, mut done) = (String::new(), Vec::new(), 0);
-    for item in items {
-        if item.start >= done {
-            code += &text[done..item.start];
-            tests.push(format!("{}\n", &text[item.clone()]));
-            done = item.end;
-        }
-    }
-    (code + &text[done..], tests.join("\n"))
+/// `None` when `code` has these tests already.
+fn with_tests_of(code: &Source, tests: &Source) -> Option<String> {
+    let Some(text) = code.with_doctests_of(tests) else { return code.with_inline_tests_of(tests) };
+    let content = Content::of(text.into_bytes());
+    let documented = Source::parse(code.path, &content, &TestSide::default()).ok();
+    documented.and_then(|code| code.with_inline_tests_of(tests)).or(Some(content.text))
 }
 
 /// `None` for any other file, for one that cannot be read, and when the settings are as they were.
@@ -113,7 +98,6 @@ fn cross_pyprojects(before: &str, after: &str) -> Option<Crossed> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::workspace::{Content, TestSide};
 
     #[test]
     fn inline_tests_change_sides_and_helpers_inside_the_code_stay() {

@@ -4,8 +4,11 @@ mod additions;
 mod alter;
 mod assertion;
 mod captures;
+mod directives;
+mod doctests;
 mod generated;
 mod head;
+mod inline_tests;
 mod language;
 mod languages;
 mod macros;
@@ -13,11 +16,14 @@ mod matching;
 mod measure;
 pub mod mixed;
 mod parsed;
+mod quotes;
+mod replacements;
 mod shapes;
 mod signatures;
 mod test_case;
 mod test_code;
 mod tokens;
+mod unread;
 
 use std::cell::RefCell;
 
@@ -81,6 +87,8 @@ impl<'a> Source<'a> {
             macro_trees.push(tree);
         }
         measured.functions.sort_by_key(|function| function.bytes.start);
+        measured.inline_tests.sort_by_key(|test| (test.start, std::cmp::Reverse(test.end)));
+        measured.inline_tests.dedup_by(|inner, outer| inner.end <= outer.end);
         Ok(Self {
             language,
             is_test_file: test_side.holds(path),
@@ -130,7 +138,7 @@ impl<'a> Source<'a> {
 
     /// Whether this byte is on the test side: in a test file, or in inline tests.
     pub fn is_test_code(&self, offset: usize) -> bool {
-        self.is_test_file || self.measured.inline_tests.iter().any(|range| range.contains(&offset))
+        self.is_test_file || is_in_any(&self.measured.inline_tests, offset)
     }
 
     fn text_of(&self, node: Node) -> &'a str {
@@ -154,6 +162,12 @@ fn measure_part(
     let measured =
         measure::walk(language, &tree, text).ok_or("nested more than 500 levels deep")?;
     Ok((tree, measured))
+}
+
+/// Whether one of these ranges holds an offset. They are in order, and none is inside another.
+fn is_in_any(ranges: &[std::ops::Range<usize>], offset: usize) -> bool {
+    let before = &ranges[..ranges.partition_point(|range| range.start <= offset)];
+    before.last().is_some_and(|range| range.contains(&offset))
 }
 
 fn text_of<'a>(node: Node, text: &'a str) -> &'a str {

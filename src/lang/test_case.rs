@@ -24,6 +24,8 @@ pub struct TestCase {
     pub skips: Vec<Skip>,
     /// It runs once for each of several inputs.
     pub is_table: bool,
+    /// It is an example in documentation. No runner reports it under `name`, and none need run it.
+    pub is_doctest: bool,
     /// Constructs that keep a failure from failing it, such as `if False:`.
     pub guards: usize,
 }

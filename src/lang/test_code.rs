@@ -1,16 +1,17 @@
 //! Reads the tests of a file off its parse tree, by the captures of its language's query.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use tree_sitter::Node;
 
-use super::Source;
 use super::assertion::{self, Strength};
 use super::captures::Captures;
 use super::head::Head;
 use super::language::Role;
 use super::test_case::{Assertion, Definition, Import, OuterSkip, Skip, TestCase, TestCode};
 use super::tokens::{Token, Tokens, bracketed, spell, split};
+use super::{Source, is_in_any};
 use crate::model::text;
 
 /// Where the parts of one test stand.
@@ -37,10 +38,10 @@ struct Reader<'t> {
 impl Source<'_> {
     /// The file's tests, and what stands around them. Nothing for a file without test code.
     pub fn test_code(&self) -> TestCode {
-        if !self.is_test_file && self.measured.inline_tests.is_empty() {
-            return TestCode::default();
-        }
-        Reader::of(self).read()
+        let has_tests = self.is_test_file || !self.measured.inline_tests.is_empty();
+        let mut code = if has_tests { Reader::of(self).read() } else { TestCode::default() };
+        code.cases.extend(self.doctests());
+        code
     }
 
     /// What the file defines outside its test code.
@@ -80,8 +81,8 @@ impl<'t> Reader<'t> {
         };
         let mut code = TestCode::default();
         for place in &places {
-            let own_skips =
-                skips.iter().filter(|(node, _)| place.bytes.contains(&node.start_byte()));
+            let index = |offset| skips.partition_point(|(node, _)| node.start_byte() < offset);
+            let own_skips = skips[index(place.bytes.start)..index(place.bytes.end)].iter();
             let own_skips = own_skips.map(|(_, skip)| skip.clone()).collect();
             code.cases.push(self.case(place, &assertions, own_skips));
         }
@@ -101,11 +102,11 @@ impl<'t> Reader<'t> {
             let origin = import.get("origin").map_or(String::new(), |node| self.spell(node));
             code.imports.insert(Import { origin, item: self.spell(*item) });
         }
-        let imports: Vec<Range<usize>> =
+        let mut imports: Vec<Range<usize>> =
             self.captures.nodes("import").map(|node| node.byte_range()).collect();
-        let is_around = |token: &&Token| {
-            !in_a_test(token.start) && !imports.iter().any(|bytes| bytes.contains(&token.start))
-        };
+        imports.dedup_by(|inner, outer| inner.end <= outer.end);
+        let is_around =
+            |token: &&Token| !in_a_test(token.start) && !is_in_any(&imports, token.start);
         code.surroundings = spell(self.tokens.0.iter().filter(is_around));
         code.replaced_for_all = self.replaced_for_all();
         code
@@ -114,7 +115,7 @@ impl<'t> Reader<'t> {
     /// The tests, in the order of the file.
     fn places(&self) -> Vec<Place<'t>> {
         let marked = |capture| self.captures.nodes(capture).filter_map(|it| self.item_under(it));
-        let fixtures: Vec<Node> = marked("fixture.mark").collect();
+        let fixtures: HashSet<Node> = marked("fixture.mark").collect();
         let mut places = Vec::new();
         for (call, found) in self.captures.matches("test") {
             if let (Some(name), Some(body)) = (found.get("name"), found.get("body")) {
@@ -138,6 +139,7 @@ impl<'t> Reader<'t> {
                 places.push(Place { bytes, name, body });
             }
         }
+        places.retain(|place| self.source.is_test_code(place.name.start_byte()));
         places.sort_by_key(|place| place.bytes.start);
         // What stands inside a test is a part of that test.
         places.dedup_by(|inner, outer| inner.bytes.start < outer.bytes.end);
@@ -185,6 +187,7 @@ impl<'t> Reader<'t> {
             assertions: self.assertions_of(place, assertions),
             skips,
             is_table: !self.captures.within("table", bytes).is_empty(),
+            is_doctest: false,
             guards: self.captures.within("guard", bytes).len(),
         }
     }
@@ -198,7 +201,7 @@ impl<'t> Reader<'t> {
 
         // The test's parameters and other statements, as far as they have been passed.
         let mut setup_hash = 0;
-        let mut setup_names = std::collections::HashSet::new();
+        let mut setup_names = HashSet::new();
         let mut passed = place.name.end_byte();
         let mut assertions = Vec::new();
         for found in own {
@@ -251,10 +254,19 @@ impl<'t> Reader<'t> {
             }
         }
         all.extend(self.captures.nodes("failure").map(|call| self.failure(call)));
+        all.extend(self.captures.nodes("output").map(|comment| self.expected_output(comment)));
         all.sort_by_key(|found| found.bytes.start);
         all.dedup_by_key(|found| found.bytes.clone());
         all.retain(|found| found.strength != Strength::Trivial);
         all
+    }
+
+    /// The comments from this one on, which say what an example prints.
+    fn expected_output(&self, first: Node) -> Found {
+        let following = std::iter::successors(Some(first), Node::next_sibling);
+        let last = following.take_while(|it| self.role(*it) == Role::Comment).last();
+        let bytes = first.start_byte()..last.unwrap_or(first).end_byte();
+        Found { text: spell(self.tokens.within(bytes.clone())), bytes, strength: Strength::Exact }
     }
 
     /// A node with the calls and members that are chained to it.

@@ -14,29 +14,43 @@ pub struct Token<'a> {
     /// How many blocks hold it, which in Python no token shows.
     pub depth: usize,
     pub is_string: bool,
+    /// It is a string that would have another value in double quotes.
+    needs_single_quotes: bool,
 }
 
 /// The tokens of a file, in order.
 pub struct Tokens<'a>(pub Vec<Token<'a>>);
 
 impl<'a> Tokens<'a> {
-    /// Every token of a file but comments and trailing commas.
+    /// Every token of a file but trailing commas and the comments that no tool acts on.
     pub fn of(source: &Source<'a>) -> Self {
         let mut tokens: Vec<Token> = Vec::new();
         let mut open = vec![(source.tree.root_node(), 0)];
         // Ruby lets a call go without brackets, which says the same. These are where they close.
         let mut unwritten: Vec<Token> = Vec::new();
+        let mut is_in_output = false;
         while let Some((node, depth)) = open.pop() {
+            let plain = |text, start| Token {
+                text,
+                start,
+                depth,
+                is_string: false,
+                needs_single_quotes: false,
+            };
             while let Some(bracket) = unwritten.pop_if(|it| it.start < node.start_byte()) {
                 tokens.push(bracket);
             }
             if node.kind() == "argument_list" && node.child(0).is_some_and(|it| it.kind() != "(") {
-                let bracket = |text, start| Token { text, start, depth, is_string: false };
-                tokens.push(bracket("(", node.start_byte()));
-                unwritten.push(bracket(")", node.end_byte().saturating_sub(1)));
+                tokens.push(plain("(", node.start_byte()));
+                unwritten.push(plain(")", node.end_byte().saturating_sub(1)));
             }
             let role = source.language.role_of(node);
+            is_in_output =
+                role == Role::Comment && (is_in_output || source.begins_expected_output(node));
             if role == Role::Comment {
+                let output = is_in_output.then(|| source.text_of(node).trim());
+                let text = output.or_else(|| source.directive(node));
+                tokens.extend(text.map(|text| plain(text, node.start_byte())));
                 continue;
             }
             if role != Role::Text && node.child_count() > 0 {
@@ -51,8 +65,13 @@ impl<'a> Tokens<'a> {
                 tokens.pop_if(|last| last.text == ",");
             }
             if !text.is_empty() {
-                let (start, is_string) = (node.start_byte(), role == Role::Text);
-                tokens.push(Token { text, start, depth, is_string });
+                let is_string = role == Role::Text;
+                let needs_single_quotes = is_string && source.needs_single_quotes(text);
+                tokens.push(Token {
+                    is_string,
+                    needs_single_quotes,
+                    ..plain(text, node.start_byte())
+                });
             }
         }
         tokens.extend(unwritten.into_iter().rev());
@@ -74,7 +93,7 @@ pub fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>) -> String {
         if line.ends_with(is_word_char) && text.starts_with(is_word_char) {
             line.push(' ');
         }
-        if token.is_string {
+        if token.is_string && !token.needs_single_quotes {
             line.push_str(&text.replace('\'', "\""));
         } else if text != ";" {
             line.push_str(text);

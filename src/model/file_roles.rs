@@ -15,7 +15,7 @@ pub fn is_prose(path: &str) -> bool {
 
 /// Whether a package manager writes this file, and brings it up to date on its own.
 pub fn is_lock_file(path: &str) -> bool {
-    regex!(r"(?:\.lock|-lock\.(?:json|yaml)|go\.sum)$").is_match(path)
+    regex!(r"(?:\.lock|-lock\.(?:json|yaml)|\.sum)$").is_match(path)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 
 use super::duplicates::Shapes;
 use crate::lang::{Function, NotMeasured, Parsed, Source, TestCase, TestCode};
-use crate::model::text;
+use crate::model::{is_lock_file, is_prose, text};
 use crate::workspace::{Content, Repo};
 
 /// A function, with what it takes to know it again on the other side of a change.
@@ -83,13 +83,10 @@ impl FileFacts {
             let mut lines = content.text.lines().map(str::trim);
             content.flaw.is_some() || lines.any(|it| !it.is_empty() && !it.starts_with(['#', '/']))
         };
-        let is_prose = [".md", ".txt", ".rst", ".lock"].iter().any(|end| diff.path.ends_with(end));
         let mut changed_code = None;
-        if !is_prose && !repo.test_side.holds(&diff.path) {
-            let now = code_digest(after.as_ref().ok(), &diff.after);
-            if now != code_digest(before.as_ref().ok(), &diff.before) {
-                changed_code = Some(now);
-            }
+        if !(is_prose(&diff.path) || is_lock_file(&diff.path) || repo.test_side.holds(&diff.path)) {
+            let [was, now] = parsed.code_digests();
+            changed_code = (now != was).then(|| format!("{now:016x}"));
         }
         Self {
             path: diff.path.clone(),
@@ -111,17 +108,6 @@ impl FileFacts {
             changed_code,
         }
     }
-}
-
-/// Of a file without comments, tests and white space; of one that is not parsed, of all of it.
-fn code_digest(source: Option<&Source>, content: &Content) -> String {
-    let Some(source) = source else { return text::digest(&content.text) };
-    let mut code = source.without_comments().into_bytes();
-    for test in &source.measured.inline_tests {
-        code[test.clone()].fill(b' ');
-    }
-    code.retain(|byte| !byte.is_ascii_whitespace());
-    text::digest(code)
 }
 
 /// Which of these files' tests is which.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::lang::Source;
-use crate::model::{CommitId, Finding, PathSet, Result, Rule, secret, text};
+use crate::model::{CommitId, Finding, PathSet, Result, Rule, is_lock_file, secret, text};
 use crate::workspace::{Blob, ChangedFile, Content, Diffs, FileDiff, Repo, TestSide};
 use bstr::ByteSlice;
 
@@ -60,10 +60,6 @@ impl<'a> Scanner<'a> {
         let masked = secret::redact(text);
         findings.into_iter().map(|finding| finding.quote(&masked)).collect()
     }
-}
-
-fn is_lock_file(path: &str) -> bool {
-    [".lock", "-lock.json", "-lock.yaml", ".sum"].iter().any(|end| path.ends_with(end))
 }
 
 fn is_env_file(path: &str) -> bool {

@@ -19,7 +19,7 @@ struct Chain {
 
 /// The kind that counts in a file: specs mention their own tests and code in prose.
 fn home(repo: &Repo, path: &str) -> Option<usize> {
-    let is_prose = [".md", ".rst", ".txt"].iter().any(|end| path.ends_with(end));
+    let is_prose = crate::model::is_prose(path) || path.ends_with(".txt");
     if is_vendored(path) {
         None
     } else if is_prose && (path.contains("specs/") || path.contains("SPEC-")) {

@@ -53,6 +53,7 @@ mod slack;
 mod stored_formats;
 mod support;
 mod tdd;
+mod test_side;
 mod tester;
 mod toolchains;
 mod validate;

@@ -13,7 +13,7 @@ pub const ID: &str = "\0";
 pub const CRASH_MESSAGE: &str = "knocked out by alfred";
 
 /// Text to put around some bytes of the source.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Wrap {
     pub bytes: Range<usize>,
     /// Whatever stands between its first and last line feed is the alteration's own lines.

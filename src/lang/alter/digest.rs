@@ -1,12 +1,10 @@
 //! Hashes of code that comments, docstrings and a formatter leave as they are.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use tree_sitter::Node;
 
 use super::nodes::{is, is_bare_string, parts};
-use crate::lang::Source;
 use crate::lang::language::Role;
+use crate::lang::{Parsed, Source};
 
 /// A formatter or an annotation adds and removes these around the same code.
 const TRANSPARENT: &str = "parenthesized_expression formal_parameters required_parameter \
@@ -16,64 +14,77 @@ const TRANSPARENT: &str = "parenthesized_expression formal_parameters required_p
 const LISTS: &str = "module block statement_list source_file class_body interface_body \
                      object_type match_arm";
 
-const DIRECTIVES: [&str; 7] = [
-    "#!",
-    "# frozen_string_literal:",
-    "//go:",
-    "// +build",
-    "//export ",
-    "//line ",
-    "/// <reference",
-];
-
 struct Digest<'a> {
     source: &'a Source<'a>,
     with_annotations: bool,
-    hasher: DefaultHasher,
+    /// What is hashed in the end.
+    bytes: Vec<u8>,
 }
 
 impl Source<'_> {
     /// A hash of the code without test code, comments, docstrings and layout.
     ///
-    /// Comments that are directives, such as `//go:build` and a shebang, count as code.
+    /// Comments that are directives, such as `//go:build` and a shebang, count as code. The hash
+    /// may be stored: it does not depend on the compiler that built alfred.
     pub fn code_digest(&self) -> u64 {
         // Annotations count here, since dataclasses and web frameworks act on them.
-        let mut digest =
-            Digest { source: self, with_annotations: true, hasher: DefaultHasher::new() };
+        let mut digest = Digest { source: self, with_annotations: true, bytes: Vec::new() };
         digest.add_children(self.tree.root_node());
-        digest.hasher.finish()
+        hash(&digest.bytes)
     }
 
     pub(super) fn function_digest(&self, function: Node) -> u64 {
-        let mut digest =
-            Digest { source: self, with_annotations: false, hasher: DefaultHasher::new() };
+        let mut digest = Digest { source: self, with_annotations: false, bytes: Vec::new() };
         digest.add_children(function);
-        digest.hasher.finish()
+        hash(&digest.bytes)
     }
 }
 
+impl Parsed<'_> {
+    /// The code digests before and after. Where a side is not parsed all of its text counts, so a
+    /// missing file has the digest of one without code.
+    pub fn code_digests(&self) -> [u64; 2] {
+        [(&self.before, &self.diff.before), (&self.after, &self.diff.after)].map(
+            |(source, content)| {
+                source.as_ref().map_or_else(|_| hash(content.text.as_bytes()), Source::code_digest)
+            },
+        )
+    }
+}
+
+fn hash(bytes: &[u8]) -> u64 {
+    let mut first = [0; 8];
+    first.copy_from_slice(&blake3::hash(bytes).as_bytes()[..8]);
+    u64::from_le_bytes(first)
+}
+
 impl Digest<'_> {
+    fn write(&mut self, text: &str) {
+        self.bytes.extend_from_slice(text.as_bytes());
+        // No text holds this byte.
+        self.bytes.push(0xff);
+    }
+
     fn add(&mut self, node: Node) {
         let text = self.source.text_of(node);
         match self.source.language.role_of(node) {
-            Role::Comment if self.is_directive(node) => text.trim().hash(&mut self.hasher),
-            Role::Comment => {}
-            Role::Text => (node.kind(), without_quote_style(text)).hash(&mut self.hasher),
+            Role::Comment if self.is_cgo_preamble(node) => self.write(text.trim()),
+            Role::Comment => self.source.directive(node).into_iter().for_each(|it| self.write(it)),
+            Role::Text => match self.source.without_quote_style(text) {
+                Some(value) => ["string", &value].into_iter().for_each(|it| self.write(it)),
+                None => self.write(text),
+            },
             _ if node.child_count() == 0 && node.kind() != "jsx_text" && node.is_named() => {
                 if node.kind() != "block" {
-                    text.hash(&mut self.hasher);
+                    self.write(text);
                 }
             }
-            _ if node.child_count() == 0 => {
-                for word in text.split_whitespace() {
-                    word.hash(&mut self.hasher);
-                }
-            }
+            _ if node.child_count() == 0 => text.split_whitespace().for_each(|it| self.write(it)),
             _ if is(node, TRANSPARENT) => self.add_children(node),
             _ => {
-                node.kind().hash(&mut self.hasher);
+                self.write(node.kind());
                 self.add_children(node);
-                "end".hash(&mut self.hasher);
+                self.write("end");
             }
         }
     }
@@ -86,7 +97,7 @@ impl Digest<'_> {
             let gap = self.source.text.get(passed..child.start_byte()).unwrap_or_default();
             let gap = gap.trim_matches(|c: char| c.is_whitespace() || "\\;".contains(c));
             if !gap.is_empty() {
-                gap.hash(&mut self.hasher);
+                self.write(gap);
             }
             passed = child.end_byte();
             let next = children[index + 1..].iter().find(|it| !it.kind().ends_with("comment"));
@@ -113,31 +124,15 @@ impl Digest<'_> {
         }
     }
 
-    fn is_directive(&self, comment: Node) -> bool {
-        let text = self.source.text_of(comment);
-        if DIRECTIVES.iter().any(|start| text.starts_with(start)) || text.contains("@jsx") {
-            return true;
-        }
+    /// cgo compiles the comment above `import "C"`.
+    fn is_cgo_preamble(&self, comment: Node) -> bool {
         if !self.source.path.ends_with(".go") {
             return false;
         }
-        // cgo compiles the comment above `import "C"`.
         let mut following = std::iter::successors(Some(comment), Node::next_named_sibling);
         following.find(|next| next.kind() != "comment").is_some_and(|next| {
             is(next, "import_declaration")
                 && parts(next).iter().any(|it| self.source.text_of(*it) == "\"C\"")
         })
-    }
-}
-
-/// A string's prefix, and its contents with quotes unescaped.
-fn without_quote_style(literal: &str) -> (String, String) {
-    let (prefix, quoted) = literal.split_at(literal.find(['"', '\'']).unwrap_or(0));
-    let inside = ["\"\"\"", "'''", "\"", "'"]
-        .iter()
-        .find_map(|quote| quoted.strip_prefix(quote)?.strip_suffix(quote));
-    match inside {
-        Some(inside) => (prefix.to_lowercase(), inside.replace("\\'", "'").replace("\\\"", "\"")),
-        None => (String::new(), literal.to_owned()),
     }
 }

@@ -1,7 +1,7 @@
 //! Writes alterations into a file, and remembers on which lines each one stands.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 
@@ -69,15 +69,17 @@ impl Source<'_> {
 
 fn pieces_of(alterations: &[(usize, &Alteration)]) -> Vec<Piece> {
     let (mut frames, mut pieces): (Vec<Piece>, Vec<Piece>) = (Vec::new(), Vec::new());
+    let mut frame_indices: HashMap<&Wrap, usize> = HashMap::new();
     for &(id, alteration) in alterations {
         let mut wrap = alteration.wrap.clone();
         wrap.before = wrap.before.replace(ID, &id.to_string());
         pieces.push(Piece { wrap, layer: alteration.layer, ids: vec![id] });
         let Some(frame) = &alteration.frame else { continue };
-        match frames.iter_mut().find(|known| known.wrap == *frame) {
-            Some(known) => known.ids.push(id),
-            None => frames.push(Piece { wrap: frame.clone(), layer: Layer::Frame, ids: vec![id] }),
+        let index = *frame_indices.entry(frame).or_insert(frames.len());
+        if index == frames.len() {
+            frames.push(Piece { wrap: frame.clone(), layer: Layer::Frame, ids: Vec::new() });
         }
+        frames[index].ids.push(id);
     }
     pieces.extend(frames);
     pieces

@@ -20,6 +20,7 @@ mod instrument;
 mod mutants;
 pub(super) mod nodes;
 mod noise;
+mod scope;
 mod targets;
 pub(super) mod type_text;
 
@@ -53,7 +54,8 @@ enum Layer {
 #[derive(Clone, Debug)]
 pub struct Target {
     pub name: String,
-    /// The class or type that it belongs to.
+    /// What stands around it, from the outside in: `shop.<Cart as Display>`. Only overloads, and
+    /// functions that are anonymous or defined twice, share both scope and name.
     pub scope: Option<String>,
     pub line: usize,
     pub last_line: usize,

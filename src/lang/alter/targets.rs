@@ -149,20 +149,6 @@ impl Source<'_> {
         Some(format!("{callee}({})", label.map_or("…", |it| self.text_of(it))))
     }
 
-    fn scope_of(&self, function: Node) -> Option<String> {
-        if let Some(scope) = Head::of(function).and_then(|head| head.scope) {
-            return Some(self.text_of(scope).to_owned());
-        }
-        if let Some(receiver) = function.child_by_field_name("receiver") {
-            let written = self.field(*parts(receiver).first()?, "type");
-            return Some(written.trim_start_matches('*').to_owned());
-        }
-        let class = ancestors(function)
-            .find(|outer| self.language.role_of(*outer) == Role::Scope || is(*outer, "class"))?;
-        let names = ["name", "type"].map(|field| self.field(class, field));
-        names.into_iter().find(|name| !name.is_empty()).map(str::to_owned)
-    }
-
     pub(super) fn is_incidental(&self, function: Node) -> bool {
         let name = self.name_of(function);
         let last_name = name.rsplit('.').next().unwrap_or(&name);

@@ -54,7 +54,7 @@ fn which_functions_are_targets() {
         (
             "js",
             "export default () => 1; export const o = { a() { g() }, 'b': () => 2 }",
-            "default a b",
+            "default o.a o.b",
         ),
         ("js", "(function () { function a() { g() } })(); (() => { g() })()", "a (anonymous)"),
         ("js", "(function (r, f) { r.x = f() })(this, function () { function a() { g() } })", "a"),
@@ -81,7 +81,7 @@ fn which_functions_are_targets() {
             "macro_rules! m { () => { fn a() { f() } } }\ncfg_if! { if #[cfg(a)] { fn b() { f() } } }",
             "b",
         ),
-        ("rs", "unsafe impl GlobalAlloc for A { fn alloc() { f() } }", "!A.alloc"),
+        ("rs", "unsafe impl GlobalAlloc for A { fn alloc() { f() } }", "!<A as GlobalAlloc>.alloc"),
         (
             "go",
             "func (a *A) String() string { return a.b }\nfunc b() {}\nvar c = func() { f() }",
@@ -91,7 +91,7 @@ fn which_functions_are_targets() {
         (
             "rb",
             "class A\n def a = f\n def self.b; f; end\n def c; end\n def to_s; f; end\n def d; raise E; end\nend",
-            "A.a A.b ~A.to_s ~A.d",
+            "A.a A.self.b ~A.to_s ~A.d",
         ),
         (
             "php",
@@ -107,7 +107,7 @@ fn which_functions_are_targets() {
         (
             "cpp",
             "int &n::A::a() { return b; }\nclass B { ~B() { f(); } operator bool() { return b; } constexpr int c() { return 1; } };",
-            "A.a B.~B B.bool !B.c",
+            "n.A.a B.~B B.bool !B.c",
         ),
         ("h", "class API A { public: int a; };", ""),
     ];
@@ -119,6 +119,52 @@ fn which_functions_are_targets() {
             format!("{incidental}{unprobed}{scope}{}", target.name)
         };
         targets(extension, text).iter().map(name).collect::<Vec<_>>().join(" ")
+    });
+}
+
+#[test]
+fn scopes_tell_functions_of_the_same_name_apart() {
+    let table = [
+        (
+            "py",
+            "class A:\n class B:\n  def f(s): g()\n  @f.setter\n  def f(s): g()",
+            "A.B, A.B.setter",
+        ),
+        (
+            "rs",
+            "mod m { impl A { fn f() { g() } } impl B for A { fn f() { g() } } }",
+            "m.A, m.<A as B>",
+        ),
+        (
+            "rs",
+            "#[cfg(unix)] fn f() { g() }\n#[cfg(not(unix))] fn f() { g() }",
+            "cfg(unix), cfg(not(unix))",
+        ),
+        ("go", "func (a *A) f() { g() }\nfunc (B[T]) f() { g() }", "A, B[T]"),
+        ("js", "const a = { b: { f() { g() } }, f: () => g() }", "a.b, a"),
+        (
+            "js",
+            "const A = class { f() { g() } static f() { g() } get f() { g() } }",
+            "A, A.static, A.get",
+        ),
+        ("ts", "namespace N { class A { f() { g() } } }", "N.A"),
+        (
+            "java",
+            "enum E { B { void f() { g(); } } } R r = new R() { void f() { g(); } };",
+            "A.E.B, A.r",
+        ),
+        (
+            "rb",
+            "module M\nclass A\ndef f = g\nclass << self\ndef f = g\nend\nend\nend",
+            "M.A, M.A.self",
+        ),
+        ("php", "namespace N { class A { function f() { g(); } } }", "N.A"),
+        ("cpp", "namespace n { void A::B::f() { g(); } }", "n.A.B"),
+        ("js", "const f = () => g()\nif (import.meta.vitest) { it('a', () => f()) }", ""),
+    ];
+    check(&table, |extension, text| {
+        let scopes = targets(extension, text).into_iter().map(|it| it.scope.unwrap_or_default());
+        Vec::from_iter(scopes).join(", ")
     });
 }
 
@@ -323,6 +369,47 @@ fn digests_see_code_and_nothing_else() {
             "package p\n// int a;\nimport \"C\"\nfunc f() { a() }\n ⇒ package p\n// int b;\nimport \"C\"\nfunc f() { a() }\n",
             "file",
         ),
+        ("rb", "def f = \"#{a}\" ⇒ def f = '#{a}'", "file function"),
+        ("rb", r#"def f = "a\n" ⇒ def f = 'a\n'"#, "file function"),
+        ("rb", r#"def f = "it's" ⇒ def f = 'it\'s'"#, ""),
+        ("rb", "def f = g ⇒ # encoding: binary\ndef f = g", "file"),
+        (
+            "php",
+            "<?php function f() { g(\"$a\"); } ⇒ <?php function f() { g('$a'); }",
+            "file function",
+        ),
+        ("php", "<?php function f() { g(\"a\"); } ⇒ <?php function f() { g('a'); }", ""),
+        (
+            "php",
+            "<?php /** @Route(\"/a\") */ function f() { g(); } ⇒ <?php function f() { g(); }",
+            "file",
+        ),
+        ("py", r#"def f(): g(r'\'') ⇒ def f(): g(r"'")"#, "file function"),
+        ("py", "def f(): g() ⇒ # -*- coding: latin-1 -*-\ndef f(): g()", "file"),
+        ("js", "const f = () => `${a}` ⇒ const f = () => '${a}'", "file function"),
+        ("js", "const f = () => g() ⇒ const f = () => /* #__PURE__ */ g()", "file function"),
+        (
+            "js",
+            "const f = () => import(/* webpackIgnore: true */ a) ⇒ const f = () => import(a)",
+            "file function",
+        ),
+        ("ts", "function f() {\n// @ts-ignore\ng() } ⇒ function f() { g() }", "file function"),
+        (
+            "ts",
+            "// @ts-expect-error: a\nconst f = () => 1 ⇒ // @ts-expect-error: b\nconst f = () => 1",
+            "",
+        ),
+        (
+            "go",
+            "package p\nfunc f() { g('a') }\n ⇒ package p\nfunc f() { g(\"a\") }\n",
+            "file function",
+        ),
+        ("rs", "fn f() { g('a') } ⇒ fn f() { g(\"a\") }", "file function"),
+        (
+            "java",
+            "class A { void f() { g('a'); } } ⇒ class A { void f() { g(\"a\"); } }",
+            "file function",
+        ),
         ("rb", "def f\ng('a')\nend ⇒ # Doc.\ndef f\n  g \"a\"\nend", ""),
         ("rb", "def f = (a + b) * c ⇒ def f = a + b * c", "file function"),
         ("rb", "def f\n<<A\nx\nA\nend ⇒ def f\n<<A\ny\nA\nend", "file function"),
@@ -382,4 +469,28 @@ fn only_errors_on_its_own_lines_refuse_an_alteration() {
         let ids = instrumented.refused("lib/src/a.rs", &output.replace("LINE", &line.to_string()));
         Vec::from_iter(ids.iter().map(usize::to_string)).join(" ")
     });
+}
+
+/// With four times as much, linear work takes four times as long, and quadratic work sixteen times.
+#[test]
+fn time_grows_with_the_number_of_functions_and_no_faster() {
+    for (path, each) in [
+        ("a.py", "def fN(a):\n    '>>> fN(1)'\n    return a * N\n"),
+        ("test_a.py", "from m import aN\n@skip\ndef test_N():\n    assert f(1) == aN\n"),
+        ("a.rs", "use m::aN;\nfn fN() -> u8 { aN }\n#[test]\nfn tN() { assert_eq!(fN(), N); }\n"),
+    ] {
+        let seconds = |count: usize| {
+            let text: String = (0..count).map(|at| each.replace('N', &at.to_string())).collect();
+            let (content, began) = (Content::of(text.into()), std::time::Instant::now());
+            let source = Source::parse(path, &content, &Default::default()).unwrap();
+            let (targets, tests) = (source.targets(), source.test_code());
+            let all = targets.iter().flat_map(|it| it.crash.iter().chain(&it.constants));
+            source.instrument(&Vec::from_iter(all.enumerate()), Path::new("/probes"));
+            assert!(tests.only_adds_to(&tests) && tests.cases.len() == count);
+            began.elapsed().as_secs_f64()
+        };
+        // The first call compiles the language's query. A busy machine may slow down any one try.
+        seconds(1);
+        assert!((0..5).any(|_| seconds(2000) < 8.0 * seconds(500)), "{path}");
+    }
 }

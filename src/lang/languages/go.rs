@@ -31,6 +31,8 @@ const QUERY: &str = r#"
 ([(function_declaration name: (_) @_name) (method_declaration name: (_) @_name)] @test
   (#match? @_name "^(Test|Fuzz)")
   (#not-eq? @_name "TestMain"))
+(function_declaration name: (_) @_name (#match? @_name "^Example($|[^a-z])")) @test
+((comment) @output (#match? @output "^/[/*]\\s*([Uu]nordered )?[Oo]utput:"))
 
 (call_expression
   function: (_) @_callee

@@ -84,7 +84,9 @@ struct Php;
 
 /// What must come before all other code, and after which the runtime goes.
 fn preamble<'t>(source: &'t Source) -> Vec<Node<'t>> {
-    let nodes = parts(source.tree.root_node()).into_iter().skip_while(|it| is(*it, "text"));
+    let (root, mut cursor) = (source.tree.root_node(), source.tree.walk());
+    let nodes = root.named_children(&mut cursor).filter(|it| !is(*it, "comment"));
+    let nodes = nodes.skip_while(|it| is(*it, "text"));
     let mut leading = Vec::new();
     for node in nodes.take_while(|it| is(*it, "php_tag declare_statement namespace_definition")) {
         leading.push(node);

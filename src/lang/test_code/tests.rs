@@ -58,6 +58,12 @@ fn which_functions_are_tests() {
             "class TestA:\n    def test_a(self):\n        def test_inner(): pass",
             "test_a",
         ),
+        (
+            "a_test.go",
+            "package p\nfunc Example() {}\nfunc ExampleA_b() {}\nfunc Examples() {}",
+            "Example ExampleA_b",
+        ),
+        ("a.js", "test('a', () => {})\nif (import.meta.vitest) { it('b', () => {}) }", "b"),
         ("a.py", "def test_connection(): pass", ""),
         (
             "a_test.go",
@@ -142,6 +148,7 @@ fn what_an_assertion_is_worth() {
         ("ts", "await expect(f()).rejects.toThrow();", "!"),
         ("go", "if got := f(); got != 5 {\n t.Fatal(\"no\")\n}", "!"),
         ("go", "if 5 != 5 {\n t.Fatal(\"no\")\n}", ""),
+        ("go", "f()\n// Output:\n// 5", "!"),
         ("go", "assert.Equal(t,\n 5,\n 5)", ""),
         ("go", "require.Equal(t, 5, f())", "!"),
         ("java", "assertEquals(\n 5,\n 5);", ""),
@@ -232,6 +239,24 @@ fn the_names_that_imports_bind() {
         let code = read(path, text);
         let found: Vec<&str> = code.imports.iter().map(|import| import.name()).collect();
         assert_eq!(found.join(" "), names, "{text}");
+    }
+}
+
+/// Each file is written with X, and then with one of two texts in its place.
+#[test]
+fn comments_and_quotes_that_decide_a_test_are_a_part_of_it() {
+    let example = "package p\nfunc ExampleA() {\n// Why.\nf()\n// Output:\n// X\n}\n";
+    for (path, file, was, now, is_same) in [
+        ("a_test.go", example, "1", "2", false),
+        ("a_test.go", &example.replace("X", "1").replace("Why", "X"), "1", "2", true),
+        ("a.test.ts", "it('a', () => {\n// X\nf(1)\n})", "Why.", "@ts-expect-error", false),
+        ("a.test.ts", "// X\nf(1)", "@ts-expect-error", "@ts-ignore", false),
+        ("a.test.ts", "it('a', () => {\n// @ts-expect-error X\nf(1)\n})", "a", "b", true),
+        ("a_spec.rb", "it('a') { f(X) }", "\"#{a}\"", "'#{a}'", false),
+        ("a_spec.rb", "it('a') { f(X) }", "\"a\"", "'a'", true),
+    ] {
+        let [old, new] = [was, now].map(|text| read(path, &file.replace('X', text)));
+        assert_eq!(new.only_adds_to(&old), is_same, "{file}");
     }
 }
 

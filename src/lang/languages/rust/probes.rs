@@ -13,11 +13,10 @@ pub struct Rust;
 const PREFIX: &str = "__alfred_";
 
 /// Outer attributes, since an inner one is an error in a file that is taken in by `include!`.
-const SILENCERS: &str = "#[rustfmt::skip]\n#[allow(warnings, unused, unused_qualifications, \
-    unused_results, unused_extern_crates, unreachable_pub, missing_debug_implementations, \
-    missing_copy_implementations, unfulfilled_lint_expectations, arithmetic_overflow, \
-    unconditional_panic, overflowing_literals, clippy::all, clippy::pedantic, \
-    clippy::nursery, clippy::restriction)]";
+///
+/// To allow a lint that the crate forbids is an error too, so this names none of the compiler's,
+/// and the probes are written to raise none.
+const SILENCERS: &str = "#[rustfmt::skip]\n#[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]";
 
 /// The path from a node to the file's runtime.
 fn module(source: &Source, node: Node) -> String {
@@ -27,21 +26,26 @@ fn module(source: &Source, node: Node) -> String {
         is(*outer, "mod_item") || (is(*outer, "token_tree") && keyword().is_some_and(|it| is(it, "mod")))
     };
     let depth = source.around_in_file(node).filter(is_module).count();
-    let path = if depth == 0 { "self::".to_owned() } else { "super::".repeat(depth) };
-    path + &runtime_name(source, PREFIX)
+    "super::".repeat(depth) + &runtime_name(source, PREFIX)
 }
 
 fn probe(source: &Source, node: Node) -> String {
     format!("{}::on({ID})", module(source, node))
 }
 
-/// Runs a statement first in a function, after its inner attributes.
+/// Runs a statement first in a function, after its inner attributes. It names the runtime directly.
 fn first_in(source: &Source, function: Node, statement: &str) -> Wrap {
     let body = body_of(function);
     let is_inner = |it: &Node| ["#![", "//!", "/*!"].iter().any(|mark| source.text_of(*it).starts_with(mark));
     let inner = body.named_children(&mut body.walk()).filter(is_inner).last();
     let offset = inner.map_or(body.start_byte() + 1, |it| it.end_byte());
-    Wrap::inside(body, offset, format!("\n{statement}\n"))
+    let module = module(source, function);
+    if module.starts_with(PREFIX) {
+        return Wrap::inside(body, offset, format!("\n{statement}\n"));
+    }
+    // After `use super::*`, a path that starts with `super` would raise `unused_qualifications`.
+    let statement = statement.replace(&runtime_name(source, PREFIX), PREFIX);
+    Wrap::inside(body, offset, format!("\n{{ use {module} as {PREFIX}; {statement} }}\n"))
 }
 
 /// Whether an expression is sure to be a number, which a `String` or an `Instant` is not.
@@ -91,12 +95,12 @@ impl Dialect for Rust {
     }
 
     fn crash(&self, source: &Source, function: Node) -> Wrap {
-        let module = module(source, function);
+        let module = runtime_name(source, PREFIX);
         first_in(source, function, &format!("if {module}::on({ID}) {{ {module}::crash() }}"))
     }
 
     fn constants(&self, source: &Source, function: Node) -> Vec<Constant> {
-        let module = module(source, function);
+        let module = runtime_name(source, PREFIX);
         let mut all = Vec::new();
         for value in constants::of(source, function) {
             let statement = match &value.default_of {
@@ -133,13 +137,15 @@ impl Dialect for Rust {
     }
 
     fn swap_expression(&self, source: &Source, node: Node, mutated: &str, _: Mutation) -> Option<Wrap> {
-        // In brackets, since a leading block would otherwise end a statement.
-        let before = format!("(\nif {} {{ ({mutated}) }} else {{\n(", probe(source, node));
+        // A leading block would end a statement, and plain brackets raise `unused_parens`.
+        let (same, probe) = (format!("{}::same", module(source, node)), probe(source, node));
+        let before = format!("{same}(\nif {probe} {{ {same}({mutated}) }} else {{\n{same}(");
         Some(Wrap::around(node, before, ")})"))
     }
 
     fn swap_statement(&self, source: &Source, statement: Node, mutated: &str) -> Option<Wrap> {
-        let before = format!("\nif {} {{ {mutated}; }} else {{\n", probe(source, statement));
+        let end = if mutated.is_empty() { "" } else { ";" };
+        let before = format!("\nif {} {{ {mutated}{end} }} else {{\n", probe(source, statement));
         Some(Wrap::around(statement, before, "}"))
     }
 
