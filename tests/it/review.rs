@@ -44,7 +44,7 @@ fn six_languages_measure_alike() {
         .write("h.pl", "sub f {}")
         .write("vendor/i.py", &long("f", 99))
         .write("j.py", &format!("# @generated\n{}", long("f", 99)))
-        .write("test_k.py", &long("f", 99));
+        .write("test_k.py", &long("test_f", 99));
     let metrics = project.json("review --all", 0)["metrics"].take();
     for (measure, value) in [
         ("name", "f"),

@@ -131,6 +131,14 @@ fn a_file_with_the_name_or_place_of_a_test_may_be_code() {
 }
 
 #[test]
+#[ignore = "needs Python"]
+fn python_with_bare_carriage_returns_is_knocked_out() {
+    let project = with_a_fix_in("groups.py", "");
+    project.write("groups.py", "# Groups.\rdef group(user):\r    return user + 4\r");
+    project.alfred(&format!("prove --kind fix {UNITTEST}")).exits(0).says("hold 1 of 1");
+}
+
+#[test]
 fn a_test_stays_one_when_a_commit_empties_it() {
     let project = Project::new();
     project.write("fee_test.py", "def test_fee():\n    assert fee() == 1\n").commit();

@@ -125,6 +125,11 @@ impl Version {
     }
 
     fn is_doctest_file(&mut self, path: &str) -> bool {
+        // Most projects have no crate, and are spared the search.
+        let mut dirs = std::path::Path::new(path).ancestors().skip(1);
+        if !dirs.any(|dir| self.git.dir.join(dir).join("Cargo.toml").exists()) {
+            return false;
+        }
         if self.included.is_none() {
             self.included = Some(self.included_in_documentation());
         }
