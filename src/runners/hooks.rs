@@ -41,7 +41,7 @@ pub struct Hooks {
 }
 
 /// What the hooks are to do.
-pub struct Orders<'a> {
+pub struct HookConfig<'a> {
     pub root: &'a Path,
     pub script: &'a str,
     /// `None` runs all tests.
@@ -59,7 +59,7 @@ fn keys_for_ruby(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
 
 impl Hooks {
     /// Writes the hooks. `inherited` gives the value that a variable would have without them.
-    pub fn write(orders: &Orders, inherited: &dyn Fn(&str) -> OsString) -> Result<Self> {
+    pub fn write(config: &HookConfig, inherited: &dyn Fn(&str) -> OsString) -> Result<Self> {
         let temporary = files::temp_dir()?;
         let dir = files::resolve(temporary.path());
         let mut hooks = Self { _temporary: temporary, dir, variables: Variables::new() };
@@ -70,12 +70,12 @@ impl Hooks {
         for (name, text) in FILES {
             hooks.put(name, text)?;
         }
-        hooks.put("root", orders.root.as_os_str().as_encoded_bytes())?;
+        hooks.put("root", config.root.as_os_str().as_encoded_bytes())?;
         hooks.put("addopts", inherited("PYTEST_ADDOPTS").as_encoded_bytes())?;
-        if orders.stops_at_failure {
+        if config.stops_at_failure {
             hooks.put("stop", "")?;
         }
-        if let Some(only) = orders.only {
+        if let Some(only) = config.only {
             let selections = [
                 cargo_targets::selection,
                 nextest::selection,
@@ -88,12 +88,12 @@ impl Hooks {
                 hooks.put(&format!("select/{name}"), lines)?;
             }
         }
-        hooks.write_shims(orders, inherited("PATH"))?;
+        hooks.write_shims(config, inherited("PATH"))?;
         hooks.lead_here(inherited);
 
         // These alter a runner that has no hook, so a hook takes them back before tests run.
         let mut added =
-            BTreeMap::from([("PYTEST_ADDOPTS", pytest::options(orders.stops_at_failure))]);
+            BTreeMap::from([("PYTEST_ADDOPTS", pytest::options(config.stops_at_failure))]);
         if inherited(prove::VARIABLE).is_empty() {
             added.insert(prove::VARIABLE, hooks.dir.join(prove::DIRECTORY).display().to_string());
         }
@@ -102,9 +102,9 @@ impl Hooks {
         }
         let chosen = |test: &TestResult| json!({"runner": test.runner, "file": test.file, "key": test.origin.key});
         let settings = json!({
-            "root": orders.root.to_string_lossy(),
-            "stops_at_failure": orders.stops_at_failure,
-            "only": orders.only.map(|only| only.iter().map(chosen).collect::<Vec<_>>()),
+            "root": config.root.to_string_lossy(),
+            "stops_at_failure": config.stops_at_failure,
+            "only": config.only.map(|only| only.iter().map(chosen).collect::<Vec<_>>()),
             "added": added,
         });
         hooks.put("settings.json", settings.to_string())?;
@@ -147,16 +147,16 @@ impl Hooks {
 
     /// A shim stands only for a program that is there. Build tools remember where they found
     /// Python and Node.js, so those get one only when the command would drop their hook.
-    fn write_shims(&mut self, orders: &Orders, path: OsString) -> Result<()> {
-        let mut recipes = orders.script.to_owned();
+    fn write_shims(&mut self, config: &HookConfig, path: OsString) -> Result<()> {
+        let mut recipes = config.script.to_owned();
         for name in RECIPES {
             // Whoever runs a recipe says that it cannot be read.
-            if let Ok(Some(text)) = files::read(&orders.root.join(name), files::MIB) {
+            if let Ok(Some(text)) = files::read(&config.root.join(name), files::MIB) {
                 recipes += &text;
             }
         }
         let mut programs = vec!["cargo", "go"];
-        if !orders.has_report {
+        if !config.has_report {
             programs.extend(["php", "phpunit"]);
         }
         if recipes.contains("PYTHONPATH") {

@@ -30,7 +30,7 @@ mod unittest;
 pub use coverage::Coverage;
 pub use junit::{parse_xml, read_junit};
 pub use output::read_output;
-pub use reading::{READING, Reading, Wishes};
+pub use reading::{READING, Reading, RunOptions};
 pub use reason::says_name_is_missing;
 pub use reports::Reports;
 pub use results::{Origin, TestResult, TestResults, TestStatus, Unloaded};

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use super::hooks::{Hooks, Orders};
+use super::hooks::{HookConfig, Hooks};
 use super::output::{self, Output};
 use super::prove::Prove;
 use super::reports::Reports;
@@ -20,7 +20,7 @@ use crate::sys::process::Job;
 pub const READING: &str = "ALFRED_READING";
 
 /// What is asked of a command's runners.
-pub struct Wishes<'a> {
+pub struct RunOptions<'a> {
     /// Results of an earlier run of the command; empty for all tests. More may run, never fewer.
     pub only: &'a [TestResult],
     pub stops_at_failure: bool,
@@ -40,29 +40,29 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     /// Gives a job the variables with which its runners report. It must run in a checkout's root.
-    pub fn prepare(job: &mut Job, wishes: &Wishes<'a>) -> Result<Self> {
+    pub fn prepare(job: &mut Job, options: &RunOptions<'a>) -> Result<Self> {
         let place = Place::at(&files::resolve(&job.dir));
         let script = job.argv.last().map_or("", String::as_str);
         // A command that looks for "3 passed" would fail with fewer.
         let checks_output = crate::regex!(r"\| *(?:grep|rg|awk|diff|wc) ").is_match(script);
-        let can_choose = wishes.only.iter().all(|test| test.origin.key.is_some());
-        let chooses = !wishes.only.is_empty() && can_choose && !checks_output;
-        let orders = Orders {
+        let can_choose = options.only.iter().all(|test| test.origin.key.is_some());
+        let chooses = !options.only.is_empty() && can_choose && !checks_output;
+        let config = HookConfig {
             root: &place.root,
             script,
-            only: chooses.then_some(wishes.only),
-            stops_at_failure: wishes.stops_at_failure,
-            has_report: wishes.report.is_some(),
+            only: chooses.then_some(options.only),
+            stops_at_failure: options.stops_at_failure,
+            has_report: options.report.is_some(),
         };
-        let hooks = Hooks::write(&orders, &|name| job.variable(name).unwrap_or_default())?;
+        let hooks = Hooks::write(&config, &|name| job.variable(name).unwrap_or_default())?;
         job.redirected.extend(hooks.variables.clone());
         job.redirected.insert(READING.into(), OsString::from(&hooks.dir));
         Ok(Self {
-            only: wishes.only,
+            only: options.only,
             hooks,
             output: Output::new(&place, true),
             prove: Prove::default(),
-            reports: wishes.report.map(|pattern| Reports::watch(&place.root, pattern)),
+            reports: options.report.map(|pattern| Reports::watch(&place.root, pattern)),
             place,
         })
     }

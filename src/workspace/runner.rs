@@ -9,7 +9,7 @@ use super::{CheckResult, Outcome, Repo, Snapshot, worktree};
 use crate::check::Check;
 use crate::model::secret::redact;
 use crate::model::{Ctx, Event, Fingerprint, Result, text};
-use crate::runners::{READING, Reading, TestResult, TestResults, Wishes};
+use crate::runners::{READING, Reading, RunOptions, TestResult, TestResults};
 use crate::sys::process::{Finished, Job, OnLine};
 use crate::sys::sandbox;
 
@@ -205,12 +205,12 @@ impl<'a> Runner<'a> {
             let (finished, supervised) = self.launch(job, None, None)?;
             return Ok(Ended { finished, tests: None, supervised });
         }
-        let wishes = Wishes {
+        let options = RunOptions {
             only: &self.only,
             stops_at_failure: self.stops_at_first_failing_test,
             report: self.repo.config.test.report.as_deref(),
         };
-        let mut reading = Reading::prepare(&mut job, &wishes)?;
+        let mut reading = Reading::prepare(&mut job, &options)?;
         let hooks = reading.dir().to_owned();
         let (mut finished, supervised) =
             self.launch(job, Some(&hooks), Some(&mut |line| reading.read(line)))?;
