@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::cargo_failures::{Build, Reasons, overflowed, without_mode};
+use super::cargo_metadata::{KnownTargets, Message};
 use super::cargo_targets::Target;
-use super::results::{TestResult, TestStatus};
+use super::results::{TestResult, TestResults, TestStatus};
 use super::session::{Place, Reader, Session, counted};
 use crate::regex;
 
 /// A reader for cargo's output.
 pub fn reader(place: Place) -> Box<dyn Reader> {
-    Box::new(Cargo { place, ..Cargo::default() })
+    Box::new(Cargo { known: KnownTargets::load(&place), place, ..Cargo::default() })
 }
 
 #[derive(Default)]
@@ -23,6 +24,11 @@ struct Cargo {
     open: Vec<Binary>,
     ended: Vec<Binary>,
     build: Build,
+    known: KnownTargets,
+    /// Whether the last line but blank ones and `Caused by:` says that a binary has failed.
+    is_cause_next: bool,
+    /// What cargo itself has said of the binaries that failed.
+    verdicts: Session,
 }
 
 #[derive(Default)]
@@ -45,7 +51,12 @@ struct Binary {
 
 impl Reader for Cargo {
     fn read(&mut self, line: &str) {
-        if let Some(target) = Target::announced(line, &self.place) {
+        if self.read_verdict(line) {
+            return;
+        }
+        if let Some(message) = Message::parse(line) {
+            self.known.add(message);
+        } else if let Some(target) = Target::announced(line, &self.place, &self.known) {
             self.target = target;
         } else if line.starts_with("running ")
             && let Some(found) = regex!("^running ([0-9]{1,9}) tests?$").captures(line)
@@ -81,12 +92,50 @@ impl Reader for Cargo {
             sessions.push(binary.into_session(&self.place, &mut doctests));
         }
         sessions.extend(numbered(doctests));
+        if self.verdicts.results != TestResults::default() {
+            sessions.push(Session { runner: "cargo".to_owned(), ..self.verdicts });
+        }
         sessions.extend(self.build.into_session("cargo", &self.place));
         sessions
     }
 }
 
 impl Cargo {
+    /// Takes in a line if it is about a binary that failed. A binary may die before it prints
+    /// anything, or after its summary, and then only these lines tell of it.
+    fn read_verdict(&mut self, line: &str) -> bool {
+        // A test that failed may have printed the same.
+        if self.open.last().is_some_and(|binary| binary.is_past_results) {
+            return false;
+        }
+        if line.contains("error: test failed, to rerun pass ") {
+            self.is_cause_next = true;
+            // Without the shim, cargo may have left out the binaries after this one.
+            self.verdicts.results.has_unnamed = self.place.call.is_none();
+            let is_explained = |binary: &Binary| {
+                binary.target.scope == self.target.scope
+                    && binary.summary.as_ref().is_some_and(|it| counted(it, "failed") > 0)
+            };
+            if self.open.is_empty() && !self.ended.last().is_some_and(is_explained) {
+                let scope = Some(&*self.target.scope).filter(|it| !it.is_empty());
+                let scope = scope.unwrap_or("a test binary");
+                self.verdicts.add_error(format!("{scope} failed outside its tests"));
+            }
+        } else if line.starts_with("error: ")
+            && regex!(r"^error: [0-9]+ targets? failed:$").is_match(line)
+        {
+            // Only --no-fail-fast prints this.
+            self.verdicts.results.has_unnamed = false;
+        } else if self.is_cause_next && line.starts_with("  process didn't exit successfully: ") {
+            self.is_cause_next = false;
+            self.verdicts.results.is_cut_short |= line.contains("` (signal: ");
+        } else {
+            self.is_cause_next &= line.is_empty() || line == "Caused by:";
+            return false;
+        }
+        true
+    }
+
     /// A summary ends the binary whose number of tests it accounts for.
     fn end_binary(&mut self, summary: &str) {
         let words = ["passed", "failed", "ignored", "measured"];
@@ -298,6 +347,17 @@ mod tests {
         ] {
             let place = Place { call: Some("1".to_owned()), ..Place::default() };
             assert_eq!(brief(reader(place), &output), results, "{output}");
+        }
+    }
+
+    #[test]
+    fn without_the_shim_a_failed_binary_may_hide_the_later_ones() {
+        let failed = "running 1 test\ntest a ... FAILED\ntest result: FAILED. 0 passed; 1 failed\n\
+                      error: test failed, to rerun pass `--lib`\n";
+        for (end, results) in
+            [("", "-a: no reason given | ?0/0"), ("error: 1 target failed:", "-a: no reason given")]
+        {
+            assert_eq!(brief(reader(Place::default()), &format!("{failed}{end}")), results);
         }
     }
 

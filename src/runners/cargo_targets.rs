@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use super::cargo_metadata::{CargoTarget, KnownTargets};
 use super::results::TestResult;
 use super::session::Place;
 use crate::regex;
-use crate::sys::files;
 
 const DOCTESTS: &str = "--doc";
 
@@ -25,7 +25,7 @@ pub struct Target {
 
 impl Target {
     /// The target that a line of cargo's announces.
-    pub fn announced(line: &str, place: &Place) -> Option<Self> {
+    pub fn announced(line: &str, place: &Place, known: &KnownTargets) -> Option<Self> {
         let line = line.strip_prefix("   ")?.trim_start();
         if let Some(name) = line.strip_prefix("Doc-tests ") {
             let option = Some(DOCTESTS.to_owned());
@@ -39,59 +39,41 @@ impl Target {
             // With --verbose there is only the command.
             let found = regex!(r"^`(?:[A-Z_]+=.* )?'?(/[^`]*?/deps/([^/ ]+)-[0-9a-f]{16})[ '`]")
                 .captures(running)?;
-            let source = source_of(&found[1], place);
-            let file = source.clone().filter(|it| it.split('/').any(|dir| dir == "tests"));
-            return Some(Self {
-                scope: source.unwrap_or(found[2].to_owned()),
-                file,
-                ..Self::default()
-            });
+            let target = known.built_as(Path::new(&found[1])).and_then(|it| Self::of(it, place));
+            return target.or(Some(Self { scope: found[2].to_owned(), ..Self::default() }));
         };
         let (is_unit, path, name) = (found.get(1).is_some(), &found[2], &found[4]);
-        let source = source_of(&found[3], place).or_else(|| place.file(path));
-
-        // A binary's name has `_` for `-`. Unlike a name, a glob does not demand missing features.
-        let glob: String = name
-            .chars()
-            .map(|c| if c == '_' { "[-_]".to_owned() } else { format!("[{c}]") })
-            .collect();
-        let option = if path.starts_with("benches/") || path.starts_with("examples/") {
-            None
-        } else if !is_unit {
-            Some(format!("--test={glob}"))
-        } else if path == "src/lib.rs" {
-            Some("--lib".to_owned())
-        } else if path == "src/main.rs" || path.starts_with("src/bin/") {
-            Some(format!("--bin={glob}"))
-        } else {
-            None
-        };
-        let manifest =
-            source.as_ref().and_then(|it| Some(format!("{}Cargo.toml", it.strip_suffix(path)?)));
-        Some(Self {
-            scope: source.clone().unwrap_or_else(|| format!("{name} {path}")),
-            file: if is_unit { None } else { source },
-            option,
-            takes_names: is_unit
-                || !manifest.is_some_and(|it| has_own_harness(&place.root.join(it))),
+        let target = known.built_as(Path::new(&found[3])).or_else(|| known.only_one_at(name, path));
+        target.and_then(|it| Self::of(it, place)).or_else(|| {
+            // The path is from the root of a package, and cargo does not say of which. Unit tests
+            // of every package are at the same few paths.
+            let file = place.file(path).filter(|_| !is_unit);
+            let scope = file.clone().unwrap_or_else(|| format!("{name} {path}"));
+            Some(Self { scope, file, ..Self::default() })
         })
     }
-}
 
-fn has_own_harness(manifest: &Path) -> bool {
-    let Ok(Some(text)) = files::read(manifest, files::MIB) else { return false };
-    let mut tests = text.split("\n[").filter(|table| table.starts_with("[test]]"));
-    tests.any(|table| regex!("harness *= *false").is_match(table))
-}
-
-/// Cargo does not say which package a binary is of. The list of its sources, which lies beside
-/// it, starts with the main one, from the workspace's root.
-fn source_of(binary: &str, place: &Place) -> Option<String> {
-    let binary = place.dir.join(binary);
-    let listing = files::read(&binary.with_extension("d"), 16 * files::MIB).ok()??;
-    let sources = listing.lines().next()?.split_once(".d: ")?.1.replace("\\ ", "\0");
-    let main = sources.split(' ').next()?.replace('\0', " ");
-    binary.ancestors().chain(place.dir.ancestors()).find_map(|dir| place.file(dir.join(&main)))
+    /// `None` for a target outside the checkout.
+    fn of(target: &CargoTarget, place: &Place) -> Option<Self> {
+        let source = place.file(&target.src_path)?;
+        // Unlike a name, a glob does not demand missing features.
+        let glob: String = target.name.chars().map(|c| format!("[{c}]")).collect();
+        let option = if target.is("bench") || target.is("example") {
+            None
+        } else if target.is("test") {
+            Some(format!("--test={glob}"))
+        } else if target.is("bin") {
+            Some(format!("--bin={glob}"))
+        } else {
+            Some("--lib".to_owned())
+        };
+        Some(Self {
+            file: (target.is("test") || target.is("bench")).then(|| source.clone()),
+            scope: source,
+            option,
+            takes_names: !target.has_own_harness(),
+        })
+    }
 }
 
 /// The files from which the shim takes more arguments for `cargo test`. Targets are chosen only

@@ -1,7 +1,9 @@
-//! `go test`, with or without `-v` or `-json`.
+//! `go test`: its `-json` events, which the shim asks for, or else its text.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+
+use serde::Deserialize;
 
 use super::results::{TestResult, TestStatus};
 use super::session::{Place, Reader, Session};
@@ -14,11 +16,49 @@ pub fn reader(place: Place) -> Box<dyn Reader> {
     Box::new(Go { place, ..Go::default() })
 }
 
+/// A line of `go test -json`, as `go doc test2json` describes it.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Event {
+    action: String,
+    /// Empty for the compiler's output.
+    #[serde(default)]
+    pub package: String,
+    #[serde(default)]
+    test: String,
+    #[serde(default)]
+    pub output: String,
+}
+
+impl Event {
+    /// `None` for any other line.
+    pub fn parse(line: &str) -> Option<Self> {
+        (line.starts_with("{\"") && line.contains("\"Action\":"))
+            .then(|| serde_json::from_str(line).ok())?
+    }
+
+    /// Whether it is the last event of its package.
+    pub fn ends_package(&self) -> bool {
+        self.test.is_empty() && self.status().is_some()
+    }
+
+    fn status(&self) -> Option<TestStatus> {
+        match self.action.as_str() {
+            "pass" => Some(TestStatus::Passed),
+            "fail" => Some(TestStatus::Failed),
+            "skip" => Some(TestStatus::Skipped),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Go {
     place: Place,
-    /// By name with `-json`. Plain output names a package only at its end, so there is one.
+    /// The packages whose events have begun and not ended.
     open: BTreeMap<String, Package>,
+    /// Text names a package only at its end.
+    unnamed: Package,
     /// The compiler's errors by package, and the package of the latest.
     errors: BTreeMap<String, Vec<String>>,
     building: String,
@@ -37,51 +77,59 @@ struct Package {
     /// Whether the test binary has come to its own last line.
     has_verdict: bool,
     panic: Option<String>,
+    has_race: bool,
+    /// What go adds to the package's name in its last line, such as `[build failed]`.
+    note: String,
     /// The start of a line that `-json` has split.
     unfinished: String,
 }
 
 impl Reader for Go {
     fn read(&mut self, line: &str) {
-        if !line.starts_with("{\"") || !line.contains("\"Action\":") {
-            return self.read_text("", line);
-        }
-        let Ok(event) = serde_json::from_str::<serde_json::Value>(line) else { return };
-        let Some(output) = event["Output"].as_str() else { return };
-        let name = event["Package"].as_str().unwrap_or_default();
-        let package = self.open.entry(name.to_owned()).or_default();
-        package.is_verbose = !name.is_empty();
-        package.unfinished += output;
-        if output.ends_with('\n') {
-            let line = std::mem::take(&mut package.unfinished);
-            self.read_text(name, line.trim_end());
+        match Event::parse(line) {
+            Some(event) if event.package.is_empty() => self.read_text(event.output.trim_end()),
+            Some(event) if event.ends_package() => {
+                if let Some(package) = self.open.remove(&event.package) {
+                    self.end_package(&event.package, package, event.action != "fail");
+                }
+            }
+            Some(event) => self.open.entry(event.package.clone()).or_default().read_event(event),
+            None => self.read_text(line),
         }
     }
 
     fn is_running(&self) -> bool {
-        self.open.values().any(|package| package.is_verbose && !package.tests.is_empty())
+        self.unnamed.is_running() || self.open.values().any(Package::is_running)
     }
 
     fn finish(mut self: Box<Self>) -> Vec<Session> {
-        for (name, package) in std::mem::take(&mut self.open) {
-            if package.is_verbose && !package.tests.is_empty() {
-                self.sessions.push(package.into_session(&name, &self.place));
-            }
+        if self.unnamed.is_running() {
+            self.open.insert(String::new(), self.unnamed);
+        }
+        for (name, package) in self.open {
+            let mut session = package.into_session(&name, &self.place);
+            session.results.is_cut_short = true;
+            self.sessions.push(session);
         }
         self.sessions
     }
 }
 
+/// The package, whether it passed, and the note, if this is a package's last line.
+fn last_line(line: &str) -> Option<(&str, bool, &str)> {
+    let pattern = regex!(r"(?:(ok  |FAIL)|^\?   )\t(\S+)(?:[\t ](.*))?$");
+    let found = line.contains('\t').then(|| pattern.captures(line))??;
+    let part = |index| found.get(index).map_or("", |it| it.as_str());
+    Some((part(2), part(1) != "FAIL", part(3)))
+}
+
 impl Go {
-    fn read_text(&mut self, key: &str, line: &str) {
-        if line.contains('\t')
-            && let Some(found) =
-                regex!(r"(?:(ok  |FAIL)|^\?   )\t(\S+)(?:[\t ](.*))?$").captures(line)
-        {
-            let has_passed = found.get(1).is_none_or(|word| word.as_str() != "FAIL");
-            let note = found.get(3).map_or("", |it| it.as_str());
-            let package = self.open.remove(key).unwrap_or_default();
-            self.end_package(&found[2], package, has_passed, note);
+    fn read_text(&mut self, line: &str) {
+        if let Some((name, has_passed, note)) = last_line(line) {
+            // Before go 1.24, a build that fails is told in text even with -json.
+            self.open.remove(name);
+            let package = Package { note: note.to_owned(), ..std::mem::take(&mut self.unnamed) };
+            self.end_package(name, package, has_passed);
         } else if let Some(name) = line.strip_prefix("# ") {
             self.building =
                 name.trim_start_matches('[').split([' ', ']']).next().unwrap_or(name).to_owned();
@@ -89,39 +137,71 @@ impl Go {
             let name = self.building.trim_end_matches("_test");
             self.errors.entry(name.to_owned()).or_default().push(text::clip(line, 300));
         } else {
-            self.open.entry(key.to_owned()).or_default().read(line);
+            self.unnamed.read_text(line);
         }
     }
 
-    fn end_package(&mut self, name: &str, mut package: Package, has_passed: bool, note: &str) {
+    fn end_package(&mut self, name: &str, mut package: Package, has_passed: bool) {
         let mut session = Session::new("go");
+        let note = std::mem::take(&mut package.note);
         if note.ends_with(" failed]") {
             // The errors may be in a package that this one imports.
             let errors = self.errors.get(name).or(self.errors.values().next());
-            for reason in errors.cloned().unwrap_or(vec![note.to_owned()]) {
+            for reason in errors.cloned().unwrap_or(vec![note]) {
                 session.add_unloaded(name, None, reason);
             }
-        } else if !note.contains("[no test") {
-            package.is_verbose |= self.place.is_verbose;
-            if package.is_verbose && package.tests.is_empty() && !has_passed {
-                let reason = package.panic.unwrap_or("it failed before its first test".to_owned());
-                session.add_unloaded(name, None, reason);
-            } else if package.is_verbose {
-                session = package.into_session(name, &self.place);
-            } else {
-                // Only failures are named, and a package that passes has a test at least.
-                package.has_verdict = true;
-                session = package.into_session(name, &self.place);
-                session.results.has_unnamed = true;
-                session.results.unnamed_passed = usize::from(has_passed);
+        } else if package.is_verbose
+            && package.tests.is_empty()
+            && !package.has_verdict
+            && !has_passed
+        {
+            let reason = package.panic.unwrap_or("it failed before its first test".to_owned());
+            session.add_unloaded(name, None, reason);
+        } else if !has_passed || !note.contains("[no test") {
+            // Without -v only failures are named, and a package that passes has a test at least.
+            let names_all = package.is_verbose;
+            package.has_verdict |= !names_all;
+            let cause = package.panic.clone().or(package.has_race.then(|| "data race".to_owned()));
+            session = package.into_session(name, &self.place);
+            if !has_passed && session.results.failed() == 0 {
+                let cause = cause.map_or(String::new(), |it| format!(": {it}"));
+                session.add_error(format!("{name} failed outside its tests{cause}"));
             }
+            session.results.has_unnamed = !names_all;
+            session.results.unnamed_passed = usize::from(!names_all && has_passed);
         }
         self.sessions.push(session);
     }
 }
 
 impl Package {
-    fn read(&mut self, line: &str) {
+    fn is_running(&self) -> bool {
+        self.is_verbose && !self.tests.is_empty()
+    }
+
+    fn read_event(&mut self, event: Event) {
+        self.is_verbose = true;
+        self.current.clone_from(&event.test);
+        if event.action == "run" {
+            self.tests.entry(event.test).or_default();
+        } else if let Some(status) = event.status() {
+            self.end_test(status);
+        } else {
+            self.unfinished += &event.output;
+            if !event.output.ends_with('\n') {
+                return;
+            }
+            let line = std::mem::take(&mut self.unfinished);
+            let line = line.trim_end();
+            match last_line(line).filter(|(name, ..)| *name == event.package) {
+                Some((_, _, note)) => self.note = note.to_owned(),
+                None if event.test.is_empty() && is_verdict(line) => self.has_verdict = true,
+                None => self.read_printed(line),
+            }
+        }
+    }
+
+    fn read_text(&mut self, line: &str) {
         if line.contains("=== ")
             && let Some(found) = regex!(r"=== (RUN|CONT|NAME) +(\S+)$").captures(line)
         {
@@ -137,16 +217,30 @@ impl Package {
             if self.is_verbose && !self.tests.contains_key(&self.current) {
                 return;
             }
-            let status = self.tests.entry(self.current.clone()).or_default();
-            *status = Some(match &found[1] {
-                // With -count it runs several times.
-                _ if *status == Some(TestStatus::Failed) => TestStatus::Failed,
+            self.end_test(match &found[1] {
                 "PASS" => TestStatus::Passed,
                 "SKIP" => TestStatus::Skipped,
                 _ => TestStatus::Failed,
             });
-        } else if line.ends_with("PASS") || line == "FAIL" {
+        } else if is_verdict(line) {
             self.has_verdict = true;
+        } else {
+            self.read_printed(line);
+        }
+    }
+
+    fn end_test(&mut self, status: TestStatus) {
+        let known = self.tests.entry(self.current.clone()).or_default();
+        // With -count it runs several times.
+        if *known != Some(TestStatus::Failed) {
+            *known = Some(status);
+        }
+    }
+
+    /// Takes in what a test or the runtime has printed.
+    fn read_printed(&mut self, line: &str) {
+        if line == "WARNING: DATA RACE" {
+            self.has_race = true;
         } else if line.starts_with("panic: ") || line.starts_with("fatal error: ") {
             let panic = self
                 .panic
@@ -190,6 +284,11 @@ impl Package {
     }
 }
 
+/// Whether this is the last line of a test binary.
+fn is_verdict(line: &str) -> bool {
+    line.ends_with("PASS") || line == "FAIL"
+}
+
 /// The file of each function in a package's test files.
 fn test_files(package: &str, place: &Place) -> BTreeMap<String, String> {
     let mut found = BTreeMap::new();
@@ -229,14 +328,9 @@ mod tests {
 
     #[test]
     fn reads_results_reasons_and_builds() {
-        let json = |line: &str| {
-            let event = serde_json::json!({"Action": "output", "Package": "p", "Output": format!("{line}\n")});
-            format!("{event}\n")
-        };
         let passing = "=== RUN   TestA\n--- PASS: TestA (0.00s)\nPASS\nok  \tp\t0.1s";
         for (output, results) in [
             (passing, "+TestA"),
-            (&passing.lines().map(json).collect::<String>(), "+TestA"),
             (
                 "=== RUN   TestB\n=== RUN   TestB/x\n    b_test.go:4: no\n--- FAIL: TestB (0.00s)\n    --- FAIL: TestB/x (0.00s)\nFAIL\nFAIL\tp\t0.1s",
                 "-TestB: b_test.go:4: no | -TestB/x: b_test.go:4: no",
@@ -258,6 +352,38 @@ mod tests {
             ("ok 1 - a", "not read"),
         ] {
             assert_eq!(brief(reader(Place::default()), output), results, "{output}");
+        }
+    }
+
+    #[test]
+    fn reads_events() {
+        // Each line is an action, a package, a test and what was printed.
+        let json = |line: &str| {
+            let mut words = line.splitn(4, ',').chain([""; 2]);
+            let [action, package, test, output] = [(); 4].map(|()| words.next().unwrap());
+            let event = serde_json::json!({
+                "Action": action, "Package": package, "Test": test, "Output": format!("{output}\n")
+            });
+            format!("{event}\n")
+        };
+        let passing = "start,p\nrun,p,TestA\npass,p,TestA\noutput,p,,PASS";
+        for (events, results) in [
+            (format!("{passing}\npass,p"), "+TestA"),
+            (format!("start,q\n{passing}\npass,p"), "+TestA | cut short"),
+            (passing.to_owned(), "+TestA | cut short"),
+            (
+                format!("{passing}\noutput,p,,WARNING: DATA RACE\nfail,p"),
+                "+TestA | error: p failed outside its tests: data race",
+            ),
+            (
+                "run,p,TestA\noutput,p,TestA,--- PASS: TestA (0.00s)\noutput,p,TestA,PASS\nfail,p"
+                    .to_owned(),
+                "error: p failed outside its tests | cut short",
+            ),
+            ("output,p,,panic: no\nfail,p".to_owned(), "!p: panic: no"),
+        ] {
+            let output: String = events.lines().map(json).collect();
+            assert_eq!(brief(reader(Place::default()), &output), results, "{events}");
         }
     }
 }

@@ -27,6 +27,9 @@ const FILES: &[(&str, &str)] = hook_files! {
     ]
 };
 
+const DIRECTORIES: [&str; 9] =
+    ["python", "node", "ruby", "bin", "select", "journal", "logs", "cargo", "phpunit"];
+
 /// The files in which a command's own variables are set, as a rule.
 const RECIPES: [&str; 6] =
     ["Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "package.json"];
@@ -63,7 +66,7 @@ impl Hooks {
         let temporary = files::temp_dir()?;
         let dir = files::resolve(temporary.path());
         let mut hooks = Self { _temporary: temporary, dir, variables: Variables::new() };
-        for name in ["python", "node", "ruby", "bin", "select", "journal", "logs", "phpunit"] {
+        for name in DIRECTORIES {
             let dir = hooks.dir.join(name);
             std::fs::create_dir(&dir).or_io("create", &dir)?;
         }

@@ -22,10 +22,17 @@ enum Entry {
         #[serde(default)]
         text: String,
         key: String,
+        /// Its place, from 1, among the tests of its name as its file declares them. Entries that
+        /// share it are about one test. It does not depend on which tests run, or in what order.
+        ordinal: Option<usize>,
     },
     Unloaded {
         name: String,
         file: Option<String>,
+        text: String,
+    },
+    /// It belongs to no test and no file's loading.
+    Error {
         text: String,
     },
     /// What did not load has kept the runner from its other tests.
@@ -57,7 +64,11 @@ pub fn read(journal: &str, place: &Place) -> Journal {
                 unmarked = (!is_marked).then(|| runner.clone());
                 session.runner = runner;
             }
-            Entry::Test { name, title, file, status, text, key } => {
+            Entry::Test { name, title, file, status, text, key, ordinal } => {
+                let name = match ordinal {
+                    Some(ordinal @ 2..) => format!("{name} #{ordinal}"),
+                    _ => name,
+                };
                 let test = session.add(&name, &title, status);
                 test.file = file_of(file);
                 test.origin.scope = test.file.clone().unwrap_or_default();
@@ -69,6 +80,7 @@ pub fn read(journal: &str, place: &Place) -> Journal {
             Entry::Unloaded { name, file, text } => {
                 session.add_unloaded(&name, file_of(file), cause(&text));
             }
+            Entry::Error { text } => session.add_error(text),
             Entry::Unnamed => session.results.has_unnamed = true,
             Entry::Cut => session.results.is_cut_short = true,
             Entry::Void => is_void = true,
@@ -76,10 +88,6 @@ pub fn read(journal: &str, place: &Place) -> Journal {
         }
     }
     session.results.is_cut_short |= !has_ended;
-    // Python's runners report a test again for its subtests and its tear-down.
-    if !matches!(session.runner.as_str(), "pytest" | "unittest") {
-        session.number_repeats();
-    }
     let has_run = !is_void && !session.runner.is_empty();
     Journal { session: has_run.then_some(session), unmarked }
 }
@@ -93,8 +101,9 @@ mod tests {
     fn a_journal_without_an_end_was_cut_short() {
         let begin = r#"{"event":"begin","runner":"jest","is_marked":true}"#;
         let test = r#"{"event":"test","name":"a","title":"a","status":"Passed","key":"a"}"#;
+        let second = &test.replace('}', r#","ordinal":2}"#);
         for (lines, results) in [
-            (vec![begin, test, test, r#"{"event":"end"}"#], "+a | +a #2"),
+            (vec![begin, second, test, test, r#"{"event":"end"}"#], "+a #2 | +a"),
             (vec![begin, test, r#"{"event":"te"#], "+a | cut short"),
             (vec![begin, r#"{"event":"void"}"#], "not read"),
             (vec![], "not read"),

@@ -23,8 +23,37 @@ pub(super) fn read(xml: &str, place: &Place) -> Result<Session, String> {
     for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
         read_case(case, place, &mut session);
     }
+    for suite in document.descendants().filter(is_suite) {
+        read_errors(suite, &mut session);
+    }
     session.number_repeats();
     Ok(session)
+}
+
+fn is_suite(node: &Node) -> bool {
+    node.tag_name().name().starts_with("testsuite")
+}
+
+fn is_problem(node: &Node) -> bool {
+    node.has_tag_name("error") || node.has_tag_name("failure")
+}
+
+/// The errors that a suite holds or counts, and that are in none of its test cases.
+fn read_errors(suite: Node, session: &mut Session) {
+    let name = suite.attribute("name").filter(|it| !it.is_empty()).unwrap_or("a test suite");
+    for problem in suite.children().filter(is_problem) {
+        let message = problem.attribute("message").unwrap_or_default();
+        let reason = cause(&format!("{message}\n{}", problem.text().unwrap_or_default()));
+        session.add_error(format!("{name}: {reason}"));
+    }
+    let counts_errors = |suite: Node| {
+        let count = |word| suite.attribute(word).and_then(|it| it.parse::<u32>().ok());
+        is_suite(&suite) && (count("errors") > Some(0) || count("failures") > Some(0))
+    };
+    let mut inner = suite.descendants().skip(1);
+    if counts_errors(suite) && !inner.any(|it| is_problem(&it) || counts_errors(it)) {
+        session.add_error(format!("{name}: the report counts an error that is in no test case"));
+    }
 }
 
 fn read_case(case: Node, place: &Place, session: &mut Session) {
@@ -118,6 +147,18 @@ mod tests {
                 "!t: ImportError: f",
             ),
             ("<testcase name='a'><flakyFailure/></testcase><testcase name='a'/>", "+a | +a #2"),
+            (
+                "<testcase name='a'/><error message='IOError: no db'/>",
+                "+a | error: a test suite: IOError: no db",
+            ),
+            (
+                "<testsuite name='all' errors='1'><testsuite name='db' errors='1'/></testsuite>",
+                "error: db: the report counts an error that is in no test case",
+            ),
+            (
+                "<testsuite errors='1'><testcase name='a'><error>no</error></testcase></testsuite>",
+                "-a: no",
+            ),
         ] {
             let report = format!("<testsuites><testsuite>{cases}</testsuite></testsuites>");
             assert_eq!(brief_results(read_junit(&report).ok()), results);

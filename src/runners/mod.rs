@@ -5,6 +5,7 @@
 
 mod cargo;
 mod cargo_failures;
+mod cargo_metadata;
 mod cargo_targets;
 mod coverage;
 mod ctest;
@@ -19,6 +20,7 @@ mod output;
 mod phpunit;
 mod prove;
 mod pytest;
+mod readable;
 mod reading;
 mod reason;
 mod reports;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::cargo::title_of;
 use super::cargo_failures::{Build, Reasons};
+use super::cargo_metadata::KnownTargets;
 use super::results::{TestResult, TestStatus};
 use super::session::{Place, Reader, Session, counted};
 use crate::regex;
-use crate::sys::files;
 
 /// A reader for nextest's output.
 pub fn reader(place: Place) -> Box<dyn Reader> {
@@ -81,17 +81,21 @@ impl Nextest {
     fn end_run(&mut self, summary: Option<&str>) {
         let Some(run) = self.run.take() else { return };
         let mut session = Session::new("nextest");
+        let known = KnownTargets::load(&self.place);
         let mut files = BTreeMap::new();
         for ((binary, name), (status, reasons)) in &run.tests {
             let test = session.add(name, title_of(name), *status);
-            test.file = files.entry(binary).or_insert_with(|| file_of(binary, &self.place)).clone();
+            test.file =
+                files.entry(binary).or_insert_with(|| file_of(binary, &self.place, &known)).clone();
             test.reason = reasons.of(name);
             test.origin.scope = binary.clone();
             test.origin.key = self.place.call.as_ref().map(|_| name.clone());
         }
         match summary {
             Some(it) => {
-                session.count(counted(it, "passed"), counted(it, "failed"), counted(it, "skipped"))
+                session.count(counted(it, "passed"), counted(it, "failed"), counted(it, "skipped"));
+                // As in "1/3 tests run".
+                session.results.has_unnamed |= regex!("[0-9]/[0-9]+ tests? run").is_match(it);
             }
             None => session.results.is_cut_short = true,
         }
@@ -100,22 +104,15 @@ impl Nextest {
 }
 
 /// The main file of an integration test, whose binary is called `package::name`.
-fn file_of(binary: &str, place: &Place) -> Option<String> {
-    let (package, name) = binary.split_once("::").filter(|(_, name)| !name.contains('/'))?;
-    let mut dirs = vec![place.dir.clone()];
-    dirs.extend(files::entries(&place.dir));
-    dirs.extend(files::entries(&place.dir.join("crates")));
-    let is_package = |dir: &std::path::PathBuf| {
-        let Ok(Some(manifest)) = files::read(&dir.join("Cargo.toml"), files::MIB) else {
-            return false;
-        };
-        let name = regex!(r#"(?m)^name *= *["'](.+)["']"#).captures(&manifest);
-        name.is_some_and(|found| found[1] == *package)
-    };
-    let tests = dirs.into_iter().find(is_package)?.join("tests");
-    place
-        .file(tests.join(format!("{name}.rs")))
-        .or_else(|| place.file(tests.join(name).join("main.rs")))
+fn file_of(binary: &str, place: &Place, known: &KnownTargets) -> Option<String> {
+    let (package, name) = binary.split_once("::")?;
+    match known.integration_test(package, name) {
+        Some(target) => place.file(&target.src_path),
+        // Without the shim, only the usual places in a single package are known.
+        None => place
+            .file(format!("tests/{name}.rs"))
+            .or_else(|| place.file(format!("tests/{name}/main.rs"))),
+    }
 }
 
 /// The file from which the shim takes more arguments for nextest.
@@ -159,6 +156,11 @@ mod tests {
                 "+a | -b: no",
             ),
             (failure.to_owned(), end, "-b: no | ?1/0"),
+            (
+                failure.to_owned(),
+                "     Summary [   0.1s] 1/2 tests run: 0 passed, 1 failed\n",
+                "-b: no | ?0/0",
+            ),
             ("        SLOW [> 60.0s] c a\n".to_owned(), "", "cut short"),
         ] {
             assert_eq!(brief(reader(Place::default()), &format!("{start}{middle}{end}")), results);

@@ -9,7 +9,7 @@ use super::{cargo, ctest, go, jest, nextest, node_spec, pytest, tap, unittest};
 
 /// Starts the lines with which a hook or the shim sets a runner's output apart. They are
 /// `begin RUNNER CALL DIRECTORY` and `end`, and are printed only where nothing but alfred reads.
-const MARK: &str = "\u{1e}alfred-tests ";
+pub const MARK: &str = "\u{1e}alfred-tests ";
 
 /// The readers for output that nobody has set apart.
 fn readers(place: &Place) -> Vec<Box<dyn Reader>> {
@@ -85,6 +85,7 @@ impl Output {
         };
         let place = Place {
             root: self.place.root.clone(),
+            hooks: self.place.hooks.clone(),
             dir: Path::new(dir).to_owned(),
             call: Some(call.to_owned()),
             is_verbose: self.is_direct,
@@ -99,13 +100,17 @@ impl Output {
 
     /// What was seen, also of a runner that has not ended.
     pub fn finish(mut self) -> Seen {
-        self.sessions.extend(self.marked.into_iter().flatten().flat_map(Reader::finish));
+        for mut session in self.marked.into_iter().flatten().flat_map(Reader::finish) {
+            // It may have been stopped between two packages. A copy has no mark at its end.
+            session.results.is_cut_short |= self.is_direct;
+            self.sessions.push(session);
+        }
         let unmarked = self.readers.into_iter().flat_map(Reader::finish).collect();
         Seen { marked: self.sessions, unmarked }
     }
 }
 
-/// The runner that the first line of a copy from the shim names.
+/// The runner that a `begin` mark names. A copy from the shim starts with one.
 pub fn runner_of(first_line: &str) -> Option<&str> {
     first_line.strip_prefix(MARK)?.split(' ').nth(1)
 }

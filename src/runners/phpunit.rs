@@ -25,6 +25,9 @@ pub fn selection(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
 pub fn sessions(dir: &Path, place: &Place) -> Result<Vec<Session>> {
     let mut sessions = Vec::new();
     for path in files::list(dir)? {
+        if path.extension().is_none_or(|ending| ending != "xml") {
+            continue;
+        }
         let xml = files::read(&path, 256 * files::MIB)?.unwrap_or_default();
         let mut session = Session::new(RUNNER);
         match junit::read(&xml, place) {
@@ -32,6 +35,8 @@ pub fn sessions(dir: &Path, place: &Place) -> Result<Vec<Session>> {
             // It opens the file as it starts, and writes it as it ends.
             Err(_) => session.results.is_cut_short = true,
         }
+        let config = files::read(&path.with_extension("config"), files::MIB)?;
+        session.results.has_unnamed |= config.is_some_and(|it| may_have_stopped(&it, &xml));
         for test in &mut session.results.tests {
             let is_method =
                 test.name.contains("::") && crate::regex!(r"^\w+$").is_match(&test.title);
@@ -41,4 +46,21 @@ pub fn sessions(dir: &Path, place: &Place) -> Result<Vec<Session>> {
         sessions.push(session);
     }
     Ok(sessions)
+}
+
+/// Whether the last test of a report is one at which the configuration stops a run. No option
+/// overrides `stopOnFailure` and its like, and a report does not say that tests were left out.
+fn may_have_stopped(config: &str, report: &str) -> bool {
+    let (Ok(config), Ok(report)) = (junit::parse_xml(config), junit::parse_xml(report)) else {
+        return false;
+    };
+    let Some(last) = report.descendants().rfind(|it| it.has_tag_name("testcase")) else {
+        return false;
+    };
+    let has = |tags: &[&str]| last.children().any(|it| tags.contains(&it.tag_name().name()));
+    let settings = config.root_element().attributes();
+    settings.filter(|it| ["true", "1"].contains(&it.value())).any(|it| match it.name() {
+        "stopOnSkipped" | "stopOnIncomplete" => has(&["skipped"]),
+        name => name.starts_with("stopOn") && has(&["failure", "error", "warning"]),
+    })
 }

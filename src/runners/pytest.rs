@@ -36,6 +36,8 @@ struct Run {
     errors: BTreeMap<String, String>,
     heading: String,
     is_in_summary: bool,
+    /// As with `-x`.
+    has_stopped: bool,
 }
 
 impl Reader for Pytest {
@@ -73,6 +75,8 @@ impl Run {
     fn read(&mut self, line: &str) {
         if line.starts_with('=') {
             self.is_in_summary = line.contains("= short test summary info =");
+        } else if line.starts_with('!') && line.contains("! stopping after ") {
+            self.has_stopped = true;
         } else if line.starts_with('_') && line.ends_with('_') && !line.starts_with("_ _") {
             self.heading = line.trim_matches('_').trim().to_owned();
         } else if line.starts_with("E ") && !self.heading.is_empty() {
@@ -131,6 +135,7 @@ impl Pytest {
             return;
         }
         let mut session = Session::new("pytest");
+        session.results.has_unnamed = run.has_stopped;
         for (name, status) in &run.tests {
             let (path, own) = name.split_once("::").unwrap_or_default();
             let title = own.split('[').next().and_then(|it| it.rsplit("::").next()).unwrap_or(own);

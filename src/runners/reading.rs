@@ -8,7 +8,8 @@ use std::path::Path;
 use super::hooks::{HookConfig, Hooks};
 use super::output::{self, Output};
 use super::prove::Prove;
-use super::reports::Reports;
+use super::readable::Readable;
+use super::reports::{Reports, Written};
 use super::results::{TestResult, TestResults, TestStatus};
 use super::session::{Place, Session, combine};
 use super::{journal, phpunit};
@@ -34,6 +35,7 @@ pub struct Reading<'a> {
     only: &'a [TestResult],
     hooks: Hooks,
     output: Output,
+    readable: Readable,
     prove: Prove,
     reports: Option<Reports>,
 }
@@ -41,7 +43,7 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     /// Gives a job the variables with which its runners report. It must run in a checkout's root.
     pub fn prepare(job: &mut Job, options: &RunOptions<'a>) -> Result<Self> {
-        let place = Place::at(&files::resolve(&job.dir));
+        let mut place = Place::at(&files::resolve(&job.dir));
         let script = job.argv.last().map_or("", String::as_str);
         // A command that looks for "3 passed" would fail with fewer.
         let checks_output = crate::regex!(r"\| *(?:grep|rg|awk|diff|wc) ").is_match(script);
@@ -55,12 +57,14 @@ impl<'a> Reading<'a> {
             has_report: options.report.is_some(),
         };
         let hooks = Hooks::write(&config, &|name| job.variable(name).unwrap_or_default())?;
+        place.hooks = hooks.dir.clone();
         job.redirected.extend(hooks.variables.clone());
         job.redirected.insert(READING.into(), OsString::from(&hooks.dir));
         Ok(Self {
             only: options.only,
             hooks,
             output: Output::new(&place, true),
+            readable: Readable::default(),
             prove: Prove::default(),
             reports: options.report.map(|pattern| Reports::watch(&place.root, pattern)),
             place,
@@ -75,13 +79,14 @@ impl<'a> Reading<'a> {
     /// Takes in a line of the command's output.
     pub fn read(&mut self, line: &str) {
         self.output.read(line);
+        self.readable.read(line);
         self.prove.read(line);
     }
 
     /// The results; `None` when no runner that alfred can read has run. What the hooks have
     /// added to the command's `output` is taken out of it.
     pub fn finish(self, output: &mut String) -> Result<Option<TestResults>> {
-        *output = output::without_marks(output);
+        *output = self.readable.finish().unwrap_or_else(|| output::without_marks(output));
         let (place, dir) = (&self.place, &self.hooks.dir);
         let mut seen = self.output.finish();
         let mut sessions = seen.marked;
@@ -112,9 +117,17 @@ impl<'a> Reading<'a> {
         seen.unmarked.retain(|session| !known.contains(&session.runner));
         sessions.extend(seen.unmarked);
 
-        // `workspace::test_run` says what is wrong with a report that cannot be used.
-        if let Some(Ok(reports)) = self.reports.map(|reports| reports.sessions()) {
-            add_reports(&mut sessions, reports);
+        // Not every command writes the report, so one that is absent is no error here.
+        if let Some(Written { readable, unreadable }) = self.reports.map(|it| it.written()) {
+            if !readable.is_empty() {
+                add_reports(&mut sessions, readable);
+            }
+            for (name, _) in unreadable {
+                let mut session = Session::new("junit");
+                session.add_error(format!("the report {name} cannot be read as JUnit XML"));
+                session.results.has_unnamed = true;
+                sessions.push(session);
+            }
         }
         let mut results = combine(sessions, place);
         if let Some(results) = &mut results
@@ -144,6 +157,9 @@ fn read_copy(path: &Path, place: &Place) -> Result<(String, Vec<Session>)> {
 /// A report stands in for runs that named only some tests, and is not added to one that named all.
 fn add_reports(sessions: &mut Vec<Session>, reports: Vec<Session>) {
     const SAMPLE: usize = 20;
+    let mut errors = Session::new("junit");
+    errors.results.errors =
+        sessions.iter().chain(&reports).flat_map(|it| it.results.errors.clone()).collect();
     sessions.retain(|it| !it.results.has_unnamed || !it.results.unloaded.is_empty());
     let named: Vec<&TestResult> = sessions.iter().flat_map(|it| &it.results.tests).collect();
     let is_known = |case: &&TestResult| {
@@ -157,6 +173,7 @@ fn add_reports(sessions: &mut Vec<Session>, reports: Vec<Session>) {
         }
     }
     sessions.extend(new);
+    sessions.push(errors);
 }
 
 /// Gives the chosen tests the names that they had among all tests, and drops those that a

@@ -25,27 +25,49 @@ impl Reports {
 
     /// Why the reports are no evidence, if they are none.
     pub fn fault(&self) -> Option<String> {
-        self.sessions().err()
+        let Written { readable, unreadable } = self.written();
+        let unreadable = unreadable.into_iter().next().map(|(_, why)| why);
+        unreadable.or_else(|| readable.is_empty().then(|| "this run did not write it".to_owned()))
     }
 
-    /// A run for each report that has been written since.
-    pub(super) fn sessions(&self) -> Result<Vec<Session>, String> {
+    /// The reports that have been written since.
+    pub(super) fn written(&self) -> Written {
         let place = Place::at(&self.root);
         let is_one_file = self.root.join(&self.pattern).is_file();
-        let mut sessions = Vec::new();
-        for (path, written) in find(&self.root, &self.pattern) {
-            if self.before.get(&path) == Some(&written) {
+        let mut written = Written::default();
+        for (path, time) in find(&self.root, &self.pattern) {
+            if self.before.get(&path) == Some(&time) {
                 continue;
             }
-            let text = files::read(&path, 256 * files::MIB).map_err(|error| error.message)?;
-            let text = text.unwrap_or_default();
-            // Other XML may lie among the reports.
-            if is_one_file || text.contains("<testsuite") {
-                sessions.push(junit::read(&text, &place)?);
+            let text = files::read(&path, 256 * files::MIB).map_err(|error| error.message);
+            let session = match text.map(Option::unwrap_or_default) {
+                // Other XML may lie among the reports.
+                Ok(text) if !is_one_file && is_other_file(&path, &text) => continue,
+                text => text.and_then(|text| junit::read(&text, &place)),
+            };
+            match session {
+                Ok(session) => written.readable.push(session),
+                Err(why) => {
+                    written.unreadable.push((place.without_root(&path.to_string_lossy()), why));
+                }
             }
         }
-        if sessions.is_empty() { Err("this run did not write it".to_owned()) } else { Ok(sessions) }
+        written
     }
+}
+
+/// The reports that one run has written.
+#[derive(Default)]
+pub(super) struct Written {
+    pub readable: Vec<Session>,
+    /// The path of each of the others, and why it cannot be read.
+    pub unreadable: Vec<(String, String)>,
+}
+
+/// An empty XML file may be a report whose runner has died.
+fn is_other_file(path: &Path, text: &str) -> bool {
+    let is_empty_xml = text.trim().is_empty() && path.extension().is_some_and(|it| it == "xml");
+    !text.contains("<testsuite") && !is_empty_xml
 }
 
 /// The files that a pattern stands for, each with the time at which it was written.
@@ -113,7 +135,7 @@ mod tests {
             write("a/out/TEST-new.xml", "<testsuite/>");
             write("a/out/summary.xml", "<summary/>");
             write("b/out/TEST-new.xml", "<testsuite/>");
-            assert_eq!(reports.sessions().map_or(0, |all| all.len()), count, "{pattern}");
+            assert_eq!(reports.written().readable.len(), count, "{pattern}");
         }
     }
 }

@@ -98,10 +98,12 @@ impl TestResults {
         self.tests.iter().filter(move |test| test.status == status)
     }
 
-    /// The name and the reason of each test that failed, and of each file that did not load.
+    /// The name and the reason of each test that failed, of each file that did not load, and of
+    /// each error outside the tests.
     pub fn failures(&self) -> impl Iterator<Item = (&str, &str)> {
         let tests = self.with_status(TestStatus::Failed).map(|it| (&*it.name, &*it.reason));
-        tests.chain(self.unloaded.iter().map(|it| (&*it.name, &*it.reason)))
+        let unloaded = self.unloaded.iter().map(|it| (&*it.name, &*it.reason));
+        tests.chain(unloaded).chain(self.errors.iter().map(|it| ("outside the tests", &**it)))
     }
 }
 

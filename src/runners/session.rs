@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::results::{TestResult, TestResults, TestStatus, Unloaded};
 use crate::model::{secret::redact, text};
+use crate::regex;
 use crate::sys::files;
 
 /// Where a runner ran.
@@ -13,6 +14,8 @@ pub struct Place {
     /// The checkout, without symlinks. Empty when only a text is read.
     pub root: PathBuf,
     pub dir: PathBuf,
+    /// The directory of the hooks, where the shim leaves what it has found out.
+    pub hooks: PathBuf,
     /// The number of the call, if it went through the shim. Then it is known to be a run of tests.
     pub call: Option<String>,
     /// Whether the shim has had the runner name every test.
@@ -95,6 +98,11 @@ impl Session {
         (self.results.unnamed_passed, self.results.unnamed_failed) = (passed, failed);
     }
 
+    /// Notes an error that belongs to no test and no file's loading.
+    pub fn add_error(&mut self, error: impl Into<String>) {
+        self.results.errors.push(error.into());
+    }
+
     /// For a runner in which two tests may have one name: only their order tells them apart.
     pub fn number_repeats(&mut self) {
         let mut seen: HashMap<(String, String), usize> = HashMap::new();
@@ -128,7 +136,7 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
         all.has_unnamed |= results.has_unnamed;
         all.unnamed_passed += results.unnamed_passed;
         all.unnamed_failed += results.unnamed_failed;
-        for error in results.errors.iter().map(|it| redact(&place.without_root(it))) {
+        for error in results.errors.iter().map(|it| stable_line(it, place)) {
             if !all.errors.contains(&error) {
                 all.errors.push(error);
             }
@@ -151,10 +159,35 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
             }
         }
     }
+    all.errors.sort();
     mask_names(&mut all.tests);
     tell_apart(&mut all.tests, |test| &test.origin.scope);
     tell_apart(&mut all.tests, |test| &test.runner);
     Some(all)
+}
+
+/// An error on one line, without what differs from run to run.
+fn stable_line(error: &str, place: &Place) -> String {
+    let mut line = redact(&text::one_line(&place.without_root(error)));
+    for (varying, word) in [
+        (
+            regex!(r#"(^|[\s'"`(=]|file://)/[^\s'"`)]*?\b(?:tmp|temp|folders)/[^\s'"`)]*"#),
+            "$1<path>",
+        ),
+        (
+            regex!(
+                r"\b(?:[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?Z?"
+            ),
+            "<time>",
+        ),
+        (regex!(r"\b[0-9]+(?:\.[0-9]+)? ?(?:[nµm]?s|seconds)\b"), "<time>"),
+        (regex!(r"\b0x[0-9a-f]{6,}\b|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "<id>"),
+        // Such as a process id, a port that the system chose, or a timestamp.
+        (regex!(r"\b[0-9]{5,}\b"), "<number>"),
+    ] {
+        line = varying.replace_all(&line, word).into_owned();
+    }
+    text::clip(&line, 300)
 }
 
 fn weight(status: TestStatus) -> u8 {
@@ -227,6 +260,7 @@ pub fn brief_results(results: Option<TestResults>) -> String {
         });
     }
     parts.extend(results.unloaded.iter().map(|it| format!("!{}: {}", it.name, it.reason)));
+    parts.extend(results.errors.iter().map(|it| format!("error: {it}")));
     if results.has_unnamed {
         parts.push(format!("?{}/{}", results.unnamed_passed, results.unnamed_failed));
     }
@@ -251,6 +285,19 @@ mod tests {
             brief_results(combine(vec![session], &Place::default())),
             "+TestA/knows_[redacted] | -TestA/knows_[redacted] #2: got [redacted]"
         );
+    }
+
+    #[test]
+    fn an_error_is_the_same_line_in_every_run() {
+        for (error, line) in [
+            ("no /work/src/a.js\n  here", "no src/a.js here"),
+            ("ENOENT: open '/tmp/x-Ab3/f.json'", "ENOENT: open '<path>'"),
+            ("no /var/folders/k2/T/a or src/tmp/b", "no <path> or src/tmp/b"),
+            ("2027-01-02T03:04:05.678Z gave up after 1.5s", "<time> gave up after <time>"),
+            ("<Cart at 0x7f12ab34cd> on port 40123: 404", "<Cart at <id>> on port <number>: 404"),
+        ] {
+            assert_eq!(stable_line(error, &Place::at(Path::new("/work"))), line);
+        }
     }
 
     #[test]

@@ -103,7 +103,8 @@ impl Reader for Tap {
 
 impl Stream {
     fn add_point(&mut self, indent: usize, is_ok: bool, description: &str) {
-        let directive = regex!(r"(?i)(?:^|\s)# *(?:(skip|todo)|time=)").captures(description);
+        let directive = regex!(r"(?i)(?:^|\s)# *(?:(skip|todo)|(expected failure)|time=)")
+            .captures(description);
         let end = directive
             .as_ref()
             .and_then(|found| found.get(0))
@@ -122,6 +123,7 @@ impl Stream {
         }
         let status = match directive {
             Some(found) if found.get(1).is_some() => TestStatus::Skipped,
+            Some(found) if found.get(2).is_some() && is_ok => TestStatus::Skipped,
             _ if is_ok => TestStatus::Passed,
             _ => TestStatus::Failed,
         };
@@ -273,6 +275,10 @@ mod tests {
             ("TAP version 14\nok 1 - a", "+a | cut short"),
             ("1..1\nok 1 - a\nBail out! no database", "+a | cut short"),
             ("1..0 # SKIP", ""),
+            (
+                "1..2\nok 1 - a # EXPECTED FAILURE\nnot ok 2 - b # EXPECTED FAILURE",
+                "~a | -b: no reason given",
+            ),
             ("ok 1 - a", "not read"),
             ("1..5", "not read"),
         ] {

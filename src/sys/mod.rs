@@ -1,7 +1,7 @@
 //! The outside world: git, gh, processes, HTTP and files. Nothing else spawns.
 #![expect(clippy::disallowed_methods, reason = "this is the one module that may call them")]
 
-mod capture;
+pub(crate) mod capture;
 pub mod files;
 pub mod forge;
 pub mod git;

@@ -44,6 +44,7 @@ mod review;
 mod reviewers;
 mod rework;
 mod rules;
+mod runner_results;
 mod runners;
 mod sandbox;
 mod security;

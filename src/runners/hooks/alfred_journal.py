@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import sys
 import time
 from typing import Any
@@ -43,6 +44,14 @@ def describe(error: BaseException | None) -> str:
     with contextlib.suppress(Exception):
         message = str(error).strip()
     return ": ".join([type(error).__name__, *message.splitlines()[:1]])
+
+
+def subtest_name(test: str, message: object, parameters: dict[str, str]) -> str:
+    """The same in every run, so without the addresses that `repr` shows."""
+    parts = [] if message is None else [str(message)]
+    parts += [f"{name}={value}" for name, value in parameters.items()]
+    description = re.sub(r" at 0x[0-9a-fA-F]+", "", ", ".join(parts))
+    return f"{test}[{description or 'subtest'}]"
 
 
 class Journal:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from importlib import import_module
 from typing import Any
 
 import alfred_journal
 from alfred_journal import SETTINGS, Journal
 
-INTERRUPTED, NO_TESTS = 2, 5
+TESTS_FAILED, INTERRUPTED, NO_TESTS = 1, 2, 5
 # The options with which a session runs no test.
 DRY = [
     "collectonly",
@@ -30,6 +31,7 @@ def install(module: Any) -> None:
         is_worker = "PYTEST_XDIST_WORKER" in os.environ and "ALFRED_WORKER_OF" in os.environ
         if alfred_journal.is_wanted():
             module.hookimpl(hookwrapper=True)(Reporter.pytest_load_initial_conftests)
+            module.hookimpl(hookwrapper=True)(Reporter.pytest_sessionfinish)
             module.hookimpl(optionalhook=True)(Reporter.pytest_xdist_setupnodes)
             config.pluginmanager.register(Reporter(config), "alfred-reporter")
         elif is_worker:
@@ -60,6 +62,24 @@ def reason_of(report: Any) -> str:
     return (named[-1:] or marked[:1] or [text])[0]
 
 
+def subtest_name(report: Any) -> str:
+    # pytest has made text of the values, and the pytest-subtests plugin has not.
+    values = report.context.kwargs.items()
+    parameters = {name: it if isinstance(it, str) else repr(it) for name, it in values}
+    return alfred_journal.subtest_name(report.nodeid, report.context.msg, parameters)
+
+
+def misses_coverage(config: Any) -> bool:
+    """Whether pytest-cov has measured less than `--cov-fail-under`."""
+    coverage = config.pluginmanager.get_plugin("_cov")
+    total = getattr(coverage, "cov_total", None)
+    if total is None or not coverage.options.cov_fail_under:
+        return False
+    precision = getattr(coverage.options, "cov_precision", None) or 0
+    should_fail = import_module("coverage.results").should_fail_under
+    return bool(should_fail(total, coverage.options.cov_fail_under, precision))
+
+
 class Reporter:
     """Writes the journal. Under pytest-xdist the workers' reports come through here too."""
 
@@ -69,6 +89,7 @@ class Reporter:
         self.ending: str | None = "void"
         self.paths: dict[str, str] = {}
         self.has_unloaded = False
+        self.has_failure = False
         self.would_stop_at_unloaded = False
         config.add_cleanup(lambda: self.journal.close(self.ending))
 
@@ -97,6 +118,8 @@ class Reporter:
             )
             option.continue_on_collection_errors = True
             option.maxfail = 1 if SETTINGS["stops_at_failure"] else 0
+            # These stop at a failure too, and pass over the tests before the last run's failure.
+            option.stepwise = option.stepwise_skip = option.stepwise_reset = False
 
     def pytest_sessionstart(self) -> None:
         if not any(getattr(self.config.option, name, False) for name in DRY):
@@ -135,26 +158,43 @@ class Reporter:
             return
         name = report.nodeid
         title = name.split("::", 1)[-1].split("[")[0].split("::")[-1].split("@")[0]
-        self.journal.write(
-            "test",
-            name=name,
-            title=title if title.isidentifier() else "",
-            file=self.file_of(name),
-            status=status,
-            text=reason_of(report) if report.failed else "",
-            key=name,
-        )
+        self.has_failure |= report.failed
+        for own_name in [name, subtest_name(report)] if is_subtest else [name]:
+            self.journal.write(
+                "test",
+                name=own_name,
+                title=title if title.isidentifier() else "",
+                file=self.file_of(name),
+                status=status,
+                text=reason_of(report) if report.failed else "",
+                key=name,
+            )
 
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
         # pytest-xdist ends a run at its first failure in this way.
         if excinfo.typename != "Interrupted":
             self.journal.write("cut")
 
-    def pytest_internalerror(self) -> None:
+    def error(self, text: str) -> None:
+        self.has_failure = True
+        self.journal.write("error", text=text)
+
+    def pytest_internalerror(self, excinfo: Any) -> None:
+        self.error(f"internal error: {alfred_journal.describe(excinfo.value)}")
         self.journal.write("cut")
 
-    def pytest_sessionfinish(self, session: Any) -> None:
+    def pytest_sessionfinish(self, session: Any) -> Generator[None, Any, None]:
         self.ending = self.ending or "end"
+        # A plugin or a conftest.py may end the run at a failure.
+        if (session.shouldstop or session.shouldfail) and not SETTINGS["stops_at_failure"]:
+            self.journal.write("cut")
+        if misses_coverage(self.config):
+            self.error("coverage is below the threshold")
+        outcome = yield
+        if outcome.excinfo:
+            self.error(f"at the session's end: {alfred_journal.describe(outcome.excinfo[1])}")
+        if session.exitstatus == TESTS_FAILED and not (self.has_failure or self.has_unloaded):
+            self.error("a plugin or a conftest.py failed the session")
         if self.has_unloaded and self.would_stop_at_unloaded:
             session.exitstatus = INTERRUPTED
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import sys
@@ -75,10 +76,13 @@ def install(unittest: Any) -> None:
         make_result = self._makeResult
         self._makeResult = lambda: reporter.listen_to(make_result())
         self.failfast = SETTINGS["stops_at_failure"]
+        if hasattr(suite, "subsuites"):
+            suite.failfast = self.failfast
         ending = None
         try:
             result = run(self, suite)
-            ending = "end"
+            is_stopped = result.shouldStop and not SETTINGS["stops_at_failure"]
+            ending = None if is_stopped else "end"
             return result
         finally:
             self._makeResult = make_result
@@ -88,12 +92,18 @@ def install(unittest: Any) -> None:
     runner.run, loader._match_path = hooked_run, hooked_match_path
 
 
+def members_name(suite: Any) -> str | None:
+    """The attribute that lists what a suite holds. Django's parallel suite has its own."""
+    return next((name for name in ("subsuites", "_tests") if hasattr(suite, name)), None)
+
+
 def tests_in(suite: Any) -> Iterator[Any]:
-    for test in getattr(suite, "_tests", []):
-        if hasattr(test, "_tests"):
-            yield from tests_in(test)
-        elif hasattr(test, "id"):
-            yield test
+    name = members_name(suite)
+    if name is not None:
+        for member in getattr(suite, name):
+            yield from tests_in(member)
+    elif hasattr(suite, "id"):
+        yield suite
 
 
 def is_unloaded(test: Any) -> bool:
@@ -101,14 +111,13 @@ def is_unloaded(test: Any) -> bool:
 
 
 def keep_only(suite: Any, keys: set[str]) -> None:
-    if hasattr(suite, "_tests"):
-        for test in suite._tests:
-            keep_only(test, keys)
-        suite._tests = [
-            test
-            for test in suite._tests
-            if not hasattr(test, "id") or test.id() in keys or is_unloaded(test)
-        ]
+    name = members_name(suite)
+    if name is not None:
+        members = getattr(suite, name)
+        for member in members:
+            keep_only(member, keys)
+        kept = [it for it in members if not hasattr(it, "id") or it.id() in keys or is_unloaded(it)]
+        setattr(suite, name, kept)
 
 
 def file_of_module(name: str) -> str | None:
@@ -119,6 +128,13 @@ def file_of_module(name: str) -> str | None:
         if os.path.isfile(path):
             return str(os.path.abspath(path))
     return None
+
+
+def safe_repr(value: object) -> str:
+    # Any `__repr__` may raise.
+    with contextlib.suppress(Exception):
+        return repr(value)
+    return type(value).__name__
 
 
 class Reporter:
@@ -163,9 +179,18 @@ class Reporter:
         os.environ.pop("ALFRED_TEST", None)
         self.waiting.pop(test.id(), None)
 
-    def subtest_ended(self, _method: str, test: Any, _subtest: Any, error: Any) -> None:
-        if error is not None:
-            self.ended("addFailure", test, error)
+    def subtest_ended(self, _method: str, test: Any, subtest: Any, error: Any) -> None:
+        if error is None:
+            return
+        self.ended("addFailure", test, error)
+        # A bare `object` stands for no message.
+        message = None if type(subtest._message) is object else subtest._message
+        parameters = {name: safe_repr(value) for name, value in subtest.params.items()}
+        fields = self.fields_of(test)
+        fields["name"] = alfred_journal.subtest_name(fields["name"], message, parameters)
+        self.journal.write(
+            "test", status="Failed", text=alfred_journal.describe(error[1]), **fields
+        )
 
     def ended(self, method: str, test: Any, detail: Any = None) -> None:
         status, text = ENDINGS[method], ""
@@ -188,5 +213,10 @@ class Reporter:
             if group
             else []
         )
+        # What is left is the tear-down of a class or a module.
+        if not members and type(test).__name__ == "_ErrorHolder":
+            if status == "Failed":
+                self.journal.write("error", text=f"{test.id()}: {text}")
+            return
         for member in members or [fields]:
             self.journal.write("test", status=status, text=text, **member)

@@ -2,41 +2,86 @@
 'use strict';
 
 const path = require('path');
-const { Journal, isWanted, selection, settings } = require('./journal.cjs');
+const { Journal, announceWorkers, isWanted, selection, settings, withoutFigure } = require('./journal.cjs');
 
 /** @type {Record<string, string>} */
 const STATUSES = { passed: 'Passed', failed: 'Failed' };
 
 /** @type {InstanceType<typeof Journal>} */
 let journal;
+/**
+ * The configuration of each project, in the order in which they are declared.
+ * @type {any[]}
+ */
+let projects = [];
 let hasStarted = false;
+
+/** @param {any} project @returns {string} */
+function displayName(project) {
+  return project.displayName?.name ?? project.displayName ?? '';
+}
+
+/**
+ * What tells a file's tests from the same in another project. Projects of one name, or of none,
+ * that could hold the file are numbered. jest's own id of a project differs between checkouts.
+ * @param {any} project @param {string} file
+ */
+function projectTitles(project, file) {
+  const name = displayName(project);
+  /** @param {any} other */
+  const couldHold = (other) => other.roots.some((/** @type {string} */ root) => file.startsWith(root + path.sep));
+  const place = projects.filter((it) => displayName(it) === name && couldHold(it)).indexOf(project);
+  const label = place > 0 ? `${name || 'project'} ${place + 1}` : name;
+  return label ? [`|${label}|`] : [];
+}
+
+/** @param {any} a @param {any} b */
+function byLocation({ location: a }, { location: b }) {
+  return a && b ? a.line - b.line || a.column - b.column : 0;
+}
+
+/** @param {any} error */
+function firstLine(error) {
+  return String(error.message || error.stack || error).trim().split('\n')[0];
+}
 
 class Reporter {
   onRunStart() {
     hasStarted = true;
   }
 
-  /** @param {unknown} _test @param {any} result */
-  onTestResult(_test, { testFilePath: file, testResults, testExecError, failureMessage }) {
+  /** @param {any} test @param {any} result */
+  onTestResult(test, { testFilePath: file, testResults, testExecError, failureMessage }) {
     if (testExecError && testResults.length === 0) {
       journal.unloaded(file, (failureMessage ?? testExecError.message).replace(/.*●.*/, ''));
+    } else if (testExecError) {
+      journal.error(`${file}: ${firstLine(testExecError)}`);
     }
-    for (const { ancestorTitles, title, status, failureMessages } of testResults) {
-      const titles = [...ancestorTitles, title];
-      journal.test(file, titles, STATUSES[status] ?? 'Skipped', failureMessages?.[0]);
+    const project = projectTitles(test.context.config, file);
+    for (const result of [...testResults].sort(byLocation)) {
+      const key = [...result.ancestorTitles, result.title];
+      const status = result.failing && result.status === 'passed' ? undefined : STATUSES[result.status];
+      journal.test(file, [...project, ...key], status ?? 'Skipped', { text: result.failureMessages?.[0], key });
     }
   }
 
-  onRunComplete() {
+  /** @param {unknown} _contexts @param {any} results */
+  onRunComplete(_contexts, results) {
+    if (results.runExecError) {
+      journal.error(firstLine(results.runExecError));
+    }
     journal.write('end');
   }
 }
 
 /** @param {Record<string, any>} config */
 function withReporter(config) {
-  journal = new Journal('jest');
-  // With no test file, jest exits before it makes its reporters.
-  process.on('exit', () => hasStarted || journal.write('end'));
+  if (!journal) {
+    journal = new Journal('jest');
+    announceWorkers('jest', journal);
+    // With no test file, jest exits before it makes its reporters.
+    process.on('exit', () => hasStarted || journal.write('end'));
+  }
   /** @type {Record<string, any>} */
   const changed = {
     ...config,
@@ -54,18 +99,112 @@ function withReporter(config) {
   return Object.freeze(changed);
 }
 
+/** @param {Record<string, unknown>} argv */
+function isDry(argv) {
+  return argv.listTests || argv.showConfig || argv.clearCache || argv.collectTests;
+}
+
 /**
  * `jest-config`, with the reporter added to what it reads. `--reporters` would replace the project's.
  * @param {any} original
  */
-Reporter.hookConfig = (original) => {
-  /** @param {Record<string, unknown>} argv @param {unknown[]} rest */
-  async function readConfigs(argv, ...rest) {
-    const read = await original.readConfigs(argv, ...rest);
-    const isDry = argv.listTests || argv.showConfig || argv.clearCache || argv.collectTests;
-    return isWanted() && !isDry ? { ...read, globalConfig: withReporter(read.globalConfig) } : read;
+function hookConfig(original) {
+  /** @param {any} read */
+  function hookAll(read) {
+    // Shuffled tests of one name are told apart by where they are declared.
+    const located = (/** @type {object} */ it) => Object.freeze({ ...it, testLocationInResults: true });
+    projects = read.globalConfig.randomize ? read.configs.map(located) : read.configs;
+    return { ...read, configs: projects, globalConfig: withReporter(read.globalConfig) };
   }
-  return Object.create(original, { readConfigs: { value: readConfigs, enumerable: true } });
+  /** @param {Record<string, unknown>} argv @param {unknown[]} rest */
+  function readConfigs(argv, ...rest) {
+    const read = original.readConfigs(argv, ...rest);
+    if (!isWanted() || isDry(argv)) {
+      return read;
+    }
+    // Older versions answer at once, and their callers do not wait.
+    return read.then ? read.then(hookAll) : hookAll(read);
+  }
+  /** @param {Record<string, unknown>} argv @param {unknown[]} rest */
+  function readConfig(argv, ...rest) {
+    const read = original.readConfig(argv, ...rest);
+    if (!read.globalConfig || !(journal || isWanted()) || isDry(argv)) {
+      return read;
+    }
+    // A configuration that lists projects is not one itself.
+    if (!(read.globalConfig.projects?.length > 1)) {
+      projects.push(read.projectConfig ?? read.config);
+    }
+    return { ...read, globalConfig: withReporter(read.globalConfig) };
+  }
+  // The oldest versions read one project at a time.
+  const hooked = original.readConfigs ? readConfigs : readConfig;
+  return Object.create(original, { [hooked.name]: { value: hooked, enumerable: true } });
+}
+
+const hookedClasses = new WeakSet();
+
+/**
+ * Only the coverage reporter knows that a threshold was missed.
+ * @param {any} CoverageReporter
+ */
+function hookCoverage(CoverageReporter) {
+  const setError = CoverageReporter?.prototype._setError;
+  if (!setError || hookedClasses.has(CoverageReporter)) {
+    return;
+  }
+  hookedClasses.add(CoverageReporter);
+  /** @param {Error} error */
+  CoverageReporter.prototype._setError = function (error) {
+    for (const line of error.message.split('\n')) {
+      journal?.error(withoutFigure(line));
+    }
+    return setError.call(this, error);
+  };
+}
+
+/**
+ * The runner of one file, with `failing` set in the results of `test.failing`, as jest 30 sets it.
+ * @param {Function} runFile
+ */
+function hookCircus(runFile) {
+  /** @param {any[]} args */
+  return async (...args) => {
+    const environment = args[2];
+    const { handleTestEvent } = environment;
+    const failing = new Set();
+    /** @param {any} event @param {unknown} state */
+    environment.handleTestEvent = (event, state) => {
+      if (event.name === 'test_done' && event.test.failing) {
+        const titles = [];
+        for (let it = event.test; it.parent; it = it.parent) {
+          titles.unshift(it.name);
+        }
+        failing.add(JSON.stringify(titles));
+      }
+      return handleTestEvent?.call(environment, event, state);
+    };
+    const result = await runFile(...args);
+    for (const test of result.testResults) {
+      test.failing ??= failing.has(JSON.stringify([...test.ancestorTitles, test.title]));
+    }
+    return result;
+  };
+}
+
+/**
+ * One of jest's modules, as the process that asks for it is to get it.
+ * @param {string} request @param {any} loaded
+ */
+Reporter.hookModule = (request, loaded) => {
+  if (request === 'jest-config') {
+    return hookConfig(loaded);
+  }
+  if (request.includes('jest-circus')) {
+    return typeof loaded === 'function' ? hookCircus(loaded) : loaded;
+  }
+  hookCoverage(loaded.CoverageReporter ?? loaded.default);
+  return loaded;
 };
 
 module.exports = Reporter;

@@ -19,6 +19,21 @@ function isWanted() {
   return process.env.ALFRED_READING === directory;
 }
 
+/**
+ * Has `preload.cjs` hook the workers that this runner starts.
+ * @param {string} runner @param {Journal} journal
+ */
+function announceWorkers(runner, journal) {
+  process.env.ALFRED_NODE_WORKER = `${runner} ${journal.path}`;
+}
+
+/** In a worker: the journal of the runner that started it. No process that it starts is hooked. */
+function joinJournal() {
+  const announced = process.env.ALFRED_NODE_WORKER ?? '';
+  delete process.env.ALFRED_NODE_WORKER;
+  return new JournalFile(announced.slice(announced.indexOf(' ') + 1));
+}
+
 /** @param {string} file */
 function realPath(file) {
   try {
@@ -31,7 +46,7 @@ function realPath(file) {
 /**
  * What this runner is to run: a test for files, and a pattern for names. Null for all.
  * @param {string} runner
- * @returns {{holds: (file: string) => boolean, pattern: string} | null}
+ * @returns {{holds: (file: string) => boolean, pattern: string, hasScript: boolean} | null}
  */
 function selection(runner) {
   if (settings.only === null) {
@@ -47,6 +62,8 @@ function selection(runner) {
   return {
     holds: (file) => tests.some((test) => !test.file) || files.has(realPath(file)),
     pattern: `(?:^|\\s)(?:${patterns.join('|') || '(?!)'})\\s*$`,
+    // A file that is a test as a whole has no titles.
+    hasScript: keys.length < tests.length,
   };
 }
 
@@ -59,6 +76,16 @@ function describe(error) {
     return typeof error === 'string' ? error : 'it failed with no error';
   }
   return `${error.name ?? 'Error'}: ${error.message}`;
+}
+
+/**
+ * A message on a missed coverage threshold, without the coverage that was measured.
+ * @param {string} message
+ */
+function withoutFigure(message) {
+  return message
+    .replace(/ \([\d.]+%?\)(?= does not meet| exceed)|[\d.]+% (?=\w+ coverage does not meet)/, '')
+    .replace(/(not met): [\d.]+%$/, '$1');
 }
 
 /**
@@ -107,20 +134,15 @@ function hideVariables() {
   }
 }
 
-/** One run. From its start, no runner that this process starts reports. */
-class Journal {
-  /** @param {string} runner */
-  constructor(runner, { isOver = false } = {}) {
-    this.path = path.join(directory, 'journal', `${Date.now()}000000-${process.pid}`);
-    this.descriptor = openSync(this.path, 'a');
-    const isMarked = !isOver && isOwnOutput();
-    hideVariables();
-    this.write('begin', { runner, is_marked: isMarked });
-    // Sets the runner's output apart, since what its tests print may look like a runner's.
-    if (isMarked) {
-      put(1, '\x1ealfred-tests begin none 0 /\n');
-      process.on('exit', () => put(1, '\x1ealfred-tests end\n'));
-    }
+/** The entries that one process adds to a journal. */
+class JournalFile {
+  /** How many tests of each name have been written. */
+  counts = new Map();
+
+  /** @param {string} file */
+  constructor(file) {
+    this.path = file;
+    this.descriptor = openSync(file, 'a');
   }
 
   /** @param {string} event @param {object} [fields] */
@@ -130,18 +152,56 @@ class Journal {
 
   /**
    * `titles` are those of its groups and its own; `key` is those by which it can be chosen.
+   * Without `ordinal`, the tests of one name must all come, once each and in the order of their file.
    * @param {string | undefined} file @param {string[]} titles @param {string} status
+   * @param {{text?: string, key?: string[], ordinal?: number}} [details]
    */
-  test(file, titles, status, text = '', key = titles) {
+  test(file, titles, status, { text = '', key = titles, ordinal } = {}) {
     const name = [file, ...titles].filter(Boolean).join(' > ');
     const title = titles[titles.length - 1] ?? '';
-    this.write('test', { name, title, file, status, text, key: JSON.stringify(key) });
+    this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
+    ordinal ??= this.counts.get(name);
+    this.write('test', { name, title, file, status, text, key: JSON.stringify(key), ordinal });
   }
 
   /** @param {string | undefined} file @param {string} text */
   unloaded(file, text) {
     this.write('unloaded', { name: file ?? 'the tests', file, text });
   }
+
+  /**
+   * An error that belongs to no test and no file's loading.
+   * @param {string} text
+   */
+  error(text) {
+    this.write('error', { text: text.trim().split('\n')[0] });
+  }
 }
 
-module.exports = { Journal, addOptions, describe, directory, isWanted, selection, settings };
+/** One run. From its start, no runner that this process starts reports. */
+class Journal extends JournalFile {
+  /** @param {string} runner */
+  constructor(runner, { isOver = false } = {}) {
+    super(path.join(directory, 'journal', `${Date.now()}000000-${process.pid}`));
+    const isMarked = !isOver && isOwnOutput();
+    hideVariables();
+    this.write('begin', { runner, is_marked: isMarked });
+    // Sets the runner's output apart, since what its tests print may look like a runner's.
+    if (isMarked) {
+      put(1, '\x1ealfred-tests begin none 0 /\n');
+      process.on('exit', () => put(1, '\x1ealfred-tests end\n'));
+    }
+  }
+}
+
+module.exports = {
+  Journal,
+  addOptions,
+  announceWorkers,
+  describe,
+  isWanted,
+  joinJournal,
+  selection,
+  settings,
+  withoutFigure,
+};

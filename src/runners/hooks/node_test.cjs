@@ -3,11 +3,12 @@
 // Its reporters are fixed before this loads, so this listens to the stream that feeds them.
 'use strict';
 
+const { executionAsyncResource } = require('async_hooks');
 const fs = require('fs');
 const path = require('path');
 const { Readable } = require('stream');
 const { fileURLToPath } = require('url');
-const { Journal, describe, directory, selection } = require('./journal.cjs');
+const { Journal, announceWorkers, describe, joinJournal, selection, withoutFigure } = require('./journal.cjs');
 
 /**
  * @typedef {{
@@ -39,11 +40,15 @@ class Listener {
       this.ended(data, type === 'test:fail');
     } else if (type === 'test:diagnostic' && /^duration_ms /.test(data.message)) {
       this.journal.write('end');
+    } else if (type === 'test:diagnostic' && /^Error: .* coverage does not meet threshold/.test(data.message)) {
+      this.journal.error(withoutFigure(data.message));
     }
   }
 
   /** @param {any} data @param {boolean} hasFailed */
-  ended({ name, nesting, file: place, skip, todo, details }, hasFailed) {
+  ended({ name, nesting, file: declaredIn, entryFile, skip, todo, expectFailure, details }, hasFailed) {
+    // A helper may declare tests, and only the file that was run can run them again.
+    const place = entryFile ?? declaredIn;
     const file = place?.startsWith('file:') ? fileURLToPath(place) : place;
     // A file is reported as a test when it has none, or when it fails outside them.
     if (nesting === 0 && file === path.resolve(name)) {
@@ -52,7 +57,7 @@ class Listener {
         const lines = (this.errors.get(file) ?? '').split('\n');
         const cause = lines.find((line) => /^\w*Error\b/.test(line));
         this.journal.unloaded(file, cause ?? describe(details.error));
-      } else if (this.wanted?.holds(file) !== false && !usesTestModule(file)) {
+      } else if (this.isChosenScript(file) && !usesTestModule(file)) {
         this.journal.test(file, [], 'Passed');
       }
       return;
@@ -64,8 +69,12 @@ class Listener {
       for (const test of ended.filter((it) => it.wasCancelled)) {
         test.text = describe(error);
       }
+      const isOwnFailure = hasFailed && details.error?.failureType !== 'subtestsFailed';
+      if (isOwnFailure && todo === undefined && !ended.some((it) => it.wasCancelled)) {
+        this.journal.error(`${[file, ...titles].join(' > ')}: ${describe(error)}`);
+      }
     } else {
-      const isSkipped = skip !== undefined || todo !== undefined;
+      const isSkipped = skip !== undefined || todo !== undefined || (expectFailure !== undefined && !hasFailed);
       const status = isSkipped ? 'Skipped' : hasFailed ? 'Failed' : 'Passed';
       const wasCancelled = details.error?.failureType === 'cancelledByParent';
       ended.push({ file, titles, status, text: hasFailed ? describe(error) : '', wasCancelled });
@@ -79,8 +88,13 @@ class Listener {
       return;
     }
     for (const test of ended) {
-      this.journal.test(test.file, test.titles, test.status, test.text, test.key);
+      this.journal.test(test.file, test.titles, test.status, test);
     }
+  }
+
+  /** @param {string} file */
+  isChosenScript(file) {
+    return !this.wanted || (this.wanted.hasScript && this.wanted.holds(file));
   }
 }
 
@@ -92,18 +106,57 @@ function usesTestModule(file) {
   return fs.existsSync(file) && fs.statSync(file).isFile() && fs.readFileSync(file, 'utf8').includes('node:test');
 }
 
-/** In the process that starts one for each file. */
-function hookRunner() {
-  const listener = new Listener();
-  process.env.ALFRED_WORKER_OF = directory;
-  process.env.ALFRED_JOURNAL = listener.journal.path;
+/**
+ * Has a function see each event before the reporters do.
+ * @param {(event: {type: string, data: any}, stream: unknown) => void} hear
+ */
+function watchEvents(hear) {
   const { push } = Readable.prototype;
   Readable.prototype.push = function (chunk, ...rest) {
     if (this.constructor.name === 'TestsStream' && chunk?.data) {
-      listener.hear(chunk);
+      hear(chunk, this);
     }
     return push.call(this, chunk, ...rest);
   };
+}
+
+/**
+ * Without isolation the files run in this process, whose options Node.js has already read.
+ * @param {any} root The test that holds all others.
+ * @param {Listener} listener
+ */
+function hookSharedProcess(root, listener) {
+  const Test = Object.getPrototypeOf(root);
+  const { report } = Test;
+  /** @type {string | undefined} */
+  let entryFile;
+  Test.report = function () {
+    ({ entryFile } = this);
+    return report.call(this);
+  };
+  for (const type of ['test:pass', 'test:fail']) {
+    root.reporter.on(type, (/** @type {any} */ data) => (data.entryFile ??= entryFile));
+  }
+  watchEvents((event, stream) => stream === root.reporter && listener.hear(event));
+  const { wanted } = listener;
+  if (wanted && !root.config.testNamePatterns) {
+    // A script is reported as a test that has its file's name.
+    root.config.testNamePatterns = [new RegExp(wanted.pattern), ...(wanted.hasScript ? [/\.[cm]?[jt]s$/] : [])];
+    root.harness.isFilteringByName = true;
+  }
+}
+
+/** In the process of `node --test`. */
+function hookRunner() {
+  const listener = new Listener();
+  // Node.js loads this from within its root test when there is no isolation.
+  const root = /** @type {any} */ (executionAsyncResource());
+  if (root.harness) {
+    hookSharedProcess(root, listener);
+    return;
+  }
+  announceWorkers('tap', listener.journal);
+  watchEvents((event) => listener.hear(event));
   const { wanted } = listener;
   if (wanted && !process.execArgv.some((word) => word.startsWith('--test-name-pattern'))) {
     // The files' processes are given these.
@@ -113,20 +166,22 @@ function hookRunner() {
 
 /** In the process of one file. */
 function hookFile() {
-  const journal = process.env.ALFRED_JOURNAL ?? '';
-  delete process.env.ALFRED_WORKER_OF;
-  delete process.env.ALFRED_JOURNAL;
+  const journal = joinJournal();
   const file = path.resolve(process.argv[1]);
   if (selection('tap')?.holds(file) === false) {
     process.exit(0);
   }
+  let hasTests = usesTestModule(file);
+  watchEvents(({ data }) => {
+    hasTests = true;
+    data.entryFile ??= file;
+  });
   const { exit } = process;
-  const { appendFileSync } = fs;
-  if (usesTestModule(file) && !process.execArgv.includes('--test-force-exit')) {
+  if (!process.execArgv.some((word) => /^--test-force-exit(=true)?$/.test(word))) {
     // The runner takes this for a pass, and says nothing of the tests that were still to come.
     process.exit = (code) => {
-      if (!(code ?? process.exitCode)) {
-        appendFileSync(journal, '{"event":"cut"}\n');
+      if (hasTests && !(code ?? process.exitCode)) {
+        journal.write('cut');
       }
       return code === undefined ? exit.call(process) : exit.call(process, code);
     };

@@ -16,19 +16,28 @@ function mainFile() {
   }
 }
 
+const JEST_MODULES = /^jest-config$|^@jest\/reporters$|\/coverage_reporter$|jest-circus\/(build\/)?runner(\.js)?$/;
+
 // Many programs start jest as a library, so it is known by what it loads.
 function watchForJest() {
   const load = Module._load;
   /** @param {string} request @param {unknown[]} rest */
   Module._load = function (request, ...rest) {
     const loaded = load.call(this, request, ...rest);
-    return request === 'jest-config' ? require('./jest.cjs').hookConfig(loaded) : loaded;
+    return JEST_MODULES.test(request) ? require('./jest.cjs').hookModule(request, loaded) : loaded;
   };
 }
 
+/** @param {string} runner */
+function isWorkerOf(runner) {
+  return process.env.ALFRED_NODE_WORKER?.startsWith(`${runner} ${directory}/`);
+}
+
 function hook() {
-  if (process.env.ALFRED_WORKER_OF === directory && process.env.NODE_TEST_CONTEXT) {
+  if (isWorkerOf('tap') && process.env.NODE_TEST_CONTEXT) {
     require('./node_test.cjs').hookFile();
+  } else if (isWorkerOf('mocha') && /\/mocha\/lib\/nodejs\/worker\.c?js$/.test(mainFile())) {
+    require('./mocha.cjs').hookWorker();
   } else if (process.env.ALFRED_READING === directory) {
     const main = mainFile();
     if (process.execArgv.includes('--test')) {
@@ -43,6 +52,9 @@ function hook() {
   }
 }
 
-if (require('worker_threads').isMainThread) {
+// jest's workers may be threads.
+if (isWorkerOf('jest') && process.env.JEST_WORKER_ID) {
+  watchForJest();
+} else if (require('worker_threads').isMainThread) {
   hook();
 }

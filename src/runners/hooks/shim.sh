@@ -39,7 +39,21 @@ if [[ $program == php* ]]; then
     if [[ -e $dir/select/phpunit && " $*" != *" --filter"* ]]; then
         while IFS= read -r line; do args+=("$line"); done <"$dir/select/phpunit"
     fi
-    exec "$real" "${args[@]}" "$@"
+    config=
+    while (($#)); do
+        case $1 in
+        -c | --configuration) config=${2-} ;;
+        --configuration=*) config=${1#*=} ;;
+        --no-configuration) config=/dev/null ;;
+        esac
+        [[ $1 == --stop-on-* && ! -e $dir/stop ]] || args+=("$1")
+        shift
+    done
+    # It may have `stopOnFailure`, which no option overrides.
+    for file in "$config" "${config:-.}"/phpunit.{xml,dist.xml,xml.dist}; do
+        [[ -f $file ]] && cp "$file" "$dir/phpunit/$$.config" && break
+    done
+    exec "$real" "${args[@]}"
 fi
 
 if [[ $program != cargo && $program != go ]]; then
@@ -74,10 +88,50 @@ add_lines() {
     done <"$dir/select/$1"
 }
 
+# Sets `rest` to these arguments of the runner's, with alfred's choice of whether to stop at the
+# first failure in place of the command's. A flag also overrides a file of settings and GOFLAGS.
+choose_fail_fast() {
+    if [[ -e $dir/stop ]]; then
+        case $runner in
+        nextest) rest=(--fail-fast) ;;
+        go) rest=(-failfast) ;;
+        *) rest=() ;;
+        esac
+    elif [[ $runner == go ]]; then
+        rest=(-failfast=false)
+    else
+        rest=(--no-fail-fast)
+    fi
+    while (($#)) && [[ $1 != -- ]]; do
+        case $runner:$1 in
+        nextest:--max-fail) shift ;;
+        nextest:--max-fail=* | nextest:--fail-fast | nextest:--ff | nextest:--nff | *:--no-fail-fast) ;;
+        go:-*) [[ ${1%%=*} =~ ^--?(test\.)?failfast$ ]] || rest+=("$1") ;;
+        *) rest+=("$1") ;;
+        esac
+        shift
+    done
+    rest+=("$@")
+}
+
+# Saves the workspace's targets, for a call whose output does not name their files.
+save_cargo_metadata() {
+    local manifest=()
+    while (($#)) && [[ $1 != -- ]]; do
+        case $1 in
+        --manifest-path) manifest=("$1" "${2-}") ;;
+        --manifest-path=*) manifest=("$1") ;;
+        esac
+        shift
+    done
+    "$real" "${global[@]}" metadata --no-deps --offline --format-version 1 "${manifest[@]}" \
+        >"$dir/cargo/$call" 2>/dev/null </dev/null
+}
+
 cargo_test_args() {
-    local selection=cargo-$call is_value=
+    # Only the build's messages say which package a binary is of.
+    local selection=cargo-$call is_value='' format=(--message-format=json-render-diagnostics)
     [[ -e $dir/select/$selection.targets ]] || selection=
-    [[ -e $dir/stop ]] || has --no-fail-fast || args+=(--no-fail-fast)
     [[ -z $selection ]] || add_lines "$selection.targets"
     while (($#)) && [[ $1 != -- ]]; do
         if [[ -n $is_value ]]; then
@@ -85,6 +139,13 @@ cargo_test_args() {
         else
             case $selection:$1 in
             *:-q | *:--quiet) ;;
+            *:--message-format | *:--message-format=*)
+                [[ $1 == *=* ]] || shift
+                case ${1-} in
+                *json*) format=("--message-format=${1#*=}") ;;
+                *short) format+=(--message-format=json-diagnostic-short) ;;
+                esac
+                ;;
             ?*:--lib | ?*:--bins | ?*:--tests | ?*:--examples | ?*:--benches | ?*:--all-targets | ?*:--doc) ;;
             ?*:--bin=* | ?*:--test=* | ?*:--example=* | ?*:--bench=*) ;;
             ?*:--bin | ?*:--test | ?*:--example | ?*:--bench) is_value=1 ;;
@@ -93,7 +154,7 @@ cargo_test_args() {
         fi
         shift
     done
-    args+=(--)
+    args+=("${format[@]}" --)
     shift
     while (($#)); do
         case "$1 ${2-}" in
@@ -111,9 +172,6 @@ cargo_test_args() {
 }
 
 nextest_args() {
-    if ! has "--no-fail-fast --nff --fail-fast --ff --max-fail"; then
-        if [[ -e $dir/stop ]]; then args+=(--fail-fast); else args+=(--no-fail-fast); fi
-    fi
     if [[ -e $dir/select/nextest ]]; then
         add_lines nextest
         export NEXTEST_NO_TESTS=pass
@@ -131,9 +189,13 @@ nextest_args() {
 
 # The command's own flags come later, and so they win.
 go_test_args() {
-    args+=(-v)
-    [[ ! -e $dir/stop ]] || args+=(-failfast)
+    args+=(-json)
     [[ ! -e $dir/select/go ]] || add_lines go
+    # Beside -json, -v would have go mistake a line that a test prints for one of its own.
+    while (($#)) && [[ $1 != -args && $1 != --args ]]; do
+        [[ ${1%%=*} =~ ^--?(test\.)?v$ ]] || args+=("$1")
+        shift
+    done
     args+=("$@")
 }
 
@@ -152,6 +214,8 @@ while [[ ${1-} == [-+]* ]]; do
     esac
     shift
 done
+
+global=("${args[@]}")
 
 case "$program ${1-} ${2-}" in
 "cargo test "* | "cargo t "*)
@@ -201,6 +265,10 @@ fi
 [[ ${PERL_TEST_HARNESS_DUMP_TAP-} != "$dir/"* ]] || unset PERL_TEST_HARNESS_DUMP_TAP
 begin=$(printf '\036alfred-tests begin %s %s %s' "$runner" "$call" "$place")
 
+start=$((${#given[@]} - $#))
+choose_fail_fast "$@"
+set -- "${rest[@]}"
+
 { read -r output _ <<<"$(ls -Lid /dev/fd/9 2>/dev/null)"; } 9>&1
 if [[ $output == "${ALFRED_OUTPUT-}" ]]; then
     case $runner in
@@ -208,7 +276,10 @@ if [[ $output == "${ALFRED_OUTPUT-}" ]]; then
         if [[ -e $dir/select/no-doctests ]] && has --doc; then exit 0; fi
         cargo_test_args "$@"
         ;;
-    nextest) nextest_args "$@" ;;
+    nextest)
+        save_cargo_metadata "$@"
+        nextest_args "$@"
+        ;;
     go) go_test_args "$@" ;;
     none) args=("${given[@]}") ;;
     esac
@@ -220,9 +291,14 @@ if [[ $output == "${ALFRED_OUTPUT-}" ]]; then
 fi
 
 # The command does something with this output, so the output must stay as it is.
-if [[ $runner == go ]]; then args+=("$@"); else args=("${given[@]}"); fi
+case $runner in
+none) args=("${given[@]}") ;;
+go) args+=("$@") ;;
+*) args=("${given[@]:0:start}" "$@") ;;
+esac
 # Only a reader of a pipe would wait, as tee does, for a process that a test leaves behind.
 [[ -p /dev/stdout ]] || exec "$real" "${args[@]}"
+[[ $program != cargo ]] || save_cargo_metadata "$@"
 log=$dir/logs/$(printf %010d $$)
 echo "$begin" >"$log"
 if [[ /dev/stdout -ef /dev/stderr ]]; then

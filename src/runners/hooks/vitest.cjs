@@ -6,11 +6,24 @@
 /** @type {any} */
 const Module = require('module');
 const { pathToFileURL } = require('url');
-const { Journal, addOptions, describe, selection, settings } = require('./journal.cjs');
+const { Journal, addOptions, describe, selection, settings, withoutFigure } = require('./journal.cjs');
 
 /** @type {Record<string, string>} */
 const STATUSES = { pass: 'Passed', fail: 'Failed' };
 const NO_RUN = ['list', 'bench', 'init', '--version', '-v', '--help', '-h', '--clearCache'];
+
+/** @param {any} task @returns {boolean} */
+function hasRunAny(task) {
+  return task.tasks ? task.tasks.some(hasRunAny) : task.result?.state in STATUSES;
+}
+
+/**
+ * The error that has kept a group's tests from starting.
+ * @param {any} group
+ */
+function setUpErrorOf(group) {
+  return hasRunAny(group) ? undefined : group.result?.errors?.[0];
+}
 
 /**
  * @param {InstanceType<typeof Journal>} journal @param {any} file @param {any} group
@@ -21,13 +34,18 @@ function reportTasks(journal, file, group, titles, setUpError) {
   /** @param {string[]} own @param {string} status @param {string} [text] */
   const report = (own, status, text) => {
     const key = file.projectName ? own.slice(1) : own;
-    journal.test(file.filepath, own, status, text, key);
+    journal.test(file.filepath, own, status, { text, key });
   };
+  // An `afterAll` that fails leaves its tests as they ended.
+  const groupError = group.result?.errors?.[0];
+  if (groupError && hasRunAny(group)) {
+    journal.error(`${[file.filepath, ...titles].join(' > ')}: ${describe(groupError)}`);
+  }
   for (const task of group.tasks) {
     const error = task.result?.errors?.[0];
     const own = [...titles, task.name];
     if (task.tasks) {
-      reportTasks(journal, file, task, own, error ?? setUpError);
+      reportTasks(journal, file, task, own, setUpErrorOf(task) ?? setUpError);
       continue;
     }
     const status = STATUSES[task.result?.state] ?? 'Skipped';
@@ -50,6 +68,18 @@ function listen(Vitest) {
   let journal;
   let hasFiles = false;
 
+  /** @param {any} logger */
+  function watchThresholds(logger) {
+    const { error: printError } = logger;
+    /** @param {unknown[]} args */
+    logger.error = (...args) => {
+      if (typeof args[0] === 'string' && /^ERROR: (Coverage for|Uncovered) .* threshold/.test(args[0])) {
+        journal.error(withoutFigure(args[0]));
+      }
+      return printError.apply(logger, args);
+    };
+  }
+
   /** @param {any} file */
   function reportFile(file) {
     if (reported.has(file.id)) {
@@ -60,13 +90,14 @@ function listen(Vitest) {
     if (error && file.tasks.length === 0) {
       journal.unloaded(file.filepath, describe(error));
     }
-    reportTasks(journal, file, file, file.projectName ? [`|${file.projectName}|`] : [], error);
+    reportTasks(journal, file, file, file.projectName ? [`|${file.projectName}|`] : [], setUpErrorOf(file));
   }
 
   /** @param {string} event @param {any[]} args */
   Vitest.prototype.report = function (event, ...args) {
     if (!journal) {
       journal = new Journal('vitest');
+      watchThresholds(this.logger);
       // Before version 3, nothing is reported of a run that finds no test file.
       process.on('exit', () => hasFiles || journal.write('end'));
     }
@@ -74,6 +105,12 @@ function listen(Vitest) {
       reportFile(args[0].task);
     } else if (event === 'onFinished' || event === 'onTestRunEnd') {
       this.state.getFiles().forEach(reportFile);
+      for (const error of this.state.getUnhandledErrors()) {
+        journal.error(`${error.type ?? 'Unhandled Error'}: ${describe(error)}`);
+      }
+      if (args[2] === 'interrupted' && !settings.stops_at_failure) {
+        journal.write('cut');
+      }
       journal.write('end');
     }
     return report.call(this, event, ...args);
@@ -82,6 +119,9 @@ function listen(Vitest) {
   /** @param {any[]} files @param {unknown[]} rest */
   Vitest.prototype.runFiles = function (files, ...rest) {
     hasFiles = true;
+    for (const { config } of [this, ...this.projects]) {
+      config.bail = settings.stops_at_failure ? 1 : 0;
+    }
     if (wanted && this.config.coverage) {
       // A few tests cannot reach the coverage that is asked of all.
       for (const options of [this.config.coverage, this.coverageProvider?.options ?? {}]) {
@@ -107,9 +147,6 @@ function hook() {
     Module.register(pathToFileURL(require.resolve('./vitest_loader.cjs')));
   } else {
     return;
-  }
-  if (settings.stops_at_failure) {
-    addOptions(['--bail=1'], ['--bail']);
   }
   const wanted = selection('vitest');
   if (wanted) {
