@@ -92,7 +92,8 @@ impl Reader for Cargo {
             sessions.push(binary.into_session(&self.place, &mut doctests));
         }
         sessions.extend(numbered(doctests));
-        if self.verdicts.results != TestResults::default() {
+        let has_run = self.place.call.is_some() || !sessions.is_empty();
+        if has_run && self.verdicts.results != TestResults::default() {
             sessions.push(Session { runner: "cargo".to_owned(), ..self.verdicts });
         }
         sessions.extend(self.build.into_session("cargo", &self.place));
@@ -116,7 +117,11 @@ impl Cargo {
                 binary.target.scope == self.target.scope
                     && binary.summary.as_ref().is_some_and(|it| counted(it, "failed") > 0)
             };
-            if self.open.is_empty() && !self.ended.last().is_some_and(is_explained) {
+            // Without the shim, its results may have gone elsewhere.
+            if self.place.call.is_some()
+                && self.open.is_empty()
+                && !self.ended.last().is_some_and(is_explained)
+            {
                 let scope = Some(&*self.target.scope).filter(|it| !it.is_empty());
                 let scope = scope.unwrap_or("a test binary");
                 self.verdicts.add_error(format!("{scope} failed outside its tests"));
@@ -363,9 +368,11 @@ mod tests {
 
     #[test]
     fn a_build_alone_is_no_run_of_tests() {
-        for output in
-            ["error[E0425]: no f\nerror: could not compile `x` (lib test)", "running 3 tests"]
-        {
+        for output in [
+            "error[E0425]: no f\nerror: could not compile `x` (lib test)",
+            "running 3 tests",
+            "error: test failed, to rerun pass `--lib`",
+        ] {
             assert_eq!(brief(reader(Place::default()), output), "not read");
         }
     }

@@ -28,11 +28,16 @@ impl Reader for Ctest {
         if self.run.is_none() {
             return;
         }
-        let result = regex!(r"^ *[0-9]+/[0-9]+ Test +#[0-9]+: (.+?) \.+ *\**(.+?) +[0-9.]+ sec$");
+        let result =
+            regex!(r"^ *([0-9]+)/([0-9]+) Test +#[0-9]+: (.+?) \.+ *\**(.+?) +[0-9.]+ sec$");
         let summary = regex!(r"^[0-9]+% tests passed|^No tests were found");
         if let Some(found) = result.captures(line) {
             self.note_reason();
-            self.add(&found[1], &found[2]);
+            self.add(&found[3], &found[4]);
+            // As under --stop-on-failure, if this turns out to be the last.
+            if let Some(run) = &mut self.run {
+                run.results.has_unnamed = found[1] != found[2];
+            }
         } else if summary.is_match(line) {
             self.note_reason();
             self.sessions.extend(self.run.take());
@@ -95,14 +100,15 @@ mod tests {
     fn reads_each_outcome() {
         let summary = "50% tests passed, 1 tests failed out of 2";
         for (lines, results) in [
-            ("1/2 Test #1: a b ........   Passed    0.00 sec", "+a b"),
-            ("1/2 Test  #1: a ...***Exception: SegFault  0.01 sec", "-a: Exception: SegFault"),
+            ("2/2 Test #1: a b ........   Passed    0.00 sec", "+a b"),
+            ("2/2 Test  #1: a ...***Exception: SegFault  0.01 sec", "-a: Exception: SegFault"),
             (
-                "1/2 Test #1: a ...***Failed    0.00 sec\nok\na.c:3: Assertion `x' failed.",
+                "2/2 Test #1: a ...***Failed    0.00 sec\nok\na.c:3: Assertion `x' failed.",
                 "-a: a.c:3: Assertion `x' failed.",
             ),
-            ("1/2 Test #1: a ...***Not Run (Disabled)   0.00 sec", "~a"),
-            ("1/2 Test #1: a ...***Not Run   0.00 sec", "!a: cannot find its program"),
+            ("1/2 Test #1: a ...***Failed    0.00 sec", "-a: Failed | ?0/0"),
+            ("2/2 Test #1: a ...***Not Run (Disabled)   0.00 sec", "~a"),
+            ("2/2 Test #1: a ...***Not Run   0.00 sec", "!a: cannot find its program"),
         ] {
             let output = format!("Test project /b\n    Start 1: a\n{lines}\n{summary}");
             assert_eq!(brief(reader(Place::default()), &output), results);

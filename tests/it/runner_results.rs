@@ -190,6 +190,16 @@ fn bail_is_off_unless_alfred_asks_for_it() {
 }
 
 #[test]
+#[ignore = "needs pytest and pytest-xdist"]
+fn pytest_s_workers_do_not_stop_at_a_failure() {
+    let tests =
+        "import pytest\n@pytest.mark.parametrize('n', range(9))\ndef test_a(n):\n    assert n";
+    let project = project(&[("test_a.py", tests)]);
+    let all = run(&project, &format!("PYTHONPATH={} pytest -n1 -x", tool("xdist")));
+    assert_eq!((all.results.ran(), all.results.is_cut_short), (9, false), "{}", all.output);
+}
+
+#[test]
 #[ignore = "needs RSpec and minitest"]
 fn ruby_s_fail_fast_is_off_or_the_run_is_cut_short() {
     // As Rails stops a run, and as a plugin with no option does.
@@ -405,8 +415,13 @@ fn javascript_s_errors_outside_tests_are_kept() {
     ] {
         let files =
             [("package.json", "{}"), ("a.test.js", code), ("lib.js", "globalThis.f = () => 1;")];
-        let run = run(&project(&files), command).is(&expected);
-        assert_eq!(run.results.failures().count(), 1);
+        let project = project(&files);
+        let all = run(&project, command).is(&expected);
+        assert_eq!(all.results.failures().count(), 1);
+        if command.contains("coverage") {
+            let one = run_only(&project, command, &all.results.tests[0]).is(&expected[..1]);
+            assert_eq!(one.exit, Some(0), "{}", one.output);
+        }
     }
 }
 

@@ -19,7 +19,7 @@ module AlfredHook
     end
 
     def write(fields)
-      pairs = fields.map { |key, value| "\"#{key}\":#{value == false || value.is_a?(Integer) ? value : quote(value.to_s)}" }
+      pairs = fields.map { |key, value| "\"#{key}\":#{to_json_value(value)}" }
       # A test may fork, and go on in both processes.
       @file.syswrite("{#{pairs.join(',')}}\n") if Process.pid == @pid
     end
@@ -31,8 +31,10 @@ module AlfredHook
 
     private
 
-    def quote(text)
-      plain = text.dup.force_encoding('UTF-8').scrub
+    def to_json_value(value)
+      return value.to_s if value == false || value.is_a?(Integer)
+
+      plain = value.to_s.dup.force_encoding('UTF-8').scrub
       "\"#{plain.gsub(/["\\\x00-\x1f]/) { |char| format('\u%04x', char.ord) }}\""
     end
   end

@@ -36,6 +36,7 @@ def install(module: Any) -> None:
             config.pluginmanager.register(Reporter(config), "alfred-reporter")
         elif is_worker:
             del os.environ["ALFRED_WORKER_OF"]
+            config.pluginmanager.register(Worker(), "alfred-worker")
         else:
             return config
         tests = alfred_journal.selected("pytest")
@@ -80,6 +81,19 @@ def misses_coverage(config: Any) -> bool:
     return bool(should_fail(total, coverage.options.cov_fail_under, precision))
 
 
+def override_fail_fast(option: Any) -> None:
+    option.maxfail = 1 if SETTINGS["stops_at_failure"] else 0
+    # These stop at a failure too, and pass over the tests before the last run's failure.
+    option.stepwise = option.stepwise_skip = option.stepwise_reset = False
+
+
+class Worker:
+    """A worker of pytest-xdist reads the command's options again."""
+
+    def pytest_configure(self, config: Any) -> None:
+        override_fail_fast(config.option)
+
+
 class Reporter:
     """Writes the journal. Under pytest-xdist the workers' reports come through here too."""
 
@@ -117,9 +131,7 @@ class Reporter:
                 option.continue_on_collection_errors or option.maxfail or is_distributed
             )
             option.continue_on_collection_errors = True
-            option.maxfail = 1 if SETTINGS["stops_at_failure"] else 0
-            # These stop at a failure too, and pass over the tests before the last run's failure.
-            option.stepwise = option.stepwise_skip = option.stepwise_reset = False
+            override_fail_fast(option)
 
     def pytest_sessionstart(self) -> None:
         if not any(getattr(self.config.option, name, False) for name in DRY):
@@ -172,7 +184,7 @@ class Reporter:
 
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
         # pytest-xdist ends a run at its first failure in this way.
-        if excinfo.typename != "Interrupted":
+        if excinfo.typename != "Interrupted" or not SETTINGS["stops_at_failure"]:
             self.journal.write("cut")
 
     def error(self, text: str) -> None:

@@ -149,7 +149,7 @@ const hookedClasses = new WeakSet();
  * @param {any} CoverageReporter
  */
 function hookCoverage(CoverageReporter) {
-  const setError = CoverageReporter?.prototype._setError;
+  const setError = CoverageReporter?.prototype?._setError;
   if (!setError || hookedClasses.has(CoverageReporter)) {
     return;
   }
@@ -203,7 +203,7 @@ Reporter.hookModule = (request, loaded) => {
   if (request.includes('jest-circus')) {
     return typeof loaded === 'function' ? hookCircus(loaded) : loaded;
   }
-  hookCoverage(loaded.CoverageReporter ?? loaded.default);
+  hookCoverage(loaded?.CoverageReporter ?? loaded?.default);
   return loaded;
 };
 

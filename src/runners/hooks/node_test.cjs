@@ -3,7 +3,7 @@
 // Its reporters are fixed before this loads, so this listens to the stream that feeds them.
 'use strict';
 
-const { executionAsyncResource } = require('async_hooks');
+const { createHook, executionAsyncResource } = require('async_hooks');
 const fs = require('fs');
 const path = require('path');
 const { Readable } = require('stream');
@@ -121,11 +121,31 @@ function watchEvents(hear) {
 }
 
 /**
- * Without isolation the files run in this process, whose options Node.js has already read.
- * @param {any} root The test that holds all others.
- * @param {Listener} listener
+ * Hands over the test that holds all others, before any file is loaded.
+ * @param {(root: any) => void} use
  */
-function hookSharedProcess(root, listener) {
+function withRootTest(use) {
+  // Without isolation, Node.js 24 loads this from within that test.
+  const current = /** @type {any} */ (executionAsyncResource());
+  if (current.harness) {
+    use(current);
+    return;
+  }
+  const hook = createHook({
+    init(_id, type, _trigger, resource) {
+      if (type === 'Test') {
+        hook.disable();
+        process.nextTick(use, resource);
+      }
+    },
+  }).enable();
+}
+
+/**
+ * Without isolation the files run in this process, whose options Node.js has already read.
+ * @param {any} root @param {Listener['wanted']} wanted
+ */
+function hookSharedProcess(root, wanted) {
   const Test = Object.getPrototypeOf(root);
   const { report } = Test;
   /** @type {string | undefined} */
@@ -137,8 +157,6 @@ function hookSharedProcess(root, listener) {
   for (const type of ['test:pass', 'test:fail']) {
     root.reporter.on(type, (/** @type {any} */ data) => (data.entryFile ??= entryFile));
   }
-  watchEvents((event, stream) => stream === root.reporter && listener.hear(event));
-  const { wanted } = listener;
   if (wanted && !root.config.testNamePatterns) {
     // A script is reported as a test that has its file's name.
     root.config.testNamePatterns = [new RegExp(wanted.pattern), ...(wanted.hasScript ? [/\.[cm]?[jt]s$/] : [])];
@@ -149,19 +167,29 @@ function hookSharedProcess(root, listener) {
 /** In the process of `node --test`. */
 function hookRunner() {
   const listener = new Listener();
-  // Node.js loads this from within its root test when there is no isolation.
-  const root = /** @type {any} */ (executionAsyncResource());
-  if (root.harness) {
-    hookSharedProcess(root, listener);
-    return;
-  }
-  announceWorkers('tap', listener.journal);
-  watchEvents((event) => listener.hear(event));
   const { wanted } = listener;
+  /** @type {unknown} */
+  let ownStream;
+  // Without isolation, a test may make a stream of its own.
+  watchEvents((event, stream) => stream === (ownStream ?? stream) && listener.hear(event));
+  announceWorkers('tap', listener.journal);
   if (wanted && !process.execArgv.some((word) => word.startsWith('--test-name-pattern'))) {
     // The files' processes are given these.
     process.execArgv.push(`--test-name-pattern=${wanted.pattern}`);
   }
+  withRootTest((root) => {
+    if (wanted && root.config) {
+      // A few tests cannot reach the coverage that is asked of all.
+      Object.assign(root.config, { lineCoverage: 0, branchCoverage: 0, functionCoverage: 0 });
+    }
+    if (root.config?.isolation === 'none') {
+      ownStream = root.reporter;
+      // What a test starts is no worker of this run.
+      delete process.env.ALFRED_NODE_WORKER;
+      process.execArgv = process.execArgv.filter((word) => word !== `--test-name-pattern=${wanted?.pattern}`);
+      hookSharedProcess(root, wanted);
+    }
+  });
 }
 
 /** In the process of one file. */

@@ -36,9 +36,9 @@ function reportTasks(journal, file, group, titles, setUpError) {
     const key = file.projectName ? own.slice(1) : own;
     journal.test(file.filepath, own, status, { text, key });
   };
-  // An `afterAll` that fails leaves its tests as they ended.
+  // An `afterAll` that fails leaves its tests as they ended, and a group that is empty has none to fail.
   const groupError = group.result?.errors?.[0];
-  if (groupError && hasRunAny(group)) {
+  if (groupError && (hasRunAny(group) || (group !== file && group.tasks.length === 0))) {
     journal.error(`${[file.filepath, ...titles].join(' > ')}: ${describe(groupError)}`);
   }
   for (const task of group.tasks) {
