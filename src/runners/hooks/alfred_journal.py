@@ -47,11 +47,14 @@ def describe(error: BaseException | None) -> str:
 
 
 def subtest_name(test: str, message: object, parameters: dict[str, str]) -> str:
-    """The same in every run, so without the addresses that `repr` shows."""
+    """The same in every run, so without the addresses that `repr` shows.
+
+    Nothing tells subtests with no description apart, so those go by their test's name.
+    """
     parts = [] if message is None else [str(message)]
     parts += [f"{name}={value}" for name, value in parameters.items()]
     description = re.sub(r" at 0x[0-9a-fA-F]+", "", ", ".join(parts))
-    return f"{test}[{description or 'subtest'}]"
+    return f"{test}[{description}]" if description else test
 
 
 class Journal:
