@@ -106,6 +106,19 @@ pub struct TestCode {
     pub replaced_for_all: Vec<String>,
 }
 
+impl TestCode {
+    /// The cases that a runner reports by name. Doctests come after them.
+    pub fn named_cases(&self) -> &[TestCase] {
+        &self.cases[..self.cases.partition_point(|case| !case.is_doctest)]
+    }
+
+    /// The same code without the examples in its documentation.
+    pub fn without_doctests(mut self) -> Self {
+        self.cases.retain(|case| !case.is_doctest);
+        self
+    }
+}
+
 /// A function, type, constant or the like, outside any test code.
 #[derive(Clone, Debug)]
 pub struct Definition {

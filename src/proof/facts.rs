@@ -131,6 +131,8 @@ pub struct Test {
     pub file: Option<String>,
     pub package: Option<String>,
     pub can_run_alone: bool,
+    /// Its runner may leave it out when its function passes as a whole.
+    pub may_pass_unnamed: bool,
     /// The indices in [`super::Subject::written`] that it may be a result of.
     pub sources: Vec<usize>,
     /// An edit to the test side is likely to alter its outcome.
@@ -217,6 +219,7 @@ impl Test {
             file: None,
             package: None,
             can_run_alone: false,
+            may_pass_unnamed: false,
             sources: Vec::new(),
             may_be_affected: true,
             still_stands: false,
@@ -306,6 +309,11 @@ impl Observation {
     pub fn status(&self, test: &Test) -> Status {
         if let Some(result) = self.find(&test.id) {
             return result.status;
+        }
+        if test.may_pass_unnamed
+            && self.find(&test.function).is_some_and(|it| it.status == Status::Passed)
+        {
+            return Status::Passed;
         }
         // Where a runner cannot choose, no narrower run could say more.
         let is_alone = self.is_of_one_test || !test.can_run_alone;

@@ -35,7 +35,7 @@ impl Side {
             }
         };
         let functions = source.functions().map(known).collect();
-        Self { is_parsed: true, functions, tests: source.test_code() }
+        Self { is_parsed: true, functions, tests: source.test_code().without_doctests() }
     }
 }
 

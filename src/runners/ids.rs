@@ -42,6 +42,11 @@ impl TestResult {
         TestId(format!("{runner}\t{scope}\t{}", &name[..parameters.unwrap_or(name.len())]))
     }
 
+    /// Whether it may be a subtest of a runner that names those only when they fail.
+    pub fn may_pass_unnamed(&self) -> bool {
+        ["pytest", "unittest"].contains(&&*self.runner) && self.id() != self.function_id()
+    }
+
     /// Whether it may be a whole program of tests, under a name that no source has.
     pub fn may_be_a_program(&self) -> bool {
         self.runner == "ctest"

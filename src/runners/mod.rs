@@ -5,6 +5,7 @@
 
 mod cargo;
 mod cargo_failures;
+mod cargo_metadata;
 mod cargo_targets;
 mod coverage;
 mod ctest;
@@ -21,6 +22,7 @@ mod output;
 mod phpunit;
 mod prove;
 mod pytest;
+mod readable;
 mod reading;
 mod reason;
 mod reports;
@@ -34,10 +36,10 @@ pub use ids::TestId;
 pub use junit::{parse_xml, read_junit};
 pub use labels::Labels;
 pub use output::read_output;
-pub use reading::{READING, Reading, Wishes};
+pub use reading::{READING, Reading, RunOptions};
 pub use reason::{
-    is_assertion, is_same_cause, missing_names, says_command_is_unknown, says_name_is_missing,
-    says_no_test_was_found,
+    is_assertion, is_same_cause, missing_names, says_command_is_unknown, says_coverage_is_low,
+    says_name_is_missing, says_no_test_was_found,
 };
 pub use reports::Reports;
 pub use results::{Origin, TestResult, TestResults, TestStatus, Unloaded};

@@ -24,6 +24,12 @@ pub fn cause(failure: &str) -> String {
     )
 }
 
+/// Whether an error outside the tests says only that they cover too little.
+pub fn says_coverage_is_low(error: &str) -> bool {
+    regex!(r"(?i)cover(?:age|ed).* threshold|threshold .*(?:not met|cover)|uncovered count")
+        .is_match(error)
+}
+
 /// Whether a failure's reason, or a command's output, says that a name, module, parameter or file
 /// is missing, or that the code did not build, as opposed to a wrong result.
 pub fn says_name_is_missing(text: &str) -> bool {

@@ -143,7 +143,7 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let (old, mut new) = (targets(&parsed.before), targets(&parsed.after));
     seen.old_functions = old.iter().map(name_of).collect();
     seen.changed_names = changed_names(diff, &old, &new);
-    let is_unread = parsed.after.as_ref().map_or(true, |_source| false);
+    let is_unread = parsed.after.as_ref().map_or(true, Source::has_unread_code);
     if is_unread && diff.after.exists && parsed.exempt.is_none() {
         seen.unparsed = Language::of(&diff.path).map(|_| diff.path.clone());
     }

@@ -61,8 +61,8 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
     let files = sides.test_files.iter().map(|file| TestsOfFile {
         old_path: &file.old_path,
         path: &file.path,
-        before: &file.before.cases,
-        after: &file.after.cases,
+        before: file.before.named_cases(),
+        after: file.after.named_cases(),
     });
     let files: Vec<TestsOfFile> = files.collect();
     let MatchedTests { pairs, new } = MatchedTests::of(&files);

@@ -115,7 +115,13 @@ impl<'a> Observer<'a> {
                 reason: file.reason.clone(),
             });
         }
-        for error in &tests.errors {
+        // A threshold is set for the code with its own tests, and says nothing of any other tree.
+        let is_as_written = scenario.altered.is_none()
+            && [(Code::Old, Tests::Old), (Code::New, Tests::New)]
+                .contains(&(scenario.code, scenario.tests));
+        for error in
+            tests.errors.iter().filter(|it| is_as_written || !runners::says_coverage_is_low(it))
+        {
             let test = Test {
                 name: "an error outside any test".into(),
                 ..Test::other(Unit::Error, error)
@@ -196,6 +202,7 @@ impl<'a> Observer<'a> {
             file: result.file.clone(),
             package: self.sides.layout.package_of(result).map(str::to_owned),
             can_run_alone: result.origin.key.is_some(),
+            may_pass_unnamed: result.may_pass_unnamed(),
             sources: self.finder.sources_of(result)?,
             may_be_affected: self.sides.may_affect(result),
             still_stands: false,

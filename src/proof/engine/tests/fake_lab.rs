@@ -109,6 +109,7 @@ impl FakeTest {
         let mut test = Test {
             title: name.into(),
             can_run_alone: true,
+            may_pass_unnamed: false,
             may_be_affected: false,
             ..Test::other(Unit::Case, name)
         };
