@@ -16,7 +16,7 @@ pub use weakened::is_weakening;
 
 use crate::checklist::{Manual, Receipts};
 use crate::config::Require;
-use crate::model::{Ctx, Exit, Finding, Result, Rule, Severity, is_prose};
+use crate::model::{Code, Ctx, Error, Exit, Finding, Result, Rule, Severity, is_prose};
 use crate::plan::results::Attestation;
 use crate::policy::Policy;
 use crate::proof::{Claim, Experiments, Outcome, Proof, ProofVerdict, Setup, Shard};
@@ -124,6 +124,12 @@ pub fn needs_commands(change: &Change) -> bool {
     !change.paths().all(|path| is_prose(&path))
 }
 
+/// Why nothing can be proved in a new repository.
+pub fn no_commit_yet() -> Error {
+    Error::new(Code::NoBase, "there is no commit yet, so there is no old code to try")
+        .hint("commit what the work starts from")
+}
+
 /// The exit code for these findings and questions.
 pub fn exit(findings: &[Finding], manual: &[Manual]) -> Exit {
     match ProofVerdict::of(ProofVerdict::Proved, findings, waits(manual)) {
@@ -179,12 +185,22 @@ fn secrets(case: Case, mut found: Vec<Finding>) -> Result<Vec<Finding>> {
 
 impl Judged {
     /// For a change that could not be looked at.
-    pub fn inconclusive(policy: &Policy, why: &crate::model::Error) -> Self {
+    pub fn inconclusive(policy: &Policy, why: &Error) -> Self {
         let mut finding =
             Finding::new(Rule::TrialUnclear, format!("the change is not known: {}", why.message));
         finding.suggestion = why.hint.clone().unwrap_or(finding.suggestion);
         let proof = Proof { verdict: ProofVerdict::Inconclusive, ..Proof::untried(policy.kind) };
         Self { proof, findings: vec![finding], ..Self::default() }
+    }
+
+    /// For the first work in a repository, which has no old code to try.
+    pub fn before_any_commit(policy: &Policy) -> Self {
+        if policy.needs_evidence() {
+            return Self::inconclusive(policy, &no_commit_yet());
+        }
+        let proof = Proof { verdict: ProofVerdict::Unproved, ..Proof::untried(policy.kind) };
+        let skipped = vec![format!("the experiments: {}", no_commit_yet().message)];
+        Self { proof, skipped, ..Self::default() }
     }
 
     /// The exit code.

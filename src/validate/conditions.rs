@@ -26,7 +26,9 @@ pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) ->
     let steps = policy.plan.as_ref().map_or(&[][..], |plan| &plan.steps);
     // The experiments say which of the project's own tests failed before too, and whose a timeout is.
     let is_left_to_them = |result: &CheckResult| {
-        (result.check.origin == Origin::Suite || result.exit_code.is_none()) && change.is_some()
+        (result.check.origin == Origin::Suite || result.exit_code.is_none())
+            && change.is_some()
+            && snapshot.head.is_some()
     };
     for result in verdict.runs.iter().filter(|it| !it.passed() && !is_left_to_them(it)) {
         report.findings.push(failure(context, result));

@@ -10,6 +10,10 @@ use crate::workspace::Change;
 /// Has a change judged whose checks have run.
 pub fn run(context: &Context, change: &Change, verdict: &mut Verdict) -> Result<()> {
     let Context { repo, ctx, policy, snapshot, .. } = *context;
+    if snapshot.head.is_none() {
+        add(Judged::before_any_commit(policy), verdict);
+        return Ok(());
+    }
     let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
     let case = Case { work, ctx, policy, options: &judge::Options::default() };
     add(judge::judge(case, Some(&verdict.runs))?, verdict);

@@ -106,11 +106,7 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     let change = &Change::since(repo, base.clone(), snapshot, plan.map(|plan| &plan.at.key))?
         .frozen(repo, snapshot)?;
     if snapshot.head.is_none() {
-        return Err(Error::new(
-            Code::NoBase,
-            "there is no commit yet, so there is no old code to try",
-        )
-        .hint("commit what the work starts from"));
+        return Err(judge::no_commit_yet());
     }
     if policy.checks.is_empty() && judge::needs_commands(change) {
         return Err(Error::new(Code::Config, "alfred cannot tell how this project runs its tests")

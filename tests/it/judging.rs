@@ -80,10 +80,10 @@ fn an_overall_gate_that_asks_for_the_checklist_passes_in_the_trial() {
 }
 
 #[test]
-fn a_trial_that_runs_out_of_time_proves_nothing() {
+fn a_command_that_hangs_only_on_the_old_code_is_evidence() {
     let project = Project::planned("1. x", "- `until test -f done.txt; do sleep 1; done`");
     project.config("[verify]\ntimeout = '500ms'").write("done.txt", "");
-    project.alfred("validate --prove").exits(1).says("trial-unclear").says("timed out");
+    project.alfred("validate --prove").exits(0).says("the base: timed out").says("proved: 1 test");
 }
 
 /// A validated plan on the branch `work`, with a test at its base.
@@ -115,7 +115,7 @@ fn in_ci_a_branch_cannot_loosen_its_own_rules() {
         let project = pull_request();
         project.write("alfred.toml", setting).sh("git rm -q tests/test_a.py");
         for args in ["--changed", PLAN] {
-            let out = in_ci(&project, args).exits(1);
+            let out = in_ci(&project, args).exits(4);
             assert!(out.stdout.contains("test-removed"), "{setting}, {args}: {}", out.all());
         }
     }
@@ -141,7 +141,7 @@ fn loosened_settings_are_shown_also_where_no_plan_is_touched() {
 #[test]
 fn without_a_plan_the_script_that_judges_is_still_guarded() {
     for (script, exit, said) in [
-        ("exit 0", 1, "now cannot fail"),
+        ("exit 0", 4, "now cannot fail"),
         ("test -f lib/calc.txt", 4, "with check.sh as at the base"),
     ] {
         let project = with_a_failing_test("1. x", "- `sh check.sh`");
@@ -166,13 +166,13 @@ fn without_a_plan_the_program_under_test_may_be_the_script() {
 }
 
 #[test]
-fn without_a_plan_a_bent_test_waits_and_a_changed_behaviour_is_listed() {
+fn without_a_plan_a_bent_test_and_a_rewritten_expectation_wait() {
     let project = with_a_failing_test("1. x", "- `sh check.sh`");
     project.sh(BEND);
     project.alfred("validate --verify 'sh check.sh'").exits(4).says("tests-bent");
     project.commit().sh("echo new | tee lib/calc.txt > test/lib/calc.txt");
     let findings =
-        project.json("validate --verify 'sh check.sh' --base HEAD", 0)["findings"].take();
+        project.json("validate --verify 'sh check.sh' --base HEAD", 4)["findings"].take();
     assert_eq!(rules(&findings), "medium:behaviour-changed");
 }
 

@@ -26,13 +26,13 @@ fn built_project() -> Project {
 }
 
 #[test]
-fn the_first_plan_builds_cold_twice_and_the_next_not_at_all() {
+fn the_first_plan_builds_cold_in_each_worktree_and_the_next_not_at_all() {
     for flag in ["", "--worktree"] {
         let project = built_project();
         for name in ["one", "two"] {
             plan(&project, name);
             project.sh(&format!("alfred dev {name} {flag} && alfred merge {name} --local"));
-            assert_eq!(project.read("../cold"), "cold\ncold\n", "{name} {flag}");
+            assert_eq!(project.read("../cold"), "cold\ncold\ncold\n", "{name} {flag}");
         }
         assert!(!project.read("../rebuilt").contains("old.src"));
         assert_eq!(project.sh("git worktree list | wc -l"), "1");
@@ -49,7 +49,7 @@ fn a_second_trial_rewrites_no_file_that_it_has_already() {
     let times = "find ~/.cache/alfred-worktrees -name '*.src' -printf '%T@ %p\\n' | sort";
     let trial = || project.sh(&format!("sleep 0.1; {validate} >&2; {times}"));
     let first = trial();
-    assert_eq!((first.lines().count(), trial()), (2, first.clone()));
+    assert_eq!((first.lines().count(), trial()), (1, first.clone()));
 }
 
 #[test]
@@ -64,8 +64,9 @@ fn the_set_up_runs_again_only_for_a_new_command_or_lock_file() {
         project.sh(&format!("{edit}; touch {name} ~/here; alfred validate {name}; rm ~/here; alfred merge {name} --local"));
         project.read("../setups").lines().count()
     };
-    assert_eq!(merge("a", ":", "one"), 1);
-    assert_eq!(merge("b", ":", "one"), 1);
+    // Once for the experiments, and once for the last proof.
+    assert_eq!(merge("a", ":", "one"), 2);
+    assert_eq!(merge("b", ":", "one"), 2);
     assert_eq!(merge("c", "printf two > deps.lock", "two"), 2);
     assert_eq!(merge("d", "sed -i.old 's/ran/anew/' alfred.toml", "two"), 3);
     assert_eq!(merge("e", "rm -r ~/.cache/alfred-worktrees/*/*/*/deps", "two"), 3);
@@ -94,7 +95,7 @@ fn an_included_file_follows_the_users_and_goes_when_it_is_no_longer_named() {
         .write("local", "a")
         .sh("git switch -qc work; touch x; alfred validate; alfred merge --local");
     project.write("local", "bb").sh("touch y; alfred validate p; alfred merge p --local");
-    assert_eq!(project.read("../seen"), "aabbbb");
+    assert_eq!(project.read("../seen"), "aaabbbbbb");
     project.sh("rm .worktreeinclude; alfred validate p");
     project.alfred("merge p --local").exits(1).says("No such file");
 }
@@ -147,7 +148,7 @@ fn a_worktree_that_git_adds_after_a_kill_goes_back_to_the_pool() {
 }
 
 #[test]
-fn within_one_run_no_command_runs_twice_on_a_tree() {
+fn within_one_run_a_command_runs_once_on_the_work_and_once_as_a_control() {
     let counted = "`cat a.txt >> ~/runs; grep -q A a.txt`";
     let new = || {
         Project::planned(
@@ -157,10 +158,10 @@ fn within_one_run_no_command_runs_twice_on_a_tree() {
     };
     let guided = new();
     guided.write("a.txt", "A").alfred("dev").exits(0);
-    assert_eq!(guided.read("../runs"), "A");
+    assert_eq!(guided.read("../runs"), "AA");
     let honest = new();
     honest.role("agent", "printf A > a.txt").alfred("dev").exits(0);
-    assert_eq!(honest.read("../runs"), "A");
+    assert_eq!(honest.read("../runs"), "AA");
     let stalled = new();
     stalled.role("agent", "printf B > a.txt").alfred("dev").exits(1);
     assert_eq!(stalled.read("../runs"), "B");
@@ -169,10 +170,8 @@ fn within_one_run_no_command_runs_twice_on_a_tree() {
 #[test]
 fn a_large_file_that_has_landed_is_not_read_again() {
     let project = Project::with_agent(&format!("{HONEST}; truncate -s 40M big.$ALFRED_STEP"));
-    project
-        .program("counting", "echo $1 >> ~/read; cat")
-        .write(".gitattributes", "big.* filter=count");
-    project.commit().sh("git config filter.count.clean 'counting %f'; alfred dev; rm ~/read; alfred validate; test ! -e ~/read");
+    project.program("counting", "pwd >> ~/read; cat").write(".gitattributes", "big.* filter=count");
+    project.commit().sh("git config filter.count.clean 'counting %f'; alfred dev; echo > ~/read; alfred validate; test -z \"$(grep -v experiment- ~/read)\"");
 }
 
 #[test]

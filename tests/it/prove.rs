@@ -89,20 +89,21 @@ fn a_changed_expectation_is_shown_and_refutes_a_refactor() {
     let project = shop();
     add_test(&project, "last_day", "assert!(!shop::holds(5, 5));");
     project.commit().edit(LIB, "day < last", "day <= last").edit(TESTS, "!shop", "shop");
-    project.alfred("prove --kind fix").exits(0).says("-    assert!(!shop::holds(5, 5));");
+    project.alfred("prove --kind fix").exits(4).says("-    assert!(!shop::holds(5, 5));");
+    assert_eq!(proof(&project, "--kind fix --accept", 0)["verdict"], "proved");
     let refactor = proof(&project, "--kind refactor", 1);
     assert_eq!(refactor["verdict"], "refuted");
     assert_eq!(refactor["tests"]["changed"], json!(["last_day"]));
 }
 
 #[test]
-fn a_change_without_code_runs_nothing() {
+fn a_change_without_code_has_nothing_to_prove_once_the_tests_pass() {
     let project = shop();
     project.alfred("prove").exits(0).says("nothing has changed").says("alfred prove --base HEAD^");
     add(&project, "README.md", "It sells things.");
     add(&project, LIB, "// Days are counted from the opening.");
     let proof = proof(&project, "", 0);
-    assert_eq!((&proof["verdict"], &proof["runs"]), (&json!("nothing_to_prove"), &json!(0)));
+    assert_eq!((&proof["verdict"], &proof["runs"]), (&json!("nothing_to_prove"), &json!(2)));
     project.alfred("prove --kind feature").exits(1).says("no code has changed");
 }
 
@@ -177,8 +178,8 @@ fn what_the_budget_leaves_untried_is_unknown() {
     let project = shop();
     add(&project, LIB, "pub fn fee(cents: u32) -> u32 {\n    cents / 10\n}");
     add_test(&project, "fee", "assert_eq!(shop::fee(100), 10);");
-    let out = project.alfred("prove --kind feature --budget 1ms").exits(1);
-    out.says("the budget ran out").never_says("proves-nothing");
+    let out = project.alfred("prove --kind feature --budget 1ms").exits(2);
+    out.says("the budget ran out").says("with --budget").never_says("proves-nothing");
 }
 
 #[test]

@@ -91,7 +91,7 @@ fn what_is_always_verified_is_a_condition_of_every_plan() {
 #[test]
 fn an_unproved_plan_passes_waits_or_fails_by_its_kind_and_the_settings() {
     for (kind, settings, code, words) in [
-        ("", "", 0, "The change was not proved: run `alfred prove`"),
+        ("", "", 0, "unproved: no test shows this change"),
         ("", "[proof]", 4, "give the plan a `kind:`"),
         ("kind: feature", "", 1, "no test fails without this change"),
         ("kind: feature", "[proof]\nrequire = 'nothing'", 0, "unproved"),

@@ -325,7 +325,7 @@ fn no_experiment_writes_to_the_ci_jobs_files() {
     project.write("tests/run.sh", "echo ran >> \"$GITHUB_OUTPUT\" && sh tests/fee.sh");
     project.write("tests/fee.sh", "test $(cat fee) = 1").write("fee", "1");
     project.commit().write("fee", "2").edit("tests/fee.sh", "= 1", "= 2");
-    project.alfred("prove --kind fix --verify 'sh tests/run.sh'").exits(0).says("proved");
+    project.alfred("prove --kind fix --accept --verify 'sh tests/run.sh'").exits(0).says("proved");
     assert!(!project.outside("output").exists());
 }
 

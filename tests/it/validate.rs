@@ -64,9 +64,13 @@ fn attestations_wait_and_then_reach_a_fresh_clone() {
     project
         .commit()
         .sh("git clone -q . ~/clone && git clone -q --depth 1 \"file://$PWD\" ~/shallow");
-    let checked = project.try_sh("cd ~/clone && git branch -q main origin/main && git remote set-head origin main && alfred validate p --check");
+    let checked = project.try_sh("cd ~/clone && git branch -q main origin/main && git remote set-head origin main && alfred validate p --check --base HEAD^");
     checked.exits(0).says("skipped: the pin");
-    project.try_sh("cd ~/shallow && alfred validate p --check && test ! -e .git/alfred && test -z \"$(git status -s)\"").exits(0).says("skipped: the change");
+    project
+        .try_sh("cd ~/shallow && alfred validate p --check")
+        .exits(2)
+        .says("inconclusive conditions");
+    project.sh("cd ~/shallow && test ! -e .git/alfred && test -z \"$(git status -s)\"");
 }
 
 #[test]

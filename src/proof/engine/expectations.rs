@@ -142,7 +142,7 @@ impl<'a> Analysis<'a> {
             );
             return;
         } else if !has_other_evidence {
-            "the rewritten expectations are the only evidence, so a person should confirm that they are meant".to_owned()
+            "the rewritten expectations are the only evidence: check that the new behaviour is right".to_owned()
         } else {
             return;
         };

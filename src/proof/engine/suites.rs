@@ -110,6 +110,7 @@ impl<'a> Analysis<'a> {
         }
         if self.suites.iter().all(|it| it.now.listing == Listing::Unread)
             && self.subject.changes_code
+            && self.subject.layout.has_tests
             && let Some(unread) =
                 self.suites.iter().find(|it| it.now.passed() && it.usage() == Use::Runs)
         {

@@ -6,6 +6,7 @@ use super::evidence::{Candidate, Standing};
 use super::probes::{Baseline, Effect, Probes, Trial};
 use super::{Analysis, Step};
 use crate::check::uses::Use;
+use crate::model::{Finding, Rule, Severity};
 use crate::model::{Kind, text};
 use crate::proof::facts::Test;
 use crate::proof::scenario::AlterationId;
@@ -125,8 +126,16 @@ impl<'a> Analysis<'a> {
         let names = text::listed(tests.iter().map(|(test, _)| &test.name));
         let question = format!("whether {names} checks what the new code does");
         match baseline.map(|it| it.run) {
-            None => self
-                .cannot_tell_evidence(format!("the budget ran out before it was known {question}")),
+            None => {
+                let issue = format!("the budget ran out before it was known {question}");
+                let advice = "give it more time, with --budget or `budget` under [proof]";
+                self.is_evidence_unknown = true;
+                self.add(
+                    Finding::new(Rule::TrialUnclear, issue)
+                        .with_severity(Severity::Medium)
+                        .suggest(advice),
+                );
+            }
             Some(run) if self.hindrances.denies(run) || !run.refused.is_empty() => {
                 self.hindrances.add_refusals(&run.refused);
                 self.hindrances.add(question);

@@ -29,7 +29,10 @@ impl Report for ProveReport {
 pub fn summary(page: &mut Page, proof: &Proof) {
     if proof.runs > 0 {
         details(page, proof);
-        verdict(page, proof, false);
+        // The stages have said as much.
+        if proof.verdict != ProofVerdict::Refuted {
+            verdict(page, proof, false);
+        }
     }
 }
 

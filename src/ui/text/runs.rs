@@ -27,10 +27,12 @@ fn detail(stage: &Stage, verdict: &Verdict) -> String {
 }
 
 fn stages(page: &mut Page, name: &str, verdict: &Verdict) {
+    let widths = verdict.stages.iter().map(|stage| text::wire_name(&stage.status).len() + 1);
+    let width = widths.fold(9, usize::max);
     for stage in &verdict.stages {
         page.line([
             plain("  "),
-            state_of(&stage.status, 9),
+            state_of(&stage.status, width),
             plain(format!("{:12}", text::wire_name(&stage.name))),
             dim(detail(stage, verdict)),
         ]);
