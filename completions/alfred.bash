@@ -2124,7 +2124,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__merge)
-            opts="-m -C -q -v -h --local --pr --review --keep --squash --verify --in-place --resolve --agent --message --reviewer --no-reviewer --json --color --quiet --verbose --help"
+            opts="-m -C -q -v -h --local --pr --review --keep --squash --verify --accept --in-place --resolve --agent --message --reviewer --no-reviewer --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2516,7 +2516,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__prove)
-            opts="-C -q -v -h --verify --kind --base --budget --mutants --shard --network --junit --sarif --json --color --quiet --verbose --help"
+            opts="-C -q -v -h --verify --kind --base --budget --mutants --shard --accept --network --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2720,7 +2720,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__validate)
-            opts="-C -q -v -h --check --changed --verify --prove --base --reviewer --no-reviewer --junit --sarif --json --color --quiet --verbose --help"
+            opts="-C -q -v -h --check --changed --verify --prove --accept --base --reviewer --no-reviewer --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -67,10 +67,10 @@ fn the_set_up_runs_again_only_for_a_new_command_or_lock_file() {
     // Once for the experiments, and once for the last proof.
     assert_eq!(merge("a", ":", "one"), 2);
     assert_eq!(merge("b", ":", "one"), 2);
-    assert_eq!(merge("c", "printf two > deps.lock", "two"), 2);
-    assert_eq!(merge("d", "sed -i.old 's/ran/anew/' alfred.toml", "two"), 3);
-    assert_eq!(merge("e", "rm -r ~/.cache/alfred-worktrees/*/*/*/deps", "two"), 3);
-    assert_eq!(merge("f", "rm -r ~/.cache/alfred-worktrees/*/*/{*/deps,.alfred/saved}", "two"), 4);
+    assert_eq!(merge("c", "printf two > deps.lock", "two"), 4);
+    assert_eq!(merge("d", "sed -i.old 's/ran/anew/' alfred.toml", "two"), 6);
+    assert_eq!(merge("e", "rm -r ~/.cache/alfred-worktrees/*/*/*/deps", "two"), 6);
+    assert_eq!(merge("f", "rm -r ~/.cache/alfred-worktrees/*/*/{*/deps,.alfred/saved}", "two"), 8);
 }
 
 #[test]
@@ -96,8 +96,7 @@ fn an_included_file_follows_the_users_and_goes_when_it_is_no_longer_named() {
         .sh("git switch -qc work; touch x; alfred validate; alfred merge --local");
     project.write("local", "bb").sh("touch y; alfred validate p; alfred merge p --local");
     assert_eq!(project.read("../seen"), "aaabbbbbb");
-    project.sh("rm .worktreeinclude; alfred validate p");
-    project.alfred("merge p --local").exits(1).says("No such file");
+    project.try_sh("rm .worktreeinclude; alfred validate p").exits(2).says("No such file");
 }
 
 #[test]

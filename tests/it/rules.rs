@@ -199,7 +199,7 @@ fn a_level_makes_a_rule_block_warn_or_keep_quiet() {
             assert_eq!(rules(&project.json(args, exit)["feedback"]), expected, "{args}");
         }
         let found = rules(&project.json("validate --verify 'test -f a.py'", exit)["findings"]);
-        assert_eq!(found.replace(" medium:unreached medium:proves-nothing", ""), expected);
+        assert_eq!(found.replace("medium:unreached medium:proves-nothing ", ""), expected);
     }
 }
 

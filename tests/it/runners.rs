@@ -214,7 +214,9 @@ impl Kit {
             json!(["proved", 3, [self.names[0]], [self.names[1]]]),
             "{report:#}"
         );
-        assert_eq!(column(&proof["functions"], "state"), "checked unreached", "{report:#}");
+        // No test that passes calls the second, but one that fails or is skipped might.
+        assert_eq!(column(&proof["functions"], "state"), "checked unknown", "{report:#}");
+        assert!(column(&proof["gaps"], "kind").contains("never_executed"), "{report:#}");
     }
 
     /// A test file that does not load is no failing test, and no pass.
