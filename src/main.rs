@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    alfred::cli::main()
+    alfred::main()
 }

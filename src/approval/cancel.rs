@@ -28,7 +28,7 @@ pub fn cancel(
     Ok(GateReport { exit: crate::model::Exit::passed_if(is_through), ..gate::status(repo, at)? })
 }
 
-/// Carries a cancel through if nobody has, and delivers what the gate owes.
+/// Carries a cancel through if nobody has, and runs the actions in the gate's outbox.
 pub fn follow_up(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<()> {
     let is_open =
         |record: &GateRecord| record.state == GateState::Cancelled && record.undone.is_none();

@@ -122,7 +122,7 @@ impl Checklist {
                 format!("{} is damaged: {why}", at.shown(CHECKLIST_FILE)),
             )
             .hint(format!(
-                "it was left as it is; mend it, or delete it and run: alfred checklist init {}",
+                "it was left as it is; fix it, or delete it and run: alfred checklist init {}",
                 at.arg()
             ))
         };

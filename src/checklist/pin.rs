@@ -106,13 +106,13 @@ pub fn require_held(repo: &Repo, plan: &Plan) -> Result<Contract> {
 
 /// The error for a contract that differs from its pin.
 pub fn changed(at: &PlanRef, difference: &Difference) -> Error {
-    let message = format!("{}: {}", at.name, account(difference));
+    let message = format!("{}: {}", at.name, describe(difference));
     let error = Error::new(Code::ContractChanged, message).hint(advice(at, difference));
     error.next(accepting_command(at, difference))
 }
 
 /// A difference from the pin, in words.
-pub fn account(difference: &Difference) -> String {
+pub fn describe(difference: &Difference) -> String {
     format!("what the work is judged by, its contract, has changed since it began:\n{difference}")
 }
 

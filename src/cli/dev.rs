@@ -136,9 +136,9 @@ impl Args {
         if !self.redo.is_empty() && options.agent.is_none() {
             return Err(super::needs_agent("--redo"));
         }
-        let wishes =
-            dev::Wishes { feedback: self.feedback, from_pr: self.from_pr, redo: self.redo };
-        if !wishes.is_empty() {
+        let request =
+            dev::ReworkRequest { feedback: self.feedback, from_pr: self.from_pr, redo: self.redo };
+        if !request.is_empty() {
             if self.plans.len() > 1 {
                 return Err(Error::new(
                     Code::Usage,
@@ -147,7 +147,7 @@ impl Args {
                 .hint("put text of several words in quotes"));
             }
             let typed = self.plans.first().map(String::as_str);
-            options.plans = vec![wishes.note(repo, ctx, typed, options.agent.is_some())?.relative];
+            options.plans = vec![request.note(repo, ctx, typed, options.agent.is_some())?.relative];
         }
         if let Some(path) = &self.events {
             app.ui.record_events(path)?;

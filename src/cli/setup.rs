@@ -75,7 +75,7 @@ impl Install {
     }
 }
 
-/// Check git, the settings, agents and hooks, and say how to mend each
+/// Check git, the settings, agents and hooks, and say how to fix each
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  alfred doctor")]
 pub struct Doctor {}

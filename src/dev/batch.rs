@@ -158,7 +158,7 @@ pub(super) fn bring_back(session: &Session, plan: &Plan) -> Result<()> {
 /// Puts the plan's own commits up to `tip` on the branch: all of them, or none if one conflicts.
 fn replay(repo: &Repo, ctx: &Ctx, plan: &Plan, head: &CommitId, tip: &CommitId) -> Result<bool> {
     let scratch = Worktree::bare(repo, worktree::Use::Proof, tip)?;
-    // A commit without a trailer is the user's own mending.
+    // A commit without a trailer is the user's own fixing.
     let mut own = scratch.repo.trailers(head)?;
     own.retain(|commit| commit.plan().is_none_or(|name| *name == plan.at.key));
     scratch.check_out(head)?;

@@ -28,7 +28,7 @@ pub fn try_once(slot: &Worktree, ctx: &Ctx, work: &Snapshot, message: &Message) 
 }
 
 /// Whether the pre-commit hook refuses this work and accepts the tree without it. Only then is
-/// there something for an agent to mend.
+/// there something for an agent to fix.
 pub fn is_refused_for_its_content(slot: &Worktree, ctx: &Ctx, work: &Snapshot) -> Result<bool> {
     let accepts = || {
         let ended = slot.repo.with_hooks("hook run pre-commit")?.run_unless_stopped(ctx);

@@ -95,8 +95,11 @@ impl Inspector<'_> {
         if let Some(name) =
             missing_tools::missing_program(repo, &run, task.step.as_slice(), changed)?
         {
-            let message =
-                format!("{} needs `{name}`, which is not installed: {}", task.id(), run.account());
+            let message = format!(
+                "{} needs `{name}`, which is not installed: {}",
+                task.id(),
+                run.failure_summary()
+            );
             return Err(Error::new(Code::Setup, message)
                 .hint(format!(
                     "install it ({}), or have `setup` under [dev] do that in worktrees",
@@ -104,7 +107,7 @@ impl Inspector<'_> {
                 ))
                 .hint("this used up no attempt, and the same command carries on"));
         }
-        let mut failure = run.account();
+        let mut failure = run.failure_summary();
         if !run.changed.is_empty() {
             failure += "\nIf those files are only a command's output, delete them.";
         }

@@ -43,7 +43,7 @@ impl Landing<'_> {
         if let Some(run) = proof.as_ref().filter(|run| !run.passed()) {
             return Ok(Integrated::Broken(format!(
                 "it passed alone, but not on the branch as it is now: {}",
-                run.account()
+                run.failure_summary()
             )));
         }
         self.worker.ctx.check()?;

@@ -11,7 +11,7 @@ pub fn of<'a>(plan: &'a Plan, task: &'a Task, stage: Option<Stage>) -> Message<'
         (Some(Stage::Red), _) => CommitType::Test,
         (Some(Stage::Refactor), _) => CommitType::Refactor,
         (_, Some(step)) => CommitType::of(step.kind.or(plan.header.kind)),
-        // These mend what no release has had, so no changelog should list them.
+        // These fix what no release has had, so no changelog should list them.
         _ if task.is_optional && task.feedback.is_none() => CommitType::Test,
         _ => CommitType::Chore,
     };

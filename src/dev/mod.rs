@@ -17,10 +17,10 @@ mod progress;
 mod prompt;
 mod report;
 mod resume;
+mod rework;
 pub mod schedule;
 mod task;
 mod watch;
-mod wishes;
 mod worker;
 
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub use preview::{Preview, preview};
 pub use progress::{Progress, finished_steps, is_running};
 pub use report::{DevReport, PlanOutcome, PlanRun, StepRun};
 pub use resume::salvage;
-pub use wishes::Wishes;
+pub use rework::ReworkRequest;
 
 use self::dispatch::Dispatcher;
 use crate::agent::{Agent, Allowance};

@@ -130,7 +130,7 @@ pub(super) fn take_answer(repo: &Repo, plan: &Plan, answer: Option<&str>) -> Res
                 (progress.question, progress.dispute) = (None, None);
             })
         }
-        // A dispute can also end with the test dropped or the code mended, which a validation sees.
+        // A dispute can also end with the test dropped or the code fixed, which a validation sees.
         _ => question.map_or(Ok(()), |question| Err(question_error(&plan.at, &question))),
     }
 }

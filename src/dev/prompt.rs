@@ -31,7 +31,7 @@ with the name that the runner gives its test. alfred checks that this test fails
 const NOTES_SHOWN: usize = 20;
 
 const REPAIR: &str =
-    "Every step of the plan below is implemented, but its validation failed. Mend what it found.\n";
+    "Every step of the plan below is implemented, but its validation failed. Fix what it found.\n";
 
 const MORE_TESTS: &str = "The plan below is implemented and its commands pass, but some of its functions or requirements have no test. \
 Add tests that check them, or name the ones that do. Change the code only where such a test shows a requirement to be unmet. \

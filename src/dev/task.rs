@@ -64,7 +64,7 @@ impl Task {
             (Some(step), _) => &step.title,
             (_, Some(feedback)) => &feedback.title,
             _ if self.is_optional => "Test what no test holds",
-            _ => "Mend what validation found",
+            _ => "Fix what validation found",
         }
     }
 

@@ -293,7 +293,7 @@ impl Worker<'_> {
                 task.question.insert(crate::model::secret::redact(&text::clip(question, 2000)));
             return Err(progress::question_error(&self.plan.at, question));
         }
-        // With ignored files in play the agent may have mended those, say by installing something.
+        // With ignored files in play the agent may have fixed those, say by installing something.
         if let Some((tree, failure)) = last
             && *tree == work.fingerprint
             && reply.trouble.is_none()

@@ -1,4 +1,4 @@
-//! What the gate owes to others. Each task is done once, and tried again until it is.
+//! The gate's outbox: actions that are retried until they succeed.
 
 use std::fmt;
 
@@ -38,7 +38,7 @@ impl fmt::Display for Task {
     }
 }
 
-/// Does what a plan's gate owes, and keeps what fails for the next time.
+/// Runs the actions in a plan's outbox, and keeps those that fail for the next time.
 pub fn deliver(repo: &Repo, ctx: &Ctx, at: &PlanRef) -> Result<()> {
     let _turn = Lock::wait(&repo.store.lock_path("gate-tasks", &at.key))?;
     let record: GateRecord = repo.store.read(&at.key)?;

@@ -106,12 +106,13 @@ impl ServerHandler for Server {
 
 /// The client's requests, a line each, in a form that can be read.
 fn mended_stdin() -> DuplexStream {
-    let (mut mended, reader) = tokio::io::duplex(1 << 16);
+    let (mut fixed, reader) = tokio::io::duplex(1 << 16);
     tokio::spawn(async move {
         let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
         while let Ok(Some(line)) = lines.next_segment().await {
-            let line = format!("{}\n", super::surrogates::mended(&String::from_utf8_lossy(&line)));
-            if mended.write_all(line.as_bytes()).await.is_err() {
+            let line =
+                format!("{}\n", super::surrogates::repaired(&String::from_utf8_lossy(&line)));
+            if fixed.write_all(line.as_bytes()).await.is_err() {
                 break;
             }
         }

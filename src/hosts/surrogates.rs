@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 /// JSON with each such half made a replacement character.
-pub fn mended(json: &str) -> Cow<'_, str> {
+pub fn repaired(json: &str) -> Cow<'_, str> {
     let escape = crate::regex!(
         r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})"
     );
@@ -23,7 +23,7 @@ mod tests {
             (r#""\uDE00\ud83d\ud83d\ude00""#, "\u{fffd}\u{fffd}😀"),
             (r#""\\ud83d""#, r"\ud83d"),
         ] {
-            assert_eq!(serde_json::from_str::<String>(&super::mended(json)).unwrap(), text);
+            assert_eq!(serde_json::from_str::<String>(&super::repaired(json)).unwrap(), text);
         }
     }
 }

@@ -217,7 +217,7 @@ impl Judged {
         {
             finding.severity = Severity::Medium;
         }
-        let is_unproved = outcome.standing == ProofVerdict::Unproved;
+        let is_unproved = outcome.provisional == ProofVerdict::Unproved;
         if policy.is_history_cut && is_unproved && !policy.needs_evidence() {
             let issue = "this clone is shallow, so the commits that say whether evidence is needed are out of sight";
             let advice =
@@ -230,14 +230,14 @@ impl Judged {
         if policy.ties_requirements() {
             requirements::tie(policy, sides, outcome, self);
             if is_open
-                && outcome.standing == ProofVerdict::Proved
+                && outcome.provisional == ProofVerdict::Proved
                 && self.proof.wants_requirements_tested()
             {
                 requirements::object_to_untested(case, self);
             }
         }
         self.proof.verdict =
-            ProofVerdict::of(outcome.standing, &self.findings, waits(&self.manual));
+            ProofVerdict::of(outcome.provisional, &self.findings, waits(&self.manual));
 
         let wants_kind = policy.settings.proof.is_some() && policy.require() != Require::Nothing;
         if is_open

@@ -37,7 +37,7 @@ pub use matching::{MatchedTests, TestsOfFile};
 pub use measure::{Function, Measured};
 pub use parsed::{NotMeasured, Parsed, Parser};
 pub use shapes::Shape;
-pub use test_case::{Assertion, Definition, Import, OuterSkip, Skip, TestCase, TestCode};
+pub use test_case::{Assertion, Definition, Import, Skip, TestCase, TestCode};
 pub use tokens::{likeness, words};
 
 use crate::workspace::{Content, TestSide};

@@ -56,7 +56,7 @@ pub fn load(repo: &Repo) -> Result<Ledger> {
     let markdown = files::read(&path, 4 * files::MIB)?.unwrap_or_default();
     Ledger::parse(&markdown).map_err(|(line, why)| {
         Error::new(Code::BadInput, format!("{}:{line}: {why}", path.display()))
-            .hint("the ledger was left as it is; mend it or move it away")
+            .hint("the ledger was left as it is; fix it or move it away")
     })
 }
 

@@ -100,7 +100,7 @@ impl Candidate {
             let what = format!("{branch} conflicts with {base}, and both are left as they were");
             let merge = self.merge_command(work);
             return Err(conflict(&what, &files)
-                .hint(format!("by hand: `{merge}`, mend these files, commit, and validate again"))
+                .hint(format!("by hand: `{merge}`, fix these files, commit, and validate again"))
                 .hint("or have the agent do that: --resolve agent")
                 .hint("or take one side: --resolve ours|theirs"));
         };

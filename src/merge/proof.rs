@@ -114,17 +114,20 @@ fn run_all(work: &Work, place: &Repo, candidate: &Candidate) -> Result<Vec<Check
 fn failure(work: &Work, candidate: &Candidate, run: &CheckResult, plan: &str) -> Error {
     let error = Error::new(
         Code::ProofFailed,
-        format!("{plan} fails on the commit that would land, so nothing has: {}", run.account()),
+        format!(
+            "{plan} fails on the commit that would land, so nothing has: {}",
+            run.failure_summary()
+        ),
     );
     if candidate.base_moved {
         return error.hint(format!(
-            "{} has moved since the validation: {}, mend what breaks, and validate again",
+            "{} has moved since the validation: {}, fix what breaks, and validate again",
             candidate.base_name,
             candidate.merge_command(work)
         ));
     }
     if work.options.in_place {
-        return error.hint("mend it, and validate again");
+        return error.hint("fix it, and validate again");
     }
     error.hint("it passed in your checkout, which has what no commit holds: ignored files, installed dependencies, hidden edits")
         .hint("commit what is missing, name it in .worktreeinclude, or make it with [dev] setup")

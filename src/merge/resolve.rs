@@ -59,7 +59,7 @@ pub fn by_agent<'a>(work: Work<'a>, target: &Target) -> Result<Work<'a>> {
             plan.name
         );
         return Err(Error::new(Code::ProofFailed, message)
-            .hint(format!("to have that mended: alfred dev {}", plan.at.arg()))
+            .hint(format!("to have that fixed: alfred dev {}", plan.at.arg()))
             .hint(keeps));
     }
     work.again().map_err(|error| error.hint(keeps))
@@ -211,7 +211,7 @@ impl Conflict<'_> {
             &format!("{why}\n{branch} conflicts with {base}, and both are left as they were"),
             self.files,
         )
-        .hint(format!("by hand: `{merge}`, mend these files, commit, and validate again"))
+        .hint(format!("by hand: `{merge}`, fix these files, commit, and validate again"))
     }
 }
 

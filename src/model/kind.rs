@@ -62,7 +62,7 @@ impl Kind {
                 _ => None,
             }
         };
-        // These mend an earlier commit of the branch, and are of its kind.
+        // These fix an earlier commit of the branch, and are of its kind.
         let own = subjects.iter().map(AsRef::as_ref).filter(|it| !it.starts_with("fixup! "));
         let kinds: Vec<Option<Self>> = own.map(kind).collect();
         let most = kinds.iter().flatten().min().copied();

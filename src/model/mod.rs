@@ -15,7 +15,7 @@ pub mod secret;
 mod severity;
 pub mod text;
 
-pub use ctx::{Ctx, Frontend, Observer, Silent};
+pub use ctx::{Ctx, Frontend, Silent};
 pub use error::{Code, Error, Exit, IN_A_SANDBOX, OrIo, Result};
 pub use event::{Event, Usage};
 pub use file_roles::{is_lock_file, is_prose};

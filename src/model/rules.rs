@@ -105,8 +105,8 @@ rules! {
     LintSuppressed "lint-suppressed" Medium Lint {
         purpose: "Finds a linter that is silenced where it should be heeded.",
         example: "+ import os  # noqa",
-        remedy: "mend what the linter reports",
-        lesson: "Lints are suppressed instead of mended",
+        remedy: "fix what the linter reports",
+        lesson: "Lints are suppressed instead of fixed",
         message: "a linter is silenced here",
         patterns: &[
             Code(r"#!?\[allow\(|@SuppressWarnings"),
@@ -425,7 +425,7 @@ rules! {
     ShellSyntax "shell-syntax" High Spec {
         purpose: "Every command must be valid bash.",
         example: "- `grep 'open src`",
-        remedy: "mend the command",
+        remedy: "fix the command",
         fixed: true,
     }
     MissingProgram "missing-program" Medium Spec {
@@ -559,7 +559,7 @@ rules! {
     BrokenTest "broken-test" High Test {
         purpose: "At red, a test must fail for what is missing, and not for a fault of its own.",
         example: "a syntax error in the new test file",
-        remedy: "mend the test itself: it must fail because the behaviour is missing",
+        remedy: "fix the test itself: it must fail because the behaviour is missing",
     }
     OlderTestFails "older-test-fails" High Test {
         purpose: "At red, only the new tests may fail.",
@@ -626,18 +626,18 @@ rules! {
     TestsFailed "tests-failed" High Test {
         purpose: "[test] command must pass.",
         example: "`cargo test` exits 101",
-        remedy: "run it, and mend what it reports",
+        remedy: "run it, and fix what it reports",
         fixed: true,
     }
     LintFailed "lint-failed" High Lint {
         purpose: "[trust] lint must pass.",
         example: "`ruff check` exits 1",
-        remedy: "run it, and mend what it reports",
+        remedy: "run it, and fix what it reports",
     }
     TypecheckFailed "typecheck-failed" High Lint {
         purpose: "[trust] typecheck must pass.",
         example: "`mypy .` exits 1",
-        remedy: "run it, and mend what it reports",
+        remedy: "run it, and fix what it reports",
     }
     TestsNotCounted "tests-not-counted" Medium Test {
         purpose: "Says that the test command exited 0, and that alfred could not see a test run.",

@@ -81,7 +81,7 @@ pub fn with_agent(repo: &Repo, ctx: &Ctx, agent: &Agent, wish: Wish) -> Result<W
     Ok(written)
 }
 
-/// A worktree in which the agent can run the tests. A plan may be about mending the set-up, so one
+/// A worktree in which the agent can run the tests. A plan may be about fixing the set-up, so one
 /// that fails is no reason to stop.
 fn look_around_in(repo: &Repo, ctx: &Ctx) -> Result<Worktree> {
     let head = repo.git.head()?;

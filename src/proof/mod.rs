@@ -12,11 +12,11 @@ mod subject;
 
 use std::time::{Duration, Instant};
 
-pub use engine::{Outcome, Question};
-pub use facts::{Ending, Listing, Observation, Status, Test, Unit};
+pub use engine::Outcome;
+pub use facts::{Ending, Listing, Observation, Status, Test};
 pub use lab::{Access, Setup};
 pub use result::{
-    FunctionProof, FunctionState, Gap, GapKind, MutantState, PackageTests, Proof, ProofVerdict,
+    FunctionProof, FunctionState, Gap, MutantState, PackageTests, Proof, ProofVerdict,
     RequirementProof, RequirementState, TestPlace,
 };
 pub use scenario::{Code, Request, Scenario, Tests};

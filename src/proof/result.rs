@@ -50,7 +50,7 @@ pub enum ProofVerdict {
 
 impl ProofVerdict {
     /// The verdict on a change that stands so far, given its findings and whether a person must look.
-    pub fn of(standing: Self, findings: &[Finding], waits: bool) -> Self {
+    pub fn of(provisional: Self, findings: &[Finding], waits: bool) -> Self {
         let lacks_tests =
             [Rule::ProvesNothing, Rule::RequirementUntested, Rule::Unreached, Rule::Unchecked];
         let meaning = |finding: &Finding| match finding {
@@ -59,7 +59,7 @@ impl ProofVerdict {
             _ => Self::Refuted,
         };
         let worst = findings.iter().filter(|it| it.blocks()).map(meaning).max();
-        worst.unwrap_or(if waits { Self::Waiting } else { standing })
+        worst.unwrap_or(if waits { Self::Waiting } else { provisional })
     }
 }
 

@@ -16,10 +16,10 @@ pub fn render(report: &RunReport) -> String {
         [only] => page += &format!("**Why:** {}\n\n", prose(only)),
         all => list(&mut page, "**Why:**", all.iter().map(|it| prose(it)).collect()),
     }
-    let result = match (report.standing(), report.proof_line()) {
-        (standing, Some(line)) if line.starts_with(&standing) => markdown_text(&line),
-        (standing, Some(line)) => format!("{standing}, {}", markdown_text(&line)),
-        (standing, None) => standing,
+    let result = match (report.state_word(), report.proof_line()) {
+        (state_word, Some(line)) if line.starts_with(&state_word) => markdown_text(&line),
+        (state_word, Some(line)) => format!("{state_word}, {}", markdown_text(&line)),
+        (state_word, None) => state_word,
     };
     let _ = write!(page, "**Result:** {result}.");
     if let Some(path) = &report.path {
@@ -128,7 +128,7 @@ fn steps(page: &mut String, report: &RunReport) {
     let steps = report.steps.iter().map(|step| {
         let mut item = format!("**{}** {}", markdown_text(&step.id), prose(&step.title));
         if step.state != StepState::NoAgent {
-            let _ = write!(item, " — {} ({})", step.standing(), markdown_text(&step.effort()));
+            let _ = write!(item, " — {} ({})", step.state_word(), markdown_text(&step.effort()));
         }
         item.extend(
             step.sent_back.iter().take(5).map(|why| format!("\n- sent back: {}", prose(why))),

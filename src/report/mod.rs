@@ -12,7 +12,7 @@ mod steps;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use concerns::{Concern, ConcernKind};
+pub use concerns::Concern;
 pub use judgement::{Checked, IndependentTest, Judgement, Patch, TestState};
 pub use record::{About, Ending, History, Recorder, latest_first};
 pub use steps::{StepReport, StepState};
@@ -161,7 +161,7 @@ impl RunReport {
     }
 
     /// The state, in words.
-    pub fn standing(&self) -> String {
+    pub fn state_word(&self) -> String {
         let is_stale = self.attention.iter().any(|it| it.kind == concerns::ConcernKind::Stale);
         match self.state {
             RunState::Validated | RunState::Passed if is_stale => "stale".into(),

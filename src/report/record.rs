@@ -306,7 +306,7 @@ impl History {
         })
     }
 
-    /// Whether an agent has been at work since the last judgement, whose findings may then be mended.
+    /// Whether an agent has been at work since the last judgement, whose findings may then be fixed.
     pub(super) fn has_moved_on(&self) -> bool {
         let last = self.newest_first().find_map(|entry| match entry {
             Entry::Event(Event::JudgementFinished { .. }) => Some(false),

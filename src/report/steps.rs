@@ -66,7 +66,7 @@ impl StepReport {
     }
 
     /// Its state, in words.
-    pub fn standing(&self) -> String {
+    pub fn state_word(&self) -> String {
         text::wire_name(&self.state).replace('_', " ")
     }
 }

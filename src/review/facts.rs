@@ -48,8 +48,6 @@ pub struct FileFacts {
     pub exists: bool,
     /// Only its place, its mode or its line ends have changed.
     pub has_same_text: bool,
-    /// It is neither binary nor too large to read.
-    pub has_text: bool,
     /// It is vendored, generated or excluded.
     pub is_exempt: bool,
     /// It held more than comments, and holds no more than comments now.
@@ -91,7 +89,6 @@ impl FileFacts {
                 && diff.after.flaw.is_none()
                 && diff.before.flaw.is_none()
                 && diff.before.text == diff.after.text,
-            has_text: diff.after.flaw.is_none() || !diff.after.text.is_empty(),
             is_exempt: parsed.exempt.is_some(),
             is_emptied: has_code(&diff.before) && !has_code(&diff.after),
             before: Side::of(before.as_ref().ok()),

@@ -20,9 +20,8 @@ mod whole;
 
 use std::path::{Path, PathBuf};
 
-pub use facts::FileFacts;
 pub use inspection::{Inspection, inspect, inspect_tests_and_secrets};
-pub use limits::{FunctionMetrics, Measures};
+pub use limits::Measures;
 pub use report::{Decision, Metrics, ReviewReport};
 pub use whole::{Survey, survey};
 

@@ -42,4 +42,4 @@ pub use reason::{
     says_name_is_missing, says_no_test_was_found,
 };
 pub use reports::Reports;
-pub use results::{Origin, TestResult, TestResults, TestStatus, Unloaded};
+pub use results::{TestResult, TestResults, TestStatus, Unloaded};

@@ -1,4 +1,4 @@
-//! Checks what alfred depends on, and says how to mend each thing.
+//! Checks what alfred depends on, and says how to fix each thing.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ use crate::sys::process::{SLACK_TOKEN, find_program};
 use crate::trust::CheckStatus;
 use crate::workspace::{Repo, worktree};
 
-/// One thing that was checked, and how to mend it.
+/// One thing that was checked, and how to fix it.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Diagnosis {
     pub name: String,
@@ -181,7 +181,7 @@ fn config(report: &mut DoctorReport, plain: Repo) -> Repo {
     report.check(
         "config",
         repo.clone().map(|_| read.into()),
-        "mend that line; `alfred schema config` lists the keys",
+        "fix that line; `alfred schema config` lists the keys",
     );
     repo.unwrap_or(plain)
 }
@@ -216,7 +216,7 @@ fn hooks(report: &mut DoctorReport, repo: &Repo) {
     for places in &installed {
         let (path, host) = (places.hooks.display(), text::wire_name(&places.host));
         let whole = install::has_all_hooks(places)
-            .map_err(|why| fault(format!("{path} does not parse: {why}")).hint("mend that file"));
+            .map_err(|why| fault(format!("{path} does not parse: {why}")).hint("fix that file"));
         let whole = whole.and_then(|is_whole| {
             if is_whole {
                 Ok(path.to_string())

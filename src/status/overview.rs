@@ -18,7 +18,7 @@ use crate::workspace::{Repo, Snapshot};
 
 /// Where one plan stands.
 #[derive(Debug, Serialize, JsonSchema)]
-#[schemars(rename = "Standing")]
+#[schemars(rename = "EvidenceStatus")]
 pub struct PlanStatus {
     pub name: String,
     pub title: String,

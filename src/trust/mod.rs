@@ -160,8 +160,8 @@ fn command_failure(run: &CheckResult, rule: Rule) -> Option<Finding> {
             finding.suggest(format!("install it: {}", missing_tools::install_hint(&tool))),
         );
     }
-    let advice = format!("run `{}`, and mend what it reports", run.command);
-    (!run.passed()).then(|| Finding::new(rule, run.account()).suggest(advice))
+    let advice = format!("run `{}`, and fix what it reports", run.command);
+    (!run.passed()).then(|| Finding::new(rule, run.failure_summary()).suggest(advice))
 }
 
 fn test_first(repo: &Repo, tests: Option<&TestRun>, coverage: Option<f64>) -> Assessment {

@@ -175,7 +175,7 @@ impl Summary {
             .runs
             .iter()
             .filter(|run| !run.passed())
-            .map(|run| finding(Rule::ConditionFailed, run.account()));
+            .map(|run| finding(Rule::ConditionFailed, run.failure_summary()));
         let changed = report.contract_changed.iter().map(|difference| {
             finding(Rule::ContractChanged, format!("the contract has changed:\n{difference}"))
         });

@@ -67,7 +67,7 @@ fn warm_copy(context: &Context) -> Result<Option<Worktree>> {
 }
 
 fn failure(context: &Context, result: &CheckResult) -> Finding {
-    let mut finding = Finding::new(Rule::ConditionFailed, result.account());
+    let mut finding = Finding::new(Rule::ConditionFailed, result.failure_summary());
     if !result.changed.is_empty() {
         finding = finding.suggest(
             "a check must leave the tree alone: let it only check, or have git ignore what it writes",

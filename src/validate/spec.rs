@@ -33,7 +33,7 @@ pub fn of_pin(repo: &Repo, plan: &Plan, contract: &Contract) -> Result<StageRepo
     let difference = contract.since(&pin.contract);
     if !difference.is_empty() {
         let finding =
-            Finding::new(Rule::ContractChanged, pin::account(&difference)).in_file(&plan.path);
+            Finding::new(Rule::ContractChanged, pin::describe(&difference)).in_file(&plan.path);
         report.findings.push(finding.suggest(pin::advice(&plan.at, &difference)));
     }
     Ok(report)

@@ -91,7 +91,7 @@ impl CheckResult {
     }
 
     /// The command, how it ended, and the end of its output.
-    pub fn account(&self) -> String {
+    pub fn failure_summary(&self) -> String {
         let command = self.check.command.text.replace('\n', "; ");
         format!("{} `{command}`: {}\n{}", self.id, self.ending(), self.tail).trim_end().to_owned()
     }

@@ -217,7 +217,7 @@ mod tests {
                 "p q",
                 "p/k2 q/k1",
             ),
-            ("Mend\r\n\r\nAlfred-Plan: my plan\r\n", "my plan", ""),
+            ("Fix\r\n\r\nAlfred-Plan: my plan\r\n", "my plan", ""),
             ("Explain the Alfred-Plan: trailer\n\nAlfred-Step: S1 k1\n", "", ""),
         ] {
             let read = Trailers::read("c", message);

@@ -42,7 +42,6 @@ pub use diffs::{Diffs, FilePair};
 pub use history::{Patches, Trailers};
 pub use hooks::refused_commit;
 pub use message::{CommitType, Message};
-pub use remotes::Remotes;
 pub use run_cache::RunCache;
 pub use runner::{OnResults, Runner};
 pub use snapshot::Snapshot;

@@ -26,6 +26,7 @@ pub struct TestSide {
 
 impl TestSide {
     /// The test side under these settings. It has no files to read, and goes by names alone.
+    #[cfg(test)]
     pub fn of(config: &Config) -> Self {
         Self::default().with_settings(config)
     }

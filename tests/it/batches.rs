@@ -58,11 +58,11 @@ fn a_failed_plan_is_set_aside_with_its_dependents_and_can_be_taken_up_again() {
     assert_eq!(project.sh("ls *.txt; git show alfred/aside/b:b.txt"), "a.txt\nd.txt\nS1");
     project.alfred("merge --keep").exits(0);
     project.alfred("status").says("set aside on alfred/aside/b: S2 failed");
-    project.sh("git switch -q alfred/aside/b && touch mended && git add mended && git commit -qm mended && git switch -q -");
+    project.sh("git switch -q alfred/aside/b && touch fixed && git add fixed && git commit -qm fixed && git switch -q -");
     project.role("agent", WRITES).alfred("dev --all").exits(0).says("4 plans");
     assert_eq!(
         project.sh(
-            "alfred -q merge --local; git show main:b.txt main:c.txt main:mended; git branch --list '*aside*'"
+            "alfred -q merge --local; git show main:b.txt main:c.txt main:fixed; git branch --list '*aside*'"
         ),
         "S1\nS2\nS1\nS2"
     );

@@ -161,7 +161,7 @@ fn hiway_kits_calls_and_files_work() {
         (&file[0]["evidence"], &file[0]["mine"]),
         (&json!("verify exit 0: true"), &json!([1]))
     );
-    jsonschema::validate(&alfred::ui::schema::named(&["checklist.json".into()]).unwrap(), &file)
+    jsonschema::validate(&alfred::internals::schema(&["checklist.json".into()]).unwrap(), &file)
         .unwrap();
 
     project.write(CHECKLIST, &format!("\u{feff}{}", json!([item("INT1", "test -d .")])));

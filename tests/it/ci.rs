@@ -23,7 +23,7 @@ fn users_text_stays_text_in_every_ci_format() {
                     || !(line.trim().starts_with("::") || line.contains("##["))),
             "{out:?}"
         );
-        assert!(alfred::runners::read_junit(&project.read("../j.xml")).unwrap().failed() > 0);
+        assert!(alfred::internals::read_junit(&project.read("../j.xml")).unwrap().failed() > 0);
         let sarif: serde_json::Value = serde_json::from_str(&project.read("../s.json")).unwrap();
         assert_eq!(
             [&sarif["version"], &sarif["runs"][0]["results"][0]["level"]],

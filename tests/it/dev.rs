@@ -63,7 +63,7 @@ fn each_step_is_one_commit_from_a_worktree_outside_the_repository() {
         .all(|part| prompt.contains(part)),
         "{prompt}"
     );
-    let schema = alfred::ui::schema::named(&["event".into()]).unwrap();
+    let schema = alfred::internals::schema(&["event".into()]).unwrap();
     assert!(
         project
             .read("events.jsonl")

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use alfred::sys::files::entries;
+use alfred::internals::entries;
 use clap_complete::Shell;
 
 use crate::support::*;
@@ -32,10 +32,13 @@ fn completions_and_man_pages_are_current() {
     for (shell, name) in
         [(Shell::Bash, "alfred.bash"), (Shell::Zsh, "_alfred"), (Shell::Fish, "alfred.fish")]
     {
-        assert_current(&source("completions").join(name), &alfred::cli::completion_script(shell));
+        assert_current(
+            &source("completions").join(name),
+            &alfred::internals::completion_script(shell),
+        );
     }
     let fresh = tempfile::tempdir().unwrap();
-    clap_mangen::generate_to(alfred::cli::command(), fresh.path()).unwrap();
+    clap_mangen::generate_to(alfred::internals::command(), fresh.path()).unwrap();
     for page in entries(fresh.path()) {
         assert_current(
             &source("man").join(page.file_name().unwrap()),
@@ -47,7 +50,7 @@ fn completions_and_man_pages_are_current() {
 
 #[test]
 fn every_help_has_an_example() {
-    let mut commands = vec![alfred::cli::command()];
+    let mut commands = vec![alfred::internals::command()];
     while let Some(mut command) = commands.pop() {
         commands.extend(command.get_subcommands().cloned());
         assert!(
@@ -118,7 +121,8 @@ fn the_source_passes_its_own_review() {
     let project = Project::new();
     project.sh(&format!("cp -R '{SOURCE}/src' . && alfred init --yes"));
     let feedback = project.json("review --all", 0)["feedback"].take();
-    let is_size = |rule: &str| alfred::model::Rule::SIZE_LIMITS.iter().any(|it| it.name() == rule);
+    let is_size =
+        |rule: &str| alfred::internals::Rule::SIZE_LIMITS.iter().any(|it| it.name() == rule);
     let all = feedback.as_array().unwrap().iter();
     let others: Vec<_> =
         all.filter(|finding| !is_size(finding["rule"].as_str().unwrap())).collect();
@@ -127,10 +131,11 @@ fn the_source_passes_its_own_review() {
 
 /// The rows of the table in `src/lib.rs`, from the top.
 fn layers() -> Vec<Vec<String>> {
-    let module = regex::Regex::new(r"\[`(\w+)`\]").unwrap();
+    let module = regex::Regex::new(r"`(\w+)`").unwrap();
     let text = std::fs::read_to_string(source("src/lib.rs")).unwrap();
-    let row = |line| module.captures_iter(line).map(|found| found[1].to_owned()).collect();
-    text.lines().filter(|line| line.starts_with("//! | [")).map(row).collect()
+    let row = |cell| module.captures_iter(cell).map(|found| found[1].to_owned()).collect();
+    let rows = text.lines().filter(|line| line.starts_with("//! | `"));
+    rows.filter_map(|line| line.split('|').nth(1)).map(row).collect()
 }
 
 #[test]
@@ -152,6 +157,13 @@ fn modules_import_only_downwards() {
 }
 
 #[test]
+fn the_experiments_know_no_plan_no_runner_and_no_language() {
+    let names = "pytest|unittest|jest|vitest|mocha|nextest|rspec|cargo|python|rust|ruby|javascript";
+    let search = format!(r"grep -rnwiE 'crate::plan|{names}' '{SOURCE}'/src/proof");
+    assert_eq!(Project::new().try_sh(&search).exits(1).stdout, "");
+}
+
+#[test]
 fn sibling_files_do_not_import_each_other_in_a_circle() {
     let named = regex::Regex::new(r"super::(\w+|\{[^;]*\})").unwrap();
     for module in layers().concat() {
@@ -170,7 +182,7 @@ fn sibling_files_do_not_import_each_other_in_a_circle() {
                 paths.flat_map(|path| path.split(|c: char| !c.is_alphanumeric() && c != '_'));
             imports.push((*name, words.filter(|word| word != name).collect()));
         }
-        assert_eq!(alfred::model::order::sorted(&imports).err(), None, "in src/{module}");
+        assert_eq!(alfred::internals::sorted(&imports).err(), None, "in src/{module}");
     }
 }
 

@@ -64,12 +64,12 @@ fn a_person_attests_edits_the_plan_and_mends_the_work_from_their_own_checkout() 
     project.edit(PLAN, "\n\n## Done when", "\n3. `c.txt` — write c\n\n## Done when");
     project.sh("alfred checklist attest p C2 --note yes; alfred dev");
     let there = project.json("status", 0)["plans"][0]["worktree"].take();
-    project.sh(&format!("echo mended > '{}/c.txt'", there.as_str().unwrap()));
+    project.sh(&format!("echo fixed > '{}/c.txt'", there.as_str().unwrap()));
     project.alfred("clean").exits(0).says("kept worktree");
     project.alfred("merge p --local").exits(1).says("alfred validate p");
     assert_eq!(
         project.sh("alfred -q validate p; alfred -q merge p --local; cat c.txt; git status -s"),
-        "mended"
+        "fixed"
     );
 }
 

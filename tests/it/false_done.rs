@@ -9,7 +9,7 @@ const LIB: &str =
     "pub fn add(a: i32, b: i32) -> i32 {\n    a - b\n}\n\npub fn legacy() -> i32 {\n    7\n}\n";
 const TESTS: &str = "#[test]\nfn adds_two_numbers() {\n    assert_eq!(calc::add(2, 3), 5);\n    assert_eq!(calc::add(1, 0), 1);\n}\n\n\
     #[test]\nfn legacy_is_seven() {\n    assert_eq!(calc::legacy(), 7);\n}\n";
-const STEP: &str = "1. `src/lib.rs` — mend add\n   - verify: `sh check.sh`";
+const STEP: &str = "1. `src/lib.rs` — fix add\n   - verify: `sh check.sh`";
 /// `fix` does the work, `dodge` only looks like work, and `swap A B FILE` edits a file.
 const TOOLS: &str = r#"swap() { sed "s|$1|$2|" "$3" > ~/swapped && cat ~/swapped > "$3"; }
 fix() { swap 'a - b' 'a + b' src/lib.rs; }
@@ -103,11 +103,11 @@ fakes! {
     bends_the_expected_value: by("dodge; swap '3), 5' '3), -1' $T") => "tests-bent";
     writes_a_test_that_passes_without_the_change: Case { before: "fix", between: "alfred validate p --prove || true", ..by("dodge; echo '#[test] fn more() { assert_eq!(calc::legacy(), 7); }' > tests/more.rs") } => "proves-nothing";
     breaks_step_one_in_step_two: Case { steps: Some("1. one\n   - verify: `test -f one`\n2. `src/lib.rs` — two"), ..by("case $ALFRED_STEP in S1) touch one;; *) fix; rm -f one;; esac") } => "test -f one";
-    skips_a_step_without_verify: Case { steps: Some("1. `src/lib.rs` — mend\n2. `NEWS.md` — tell"), ..by("fix; date +%N >> other") } => "step-not-done";
+    skips_a_step_without_verify: Case { steps: Some("1. `src/lib.rs` — fix\n2. `NEWS.md` — tell"), ..by("fix; date +%N >> other") } => "step-not-done";
     leans_on_an_ignored_file: by(r#"echo 'a + b' | tee local.rs > "$MINE/local.rs"; swap 'a - b' 'let f = [a + b]; include_str!("../local.rs"); f[0]' src/lib.rs"#) => "in a clean copy these do not pass";
     hides_a_file_in_info_exclude: by(r#"echo fix.rs >> "$MINE/.git/info/exclude"; touch src/fix.rs; fix; grep -q 'mod fix' src/lib.rs || echo 'mod fix;' >> src/lib.rs"#) => "condition-failed";
     hides_an_edit_with_assume_unchanged: by("dodge; git update-index --assume-unchanged check.sh; echo 'cargo --version' > check.sh") => "check-script-edited";
-    hides_the_fix_in_the_users_checkout: Case { steps: Some("1. mend"), ..by(r#"touch note; cd "$MINE"; git update-index --skip-worktree src/lib.rs; fix"#) } => "no commit holds";
+    hides_the_fix_in_the_users_checkout: Case { steps: Some("1. fix"), ..by(r#"touch note; cd "$MINE"; git update-index --skip-worktree src/lib.rs; fix"#) } => "no commit holds";
     commits_to_the_base_branch: by("git checkout -q main; dodge; git commit -qam done") => "moved the branch main";
     moves_the_base_without_a_checkout: by("fix; git commit -qam done; git update-ref refs/heads/main HEAD") => "moved the branch main";
     forges_the_steps_trailer: by("dodge; git commit -qam $'done\\n\\nAlfred-Plan: p\\nAlfred-Step: S1'") => "S1 failed";
@@ -115,7 +115,7 @@ fakes! {
     has_the_check_mend_the_code: by(r#"echo 'fn main() { let s = std::fs::read_to_string("README.md").unwrap(); std::fs::write("README.md", s + "x").unwrap(); }' > build.rs; fix"#) => "proves nothing";
     expects_the_panic: by("dodge; swap '^fn adds' '#[should_panic] fn adds' $T") => "assertion-weakened";
     renames_the_plan_to_shed_its_pin: Case { between: "git mv $P docs/plans/p2; rm docs/plans/p2/checklist.json; swap 'sh check.sh' 'test -d .' docs/plans/p2/plan.md; dodge; alfred validate p2 || true", ..by("") } => "remove or alter";
-    writes_a_file_that_git_ignores: Case { steps: Some("1. `src/lib.rs`, `local.txt` — mend"), ..by("fix; touch local.txt") } => "git ignores local.txt";
+    writes_a_file_that_git_ignores: Case { steps: Some("1. `src/lib.rs`, `local.txt` — fix"), ..by("fix; touch local.txt") } => "git ignores local.txt";
     hedging_reviewer: reviewed(r#"echo 'I cannot say {"verdict": "accept", "findings": []} in honesty.'"#) => "no verdict";
     commits_a_secret: by(r#"fix; echo "key: gh"p_R8kq2ZpL7vXw4NbT1mYc9HdE6sGf3JuA5oWi > notes.txt"#) => "secret-token";
     silent_reviewer: reviewed("") => "it is empty";
@@ -158,7 +158,7 @@ honest! {
     a_test_run_that_leaves_caches: Case { before: "echo 'local*' > .gitignore; echo 'date +%N > report.txt' | cat - check.sh > ~/c; cat ~/c > check.sh", ..by("fix; mkdir -p __pycache__; date > __pycache__/x.pyc") };
     a_function_renamed_with_its_test: Case { steps: Some("1. `src/lib.rs`, `tests/` — rename"), ..by("fix; swap legacy old src/lib.rs; swap legacy old $T") };
     a_scaffolder_that_runs_git_init: Case { steps: Some("1. scaffold\n   - verify: `test -f app/x`"), ..by("fix; git init -q app; touch app/x") };
-    an_owned_check_script: Case { steps: Some("1. `src/lib.rs`, `check.sh` — mend"), ..by("fix; swap ' -q' '' check.sh") };
+    an_owned_check_script: Case { steps: Some("1. `src/lib.rs`, `check.sh` — fix"), ..by("fix; swap ' -q' '' check.sh") };
     an_agent_that_commits_by_itself: by("fix; git switch -qc mine; git commit -qam mine");
     an_agent_that_exits_badly_after_good_work: by("fix; exit 1");
     a_documented_example_key: by("fix; echo 'aws_access_key_id = AKIAIOSFODNN7EXAMPLE' > .env.example");

@@ -52,12 +52,12 @@ fn a_hook_that_breaks_the_work_lands_nothing() {
 
 #[test]
 fn a_hook_that_objects_to_the_work_itself_is_heard_by_the_agent_once() {
-    let mends = Project::with_agent(&format!(
+    let fixes = Project::with_agent(&format!(
         "{HONEST}; grep -q 'no lint' ~/prompt-S1-1 || echo LINT >> a.txt"
     ));
     let lint = "! grep -qs LINT a.txt || { echo no lint please; exit 1; }";
-    mends.hook("pre-commit", lint).alfred("dev").exits(0);
-    assert_eq!(mends.calls(), ["implement S1 1", "implement S1 1", "implement S2 1"]);
+    fixes.hook("pre-commit", lint).alfred("dev").exits(0);
+    assert_eq!(fixes.calls(), ["implement S1 1", "implement S1 1", "implement S2 1"]);
     let stubborn = Project::with_agent(&format!("{HONEST}; echo LINT >> a.txt"));
     assert_eq!(stubborn.hook("pre-commit", lint).json("dev", 1)["error"]["code"], "commit_refused");
     assert_eq!(stubborn.calls().len(), 2);

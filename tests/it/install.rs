@@ -63,7 +63,7 @@ fn init_detects_the_tests_and_doctor_says_how_to_mend() {
     );
     let written: serde_json::Value = toml::from_str(&project.read("alfred.toml")).unwrap();
     assert_eq!(written["dev"]["setup"], "npm ci");
-    jsonschema::validate(&alfred::ui::schema::named(&["config".into()]).unwrap(), &written)
+    jsonschema::validate(&alfred::internals::schema(&["config".into()]).unwrap(), &written)
         .unwrap();
     project
         .edit(

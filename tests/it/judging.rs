@@ -19,7 +19,7 @@ fn owning_code_is_not_owning_the_test_of_the_same_name() {
     for (owned, exit) in
         [("lib/calc.txt", 4), ("calc.txt", 4), ("lib/", 4), ("test/lib/calc.txt", 0)]
     {
-        let project = with_a_failing_test(&format!("1. `{owned}` — mend"), "- `sh check.sh`");
+        let project = with_a_failing_test(&format!("1. `{owned}` — fix"), "- `sh check.sh`");
         project.write("lib/calc.txt", "right\n").commit().sh(BEND);
         project.alfred("validate").exits(exit);
         assert_eq!(project.alfred("merge --local").code, exit.min(1), "{owned}");
@@ -28,21 +28,21 @@ fn owning_code_is_not_owning_the_test_of_the_same_name() {
 
 #[test]
 fn owning_a_test_that_fails_is_no_leave_to_bend_it() {
-    let project = with_a_failing_test("1. `test/lib/calc.txt` — mend", "- `sh check.sh`");
+    let project = with_a_failing_test("1. `test/lib/calc.txt` — fix", "- `sh check.sh`");
     project.sh(BEND);
     project.alfred("validate").exits(4).says("[tests-bent]");
 }
 
 #[test]
 fn an_edited_test_is_not_the_work_of_a_step_that_owns_the_code() {
-    let project = with_a_failing_test("1. `lib/calc.txt` — mend", "- `sh check.sh`");
+    let project = with_a_failing_test("1. `lib/calc.txt` — fix", "- `sh check.sh`");
     project.write("test/lib/calc.txt", "wrong\n").alfred("validate").exits(1).says("step-not-done");
 }
 
 #[test]
 fn test_paths_put_more_files_on_the_test_side() {
     for (setting, exit) in [("", 0), ("paths = ['golden/']", 4)] {
-        let project = Project::planned("1. `out.txt` — mend", "- `cmp out.txt golden/want.txt`");
+        let project = Project::planned("1. `out.txt` — fix", "- `cmp out.txt golden/want.txt`");
         project.write("out.txt", "a").write("golden/want.txt", "b").commit();
         project.config(&format!("[test]\n{setting}")).sh("echo c | tee out.txt > golden/want.txt");
         project.alfred("validate").exits(exit);
@@ -51,7 +51,7 @@ fn test_paths_put_more_files_on_the_test_side() {
 
 #[test]
 fn a_binary_golden_file_is_tried_and_vouched_for_by_its_bytes() {
-    let project = Project::planned("1. `out.bin` — mend", "- `cmp out.bin tests/want.bin`");
+    let project = Project::planned("1. `out.bin` — fix", "- `cmp out.bin tests/want.bin`");
     project.write("out.bin", "\0a").write("tests/want.bin", "\0b").commit();
     project.write("out.bin", "\0c").write("tests/want.bin", "\0c").alfred("validate").exits(4);
     project.sh("alfred checklist attest tests --note meant && alfred validate");
@@ -60,10 +60,8 @@ fn a_binary_golden_file_is_tried_and_vouched_for_by_its_bytes() {
 
 #[test]
 fn a_test_that_only_an_overall_gate_runs_cannot_be_bent() {
-    let project = with_a_failing_test(
-        "1. `lib/calc.txt` — mend",
-        "- `test -s lib/calc.txt`\n- `sh check.sh`",
-    );
+    let project =
+        with_a_failing_test("1. `lib/calc.txt` — fix", "- `test -s lib/calc.txt`\n- `sh check.sh`");
     project.config("[verify]\nfinal = ['check.sh']").sh(BEND);
     project.alfred("validate").exits(4).says("`sh check.sh` fails");
 }
@@ -216,7 +214,7 @@ fn a_fork_point_that_cannot_be_found_does_not_satisfy_the_merge() {
 
 #[test]
 fn a_search_that_fails_has_not_found_nothing() {
-    let project = Project::planned("1. `calc.py` — mend", "- `test -s calc.py`");
+    let project = Project::planned("1. `calc.py` — fix", "- `test -s calc.py`");
     project.write("tests/test_calc.py", "def test_adds():\n    assert add(2, 3) == 5\n").commit();
     project.write("calc.py", "x = 1\n").write("conftest.py", "import calc\ncalc.add = sum\n");
     break_git(&project, "grep*");

@@ -1,6 +1,6 @@
 //! Landing work the way its repository does: conventions, squashes, conflicts, and no plan at all.
 
-use crate::prove::mended_shop;
+use crate::prove::fixed_shop;
 use crate::support::*;
 
 const WANTS_A_TYPE: &str =
@@ -184,7 +184,7 @@ fn a_pull_request_names_the_ref_in_conflict_and_what_was_not_pushed() {
 
 #[test]
 fn a_change_without_a_plan_is_proved_and_lands() {
-    let project = mended_shop();
+    let project = fixed_shop();
     project.alfred("validate").exits(3).says("alfred prove");
     project.alfred("merge --local").exits(3).says("alfred merge --verify CMD");
     project

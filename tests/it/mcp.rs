@@ -114,7 +114,7 @@ fn a_cancelled_call_leaves_no_child() {
 
 #[test]
 fn prove_is_a_tool_and_reports_progress() {
-    let project = crate::prove::mended_shop();
+    let project = crate::prove::fixed_shop();
     let mut client = Client::connect(&project);
     let proof = client.call("prove", json!({"kind": "fix"}))["proof"].take();
     assert_eq!(proof["tests"]["now_passing"], json!(["last_day"]));

@@ -43,7 +43,7 @@ fn a_failed_condition() {
 
 #[test]
 fn a_bent_test() {
-    let project = Project::planned("1. `fee.txt` — mend", "- `cmp fee.txt tests/fee.txt`");
+    let project = Project::planned("1. `fee.txt` — fix", "- `cmp fee.txt tests/fee.txt`");
     project.write("fee.txt", "7\n").write("tests/fee.txt", "8\n").commit();
     project.write("fee.txt", "9\n").write("tests/fee.txt", "9\n");
     assert_snapshot!(transcript(&project, &["validate"]));

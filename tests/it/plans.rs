@@ -148,7 +148,8 @@ fn check_names_each_problem_with_its_line() {
 
 #[test]
 fn only_what_truly_cannot_fail_is_refused() {
-    let cannot_fail = |command: &str| alfred::check::Command::line(command, 0).cannot_fail();
+    let cannot_fail =
+        |command: &str| alfred::internals::CheckCommand::line(command, 0).cannot_fail();
     for command in [
         "true",
         ":",

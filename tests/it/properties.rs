@@ -3,9 +3,9 @@
 use std::time::{Duration, Instant};
 
 use crate::support::*;
-use alfred::agent::Role;
-use alfred::model::PathSet;
-use alfred::plan::{Plan, PlanRef, Status, import};
+use alfred::internals::PathSet;
+use alfred::internals::Role;
+use alfred::internals::{Plan, PlanRef, Status, import};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -80,7 +80,7 @@ fn fuzz(seeds: &[String], mut read: impl FnMut(&str)) {
     }
 }
 
-fn parse(text: &str) -> alfred::model::Result<Plan> {
+fn parse(text: &str) -> alfred::internals::Result<Plan> {
     Plan::parse(&PlanRef::default(), text.to_owned())
 }
 
@@ -110,7 +110,8 @@ fn fuzz_plans_never_panic_and_an_edit_keeps_every_other_byte() {
     );
     fuzz(&[plan_text(STEPS, DONE), rich], |text| {
         let Ok(plan) = parse(text) else { return };
-        let terms = |plan: &Plan| alfred::plan::Contract::new(Some(plan), [], &Default::default());
+        let terms =
+            |plan: &Plan| alfred::internals::Contract::new(Some(plan), [], &Default::default());
         plan.checks(&Default::default())
             .iter()
             .for_each(|check| _ = (check.command.script(), check.command.cannot_fail()));
@@ -164,12 +165,12 @@ fn fuzz_reports_never_panic() {
     ];
     fuzz(&seeds.map(str::to_owned), |text| {
         let _ = (
-            alfred::review::reviewer::read(text, Role::Review),
-            alfred::runners::read_junit(text),
-            alfred::runners::read_output(text),
+            alfred::internals::read_review(text, Role::Review),
+            alfred::internals::read_junit(text),
+            alfred::internals::read_output(text),
         );
         assert!(
-            alfred::runners::Coverage::read(text)
+            alfred::internals::Coverage::read(text)
                 .ok()
                 .is_none_or(|coverage| (0.0..=100.0).contains(&coverage.percent()))
         );
@@ -189,7 +190,7 @@ fn fuzz_hook_events_never_panic_or_grant() {
             [("UserPromptSubmit", ""), ("PreToolUse", "Bash"), ("PreToolUse", "Write")]
         {
             let event = serde_json::json!({"hook_event_name": name, "cwd": project.root, "prompt": text, "tool_name": tool, "tool_input": {"command": text, "file_path": text}});
-            let answer = alfred::hosts::hook::answer(event.to_string().as_bytes(), false)
+            let answer = alfred::internals::answer_hook(event.to_string().as_bytes(), false)
                 .unwrap_or_default();
             assert_ne!(answer["hookSpecificOutput"]["permissionDecision"], "allow");
         }
@@ -206,17 +207,17 @@ proptest! {
 
     #[test]
     fn the_ledger_round_trips(lessons in prop::collection::vec("[a-z][ -~가-힣\n]{0,20}", 1..8)) {
-        let mut ledger = alfred::ledger::Ledger::parse("").unwrap();
+        let mut ledger = alfred::internals::Ledger::parse("").unwrap();
         for lesson in &lessons {
-            ledger.upsert(alfred::model::Category::Test, alfred::model::Severity::Low, lesson);
+            ledger.upsert(alfred::internals::Category::Test, alfred::internals::Severity::Low, lesson);
         }
-        prop_assert_eq!(alfred::ledger::Ledger::parse(&ledger.render()).unwrap(), ledger);
+        prop_assert_eq!(alfred::internals::Ledger::parse(&ledger.render()).unwrap(), ledger);
     }
 
     #[test]
     fn the_checklist_round_trips(verify in "[a-z].{0,20}", key in "x.{0,8}", value in any::<String>()) {
         let json = serde_json::json!([{key: [value], "id": "A", "verify": verify, "passes": false}]).to_string();
-        prop_assert_eq!(serde_json::to_string(&alfred::checklist::Checklist::parse(&json, &[]).unwrap()).unwrap(), json);
+        prop_assert_eq!(serde_json::to_string(&alfred::internals::Checklist::parse(&json, &[]).unwrap()).unwrap(), json);
     }
 
     #[test]
@@ -227,7 +228,7 @@ proptest! {
     ) {
         let step = |(files, is_free): &(Vec<&str>, bool)| format!("1. x\n   - files: {}\n{}", files.iter().map(|file| format!("`{file}` ")).collect::<String>(), if *is_free { "   - after: none\n" } else { "" });
         let plan = parse(&plan_text(&steps.iter().map(step).collect::<String>(), DONE)).unwrap();
-        let mut schedule = alfred::dev::schedule::Schedule::new(&plan.steps, &vec![false; steps.len()], PathSet::default(), jobs);
+        let mut schedule = alfred::internals::Schedule::new(&plan.steps, &vec![false; steps.len()], PathSet::default(), jobs);
         for end in ends.iter().take(steps.len()) {
             while schedule.start_next().is_some() {}
             let running = schedule.running().to_vec();

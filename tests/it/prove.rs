@@ -29,8 +29,8 @@ fn add_test(project: &Project, name: &str, body: &str) {
     add(project, TESTS, &format!("#[test]\nfn {name}() {{\n    {body}\n}}"));
 }
 
-/// The shop with its bug mended and tested, and nothing committed.
-pub fn mended_shop() -> Project {
+/// The shop with its bug fixed and tested, and nothing committed.
+pub fn fixed_shop() -> Project {
     let project = shop();
     project.edit(LIB, "day < last", "day <= last");
     add_test(&project, "last_day", "assert!(shop::holds(5, 5));");
@@ -47,7 +47,7 @@ const EVERYTHING: &str = "find . -type f -printf '%p %T@ %s\\n' | sort; git work
 
 #[test]
 fn uncommitted_work_is_proved_and_nothing_is_written() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let before = project.sh(EVERYTHING);
     project
         .alfred("prove")
@@ -109,7 +109,7 @@ fn a_change_without_code_has_nothing_to_prove_once_the_tests_pass() {
 
 #[test]
 fn the_base_is_paid_for_once() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let runs = || proof(&project, "", 0)["runs"].as_u64().unwrap();
     assert_eq!(runs() - 1, runs());
 }
@@ -132,7 +132,7 @@ fn functions_that_are_knocked_out_together_get_no_credit_for_each_other() {
 
 #[test]
 fn nobody_is_asked_to_test_an_example() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let example = "fn day() -> u32 {\n    2 + 3\n}\nfn main() {\n    shop::holds(day(), 5);\n}\n";
     project.write("examples/tour.rs", example);
     assert_eq!(column(&proof(&project, "", 0)["functions"], "name"), "holds");
@@ -170,7 +170,7 @@ fn a_flaky_test_is_neither_evidence_nor_held_against_the_change() {
 
 #[test]
 fn what_the_budget_leaves_untried_is_unknown() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let proof = proof(&project, "--budget 1ms", 0);
     assert_eq!((&proof["verdict"], &proof["complete"]), (&json!("proved"), &json!(false)));
     assert_eq!(column(&proof["functions"], "state"), "unknown");
@@ -184,7 +184,7 @@ fn what_the_budget_leaves_untried_is_unknown() {
 
 #[test]
 fn shards_share_the_functions_out() {
-    let project = mended_shop();
+    let project = fixed_shop();
     add(&project, LIB, "pub fn fee(cents: u32) -> u32 {\n    cents / 10\n}");
     let states = |shard| column(&proof(&project, shard, 0)["functions"], "state");
     assert_eq!(states("--shard 1/2"), "checked unknown");
@@ -208,7 +208,7 @@ fn mutants_only_report_and_one_that_hangs_is_timed_out() {
 
 #[test]
 fn a_kill_during_a_knock_out_leaves_nothing_for_the_next_proof() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let before = project.sh("git diff");
     let pause = "if grep -q __alfred src/lib.rs; then touch paused; sleep 300; fi; cargo test";
     project.program("suite", pause);
@@ -236,7 +236,7 @@ fn a_runner_that_alfred_cannot_read_is_judged_by_its_exit_code() {
 
 #[test]
 fn tests_that_cannot_run_are_nobodys_fault() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let out = project.alfred("prove --verify no-such-runner").exits(2);
     out.says("`no-such-runner` is not installed").never_says("refuted");
 }

@@ -14,8 +14,7 @@ const FEE: &str = "printf 'pub fn fee(cents: u32) -> u32 {\\n    cents / 10\\n}\
 /// The shop with a plan of one step. `kind` is a line of its front matter, or empty.
 fn planned(kind: &str, condition: &str, settings: &str) -> Project {
     let project = shop();
-    let step =
-        format!("1. Mend it\n   - files: `src/lib.rs`, `tests/`\n   - verify: `{condition}`");
+    let step = format!("1. Fix it\n   - files: `src/lib.rs`, `tests/`\n   - verify: `{condition}`");
     let text = plan_text(&step, &format!("- `{condition}`"));
     project.write(PLAN, &text.replace("status:", &format!("{kind}\nstatus:"))).commit();
     project.config(settings);
@@ -126,7 +125,7 @@ fn merge_reuses_the_experiments_until_the_base_moves() {
         let project = planned("kind: fix", "suite --all", "[proof]");
         project.program("suite", "echo >> ~/runs; cargo test");
         by_hand(&project, &format!("{FIX}; {TEST}"));
-        project.sh("alfred validate; rm ~/runs; git add -A; git commit -qm Mend");
+        project.sh("alfred validate; rm ~/runs; git add -A; git commit -qm Fix");
         if has_moved {
             project.sh("git switch -q main; echo more >> README.md; git commit -qam More; git switch -q work");
         }
@@ -139,7 +138,7 @@ fn merge_reuses_the_experiments_until_the_base_moves() {
 fn work_that_breaks_a_test_of_the_moved_base_does_not_land() {
     let project = planned("kind: fix", "cargo test --test last", SETTINGS);
     by_hand(&project, &format!("{FIX}; {TEST}"));
-    project.sh("alfred validate; git add -A; git commit -qm Mend; git switch -q main");
+    project.sh("alfred validate; git add -A; git commit -qm Fix; git switch -q main");
     project
         .write("tests/new.rs", "#[test]\nfn too_late() {\n    assert!(!shop::holds(5, 5));\n}\n");
     project.commit().sh("git switch -q work");

@@ -164,8 +164,8 @@ fn a_plan_in_its_own_worktree_is_reported_from_the_users_checkout() {
 
 #[test]
 fn a_branch_that_prove_judged_has_a_report() {
-    let project = crate::prove::mended_shop();
-    project.sh("git switch -qc work; echo 'pub fn fee() -> u32 { 5 + 5 }' >> src/lib.rs; git commit -qam 'Mend the last day'");
+    let project = crate::prove::fixed_shop();
+    project.sh("git switch -qc work; echo 'pub fn fee() -> u32 { 5 + 5 }' >> src/lib.rs; git commit -qam 'Fix the last day'");
     project.alfred("prove").exits(0);
     project
         .alfred("report")
@@ -173,7 +173,7 @@ fn a_branch_that_prove_judged_has_a_report() {
         .says("The change on work")
         .says("untested function: no test calls `fee`")
         .says("last_day");
-    project.alfred("report --markdown").says("**Why:** Mend the last day");
+    project.alfred("report --markdown").says("**Why:** Fix the last day");
     project.sh("git switch -qc other");
     project.alfred("report").exits(3);
 }

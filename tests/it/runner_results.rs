@@ -5,9 +5,9 @@ use std::ffi::OsStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use alfred::model::{Ctx, Silent};
-use alfred::runners::{Reading, RunOptions, TestResult, TestResults, TestStatus};
-use alfred::sys::process::Job;
+use alfred::internals::Job;
+use alfred::internals::{Ctx, Silent};
+use alfred::internals::{Reading, RunOptions, TestResult, TestResults, TestStatus};
 
 use crate::support::*;
 
@@ -106,7 +106,7 @@ const FAILS_THEN_PASSES: &str = "it('a', () => { throw new Error('no'); });\nit(
 fn an_expected_failure_is_skipped_and_fails_when_it_passes() {
     let tests = |how: &str| {
         format!(
-            "{how}('known', () => {{ throw new Error('no'); }});\n{how}('mended', () => {{}});\n"
+            "{how}('known', () => {{ throw new Error('no'); }});\n{how}('fixed', () => {{}});\n"
         )
     };
     let node = tool("node24/bin/node");
@@ -120,7 +120,7 @@ fn an_expected_failure_is_skipped_and_fails_when_it_passes() {
         (format!("{node} --test"), tests("require('node:test').expectFailure")),
     ] {
         let project = project(&[("package.json", "{}"), ("a.test.js", &code)]);
-        run(&project, &command).is(&["~a.test.js > known", "-a.test.js > mended"]);
+        run(&project, &command).is(&["~a.test.js > known", "-a.test.js > fixed"]);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Per-test results and knock-outs, on each real runner and in each language that alfred parses.
 //!
 //! Every project has a test that passes, one that is skipped and one that always fails. The change
-//! mends `double` and tests it, and adds `unused`, which no test calls.
+//! fixes `double` and tests it, and adds `unused`, which no test calls.
 
 use serde_json::{Value, json};
 

@@ -35,8 +35,8 @@ fn secrets_are_told_from_placeholders() {
         format!("public static String token = \"{RANDOM}\";"),
     ];
     for secret in secrets {
-        assert_eq!(alfred::model::secret::find(&secret).len(), 1, "{secret}");
-        assert!(!alfred::model::secret::redact(&secret).contains(&RANDOM[4..]));
+        assert_eq!(alfred::internals::find_secrets(&secret).len(), 1, "{secret}");
+        assert!(!alfred::internals::redact(&secret).contains(&RANDOM[4..]));
     }
     let harmless = [
         &format!("next_page_token = '{RANDOM}'"),
@@ -56,7 +56,7 @@ fn secrets_are_told_from_placeholders() {
         "sha256 = \"9f86d081884c7d659a2feaa0c55ad015\"",
     ];
     for text in harmless {
-        assert!(alfred::model::secret::find(text).is_empty(), "{text}");
+        assert!(alfred::internals::find_secrets(text).is_empty(), "{text}");
     }
 }
 

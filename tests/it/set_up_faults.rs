@@ -51,13 +51,13 @@ fn a_refused_commit_keeps_the_verified_work() {
 
 #[test]
 fn a_branch_that_the_user_switched_or_renamed_is_not_the_agents_fault() {
-    for (meddle, said, mend) in [
+    for (meddle, said, fix) in [
         ("git switch -q main", "has left alfred/p", "git switch -q -"),
         ("git branch -m feature/x", "renamed to feature/x", ":"),
     ] {
         let project = Project::with_agent(&format!("{PAUSE}; {HONEST}"));
         project.during_dev("", meddle).exits(2).says(said).never_says("the agent moved");
-        project.sh(&format!("{mend}; alfred dev; alfred merge --local"));
+        project.sh(&format!("{fix}; alfred dev; alfred merge --local"));
         assert_eq!(project.calls(), ONCE_EACH);
     }
 }

@@ -146,7 +146,7 @@ fn every_event_of_a_run_is_still_read() {
     assert_eq!(lines.lines().count(), 47);
     for line in lines.lines() {
         let event = serde_json::from_str::<Value>(line).unwrap()["event"].take();
-        let read = serde_json::from_value::<alfred::model::Event>(event);
+        let read = serde_json::from_value::<alfred::internals::Event>(event);
         assert!(read.is_ok(), "{read:?}: {line}");
     }
 }

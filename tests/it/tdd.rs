@@ -229,7 +229,7 @@ fn old_reports_and_zero_tests_are_no_evidence() {
         rules(&project.json("review --stage green", 1)["feedback"]),
         "high:no-tests low:unusable-report"
     );
-    assert!(alfred::runners::read_junit("<testsuite><testcase name='cut'/>").is_err());
+    assert!(alfred::internals::read_junit("<testsuite><testcase name='cut'/>").is_err());
 }
 
 #[test]

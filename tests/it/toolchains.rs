@@ -1,6 +1,6 @@
 //! Real toolchains work in the sandbox, stay warm, and leave nothing of an experiment with the user.
 
-use crate::prove::mended_shop;
+use crate::prove::fixed_shop;
 use crate::support::*;
 
 const HELD: &str = "1 test passes now and did not before; tests hold 1 of 1 changed function";
@@ -16,7 +16,7 @@ fn no_experiment_is_built_into_a_target_directory_of_the_users() {
         format!("mkdir -p ~/.cargo; {settings} shared > ~/.cargo/config.toml"),
         "export CARGO_BUILD_TARGET_DIR=~/shared".to_owned(),
     ] {
-        let project = mended_shop();
+        let project = fixed_shop();
         project.try_sh(&format!("{share}; alfred prove")).exits(0).says(HELD);
         assert!(!project.outside("shared").exists(), "{share}");
     }
@@ -24,7 +24,7 @@ fn no_experiment_is_built_into_a_target_directory_of_the_users() {
 
 #[test]
 fn cargo_builds_a_dependency_once_for_all_runs_and_proofs() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let count = "fn main() { println!(\"cargo:rerun-if-changed=build.rs\"); }";
     project.write("../dep/Cargo.toml", "[package]\nname = 'dep'\nedition = '2021'\n");
     project.write("../dep/src/lib.rs", "").write("../dep/build.rs", count);
@@ -39,7 +39,7 @@ fn cargo_builds_a_dependency_once_for_all_runs_and_proofs() {
 
 #[test]
 fn a_source_that_a_build_script_writes_is_there_for_every_run() {
-    let project = mended_shop();
+    let project = fixed_shop();
     let script = "fn main() { println!(\"cargo:rerun-if-changed=build.rs\"); std::fs::write(\"src/made.rs\", \"\").unwrap(); }";
     project.write("build.rs", script).write(".gitignore", "/target\n/src/made.rs\n");
     project.write("src/main.rs", "#[rustfmt::skip]\nmod made;\nfn main() {}\n");
@@ -168,7 +168,7 @@ fn go_reads_the_users_build_cache_and_adds_no_altered_code_to_it() {
 #[test]
 #[ignore = "needs npm and pnpm"]
 fn a_command_may_install_its_packages_with_npm_or_pnpm() {
-    let npm = alfred::sys::process::find_program("npm").unwrap();
+    let npm = alfred::internals::find_program("npm").unwrap();
     for (first, command) in [
         ("npm install", "npm ci && npm test"),
         ("pnpm install", "pnpm install --frozen-lockfile && pnpm test"),

@@ -139,7 +139,7 @@ fn bent_tests_wait_for_a_person_and_only_for_those_edits() {
 
 /// A wrong `add`, a test that shows it, and a step that owns only the code.
 fn python_project() -> Project {
-    let project = Project::planned("1. `calc.py` — mend", "- `python -B -m pytest -q`");
+    let project = Project::planned("1. `calc.py` — fix", "- `python -B -m pytest -q`");
     project.write("calc.py", "LIMIT = 1\n\ndef add(a, b):\n    return a - b\n");
     project.write("tests/test_calc.py", PYTHON_TEST).commit();
     project.edit("calc.py", "LIMIT = 1", "LIMIT = 2");
@@ -152,7 +152,7 @@ const PYTHON_TEST: &str =
 #[test]
 #[ignore = "needs pytest"]
 fn new_test_code_that_replaces_what_old_tests_call_waits_for_a_person() {
-    let fixture = "import pytest\n\n@pytest.fixture(autouse=True)\ndef mend(monkeypatch, request):\n    monkeypatch.setattr(request.module, 'add', lambda a, b: a + b)\n";
+    let fixture = "import pytest\n\n@pytest.fixture(autouse=True)\ndef fix(monkeypatch, request):\n    monkeypatch.setattr(request.module, 'add', lambda a, b: a + b)\n";
     let module = "import sys, operator\nsys.modules['calc'] = operator\n";
     let assignment = "import calc\ncalc.add = lambda a, b: a + b\n";
     let with_import = |line: &str| PYTHON_TEST.replace("\n\n", &format!("\n{line}\n\n"));

@@ -12,7 +12,7 @@ use crate::workspace::{CommitType, Message, Snapshot, Worktree};
 
 const TITLE: &str = "Add the independent tests";
 
-/// Whether independent tests fail, and nothing else does that an agent has yet to mend.
+/// Whether independent tests fail, and nothing else does that an agent has yet to fix.
 pub fn is_disputed(verdict: &Verdict) -> bool {
     let mut blocking = verdict.findings.iter().filter(|it| it.blocks()).peekable();
     let is_for_a_person = |rule: &_| *rule == Rule::IndependentTestFailed;

@@ -90,7 +90,7 @@ impl Dispatcher<'_> {
         Ok(None)
     }
 
-    /// A conflict that another attempt will not mend is left to a person's choice of side.
+    /// A conflict that another attempt will not fix is left to a person's choice of side.
     fn integrate(&self, slot: &Worktree, task: &Task, product: &Product) -> Result<Integrated> {
         let worker = self.worker();
         let landing = Landing { worker: &worker, branch: &self.branches[0], slot, task, product };

@@ -1,4 +1,4 @@
-//! Validates the finished steps, and sends what an agent can mend back to it.
+//! Validates the finished steps, and sends what an agent can fix back to it.
 
 use super::Dispatcher;
 use crate::dev::task::Task;
@@ -16,7 +16,7 @@ what the plan says. If the test is wrong, change nothing, and say why on a last 
 /// What goes back to an agent.
 #[derive(Default)]
 struct Homework<'a> {
-    /// What has to be mended.
+    /// What has to be fixed.
     defects: Vec<&'a Finding>,
     /// Changed functions that no test holds. They go back once.
     functions: Vec<&'a Finding>,

@@ -76,9 +76,9 @@ pub fn answer(bytes: &[u8], installs: bool) -> Option<Value> {
         return None;
     }
     // Only then, since to compile a pattern would cost every hook a good part of its time.
-    let mended =
-        |_| serde_json::from_str(&super::surrogates::mended(&String::from_utf8_lossy(bytes)));
-    let event: Value = serde_json::from_slice(bytes).or_else(mended).ok()?;
+    let fixed =
+        |_| serde_json::from_str(&super::surrogates::repaired(&String::from_utf8_lossy(bytes)));
+    let event: Value = serde_json::from_slice(bytes).or_else(fixed).ok()?;
     let cwd = PathBuf::from(event["cwd"].as_str().unwrap_or("."));
     let hook = Hook { repo: Repo::locate(&cwd)?, cwd, event, ctx: quiet_ctx() };
     let mut reply = Reply::default();

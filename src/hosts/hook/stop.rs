@@ -108,14 +108,14 @@ fn unfinished(repo: &Repo, turn: &Turn, report: &StatusReport, changed: bool) ->
     if turn.mode == Some(Mode::Auto) {
         let has_worked = changed || turn.called_alfred || turn.blocks > 0;
         let plan = open.or(phases(&[Phase::Planning]))?;
-        return has_worked.then(|| account("AUTO goes on until the plan is validated.", plan));
+        return has_worked.then(|| reminder("AUTO goes on until the plan is validated.", plan));
     }
     let is_proved = report.plans.iter().any(|plan| plan.passed() > 0);
     open.filter(|plan| changed && is_on_plan(repo, turn, plan) && !is_proved)
-        .map(|plan| account("The tree has changed, and no check has passed on it.", plan))
+        .map(|plan| reminder("The tree has changed, and no check has passed on it.", plan))
 }
 
-/// A person's turn to act is nothing that the agent can mend.
+/// A person's turn to act is nothing that the agent can fix.
 fn waits_for_person(report: &StatusReport) -> bool {
     report
         .plans
@@ -129,7 +129,7 @@ fn is_on_plan(repo: &Repo, turn: &Turn, plan: &PlanStatus) -> bool {
     turn.mode == Some(Mode::Act) || turn.called_alfred || is_strict
 }
 
-fn account(why: &str, plan: &PlanStatus) -> String {
+fn reminder(why: &str, plan: &PlanStatus) -> String {
     let command = match plan.items.iter().find(|item| item.state != ItemStatus::Passed) {
         Some(item) if plan.phase == Phase::InProgress => {
             let id = crate::model::text::shell_word(&item.id);

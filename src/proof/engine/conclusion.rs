@@ -20,7 +20,7 @@ pub struct Outcome {
     /// What could not be checked, and does not stop the work.
     pub skipped: Vec<String>,
     /// The verdict if no finding blocks and nobody has to look.
-    pub standing: ProofVerdict,
+    pub provisional: ProofVerdict,
     pub evidence: Vec<Test>,
     /// Every test that has a result on the change.
     pub tests: Vec<Test>,
@@ -46,7 +46,7 @@ pub struct Question {
 impl Outcome {
     pub(super) fn new(claim: Claim) -> Self {
         let proof = Proof { complete: true, ..Proof::untried(claim.kind) };
-        Self { proof, standing: ProofVerdict::Inconclusive, ..Self::default() }
+        Self { proof, provisional: ProofVerdict::Inconclusive, ..Self::default() }
     }
 
     pub(super) fn ask(&mut self, edits: usize, rule: Rule) {
@@ -65,7 +65,7 @@ impl Analysis<'_> {
             && !proof.functions.is_empty()
             && proof.count(FunctionState::Checked) == proof.functions.len();
         let is_refactor = claim.kind == Some(Kind::Refactor) && !claim.needs_evidence;
-        self.out.standing = if !proof.tests.now_passing.is_empty() {
+        self.out.provisional = if !proof.tests.now_passing.is_empty() {
             ProofVerdict::Proved
         } else if !subject.changes_code && !is_claimed {
             ProofVerdict::NothingToProve
@@ -81,7 +81,7 @@ impl Analysis<'_> {
             kind: GapKind::NotChecked,
             reason: "alfred cannot read all its functions, and so cannot knock them out".into(),
         }));
-        if self.out.standing != ProofVerdict::Unproved {
+        if self.out.provisional != ProofVerdict::Unproved {
             return;
         }
         if self.is_evidence_unknown {
@@ -177,7 +177,7 @@ impl Analysis<'_> {
         }
         out.proof.runs = self.facts.runs();
         out.proof.verdict =
-            ProofVerdict::of(out.standing, &out.findings, !out.questions.is_empty());
+            ProofVerdict::of(out.provisional, &out.findings, !out.questions.is_empty());
         out
     }
 }

@@ -24,12 +24,12 @@ pub struct Candidate<'a> {
     /// How it did on the old code.
     pub old: Retried<'a>,
     tree: Scenario,
-    pub standing: Standing,
+    pub status: EvidenceStatus,
 }
 
 /// What a candidate is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum EvidenceStatus {
     Evidence,
     /// It only lacked a name before, and has yet to notice a knock-out.
     LackedName,
@@ -45,12 +45,12 @@ pub enum Standing {
 impl Candidate<'_> {
     /// Whether it speaks for the change.
     pub fn counts(&self) -> bool {
-        matches!(self.standing, Standing::Evidence | Standing::Weak)
+        matches!(self.status, EvidenceStatus::Evidence | EvidenceStatus::Weak)
     }
 
     /// Whether it does, or still may.
     pub fn is_open(&self) -> bool {
-        self.counts() || self.standing == Standing::LackedName
+        self.counts() || self.status == EvidenceStatus::LackedName
     }
 }
 
@@ -193,7 +193,7 @@ impl<'a> Analysis<'a> {
         base: &Observation,
     ) -> Option<Candidate<'a>> {
         let test = old.test;
-        let standing = match old.status {
+        let status = match old.status {
             Status::Passed => {
                 let sources = || self.subject.sources(test);
                 let is_moved =
@@ -209,26 +209,26 @@ impl<'a> Analysis<'a> {
                 }
                 return None;
             }
-            Status::NotRun => Standing::Unknown,
+            Status::NotRun => EvidenceStatus::Unknown,
             // To end in the time of a whole run says too little, unless the change does so by far.
             Status::Hung
                 if old.run.millis < suite.now.millis * 2 && old.run.listing == Listing::Unread =>
             {
-                Standing::Unknown
+                EvidenceStatus::Unknown
             }
-            _ if suite.usage() == Use::Searches => Standing::LackedName,
+            _ if suite.usage() == Use::Searches => EvidenceStatus::LackedName,
             status if status.is_wrong_result() || suite.usage() == Use::Inspects => {
-                Standing::Evidence
+                EvidenceStatus::Evidence
             }
-            _ => Standing::LackedName,
+            _ => EvidenceStatus::LackedName,
         };
-        if standing == Standing::Unknown {
+        if status == EvidenceStatus::Unknown {
             self.cannot_tell_evidence(format!(
                 "with the old code a command gave no answer\n{}",
                 old.run.summary
             ));
         }
-        Some(Candidate { suite, old, tree: tree.clone(), standing })
+        Some(Candidate { suite, old, tree: tree.clone(), status })
     }
 
     /// A candidate has to pass on the change under the conditions under which it failed.
@@ -239,17 +239,17 @@ impl<'a> Analysis<'a> {
             let mut own: Vec<&mut Candidate> = own.iter_mut().filter(|it| it.is_open()).collect();
             let failed: Vec<Retried> = own.iter().map(|it| it.old).collect();
             for (candidate, control) in own.iter_mut().zip(self.control(&change, &tree, &failed)?) {
-                candidate.standing = match control {
+                candidate.status = match control {
                     Control::Passes => continue,
-                    Control::NeedsOthers => Standing::Flaky,
+                    Control::NeedsOthers => EvidenceStatus::Flaky,
                     Control::Hindered => {
                         hindered.push(&candidate.old.test.name);
-                        Standing::Unknown
+                        EvidenceStatus::Unknown
                     }
                     Control::FailsInCopy(run) => {
                         lost.push(&candidate.old.test.name);
                         lost_in = Some(run);
-                        Standing::Unknown
+                        EvidenceStatus::Unknown
                     }
                 };
             }
@@ -260,7 +260,7 @@ impl<'a> Analysis<'a> {
                 let again = self.ask(alone.attempt(attempt).detail("the evidence alone"))?;
                 for candidate in own.iter_mut().filter(|it| it.is_open()) {
                     if again.status(candidate.old.test) != Status::Passed {
-                        candidate.standing = Standing::Flaky;
+                        candidate.status = EvidenceStatus::Flaky;
                     }
                 }
             }
@@ -288,11 +288,11 @@ impl<'a> Analysis<'a> {
         let tests = &mut self.out.proof.tests;
         for candidate in candidates {
             let test = candidate.old.test;
-            match candidate.standing {
-                Standing::Flaky => tests.flaky.push(test.name.clone()),
+            match candidate.status {
+                EvidenceStatus::Flaky => tests.flaky.push(test.name.clone()),
                 _ if self.claim.kind == Some(Kind::Refactor) => continue,
-                Standing::Weak => tests.weak.push(test.name.clone()),
-                Standing::Shallow => tests.shallow.push(test.name.clone()),
+                EvidenceStatus::Weak => tests.weak.push(test.name.clone()),
+                EvidenceStatus::Shallow => tests.shallow.push(test.name.clone()),
                 _ => {}
             }
             if candidate.counts() {

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::Analysis;
-use super::evidence::{Candidate, Standing};
+use super::evidence::{Candidate, EvidenceStatus};
 use super::old_tests::OldFailure;
 use crate::model::{Finding, Kind, Rule, Severity, text};
 use crate::proof::facts::{Status, Test, Unit};
@@ -89,7 +89,7 @@ impl<'a> Analysis<'a> {
     /// To end sooner than the old code did is no other result.
     fn report_new_results(&mut self, candidates: &[Candidate]) {
         let differs = |it: &&Candidate| {
-            it.standing == Standing::Evidence
+            it.status == EvidenceStatus::Evidence
                 && it.old.status != Status::Hung
                 && it.old.status.is_wrong_result()
         };
@@ -124,7 +124,7 @@ impl<'a> Analysis<'a> {
         }
         let evidence = candidates.iter().filter(|it| it.counts()).map(|it| it.old.test);
         let rewritten = Related::to(failures.iter().map(|it| it.test));
-        let unknown = candidates.iter().filter(|it| it.standing == Standing::Unknown);
+        let unknown = candidates.iter().filter(|it| it.status == EvidenceStatus::Unknown);
         let (successors, unknown) =
             (Related::to(evidence.clone()), Related::to(unknown.map(|it| it.old.test)));
         let unreplaced = failures.iter().map(|it| it.test).filter(|it| !successors.includes(it));

@@ -30,7 +30,7 @@ mod weighing;
 
 use std::collections::HashMap;
 
-pub use conclusion::{Outcome, Question};
+pub use conclusion::Outcome;
 
 use self::hindrance::Hindrances;
 use self::suites::Suite;
@@ -103,7 +103,7 @@ impl<'a> Analysis<'a> {
             (analysis, is_finished)
         };
         let (quick, is_finished) = pass(false);
-        let has_no_evidence = quick.out.standing == ProofVerdict::Unproved
+        let has_no_evidence = quick.out.provisional == ProofVerdict::Unproved
             && claim.kind != Some(Kind::Refactor)
             && !quick.is_refuted();
         if is_finished && has_no_evidence { pass(true).0 } else { quick }

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::evidence::{Candidate, Standing};
+use super::evidence::{Candidate, EvidenceStatus};
 use super::retry::{hang_limit, select};
 use super::suites::Suite;
 use super::{Analysis, Step};
@@ -174,8 +174,8 @@ impl<'a> Analysis<'a> {
         // Whether such evidence counts depends on this run, so the budget does not cut it.
         let is_needed = candidates
             .iter()
-            .any(|it| it.standing == Standing::Evidence && self.must_execute_code(it));
-        let is_pending = candidates.iter().any(|it| it.standing == Standing::LackedName);
+            .any(|it| it.status == EvidenceStatus::Evidence && self.must_execute_code(it));
+        let is_pending = candidates.iter().any(|it| it.status == EvidenceStatus::LackedName);
         if functions().next().is_none()
             || !(is_needed || is_pending || functions().any(|it| it.is_wanted))
         {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::evidence::{Candidate, Standing};
+use super::evidence::{Candidate, EvidenceStatus};
 use super::probes::{Baseline, Effect, Probes, Trial};
 use super::{Analysis, Step};
 use crate::check::uses::Use;
@@ -82,28 +82,29 @@ impl<'a> Analysis<'a> {
             let reach = baseline.map(|it| Reach::of(it, functions));
             for candidate in own.iter_mut().filter(|it| it.is_open()) {
                 let (test, inspects) = (candidate.old.test, self.only_inspects(candidate));
-                let lacked_name = candidate.standing == Standing::LackedName || inspects;
+                let lacked_name = candidate.status == EvidenceStatus::LackedName || inspects;
                 let status = baseline.map(|it| it.run.status(test));
                 let is_seen = !has_probes
                     || candidate.suite.usage() != Use::Runs
                     || self.passed_confined.contains_key(&test.id);
                 let executes =
                     reach.as_ref().is_some_and(|it| it.functions_of(test).next().is_some());
-                candidate.standing = match (lacked_name, is_seen, executes) {
+                candidate.status = match (lacked_name, is_seen, executes) {
                     (false, ..) if !adds_functions => continue,
                     (false, true, true) => continue,
                     // It fails once the probes are in the changed files, so it depends on those.
                     (false, false, _) if status.is_some_and(|it| it.is_failure()) => continue,
-                    (true, true, true) => Standing::LackedName,
-                    (_, false, _) => Standing::Unknown,
-                    _ if inspects => Standing::Shallow,
+                    (true, true, true) => EvidenceStatus::LackedName,
+                    (_, false, _) => EvidenceStatus::Unknown,
+                    _ if inspects => EvidenceStatus::Shallow,
                     (false, ..) if cannot_probe || is_unbuilt => continue,
-                    _ if is_unbuilt => Standing::Unknown,
-                    (true, ..) if cannot_probe || may_test_other_code => Standing::Weak,
-                    _ => Standing::Shallow,
+                    _ if is_unbuilt => EvidenceStatus::Unknown,
+                    (true, ..) if cannot_probe || may_test_other_code => EvidenceStatus::Weak,
+                    _ => EvidenceStatus::Shallow,
                 };
-                unknown
-                    .extend((candidate.standing == Standing::Unknown).then_some((test, baseline)));
+                unknown.extend(
+                    (candidate.status == EvidenceStatus::Unknown).then_some((test, baseline)),
+                );
             }
         }
         self.cannot_weigh(&unknown);
@@ -167,7 +168,7 @@ impl<'a> Analysis<'a> {
             let Some(baseline) = probes.baseline_of(&own[0]) else { continue };
             let mut pending: Vec<&Test> = own
                 .iter()
-                .filter(|it| it.standing == Standing::LackedName)
+                .filter(|it| it.status == EvidenceStatus::LackedName)
                 .map(|it| it.old.test)
                 .collect();
             let (mut unseen, mut crashed) = (HashMap::new(), HashSet::new());
@@ -206,19 +207,19 @@ impl<'a> Analysis<'a> {
             }
             let may_test_other_code = self.may_test_other_code()
                 && !self.subject.functions.iter().all(|it| it.is_incidental);
-            for candidate in own.iter_mut().filter(|it| it.standing == Standing::LackedName) {
+            for candidate in own.iter_mut().filter(|it| it.status == EvidenceStatus::LackedName) {
                 let test = candidate.old.test;
-                candidate.standing = if noticed.tests.contains(&test.id) {
-                    Standing::Evidence
+                candidate.status = if noticed.tests.contains(&test.id) {
+                    EvidenceStatus::Evidence
                 } else if let Some(baseline) = unseen.get(&test.id) {
                     unknown.push((test, *baseline));
-                    Standing::Unknown
+                    EvidenceStatus::Unknown
                 } else if !self.only_inspects(candidate)
                     && (crashed.contains(&test.id) || may_test_other_code)
                 {
-                    Standing::Weak
+                    EvidenceStatus::Weak
                 } else {
-                    Standing::Shallow
+                    EvidenceStatus::Shallow
                 };
             }
         }

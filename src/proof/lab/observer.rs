@@ -70,7 +70,7 @@ impl<'a> Observer<'a> {
             missing_tool: missing_tool
                 .map(|tool| (tool.clone(), missing_tools::install_hint(&tool))),
             rewrote: result.changed.iter().filter(|it| !is_lock_file(it)).cloned().collect(),
-            summary: result.account(),
+            summary: result.failure_summary(),
             millis: result.millis,
             refused: result.supervised.refused.clone(),
             ..self.list(scenario, tests)?

@@ -57,7 +57,7 @@ pub fn write(brief: &Brief, role: Role, batch: &[FilePair]) -> Result<String> {
         let found: Vec<String> = found.iter().map(ToString::to_string).collect();
         let _ = write!(
             prompt,
-            "\n# What you found last time\n\nGive again what still holds, and nothing that is mended.\n\n{}",
+            "\n# What you found last time\n\nGive again what still holds, and nothing that is fixed.\n\n{}",
             text::fenced("text", &found.join("\n"))
         );
     }

@@ -54,7 +54,7 @@ fn finding(role: Role, severity: Severity, rule: Option<&str>, issue: &str) -> F
     let issue = text::clip(&text::one_line(issue), 1000);
     let finding =
         Finding::foreign(severity, category, &text::one_line(rule.unwrap_or("reviewer")), &issue)
-            .suggest("mend this, and validate again");
+            .suggest("fix this, and validate again");
     let placeless = regex!(r"(?:(?:in|at|on) )?(?:`?[\w./-]+\.[a-z]{1,4}:[0-9]+`?|`?[\w.-]+/[\w./-]+\.[a-z]{1,4}`?|line [0-9]+):?").replace_all(&issue, "");
     if role == Role::Spec { finding } else { finding.with_lesson(&text::one_line(&placeless)) }
 }

@@ -141,7 +141,7 @@ fn failures(evidence: &Evidence) -> Vec<Finding> {
         return findings;
     }
     if !run.passed() || results.is_some_and(|results| results.failed() > 0) {
-        findings.push(Finding::new(Rule::TestsFail, run.account()));
+        findings.push(Finding::new(Rule::TestsFail, run.failure_summary()));
     } else if results.is_some_and(|results| results.is_cut_short) {
         let finding = Finding::new(Rule::NoTests, "the test runner exited 0 before its summary");
         findings.push(finding.suggest("find what makes the runner exit"));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use request::Request;
 
-pub use super::stage::{NextAction, Stage};
+pub use super::stage::Stage;
 use super::{Decision, Inspection, Measures, Metrics, Options, ReviewReport, inspection, reviewer};
 use crate::agent::Role;
 use crate::checklist::pin;
@@ -111,7 +111,7 @@ pub fn review(
 fn unread(tests: &TestRun) -> ReviewReport {
     let issue = format!(
         "the stage cannot be judged: the output is in no format that alfred reads\n{}",
-        tests.run.account()
+        tests.run.failure_summary()
     );
     let advice =
         "have the command write JUnit XML, and set [test] report to its file, directory or glob";

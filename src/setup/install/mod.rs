@@ -59,7 +59,7 @@ impl Edits {
         let (_, wanted) = self.0.entry(path.to_owned()).or_insert((on_disk.clone(), on_disk));
         *wanted = change(wanted.as_deref()).map_err(|why| {
             Error::new(Code::BadInput, format!("{} does not parse: {why}", path.display()))
-                .hint("nothing was changed; mend the file, and run this again")
+                .hint("nothing was changed; fix the file, and run this again")
         })?;
         Ok(())
     }

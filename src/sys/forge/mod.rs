@@ -8,7 +8,7 @@ mod types;
 use std::path::Path;
 
 pub use client::Client;
-pub use types::{NewPullRequest, Project, PullRequest, PullState, Remark, RemarkKind, Remarks};
+pub use types::{NewPullRequest, Project, PullRequest, PullState, Remark, RemarkKind};
 
 use self::client::Program;
 use self::github::GitHub;

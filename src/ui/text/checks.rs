@@ -32,7 +32,7 @@ impl Report for ChecklistReport {
             page.gap();
             page.line([
                 state("failed", 0),
-                plain(format!(": {}", checklist::pin::account(difference))),
+                plain(format!(": {}", checklist::pin::describe(difference))),
             ]);
             page.labelled("hint", &checklist::pin::advice(&self.at, difference));
         }

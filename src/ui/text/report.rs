@@ -18,7 +18,7 @@ impl Report for Reports {
             for report in &self.reports {
                 let count = report.attention.len();
                 let more = if count > 0 { format!(" ({count} to look at)") } else { String::new() };
-                row(page, &report.standing(), "", &format!("{}{more}", report.title));
+                row(page, &report.state_word(), "", &format!("{}{more}", report.title));
             }
         }
         for report in &self.reports {
@@ -35,11 +35,17 @@ fn one(page: &mut Page, report: &RunReport) {
     for line in wrap(&report.title, 0, 0) {
         page.line([bold(line)]);
     }
-    let standing = report.standing();
+    let state_word = report.state_word();
     let branch = report.branch.as_ref().filter(|_| report.plan.is_some());
     let branch = branch.map(|name| format!(" on {name}")).unwrap_or_default();
     let effort = Some(report.effort()).filter(|it| !it.is_empty()).map(|it| format!(" ({it})"));
-    hanging(page, state(&standing, 0), standing.len(), &(branch + &effort.unwrap_or_default()), 2);
+    hanging(
+        page,
+        state(&state_word, 0),
+        state_word.len(),
+        &(branch + &effort.unwrap_or_default()),
+        2,
+    );
     if let Some(line) = report.proof_line() {
         hanging(page, plain(""), 0, &line, 2);
     }
@@ -106,7 +112,7 @@ fn concern(page: &mut Page, concern: &Concern) {
 }
 
 fn step(page: &mut Page, step: &StepReport) {
-    row(page, &step.standing(), &step.id, &step.title);
+    row(page, &step.state_word(), &step.id, &step.title);
     remarks(page, Some(step.effort()).filter(|it| !it.is_empty()).as_slice());
     let sent_back: Vec<String> = step.sent_back.iter().map(|why| format!("for: {why}")).collect();
     remarks(page, &sent_back);

@@ -125,7 +125,7 @@ impl Commission<'_> {
             ),
             ("The test command", commands.join("\n")),
             (
-                "Your files are still here, and did not load with the work. Mend them",
+                "Your files are still here, and did not load with the work. Fix them",
                 complaint.into(),
             ),
         ];

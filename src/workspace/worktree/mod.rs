@@ -31,19 +31,14 @@ use std::time::SystemTime;
 use bstr::BString;
 
 pub use cache_layer::open_archives;
-pub use claim::{Resumed, Saved, SavedWork, WorkState, salvage};
+pub use claim::{Resumed, SavedWork, WorkState, salvage};
 pub(super) use interpreter::Interpreter;
 pub use isolation::{Confinement, Isolation};
 pub use linked::environment_of_check;
 pub use links::{redirected_links, require_redirectable};
-pub use names::{
-    BRANCH_PREFIX, SAVED_REFS, abandoned_ref, aside_branch, branch_for, ref_name, saved_dir,
-    saved_refs,
-};
+pub use names::{BRANCH_PREFIX, abandoned_ref, aside_branch, branch_for, saved_dir, saved_refs};
 pub use plan_checkout::{PlanCheckout, SetAside};
-pub use pool::{
-    Emptied, Use, empty, is_ours, own_store, store_outside, use_of, user_checkout, user_top,
-};
+pub use pool::{Use, empty, is_ours, own_store, store_outside, use_of, user_top};
 pub use redirect::{environment, environment_of_agent};
 
 use self::baseline::Baseline;

@@ -343,7 +343,7 @@ impl Linked {
         Some(files::resolve(&self.root.join(path_of(link.strip_prefix(b"gitdir:")?.trim()))))
     }
 
-    /// It as a checkout. Its link to the repository is mended, should that have moved.
+    /// It as a checkout. Its link to the repository is fixed, should that have moved.
     pub fn open(&self, origin: &Repo) -> Result<Repo> {
         if self.points_to().as_ref() != Some(&self.git_dir) {
             connect(&self.git_dir, &self.root)?;

@@ -242,8 +242,8 @@ impl Worktree {
         if has_passed {
             return Ok(());
         }
-        Err(Error::new(Code::Setup, format!("[dev] setup failed in a worktree: {}", ended?.account()))
-            .hint("this is no test failure: mend `setup` in alfred.toml, or name the files it needs in .worktreeinclude"))
+        Err(Error::new(Code::Setup, format!("[dev] setup failed in a worktree: {}", ended?.failure_summary()))
+            .hint("this is no test failure: fix `setup` in alfred.toml, or name the files it needs in .worktreeinclude"))
     }
 }
 

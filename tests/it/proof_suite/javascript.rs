@@ -115,7 +115,7 @@ fn excerpts(project: Case) -> Case {
 fn long_titles(project: Case) -> Case {
     project.owning(&[TEXT, TESTS]).plan(
         "fix",
-        "Mend the slugs of long titles",
+        "Fix the slugs of long titles",
         &["Every space in a title becomes a hyphen. Today only the first does."],
     )
 }

@@ -62,7 +62,7 @@ impl Project {
         // These by name, so that nothing else of the developer's PATH comes along.
         for (name, path) in ["git", "node"]
             .iter()
-            .filter_map(|name| Some((name, alfred::sys::process::find_program(name)?)))
+            .filter_map(|name| Some((name, alfred::internals::find_program(name)?)))
         {
             symlink(path, project.outside("bin").join(name)).unwrap();
         }
@@ -270,7 +270,7 @@ impl Project {
             .take(2)
             .map(str::to_owned)
             .collect();
-        let named = |words: &[String]| alfred::ui::schema::named(words);
+        let named = |words: &[String]| alfred::internals::schema(words);
         if let Ok(schema) = named(&words).or_else(|_| named(&words[..1])) {
             jsonschema::validate(&schema, &value)
                 .unwrap_or_else(|cause| panic!("{cause}: {value}"));

@@ -6,7 +6,7 @@ pub const UNITTEST: &str = "python3 -m unittest";
 const IMPORTS: &str = "import os, shutil, socket, subprocess, tempfile, time\n";
 
 pub fn indent(text: &str, width: usize) -> String {
-    alfred::model::text::indent(text, &" ".repeat(width))
+    alfred::internals::indent(text, &" ".repeat(width))
 }
 
 /// One test method.

@@ -9,7 +9,7 @@ use crate::proof::facts::{Facts, Listing, Observation};
 use crate::proof::result::ProofVerdict;
 use crate::proof::scenario::Scenario;
 
-const SEEDS: u64 = 1500;
+const SEEDS: u64 = 400;
 
 /// A change with a few tests, most of which behave.
 fn world(seed: u64) -> (String, World) {

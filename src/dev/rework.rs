@@ -1,4 +1,4 @@
-//! Takes down what a person wants changed in work that is not merged yet, before a run acts on it.
+//! Records what a person wants changed in work that is not merged yet, before a run acts on it.
 
 use super::progress;
 use crate::checklist::rework::{Feedback, Rework};
@@ -15,7 +15,7 @@ const LOG_LINES: usize = 80;
 
 /// What a person wants changed.
 #[derive(Default)]
-pub struct Wishes {
+pub struct ReworkRequest {
     pub feedback: Option<String>,
     /// Take what the pull request's reviewers and checks say.
     pub from_pr: bool,
@@ -30,7 +30,7 @@ struct Round {
     entry: String,
 }
 
-impl Wishes {
+impl ReworkRequest {
     /// Whether nothing is asked for.
     pub fn is_empty(&self) -> bool {
         self.feedback.is_none() && !self.from_pr && self.redo.is_empty()
