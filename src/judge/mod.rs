@@ -154,8 +154,12 @@ fn findings_of(
     let may_be_skipped = |file: &String| {
         let is_marked =
             |it: &Finding| it.rule == Rule::TestSkipped && it.file.as_ref() == Some(file);
+        let has_marker = sides
+            .written
+            .iter()
+            .any(|it| it.gains_a_marker && it.after.as_ref().is_some_and(|now| now.file == *file));
         policy.waives(Rule::TestSkipped, file)
-            || (policy.accepted_by.is_some() && weakenings.iter().any(is_marked))
+            || (policy.accepted_by.is_some() && (has_marker || weakenings.iter().any(is_marked)))
     };
     let counts = |it: &&Finding| {
         it.rule != Rule::TestVanished || !may_be_skipped(&it.file.clone().unwrap_or_default())

@@ -106,6 +106,15 @@ fn still_passes(sides: &Sides, outcome: &Outcome, finding: &Finding, tests: &[us
     match tests {
         // A script that cannot fail, or a file that cannot be read, hides whatever comes next.
         _ if finding.rule == Rule::CheckScriptEdited || finding.rule == Rule::TestUnread => false,
+        // A marker in a new file takes nothing away.
+        [] if finding.rule == Rule::TestSkipped
+            && sides
+                .test_files
+                .iter()
+                .any(|it| !it.existed && finding.file.as_ref() == Some(&it.path)) =>
+        {
+            true
+        }
         [] => outcome.old_tests_hold == Some(true),
         _ => tests.iter().all(passes),
     }

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `@test` | a test: a function, or a call together with its `@name` and `@body` |
 //! | `@test.mark`, `@fixture.mark` | an attribute that makes the item under it a test, or no test |
+//! | `@double` | a fake or the like, whose methods are no tests whatever their names |
 //! | `@assertion` | a check; up to `@end` if that is given, else with the calls chained to it |
 //! | `@claim` | within an `@assertion` statement, the expression that must be true |
 //! | `@subject` | a call such as `expect(x)`, which checks nothing unless a matcher is chained to it |

@@ -22,6 +22,7 @@ mod shapes;
 mod signatures;
 mod test_case;
 mod test_code;
+mod test_edits;
 mod test_traits;
 mod tokens;
 mod unread;
@@ -38,6 +39,7 @@ pub use measure::{Function, Measured};
 pub use parsed::{NotMeasured, Parsed, Parser};
 pub use shapes::Shape;
 pub use test_case::{Assertion, Definition, Import, Skip, TestCase, TestCode};
+pub use test_edits::TestInFile;
 pub use tokens::{likeness, words};
 
 use crate::workspace::{Content, TestSide};

@@ -116,6 +116,7 @@ impl<'t> Reader<'t> {
     fn places(&self) -> Vec<Place<'t>> {
         let marked = |capture| self.captures.nodes(capture).filter_map(|it| self.item_under(it));
         let fixtures: HashSet<Node> = marked("fixture.mark").collect();
+        let doubles: HashSet<Node> = self.captures.nodes("double").collect();
         let mut places = Vec::new();
         for (call, found) in self.captures.matches("test") {
             if let (Some(name), Some(body)) = (found.get("name"), found.get("body")) {
@@ -125,8 +126,9 @@ impl<'t> Reader<'t> {
             }
         }
         for function in self.captures.nodes("test").chain(marked("test.mark")) {
-            // No runner finds a function inside another.
-            let is_nested = ancestors(function).any(|outer| self.role(outer) == Role::Function);
+            // No runner finds a function inside another, or inside a test double.
+            let is_nested = ancestors(function)
+                .any(|outer| self.role(outer) == Role::Function || doubles.contains(&outer));
             if self.role(function) == Role::Function
                 && !is_nested
                 && !fixtures.contains(&function)
@@ -177,7 +179,7 @@ impl<'t> Reader<'t> {
         let lines_in = |part: Range<usize>| super::newlines(&self.source.text.as_bytes()[part]);
         TestCase {
             file: self.source.path.to_owned(),
-            name: self.source.text_of(*name).trim_matches(['"', '\'', '`']).to_owned(),
+            name: unquoted(self.source.text_of(*name)).to_owned(),
             line,
             lines: line - lines_in(bytes.start..name.start_byte())
                 ..=line + lines_in(name.start_byte()..bytes.end.saturating_sub(1)),
@@ -407,6 +409,11 @@ fn is_statement_of(node: Node, body: Node) -> bool {
 fn starting_in<'a>(all: &'a [Found], bytes: &Range<usize>) -> &'a [Found] {
     let index = |offset| all.partition_point(|found| found.bytes.start < offset);
     &all[index(bytes.start)..index(bytes.end)]
+}
+
+fn unquoted(name: &str) -> &str {
+    let inner = |quote| name.strip_prefix(quote)?.strip_suffix(quote);
+    ['"', '\'', '`'].into_iter().find_map(inner).unwrap_or(name)
 }
 
 #[cfg(test)]

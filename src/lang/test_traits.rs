@@ -20,25 +20,30 @@ impl TestCase {
         !self.assertions.is_empty() && self.assertions.iter().all(|it| asks.is_match(&it.text))
     }
 
-    /// Whether it reads the text of a module, or of a file with one of these names.
-    pub fn reads_source<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
-        let of_module = regex!(r"getsource\(|\.__file__\)\.read|open\(\w[\w.]*\.__file__[,)]");
+    /// Whether it reads the text or the signatures of a module, or a file with one of these names.
+    /// A constant in its `surroundings` may do the reading.
+    pub fn reads_source<'a>(
+        &self,
+        surroundings: &str,
+        mut names: impl Iterator<Item = &'a str>,
+    ) -> bool {
+        let words = self.words();
+        let constants = regex!(r"(\w+)(?::&?\w+)?=([^=]*)").captures_iter(surroundings);
+        let used = constants.filter(|found| words.contains(&found[1])).map(|it| it[2].to_owned());
+        let text = used.fold(self.body.clone(), |text, value| text + " " + &value);
+        let of_module = regex!(
+            r"getsource\(|inspect\.(?:signature|getfullargspec)\(|\.__file__\)\.read|open\(\w[\w.]*\.__file__[,)]"
+        );
         let of_file = regex!(
             r"(?i)\bopen\(|read_?(?:file|text|to_string)|File\.read|include_str|file_get_contents"
         );
-        of_module.is_match(&self.body)
-            || (of_file.is_match(&self.body) && names.any(|name| self.body.contains(name)))
+        of_module.is_match(&text)
+            || (of_file.is_match(&text) && names.any(|name| text.contains(name)))
     }
 
-    /// Whether a number, a string or a truth value that `old` asserted is no longer asserted here.
-    pub fn asserts_other_values_than(&self, old: &Self) -> bool {
-        let value = regex!(r#""[^"]*"|'[^']*'|\b[0-9][0-9_.]*|(?i)\b(?:true|false|not)\b"#);
-        let values = |test: &Self| -> Vec<String> {
-            let all = test.assertions.iter().flat_map(|it| value.find_iter(&it.text));
-            all.map(|found| found.as_str().trim_matches(['"', '\'']).to_owned()).collect()
-        };
-        let kept = values(self);
-        values(old).iter().any(|was| !kept.contains(was))
+    /// Whether its title is put together as it runs.
+    pub fn has_computed_name(&self) -> bool {
+        regex!(r#"["'`] *\+|\+ *["'`]"#).is_match(&self.name)
     }
 
     /// Whether a marker on it limits it to some platform, feature or kind of run.
@@ -60,6 +65,8 @@ mod tests {
             ("test_a.py", "assert 'def fee' in open(shop.__file__).read()", true),
             ("test_a.py", "assert '// 10' in Path('shop.py').read_text()", true),
             ("test_a.py", "assert fee(9) == (Path(__file__).parent / 'a.txt').read_text()", false),
+            ("test_a.py", "assert '// 10' in SOURCE", true),
+            ("test_a.py", "assert 'rate' in inspect.signature(fee).parameters", true),
             ("a.test.js", "expect(shop.fee).toBeDefined()", true),
             ("a.test.js", "expect(shop.fee(9)).toBeDefined()", false),
         ] {
@@ -70,7 +77,8 @@ mod tests {
             let content = Content::of(text.into_bytes());
             let code = Source::parse(path, &content, &TestSide::default()).unwrap().test_code();
             let test = &code.cases[0];
-            let found = test.only_asks_for_names() || test.reads_source(["shop.py"].into_iter());
+            let found = test.only_asks_for_names()
+                || test.reads_source(r#"SOURCE=open("shop.py").read()"#, ["shop.py"].into_iter());
             assert_eq!(found, only_looks, "{body}");
         }
     }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 use super::scenario::{AlterationId, Scenario};
-use crate::runners::TestId;
+use crate::runners::{self, TestId};
 use crate::sys::sandbox::{Refusal, Resource};
 
 /// Each scenario that has run, with what came of it.
@@ -30,6 +30,8 @@ pub struct Observation {
     pub unnamed_failed: usize,
     /// A runner began, and ended before its summary.
     pub is_cut_short: bool,
+    /// A filter of the project's left some tests out, and the runner does not say which.
+    pub is_filtered: bool,
     /// One test function was asked for, so a hang or a crash is its own.
     pub is_of_one_test: bool,
     /// It failed only because its runner found no test.
@@ -339,6 +341,11 @@ impl Observation {
             _ if self.names_all() => Status::Absent,
             _ => Status::NotRun,
         }
+    }
+
+    /// Whether a test ended in an error of the code's, before it could compare anything.
+    pub fn has_crashed(&self, test: &Test) -> bool {
+        self.find(&test.id).is_some_and(|it| runners::is_crash(&it.reason))
     }
 
     /// How it came out, in a few words.

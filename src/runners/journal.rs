@@ -39,6 +39,8 @@ enum Entry {
     Unnamed,
     /// Some tests were dropped, though the runner may go on to its summary.
     Cut,
+    /// A filter left some tests out.
+    Filtered,
     /// The runner was not asked to run tests.
     Void,
     End,
@@ -83,6 +85,7 @@ pub fn read(journal: &str, place: &Place) -> Journal {
             Entry::Error { text } => session.add_error(text),
             Entry::Unnamed => session.results.has_unnamed = true,
             Entry::Cut => session.results.is_cut_short = true,
+            Entry::Filtered => session.results.is_filtered = true,
             Entry::Void => is_void = true,
             Entry::End => has_ended = true,
         }

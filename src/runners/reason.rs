@@ -93,6 +93,20 @@ pub fn is_assertion(reason: &str) -> bool {
     regex!(r"(?i)assert|expect|\bwant\b|DID NOT RAISE|no reason given").is_match(reason)
 }
 
+/// Whether a test failed by an error that code raises for a value of the wrong shape.
+pub fn is_crash(reason: &str) -> bool {
+    let crash = regex!(
+        r"(?:Key|Index|Type|Attribute|ZeroDivision|NoMethod)Error|runtime error|out of bounds"
+    );
+    crash.is_match(reason) && !is_assertion(reason)
+}
+
+/// Whether a file did not load for a name that it takes from other code, and not for how it calls that.
+pub fn says_import_is_missing(reason: &str) -> bool {
+    regex!(r"cannot import name|No module named|does not provide an export|Cannot find module|unresolved import|undefined: ")
+        .is_match(reason)
+}
+
 /// Whether two failures say the same, apart from paths and numbers.
 pub fn is_same_cause(one: &str, other: &str) -> bool {
     let varying = regex!(r"\S*/\S*|0x[0-9a-f]+|[0-9]+");

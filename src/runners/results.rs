@@ -66,6 +66,9 @@ pub struct TestResults {
     pub errors: Vec<String>,
     /// A runner began, and ended before its summary.
     pub is_cut_short: bool,
+    /// A filter of the project's left some tests out.
+    #[serde(default)]
+    pub is_filtered: bool,
     /// There are tests that `tests` does not name, so that a test's absence means nothing: the
     /// summary counts more, or something that did not load kept the runner from all the others.
     pub has_unnamed: bool,

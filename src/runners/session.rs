@@ -134,6 +134,7 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
     for Session { results, .. } in sessions {
         all.is_cut_short |= results.is_cut_short;
         all.has_unnamed |= results.has_unnamed;
+        all.is_filtered |= results.is_filtered;
         all.unnamed_passed += results.unnamed_passed;
         all.unnamed_failed += results.unnamed_failed;
         for error in results.errors.iter().map(|it| stable_line(it, place)) {

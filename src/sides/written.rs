@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use super::{Sides, Work};
-use crate::lang::{MatchedTests, TestCase, TestsOfFile};
+use super::{Sides, TestFile, Work};
+use crate::lang::{Import, MatchedTests, TestCase, TestCode, TestInFile, TestsOfFile, words};
 use crate::model::Result;
 use crate::regex;
 use crate::runners::TestResult;
@@ -35,8 +35,20 @@ pub struct WrittenTest {
     pub uses_chance: bool,
     /// It seems only to ask for a name, or to read source text.
     pub only_inspects: bool,
-    /// A value that it asserted is gone.
+    /// A value that it had is gone.
     pub changes_values: bool,
+    /// The edit only follows a renaming in the code.
+    pub only_renames: bool,
+    /// An input that it handed to the code is in no changed test any more.
+    pub drops_an_input: bool,
+    /// It is new, or asks something that its old form did not.
+    pub checks_more: bool,
+    /// The edit leaves its statements alone.
+    pub keeps_body: bool,
+    /// The edit puts a marker on it, such as one for slow tests.
+    pub gains_a_marker: bool,
+    /// The names that it uses, itself or through its file, and that only one side of the code has.
+    pub changed_names: HashSet<String>,
 }
 
 /// Where a test stands on one side.
@@ -77,11 +89,26 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
         conditional.extend(is_file_conditional(work, file)?.then_some(file));
     }
     let source_names = || sides.sources.iter().filter_map(|it| it.path.rsplit('/').next());
+    let is_changed = |name: &str| sides.changed_names.contains(name);
+    let by_path: HashMap<&str, &TestFile> =
+        sides.test_files.iter().flat_map(|it| [(&*it.old_path, it), (&*it.path, it)]).collect();
+    let literals: HashSet<&str> =
+        sides.test_files.iter().flat_map(|it| it.after.literals()).collect();
+    let shared_names: HashMap<&str, HashSet<String>> = sides
+        .test_files
+        .iter()
+        .map(|it| (&*it.path, changed_names_around(&it.after, is_changed)))
+        .collect();
     let written = |(old, now): (Option<&TestCase>, Option<&TestCase>)| {
         let (before, after) = (old.map(TestSource::of), now.map(TestSource::of));
         let Some(now) = now else {
             return WrittenTest { edit: TestEdit::Removed, before, ..WrittenTest::default() };
         };
+        let new_form = TestInFile { case: now, file: &by_path[&*now.file].after };
+        let old_form = old.map(|case| TestInFile { case, file: &by_path[&*case.file].before });
+        let mut changed_names = shared_names.get(&*now.file).cloned().unwrap_or_default();
+        changed_names
+            .extend(now.words().into_iter().filter(|it| is_changed(it)).map(str::to_owned));
         WrittenTest {
             edit: match old {
                 None => TestEdit::Added,
@@ -94,16 +121,33 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
             after,
             is_meant_to_run: !now.assertions.is_empty()
                 && !now.is_conditional()
+                && !now.has_computed_name()
                 && !conditional.contains(&*now.file),
             is_always_skipped: now.skips.iter().any(|skip| !skip.is_conditional),
             takes_an_old_name: growth.get(&(&now.file, &now.name)).is_some_and(|by| *by <= 0),
             uses_chance: now.uses_chance(),
-            only_inspects: now.only_asks_for_names() || now.reads_source(source_names()),
-            changes_values: old.is_some_and(|old| now.asserts_other_values_than(old)),
+            only_inspects: now.only_asks_for_names()
+                || now.reads_source(&new_form.file.surroundings, source_names()),
+            changes_values: old_form.is_some_and(|old| new_form.changes_values(old, is_changed)),
+            only_renames: old_form.is_some_and(|old| new_form.only_renames(old, is_changed)),
+            drops_an_input: old_form
+                .is_some_and(|old| old.inputs().iter().any(|it| !literals.contains(it))),
+            checks_more: old_form.is_none_or(|old| new_form.checks_more_than(old)),
+            keeps_body: old.is_some_and(|old| old.body_hash == now.body_hash),
+            gains_a_marker: now.is_conditional() && old.is_some_and(|old| old.head != now.head),
+            changed_names,
         }
     };
     let old = pairs.into_iter().map(|(old, now)| (Some(old), now));
     Ok(old.chain(new.into_iter().map(|now| (None, Some(now)))).map(written).collect())
+}
+
+/// The changed names that any test of a file may use without saying so: in its helpers, or as an alias.
+fn changed_names_around(code: &TestCode, is_changed: impl Fn(&str) -> bool) -> HashSet<String> {
+    let hides_names = |import: &&Import| import.item.contains(" as ") || import.item.contains('*');
+    let imports = code.imports.iter().filter(hides_names).flat_map(|it| [&it.origin, &it.item]);
+    let all = imports.chain([&code.surroundings]).flat_map(|text| words(text));
+    all.filter(|it| is_changed(it)).map(str::to_owned).collect()
 }
 
 /// Whether a file, or the line that declares it, limits its tests to some platform, feature or tool.

@@ -29,6 +29,7 @@ pub static PYTHON: Language = Language {
 const QUERY: &str = r#"
 (function_definition name: (identifier) @_name (#match? @_name "^test")) @test
 ((decorator) @fixture.mark (#match? @fixture.mark "^@([a-z_]+\\.)*([a-z]+_)?fixture *($|\\()"))
+(class_definition name: (_) @_name (#match? @_name "^_?(Fake|Mock|Stub|Dummy|Spy)") (#not-match? @_name "Test|Mixin|Base")) @double
 
 (assert_statement . (_) @claim) @assertion
 (call

@@ -142,6 +142,7 @@ impl<'a> Analysis<'a> {
                 _ if suite.usage() != Use::Runs => settled.push(Retried { test, status, run }),
                 (Status::NotRun | Status::Hung, true) => written.push(test),
                 (_, true) if status.is_wrong_result() => written.push(test),
+                (_, true) if self.is_only_adapted(test, base) => {}
                 (_, true) => settled.push(Retried { test, status, run }),
                 (Status::Failed(_), false) => others.push(test),
                 (Status::NotRun, false) if self.is_thorough => others.push(test),
@@ -163,6 +164,14 @@ impl<'a> Analysis<'a> {
             .into_iter()
             .filter_map(|old| self.candidate(suite, &request.scenario, old, base))
             .collect())
+    }
+
+    /// Whether a test passed at the base, and still asks what it did then. That it needs a new name
+    /// to do so shows nothing.
+    fn is_only_adapted(&self, test: &Test, base: &Observation) -> bool {
+        base.find(&test.id).is_some_and(|it| it.status == Status::Passed)
+            && !test.sources.is_empty()
+            && self.subject.sources(test).all(|it| !it.checks_more)
     }
 
     /// With no edit to the test side, the base is that tree.

@@ -127,9 +127,13 @@ impl<'a> Analysis<'a> {
         let unknown = candidates.iter().filter(|it| it.status == EvidenceStatus::Unknown);
         let (successors, unknown) =
             (Related::to(evidence.clone()), Related::to(unknown.map(|it| it.old.test)));
-        let unreplaced = failures.iter().map(|it| it.test).filter(|it| !successors.includes(it));
+        let drops_an_input = |test: &Test| self.subject.sources(test).any(|it| it.drops_an_input);
+        let unreplaced = failures
+            .iter()
+            .map(|it| it.test)
+            .filter(|it| !successors.includes(it) || drops_an_input(it));
         let (untried, dropped): (Vec<&Test>, Vec<&Test>) =
-            unreplaced.partition(|it| unknown.includes(it));
+            unreplaced.partition(|it| unknown.includes(it) && !drops_an_input(it));
         let has_other_evidence = evidence.clone().any(|it| !rewritten.includes(it));
         let advice = if !dropped.is_empty() {
             let names = text::listed(dropped.iter().map(|it| &it.name));

@@ -7,7 +7,9 @@ use super::suites::{Suite, condition_failed, is_empty};
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Finding, Rule, text};
-use crate::proof::facts::{Cause, Ending, Listing, Observation, Source, Status, Test, Unit};
+use crate::proof::facts::{
+    Cause, Ending, Listing, Observation, Source, Status, Test, TestResult, Unit,
+};
 use crate::proof::scenario::Scenario;
 use crate::runners::{self, TestId};
 use crate::sides::TestEdit;
@@ -94,7 +96,23 @@ impl<'a> Analysis<'a> {
         let is_written = self.subject.sources(test).any(|it| it.edit != TestEdit::Kept);
         let own_file_is_unloaded =
             || base.unloaded().any(|it| it.test.file.is_some() && it.test.file == test.file);
+        let is_moved_here = |was: &TestResult| {
+            was.test.title == test.title
+                && was.test.sources.iter().any(|it| test.sources.contains(it))
+                && now.find(&was.test.id).is_none()
+                && runners::is_same_cause(&was.reason, failure.reason)
+        };
+        let fails_otherwise =
+            |was: &TestResult| was.status.is_failure() && was.reason != failure.reason;
         match base.status(test) {
+            Status::Absent if !is_written && base.failures().any(is_moved_here) => Age::Old,
+            // A row may be known by its place, which another has taken.
+            _ if is_written
+                && test.id != test.function
+                && base.find(&test.id).is_some_and(fails_otherwise) =>
+            {
+                Age::Unknown
+            }
             _ if base.find(&test.id).is_some_and(|it| it.status.is_failure()) => Age::Old,
             // A run names each of its failures, even where it does not name its passes.
             _ if is_written || !test.is_named() => Age::New,

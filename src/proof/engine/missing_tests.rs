@@ -40,7 +40,7 @@ impl<'a> Analysis<'a> {
                 self.cannot_tell_evidence(format!(
                     "{names} in {file} could not be tried: tests do not load, at the base either"
                 ));
-            } else if self.should_have_run(file) {
+            } else if self.should_have_run(file) && !self.is_filtered_as_before() {
                 self.out
                     .proof
                     .tests
@@ -93,6 +93,11 @@ impl<'a> Analysis<'a> {
             unseen.entry(&source.file).or_default().push(source);
         }
         Ok(unseen)
+    }
+
+    /// Whether the commands leave tests out by a filter that no edit to the settings has brought.
+    fn is_filtered_as_before(&self) -> bool {
+        self.subject.edited_tests.is_empty() && self.suites.iter().any(|it| it.now.is_filtered)
     }
 
     /// Whether the commands run the tests around a file.

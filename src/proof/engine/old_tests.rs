@@ -199,7 +199,12 @@ impl<'a> Analysis<'a> {
                 let failed_at_base = base.status(test).is_failure()
                     && !(test.unit == Unit::Command && suite.command.names_new_file);
                 let is_gone = test.is_named() && suite.now.find(&test.id).is_none();
+                // A test that was marked as failing objects to passing.
+                let is_unmarked = base.status(test) == Status::Skipped
+                    && suite.now.status(test) == Status::Passed
+                    && self.subject.sources(test).any(|it| it.keeps_body);
                 match control {
+                    _ if is_unmarked => {}
                     Control::Hindered => {
                         let is_refactor = self.subject.edited_tests[set].must_keep_results;
                         let is_decisive = failed_at_base

@@ -4,14 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use super::evidence::{Candidate, EvidenceStatus};
 use super::probes::{Baseline, Effect, Probes, Trial};
+use super::retry::Retried;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Finding, Rule, Severity};
 use crate::model::{Kind, text};
-use crate::proof::facts::Test;
+use crate::proof::facts::{Status, Test};
 use crate::proof::scenario::AlterationId;
 use crate::proof::subject::Function;
-use crate::runners::TestId;
+use crate::runners::{self, TestId};
+use crate::sides::{TestEdit, WrittenTest};
 
 /// What knock-outs have shown so far.
 #[derive(Default)]
@@ -89,6 +91,18 @@ impl<'a> Analysis<'a> {
                     || self.passed_confined.contains_key(&test.id);
                 let executes =
                     reach.as_ref().is_some_and(|it| it.functions_of(test).next().is_some());
+                let names = |function: &Function| {
+                    let mut sources = self.subject.sources(test);
+                    let name = function.name.rsplit(['.', ':']).next().unwrap_or_default();
+                    function.is_new && sources.any(|it| it.changed_names.contains(name))
+                };
+                // What calls only functions that the old code lacks has failed there for want of them.
+                let reached =
+                    || reach.iter().flat_map(|it| it.functions_of(test)).map(|at| &functions[at]);
+                let lacked_name =
+                    lacked_name || (reached().all(|it| it.is_new) && reached().any(names));
+                let avoids_what_it_names =
+                    || functions.iter().any(|it| it.crash.is_some() && names(it));
                 candidate.status = match (lacked_name, is_seen, executes) {
                     (false, ..) if !adds_functions => continue,
                     (false, true, true) => continue,
@@ -99,6 +113,9 @@ impl<'a> Analysis<'a> {
                     _ if inspects => EvidenceStatus::Shallow,
                     (false, ..) if cannot_probe || is_unbuilt => continue,
                     _ if is_unbuilt => EvidenceStatus::Unknown,
+                    (true, ..) if !cannot_probe && avoids_what_it_names() => {
+                        EvidenceStatus::Shallow
+                    }
                     (true, ..) if cannot_probe || may_test_other_code => EvidenceStatus::Weak,
                     _ => EvidenceStatus::Shallow,
                 };
@@ -190,8 +207,13 @@ impl<'a> Analysis<'a> {
                         (Effect::NoticedBy(tests, _), _) if round == Round::Crash => {
                             crashed.extend(tests.iter().map(|it| &it.id))
                         }
-                        (Effect::NoticedBy(tests, _), function) => {
-                            noticed.tests.extend(tests.iter().map(|it| &it.id));
+                        (Effect::NoticedBy(tests, run), function) => {
+                            // These passed with every function knocked out. If a helper's constant
+                            // makes its caller crash, they have still checked nothing.
+                            let has_checked = |test: &&&Test| {
+                                !matches!(round, Round::Alone(_)) || !run.has_crashed(test)
+                            };
+                            noticed.tests.extend(tests.iter().filter(has_checked).map(|it| &it.id));
                             noticed.holders.extend(function.map(|index| (index, tests)));
                         }
                         (Effect::Unnoticed, Some(_)) => {
@@ -224,7 +246,38 @@ impl<'a> Analysis<'a> {
             }
         }
         self.cannot_weigh(&unknown);
+        self.doubt_what_fell_with_its_file(candidates);
         Ok(())
+    }
+
+    /// A new test may pass on the old code, if only its file does not load there, for a name that the
+    /// test does not use. Such tests count beside others, and not by themselves.
+    fn doubt_what_fell_with_its_file(&mut self, candidates: &mut [Candidate]) {
+        let has_only_fallen = |candidate: &Candidate| {
+            let Retried { test, status, run } = candidate.old;
+            let is_innocent =
+                |it: &WrittenTest| it.edit == TestEdit::Added && it.changed_names.is_empty();
+            status == Status::NotLoaded
+                && run.unloaded().any(|it| runners::says_import_is_missing(&it.reason))
+                && !test.sources.is_empty()
+                && self.subject.sources(test).all(is_innocent)
+        };
+        let counting: Vec<&mut Candidate> =
+            candidates.iter_mut().filter(|it| it.counts()).collect();
+        if counting.is_empty() || !counting.iter().all(|it| has_only_fallen(it)) {
+            return;
+        }
+        let names = text::listed(counting.iter().map(|it| &it.old.test.name));
+        counting.into_iter().for_each(|it| it.status = EvidenceStatus::Unknown);
+        let issue = format!(
+            "{names} could not be tried on the old code: the file does not load there, for a name that this test does not use"
+        );
+        let advice =
+            "import the new name only in the tests that use it, or give those a file of their own";
+        self.is_evidence_unknown = true;
+        self.add(
+            Finding::new(Rule::TrialUnclear, issue).with_severity(Severity::Medium).suggest(advice),
+        );
     }
 
     /// The trials of one round, each with its function if it has only one.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::lang::Language;
 use crate::model::{Result, is_lock_file, text};
 use crate::proof::facts::{
     self, Cause, Ending, Executed, Listing, Observation, Status, Test, Unit,
@@ -13,6 +14,7 @@ use crate::workspace::{CheckResult, missing_tools};
 
 /// Knows every test that any run has named.
 pub struct Observer<'a> {
+    work: Work<'a>,
     sides: &'a Sides,
     finder: TestFinder<'a>,
     tests: HashMap<TestId, Test>,
@@ -27,6 +29,7 @@ impl<'a> Observer<'a> {
     pub fn new(work: Work<'a>, sides: &'a Sides) -> Self {
         let finder = TestFinder::new(work, sides);
         Self {
+            work,
             sides,
             finder,
             tests: HashMap::new(),
@@ -69,7 +72,7 @@ impl<'a> Observer<'a> {
             is_unknown_command: runners::says_command_is_unknown(&output),
             missing_tool: missing_tool
                 .map(|tool| (tool.clone(), missing_tools::install_hint(&tool))),
-            rewrote: result.changed.iter().filter(|it| !is_lock_file(it)).cloned().collect(),
+            rewrote: result.changed.iter().filter(|it| !self.is_output(it)).cloned().collect(),
             summary: result.failure_summary(),
             millis: result.millis,
             refused: result.supervised.refused.clone(),
@@ -91,14 +94,23 @@ impl<'a> Observer<'a> {
         let Some(tests) = tests else { return Ok(Observation::default()) };
         let is_base = (scenario.code, scenario.tests) == (Code::Old, Tests::Old)
             && scenario.only.tests().is_empty();
+        let is_as_written = scenario.altered.is_none()
+            && [(Code::Old, Tests::Old), (Code::New, Tests::New)]
+                .contains(&(scenario.code, scenario.tests));
         let mut results = Vec::new();
         for (result, id) in tests.tests.iter().zip(self.ids(scenario, &tests.tests)) {
+            let mut test = self.test(result, &id)?;
+            // A missing property or a mock of the old name fails like a wrong result.
+            let is_renamed = !is_as_written
+                && scenario.altered.is_none()
+                && !test.sources.is_empty()
+                && test.sources.iter().all(|it| self.sides.written[*it].only_renames);
             let status = match result.status {
+                TestStatus::Failed if is_renamed => Status::Failed(Cause::MissingName),
                 TestStatus::Passed => Status::Passed,
                 TestStatus::Skipped => Status::Skipped,
                 TestStatus::Failed => Status::Failed(self.cause(&result.reason)),
             };
-            let mut test = self.test(result, &id)?;
             test.still_stands = is_base
                 && status.has_run()
                 && self.has_stopped_running(scenario.command, &test)
@@ -116,9 +128,7 @@ impl<'a> Observer<'a> {
             });
         }
         // A threshold is set for the code with its own tests, and says nothing of any other tree.
-        let is_as_written = scenario.altered.is_none()
-            && [(Code::Old, Tests::Old), (Code::New, Tests::New)]
-                .contains(&(scenario.code, scenario.tests));
+
         for error in
             tests.errors.iter().filter(|it| is_as_written || !runners::says_coverage_is_low(it))
         {
@@ -138,6 +148,7 @@ impl<'a> Observer<'a> {
             unnamed_passed: tests.unnamed_passed,
             unnamed_failed: tests.unnamed_failed,
             is_cut_short: tests.is_cut_short,
+            is_filtered: tests.is_filtered,
             ..Observation::default()
         })
     }
@@ -209,6 +220,13 @@ impl<'a> Observer<'a> {
         };
         self.tests.insert(id.clone(), test.clone());
         Ok(test)
+    }
+
+    /// Whether a command may rewrite a file: a lock file, or a log that an earlier run has left.
+    fn is_output(&self, path: &str) -> bool {
+        let is_new = self.work.change.before.get(path).is_none();
+        let is_test_side = self.work.repo.test_side.holds(path);
+        is_lock_file(path) || (is_new && !is_test_side && Language::of(path).is_none())
     }
 
     fn has_stopped_running(&self, command: CommandId, test: &Test) -> bool {

@@ -143,6 +143,9 @@ class Reporter:
     def pytest_itemcollected(self, item: Any) -> None:
         self.paths[item.nodeid] = path_of(item)
 
+    def pytest_deselected(self) -> None:
+        self.journal.write("filtered")
+
     def file_of(self, nodeid: str) -> str:
         root = getattr(self.config, "rootpath", None) or self.config.rootdir
         return self.paths.get(nodeid) or os.path.join(str(root), nodeid.split("::")[0])

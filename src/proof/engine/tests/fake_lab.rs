@@ -129,6 +129,7 @@ impl FakeTest {
                 before,
                 after,
                 is_meant_to_run: true,
+                checks_more: edit != TestEdit::Kept,
                 ..WrittenTest::default()
             });
         }

@@ -1,0 +1,222 @@
+//! What an edit does to a test: whether it only renames, changes a value, or drops an input.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{TestCase, TestCode};
+use crate::regex;
+
+/// A test, with the code around it in its file.
+#[derive(Clone, Copy)]
+pub struct TestInFile<'a> {
+    pub case: &'a TestCase,
+    pub file: &'a TestCode,
+}
+
+impl<'a> TestInFile<'a> {
+    /// Whether `old` differs from it only in that some of these names stand for others.
+    pub fn only_renames(self, old: Self, is_changed_name: impl Fn(&str) -> bool) -> bool {
+        let (was, now) = (old.tokens(), self.tokens());
+        let pairs = || was.iter().zip(&now).filter(|(was, now)| was != now);
+        let renamed: HashMap<&str, &str> = pairs()
+            .filter(|pair| [pair.0, pair.1].iter().all(|it| !is_literal(it) && is_changed_name(it)))
+            .map(|(was, now)| (*was, *now))
+            .collect();
+        // A mock names its target in a string.
+        let apply = |token: &'a str| {
+            regex!(r"\w+").replace_all(token, |word: &regex::Captures| {
+                renamed.get(&word[0]).copied().unwrap_or(&word[0]).to_owned()
+            })
+        };
+        was.len() == now.len()
+            && !renamed.is_empty()
+            && pairs().all(|(was, now)| apply(was) == *now)
+    }
+
+    /// Whether a number, a string or a truth value of `old` is gone, apart from these names.
+    pub fn changes_values(self, old: Self, is_changed_name: impl Fn(&str) -> bool) -> bool {
+        let kept: HashSet<&str> = self.tokens().into_iter().collect();
+        let is_a_name = |token: &str| {
+            regex!(r#"^"[A-Za-z_][\w./:]*"$"#).is_match(token)
+                && super::words(token).into_iter().any(&is_changed_name)
+                && !old.case.assertions.iter().any(|it| it.text.contains(token))
+        };
+        let is_value = |it: &&str| is_literal(it) || *it == "not";
+        old.tokens().into_iter().filter(is_value).any(|it| !kept.contains(it) && !is_a_name(it))
+    }
+
+    /// Whether it asks anything that `old` did not, and has not just been adapted to a new signature.
+    pub fn checks_more_than(self, old: Self) -> bool {
+        let length = |it: Self| it.case.lines.end() - it.case.lines.start();
+        let (was, now) = (old.tokens(), self.tokens());
+        let only_in = |one: &[&str], other: &[&str]| {
+            let other: HashSet<&&str> = other.iter().collect();
+            one.iter().filter(|it| is_literal(it) && !other.contains(it)).count()
+        };
+        let gained = only_in(&now, &was);
+        self.case.assertions.len() > old.case.assertions.len()
+            || length(self) > length(old)
+            || self.inputs().len() > old.inputs().len()
+            || gained > 1
+            || (gained > 0 && only_in(&was, &now) > 0)
+    }
+
+    /// What it hands to the code: the first argument in each assertion, and the first cell of each row.
+    pub fn inputs(self) -> Vec<&'a str> {
+        let asserted =
+            self.case.assertions.iter().filter_map(|it| first_argument(&tokens(&it.text)));
+        let rows = if self.case.is_table { first_cells(&self.tokens()) } else { Vec::new() };
+        asserted.chain(rows).collect()
+    }
+
+    /// A table's rows may stand outside it.
+    fn tokens(self) -> Vec<&'a str> {
+        let around = if self.case.is_table { &*self.file.surroundings } else { "" };
+        [&*self.case.head, &self.case.body, around].into_iter().flat_map(tokens).collect()
+    }
+}
+
+impl TestCode {
+    /// Every number and string in the file's tests and around them.
+    pub fn literals(&self) -> HashSet<&str> {
+        let texts = self.cases.iter().flat_map(|case| [&case.head, &case.body]);
+        texts
+            .chain([&self.surroundings])
+            .flat_map(|it| tokens(it))
+            .filter(|it| is_literal(it))
+            .collect()
+    }
+}
+
+fn tokens(code: &str) -> Vec<&str> {
+    let token = regex!(r#""(?:[^"\\]|\\.)*"|`[^`]*`|-?[0-9][\w.]*|\w+|[=!]==?|\S"#);
+    token.find_iter(code).map(|found| found.as_str()).collect()
+}
+
+fn is_literal(token: &str) -> bool {
+    regex!(r#"^(?:["`].|-?[0-9]|(?i:true|false)$)"#).is_match(token)
+}
+
+/// The first literal in a call of the code, if that comes before the comparison.
+fn first_argument<'t>(assertion: &[&'t str]) -> Option<&'t str> {
+    let is_check = regex!(r"(?i)assert|expect|require|should|equal|^(?:eq|is|ok|not|to\w*)$");
+    // For each open bracket, whether it is within a call of the code.
+    let (mut open, mut callee, mut has_subject): (Vec<bool>, _, _) = (Vec::new(), "", false);
+    for token in assertion.iter().copied() {
+        let is_in_call = open.last() == Some(&true);
+        match token {
+            "(" | "[" | "{" => {
+                let is_call = token == "(" && !callee.is_empty() && !is_check.is_match(callee);
+                open.push(is_in_call || is_call);
+            }
+            ")" | "]" | "}" => has_subject |= open.pop().is_some() && open.is_empty(),
+            "==" | "===" | "!=" | "!==" | "<" | ">" | "," if !is_in_call => return None,
+            _ if is_in_call && is_literal(token) => return Some(token),
+            _ if has_subject && is_check.is_match(token) => return None,
+            _ => {}
+        }
+        if token != "!" {
+            callee = if regex!(r"^\w").is_match(token) { token } else { "" };
+        }
+    }
+    None
+}
+
+/// A row is a group within a list of groups, and begins with a literal or with a key and one.
+fn first_cells<'t>(tokens: &[&'t str]) -> Vec<&'t str> {
+    let (mut cells, mut depth, mut row_depth) = (Vec::new(), 0_usize, None);
+    for (at, token) in tokens.iter().enumerate() {
+        if [")", "]", "}"].contains(token) {
+            depth = depth.saturating_sub(1);
+            row_depth = row_depth.filter(|row| depth >= *row);
+        } else if ["(", "[", "{"].contains(token) {
+            depth += 1;
+            let is_item = at > 0 && ["[", "{", ",", "param"].contains(&tokens[at - 1]);
+            let ([cell, ",", ..] | [_, ":", cell, ",", ..]) = tokens[at + 1..] else { continue };
+            if is_item && row_depth.is_none() && is_literal(cell) {
+                cells.push(cell);
+                row_depth = Some(depth);
+            }
+        }
+    }
+    cells
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lang::Source;
+    use crate::workspace::{Content, TestSide};
+
+    fn read(text: &str) -> TestCode {
+        let (path, text) = match text.split_once(": ").unwrap() {
+            ("py", body) => ("test_a.py", format!("def test_a():\n    {body}\n")),
+            ("rows", rows) => (
+                "test_a.py",
+                format!("@parametrize('a,b', {rows})\ndef test_a(a, b):\n    assert f(a) == b\n"),
+            ),
+            ("js", body) => ("a.test.js", format!("test('a', () => {{ {body} }});\n")),
+            ("rs", body) => ("tests/a.rs", format!("#[test]\nfn a() {{ {body} }}\n")),
+            (_, body) => {
+                ("a_test.go", format!("package a\nfunc TestA(t *testing.T) {{ {body} }}\n"))
+            }
+        };
+        let content = Content::of(text.into_bytes());
+        Source::parse(path, &content, &TestSide::default()).unwrap().test_code()
+    }
+
+    fn first(file: &TestCode) -> TestInFile<'_> {
+        TestInFile { case: &file.cases[0], file }
+    }
+
+    #[test]
+    fn an_input_is_told_from_what_is_expected() {
+        for (test, inputs) in [
+            ("py: assert cart.parse('-5') == -5", r#""-5""#),
+            ("py: assert total == Decimal('2')", ""),
+            ("py: assert f([1, 2]).size == 2", "1"),
+            ("py: self.assertEqual(f(7), Money(3))", "7"),
+            ("py: self.assertEqual(found, [1, 2])", ""),
+            ("js: expect(parse('x')).toBe(4)", r#""x""#),
+            ("js: expect(found).toEqual(money(4))", ""),
+            ("rs: assert_eq!(fee(900), 90);", "900"),
+            ("rs: assert_eq!(found, Some(90));", ""),
+            ("rows: [('1', 1), ('-5', [2, 3])]", r#""1" "-5""#),
+            ("go: for _, c := range []row{{in: 4, want: 5}} { check(c) }", "4"),
+        ] {
+            assert_eq!(first(&read(test)).inputs().join(" "), inputs, "{test}");
+        }
+    }
+
+    #[test]
+    fn a_test_that_only_follows_a_signature_checks_nothing_more() {
+        for (old, new, checks_more) in [
+            ("py: assert f(1) == 2", "py: assert f(1, 0) == 2", false),
+            ("py: assert f(1) == 2", "py: assert g(1) == 2", false),
+            ("py: assert f(1) == 2", "py: assert f(1, 1) == 3", true),
+            ("py: assert f(1) == 2", "py: assert f(1) == 2; assert g(1)", true),
+            ("rows: [(1, 2), (3, 4)]", "rows: [(1, 2)]", false),
+            ("rows: [(1, 2)]", "rows: [(1, 2), (2, 2)]", true),
+        ] {
+            let (was, now) = (read(old), read(new));
+            assert_eq!(first(&now).checks_more_than(first(&was)), checks_more, "{new}");
+        }
+    }
+
+    #[test]
+    fn a_rename_is_told_from_another_value() {
+        let is_changed = |name: &str| ["items", "lines"].contains(&name);
+        for (old, new, only_renames, changes_values) in [
+            ("js: expect(c.items).toBe(2)", "js: expect(c.lines).toBe(2)", true, false),
+            ("js: expect(c.items).toBe(2)", "js: expect(c.lines).toBe(-2)", false, true),
+            ("js: expect(c.items).toBe(2)", "js: expect(c.other).toBe(2)", false, false),
+            ("js: expect(c).toBe('items')", "js: expect(c).toBe('lines')", false, true),
+            ("py: patch('c.items'); c.items()", "py: patch('c.lines'); c.lines()", true, false),
+            ("rows: [(1, -3)]", "rows: [(1, 0)]", false, true),
+        ] {
+            let (was, now) = (read(old), read(new));
+            let (was, now) = (first(&was), first(&now));
+            let found = (now.only_renames(was, is_changed), now.changes_values(was, is_changed));
+            assert_eq!(found, (only_renames, changes_values), "{new}");
+        }
+    }
+}
