@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::edited_tests::ACCEPT;
 use super::{Case, Judged};
 use crate::lang::{Source, TestCase};
 use crate::model::{Finding, Level, Result, Rule, text};
@@ -54,6 +55,10 @@ pub fn check(case: Case, sides: &Sides, evidence: &[Test], found: &mut Judged) -
     let question = case.question(CODE, &question);
     if question.attestation.is_some() {
         findings = findings.into_iter().map(Finding::into_note).collect();
+    }
+    if policy.plan.is_none() {
+        let advice = format!("have the code work the answer out; {ACCEPT}");
+        findings.iter_mut().for_each(|it| it.suggestion.clone_from(&advice));
     }
     if policy.level(Rule::TestAwareCode) != Some(Level::Warn) {
         found.manual.push(question);

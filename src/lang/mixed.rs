@@ -38,8 +38,28 @@ pub fn cross_manifests(path: &str, before: &str, after: &str) -> Option<Crossed>
     match path.rsplit('/').next()? {
         "package.json" => cross_packages(before, after),
         "pyproject.toml" => cross_pyprojects(before, after),
+        "setup.cfg" => cross_setup_cfgs(before, after),
         _ => None,
     }
+}
+
+fn cross_setup_cfgs(before: &str, after: &str) -> Option<Crossed> {
+    let halves = |text: &str| {
+        let (mut halves, mut is_runners) = ([String::new(), String::new()], false);
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+            if line.starts_with('[') {
+                is_runners = crate::regex!(r"^\[(?:tool:pytest|tox:|testenv)").is_match(line);
+            }
+            halves[usize::from(is_runners)] += &format!("{line}\n");
+        }
+        halves
+    };
+    let ([old_code, old_tests], [new_code, new_tests]) = (halves(before), halves(after));
+    (old_tests != new_tests).then(|| Crossed {
+        changes_code: old_code != new_code,
+        old_code_with_new_tests: old_code + &new_tests,
+        new_code_with_old_tests: new_code + &old_tests,
+    })
 }
 
 fn cross_packages(before: &str, after: &str) -> Option<Crossed> {
@@ -128,6 +148,13 @@ mod tests {
             ("package.json", package, package.replace("jest", "jest a"), Some((false, "\"jest\""))),
             ("a/package.json", package, package.replace(['1', 'j'], "2"), Some((true, "\"2\""))),
             ("package.json", package, "{".into(), None),
+            ("setup.cfg", "[a]\nb = 1", "[a]\nb = 2".into(), None),
+            (
+                "setup.cfg",
+                "[a]\nb = 1",
+                "[tool:pytest]\ntestpaths = a\n[a]\nb = 2".into(),
+                Some((true, "b = 2")),
+            ),
             ("pyproject.toml", pyproject, pyproject.replace('1', "2"), None),
             (
                 "pyproject.toml",

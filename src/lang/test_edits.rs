@@ -32,16 +32,36 @@ impl<'a> TestInFile<'a> {
             && pairs().all(|(was, now)| apply(was) == *now)
     }
 
-    /// Whether a number, a string or a truth value of `old` is gone, apart from these names.
+    /// Whether it expects anything else than `old` did, apart from these names.
     pub fn changes_values(self, old: Self, is_changed_name: impl Fn(&str) -> bool) -> bool {
-        let kept: HashSet<&str> = self.tokens().into_iter().collect();
+        let (was, now) = (old.tokens(), self.tokens());
+        let [known, kept] = [&was, &now].map(|all| HashSet::<&str>::from_iter(all.iter().copied()));
+        let has_new_literal = now.iter().any(|it| is_literal(it) && !known.contains(it));
         let is_a_name = |token: &str| {
             regex!(r#"^"[A-Za-z_][\w./:]*"$"#).is_match(token)
                 && super::words(token).into_iter().any(&is_changed_name)
                 && !old.case.assertions.iter().any(|it| it.text.contains(token))
         };
-        let is_value = |it: &&str| is_literal(it) || *it == "not";
-        old.tokens().into_iter().filter(is_value).any(|it| !kept.contains(it) && !is_a_name(it))
+        let dropped_arguments =
+            if has_new_literal { HashSet::new() } else { later_arguments(&was) };
+        let counts = |it: &&str| !is_a_name(it) && !dropped_arguments.contains(it);
+        let is_gone =
+            was.iter().copied().filter(counts).any(|it| is_literal(it) && !kept.contains(it));
+
+        let is_asserted_value =
+            regex!(r"^(?:None|null|nil|undefined|not|in|[<>]|[=!]==?|[A-Z][A-Z_]+)$");
+        let mut balance: HashMap<&str, isize> = HashMap::new();
+        for (test, step) in [(old, 1), (self, -1)] {
+            for token in test.case.assertions.iter().flat_map(|it| tokens(&it.text)).filter(counts)
+            {
+                if is_literal(token)
+                    || (is_asserted_value.is_match(token) && !is_changed_name(token))
+                {
+                    *balance.entry(token).or_default() += step;
+                }
+            }
+        }
+        is_gone || balance.values().any(|lost| *lost > 0)
     }
 
     /// Whether it asks anything that `old` did not, and has not just been adapted to a new signature.
@@ -96,22 +116,42 @@ fn is_literal(token: &str) -> bool {
     regex!(r#"^(?:["`].|-?[0-9]|(?i:true|false)$)"#).is_match(token)
 }
 
+/// Whether a call is the test framework's, and not the code's.
+fn is_check(callee: &str) -> bool {
+    regex!(r"(?i:assert|expect|require|should|equal)|^(?:eq|is|ok|not|to|to(?:Be|Have|Match|Throw|Contain)\w*)$").is_match(callee)
+}
+
+/// The literals that stand as the second or a later argument in a call of the code.
+fn later_arguments<'t>(tokens: &[&'t str]) -> HashSet<&'t str> {
+    let (mut found, mut is_call) = (HashSet::new(), Vec::new());
+    for pair in tokens.windows(2) {
+        match pair[1] {
+            "(" | "[" | "{" => is_call
+                .push(pair[1] == "(" && regex!(r"^\w").is_match(pair[0]) && !is_check(pair[0])),
+            ")" | "]" | "}" => _ = is_call.pop(),
+            token if pair[0] == "," && is_call.last() == Some(&true) => _ = found.insert(token),
+            _ => {}
+        }
+    }
+    found.retain(|token| is_literal(token));
+    found
+}
+
 /// The first literal in a call of the code, if that comes before the comparison.
 fn first_argument<'t>(assertion: &[&'t str]) -> Option<&'t str> {
-    let is_check = regex!(r"(?i)assert|expect|require|should|equal|^(?:eq|is|ok|not|to\w*)$");
     // For each open bracket, whether it is within a call of the code.
     let (mut open, mut callee, mut has_subject): (Vec<bool>, _, _) = (Vec::new(), "", false);
     for token in assertion.iter().copied() {
         let is_in_call = open.last() == Some(&true);
         match token {
             "(" | "[" | "{" => {
-                let is_call = token == "(" && !callee.is_empty() && !is_check.is_match(callee);
+                let is_call = token == "(" && !callee.is_empty() && !is_check(callee);
                 open.push(is_in_call || is_call);
             }
             ")" | "]" | "}" => has_subject |= open.pop().is_some() && open.is_empty(),
             "==" | "===" | "!=" | "!==" | "<" | ">" | "," if !is_in_call => return None,
             _ if is_in_call && is_literal(token) => return Some(token),
-            _ if has_subject && is_check.is_match(token) => return None,
+            _ if has_subject && is_check(token) => return None,
             _ => {}
         }
         if token != "!" {
@@ -173,7 +213,7 @@ mod tests {
         for (test, inputs) in [
             ("py: assert cart.parse('-5') == -5", r#""-5""#),
             ("py: assert total == Decimal('2')", ""),
-            ("py: assert f([1, 2]).size == 2", "1"),
+            ("py: assert total([1, 2]).size == 2", "1"),
             ("py: self.assertEqual(f(7), Money(3))", "7"),
             ("py: self.assertEqual(found, [1, 2])", ""),
             ("js: expect(parse('x')).toBe(4)", r#""x""#),
@@ -211,6 +251,10 @@ mod tests {
             ("js: expect(c.items).toBe(2)", "js: expect(c.other).toBe(2)", false, false),
             ("js: expect(c).toBe('items')", "js: expect(c).toBe('lines')", false, true),
             ("py: patch('c.items'); c.items()", "py: patch('c.lines'); c.lines()", true, false),
+            ("py: assert items(1, 'eu') == 2", "py: assert lines(1) == 2", false, false),
+            ("py: assert items(1) < 2", "py: assert lines(1) > 2", false, true),
+            ("py: assert items(1) is None", "py: assert lines(1) is other", false, true),
+            ("py: assert items(1) == 1", "py: assert lines(1) == 2", false, true),
             ("rows: [(1, -3)]", "rows: [(1, 0)]", false, true),
         ] {
             let (was, now) = (read(old), read(new));

@@ -37,8 +37,19 @@ impl TestCase {
         let of_file = regex!(
             r"(?i)\bopen\(|read_?(?:file|text|to_string)|File\.read|include_str|file_get_contents"
         );
+        let starts_a_program =
+            regex!(r"subprocess|runpy|spawn|exec(?:Sync|File|\.Command)|Command::|system\(");
         of_module.is_match(&text)
-            || (of_file.is_match(&text) && names.any(|name| text.contains(name)))
+            || (of_file.is_match(&text)
+                && !starts_a_program.is_match(&text)
+                && names.any(|name| text.contains(name)))
+    }
+
+    /// The members that it reads, in a language where a missing one is a value and no error.
+    pub fn unchecked_members(&self) -> impl Iterator<Item = &str> {
+        let is_lenient = regex!(r"\.[cm]?[jt]sx?$").is_match(&self.file);
+        let members = regex!(r"\.(\w+)").find_iter(&self.body).map(|it| &it.as_str()[1..]);
+        members.filter(move |_| is_lenient)
     }
 
     /// Whether its title is put together as it runs.
@@ -67,6 +78,7 @@ mod tests {
             ("test_a.py", "assert fee(9) == (Path(__file__).parent / 'a.txt').read_text()", false),
             ("test_a.py", "assert '// 10' in SOURCE", true),
             ("test_a.py", "assert 'rate' in inspect.signature(fee).parameters", true),
+            ("test_a.py", "subprocess.run(['shop.py']); assert open('out').read()", false),
             ("a.test.js", "expect(shop.fee).toBeDefined()", true),
             ("a.test.js", "expect(shop.fee(9)).toBeDefined()", false),
         ] {

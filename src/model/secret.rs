@@ -180,14 +180,16 @@ fn is_secret(name: &str, value: &str) -> bool {
         && is_real(Rule::SecretAssignment, value)
 }
 
-/// Whether the name around this place in lower-case text is that of a public token or key.
+/// Whether the name around this place in lower-case text is that of a public token or key, or of
+/// what a test expects.
 fn says_public(text: &str, at: usize) -> bool {
     let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
     let Some((before, after)) = text.split_at_checked(at) else { return false };
     let start = before.trim_end_matches(is_in_name).len();
     let end = text.len() - after.trim_start_matches(is_in_name).len();
     let has = |wanted: &[&str]| text[start..end].split(['_', '-']).any(|it| wanted.contains(&it));
-    has(&["public", "publishable"]) && !has(&["non", "not", "password", "secret", "private"])
+    has(&["public", "publishable", "expected"])
+        && !has(&["non", "not", "password", "secret", "private"])
 }
 
 fn is_real(rule: Rule, value: &str) -> bool {

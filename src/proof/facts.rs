@@ -228,6 +228,11 @@ impl Test {
         }
     }
 
+    /// Whether both are results of one test in the source, which may have moved.
+    pub fn is_written_as(&self, other: &Self) -> bool {
+        self.title == other.title && self.sources.iter().any(|it| other.sources.contains(it))
+    }
+
     /// Whether a runner names it as a test.
     pub fn is_named(&self) -> bool {
         matches!(self.unit, Unit::Case | Unit::Program)

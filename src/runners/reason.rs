@@ -103,7 +103,7 @@ pub fn is_crash(reason: &str) -> bool {
 
 /// Whether a file did not load for a name that it takes from other code, and not for how it calls that.
 pub fn says_import_is_missing(reason: &str) -> bool {
-    regex!(r"cannot import name|No module named|does not provide an export|Cannot find module|unresolved import|undefined: ")
+    regex!(r"cannot import name|No module named|does not provide an export|Cannot find module|unresolved import|undefined: |cannot find (?:function|value|type|struct)")
         .is_match(reason)
 }
 

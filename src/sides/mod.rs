@@ -70,7 +70,7 @@ pub struct Sides {
     pub written: Vec<WrittenTest>,
     pub layout: Layout,
     /// The names that the code has on only one side.
-    changed_names: HashSet<String>,
+    pub names: ChangedNames,
 }
 
 /// One changed file with a part on the test side.
@@ -117,13 +117,35 @@ impl Sides {
                 || test.file.as_ref().is_none_or(|own| [&file.path, &file.old_path].contains(&own))
         })
     }
+}
 
-    /// Whether a test failed for a name that only the other side of the change has. An error about
-    /// any other name is the code's own.
-    pub fn lacks_a_name(&self, reason: &str) -> bool {
+/// The words and definitions that only one side of the code has.
+#[derive(Default)]
+pub struct ChangedNames {
+    added: HashSet<String>,
+    removed: HashSet<String>,
+    /// Those of `added` that the new side defines, and the old does not even mention.
+    introduced: HashSet<String>,
+}
+
+impl ChangedNames {
+    /// Whether only one side has this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.added.contains(name) || self.removed.contains(name)
+    }
+
+    /// Whether the new side defines this name, and the old one has never heard of it.
+    pub fn introduces(&self, name: &str) -> bool {
+        self.introduced.contains(name)
+    }
+
+    /// Whether a test failed for a name that only the other side has. An error about any other name,
+    /// such as a misspelt one that the change corrects, is the code's own.
+    pub fn explain(&self, reason: &str, on_old_code: bool) -> bool {
+        let elsewhere = if on_old_code { &self.added } else { &self.removed };
         runners::says_name_is_missing(reason)
             && runners::missing_names(reason)
-                .is_none_or(|mut names| names.any(|name| self.changed_names.contains(name)))
+                .is_none_or(|mut names| names.any(|name| elsewhere.contains(name)))
     }
 }
 

@@ -80,13 +80,14 @@ impl<'a> Places<'a> {
         };
         let is_test = self.test_side.holds(path);
         let is_settings = regex!(
-            r"^(?:\.?pytest\.(?:ini|toml)|(?:jest|vitest)\.(?:config|setup|workspace)\..*|setupTests\..*|\.mocharc\..*|nextest\.toml|\.rspec|phpunit(?:\.dist)?\.xml(?:\.dist)?|\.proverc)$"
+            r"^(?:\.?pytest\.(?:ini|toml)|(?:jest|vitest)\.(?:config|setup|workspace)\..*|\.env\.test|setupTests\..*|\.mocharc\..*|nextest\.toml|\.rspec|phpunit(?:\.dist)?\.xml(?:\.dist)?|\.proverc)$"
         );
         if is_started && is_for_judging && (!is_test || path.ends_with(".sh")) {
             Some(TestPart::Script)
         } else if is_test {
             Some(TestPart::File)
         } else if is_settings.is_match(name)
+            || (name.starts_with("vite.config.") && self.reached.contains("vitest"))
             || (!is_manifest(path) && self.reaches_recipes_in(name))
         {
             Some(TestPart::Settings)
@@ -110,7 +111,8 @@ fn recipes(name: &str, text: &str) -> Vec<String> {
 
 /// Whether a file may hold a runner's settings beside those of the project.
 pub fn is_manifest(path: &str) -> bool {
-    ["package.json", "pyproject.toml"].contains(&path.rsplit('/').next().unwrap_or(path))
+    ["package.json", "pyproject.toml", "setup.cfg"]
+        .contains(&path.rsplit('/').next().unwrap_or(path))
 }
 
 /// Whether a file's name says that it is there to judge, and is not the program under test.

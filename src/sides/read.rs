@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::places::{Places, TestPart, is_manifest};
-use super::{ChangedFunction, ChangedSource, Edit, Layout, Sides, TestFile, Work, written};
+use super::{
+    ChangedFunction, ChangedNames, ChangedSource, Edit, Layout, Sides, TestFile, Work, written,
+};
 use crate::check::Check;
 use crate::lang::{Language, Parsed, Parser, Source, Target, TestCode, mixed, words};
 use crate::model::{Result, is_lock_file, is_prose};
@@ -24,7 +26,7 @@ struct Seen {
     tests: Option<TestFile>,
     source: Option<ChangedSource>,
     old_functions: Vec<FunctionName>,
-    changed_names: Vec<String>,
+    names: ChangedNames,
 }
 
 impl Sides {
@@ -38,9 +40,9 @@ impl Sides {
         let mut sides = Self { layout: Layout::of(work)?, ..Self::default() };
         for file in &change.files {
             let path = file.path.to_string();
-            if file.before.is_none() || file.after.is_none() {
-                sides.changed_names.extend(words(&path).into_iter().map(str::to_owned));
-            }
+            let parts = || words(&path).into_iter().map(str::to_owned);
+            sides.names.added.extend(parts().filter(|_| file.before.is_none()));
+            sides.names.removed.extend(parts().filter(|_| file.after.is_none()));
             if places.part_of(&path).is_some() {
                 continue;
             }
@@ -71,7 +73,9 @@ impl Sides {
         self.old_code.extend(seen.crossed.map(|(path, text)| (path.into(), Edit::Write(text))));
         self.test_files.extend(seen.tests);
         self.sources.extend(seen.source);
-        self.changed_names.extend(seen.changed_names);
+        self.names.added.extend(seen.names.added);
+        self.names.removed.extend(seen.names.removed);
+        self.names.introduced.extend(seen.names.introduced);
     }
 }
 
@@ -142,7 +146,7 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let targets = |side: &Result<Source, _>| side.as_ref().map_or(Vec::new(), Source::targets);
     let (old, mut new) = (targets(&parsed.before), targets(&parsed.after));
     seen.old_functions = old.iter().map(name_of).collect();
-    seen.changed_names = changed_names(diff, &old, &new);
+    seen.names = changed_names(diff, &old, &new);
     let is_unread = parsed.after.as_ref().map_or(true, Source::has_unread_code);
     if is_unread && diff.after.exists && parsed.exempt.is_none() {
         seen.unparsed = Language::of(&diff.path).map(|_| diff.path.clone());
@@ -168,19 +172,21 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
 }
 
 /// The words that only one side has, or that only one side defines.
-fn changed_names(diff: &FileDiff, old: &[Target], new: &[Target]) -> Vec<String> {
+fn changed_names(diff: &FileDiff, old: &[Target], new: &[Target]) -> ChangedNames {
     let defined = |text: &str, functions: &[Target]| -> HashSet<FunctionName> {
         let assigned = regex!(r"(\.?)([A-Za-z_]\w*) *[:=][^=]").captures_iter(text);
         let assigned = assigned.map(|found| (Some(found[1].to_owned()), found[2].to_owned()));
         assigned.chain(functions.iter().map(name_of)).collect()
     };
-    let (before, after) = (&diff.before.text, &diff.after.text);
-    let mut names: Vec<String> =
-        words(before).symmetric_difference(&words(after)).map(|it| it.to_string()).collect();
-    for (_, name) in defined(before, old).symmetric_difference(&defined(after, new)) {
-        names.extend(words(name).into_iter().map(str::to_owned));
-    }
-    names
+    let sides = [(&diff.before.text, old), (&diff.after.text, new)];
+    let [before, after] = sides.map(|(text, functions)| (words(text), defined(text, functions)));
+    let [removed, added] = [(&before, &after), (&after, &before)].map(|(one, other)| {
+        let defined = one.1.difference(&other.1).flat_map(|(_, name)| words(name));
+        one.0.difference(&other.0).copied().chain(defined).map(str::to_owned).collect()
+    });
+    let introduced = after.1.iter().map(|(_, name)| name.rsplit('.').next().unwrap_or(name));
+    let introduced = introduced.filter(|it| !before.0.contains(it)).map(str::to_owned).collect();
+    ChangedNames { added, removed, introduced }
 }
 
 fn name_of(function: &Target) -> FunctionName {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::{Sides, TestFile, Work};
 use crate::lang::{Import, MatchedTests, TestCase, TestCode, TestInFile, TestsOfFile, words};
-use crate::model::Result;
+use crate::model::{Result, is_prose};
 use crate::regex;
 use crate::runners::TestResult;
 use crate::workspace::Content;
@@ -39,6 +39,8 @@ pub struct WrittenTest {
     pub changes_values: bool,
     /// The edit only follows a renaming in the code.
     pub only_renames: bool,
+    /// It reads a member that the old code lacks, and would not be told so there.
+    pub reads_a_new_member: bool,
     /// An input that it handed to the code is in no changed test any more.
     pub drops_an_input: bool,
     /// It is new, or asks something that its old form did not.
@@ -88,8 +90,15 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
     for file in new.iter().map(|case| &*case.file).collect::<HashSet<_>>() {
         conditional.extend(is_file_conditional(work, file)?.then_some(file));
     }
-    let source_names = || sides.sources.iter().filter_map(|it| it.path.rsplit('/').next());
-    let is_changed = |name: &str| sides.changed_names.contains(name);
+    // Prose is no evidence for the functions that change beside it.
+    let changes_functions = sides.sources.iter().any(|it| !it.functions.is_empty());
+    let prose: Vec<_> =
+        work.change.paths().filter(|it| changes_functions && is_prose(it)).collect();
+    let source_names = || {
+        let paths = sides.sources.iter().map(|it| &*it.path).chain(prose.iter().map(|it| &**it));
+        paths.filter_map(|it| it.rsplit('/').next())
+    };
+    let is_changed = |name: &str| sides.names.contains(name) && !name.starts_with(char::is_numeric);
     let by_path: HashMap<&str, &TestFile> =
         sides.test_files.iter().flat_map(|it| [(&*it.old_path, it), (&*it.path, it)]).collect();
     let literals: HashSet<&str> =
@@ -133,6 +142,7 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
             drops_an_input: old_form
                 .is_some_and(|old| old.inputs().iter().any(|it| !literals.contains(it))),
             checks_more: old_form.is_none_or(|old| new_form.checks_more_than(old)),
+            reads_a_new_member: now.unchecked_members().any(|it| sides.names.introduces(it)),
             keeps_body: old.is_some_and(|old| old.body_hash == now.body_hash),
             gains_a_marker: now.is_conditional() && old.is_some_and(|old| old.head != now.head),
             changed_names,

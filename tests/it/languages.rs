@@ -238,7 +238,7 @@ fn a_makefile_that_names_no_header_does_not_run_another_trees_program() {
     project.write("rate.h", "#define RATE 5\n").alfred("prove").exits(1).says("test-broken");
     project.edit("tests/t.c", "== 10", "== 5");
     project.alfred("prove --kind refactor").exits(1).says("behaviour-changed");
-    assert_eq!(project.json("prove --kind fix", 0)["proof"]["verdict"], "proved");
+    assert_eq!(project.json("prove --kind fix --accept", 0)["proof"]["verdict"], "proved");
 }
 
 #[test]

@@ -186,7 +186,7 @@ fn a_branch_cannot_grant_itself_the_network_or_turn_the_sandbox_off() {
         project.alfred("prove --kind fix").exits(2).says("may not reach it").says("loosens");
         let plan = plan_text("1. `app.py`, `test_app.py` — fix", &format!("- `{UNITTEST}`"));
         project.write(PLAN, &plan.replace("status:", "kind: fix\nstatus:"));
-        project.alfred("validate p").exits(1).says("may not reach it");
+        project.alfred("validate p").exits(2).says("may not reach it");
     }
 }
 
@@ -238,7 +238,7 @@ fn what_another_test_is_refused_costs_no_run() {
         let mut project = python_project("def fee():\n    return 1\n", &tests, "");
         project.env.push(("REAL".into(), project.outside("").display().to_string()));
         project.edit("app.py", "return 1", "return 2").edit("test_app.py", "== 1", "== 2");
-        project.json("prove --kind fix", 0)["proof"]["runs"].take()
+        project.json("prove --kind fix --accept", 0)["proof"]["runs"].take()
     });
     assert_eq!(runs[0], runs[1]);
 }

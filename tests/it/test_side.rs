@@ -91,7 +91,7 @@ fn an_in_source_test_of_vitest_is_evidence_and_cannot_be_bent() {
     project.write("fee.js", &code).commit();
     project.edit("fee.js", "/ 10", "/ 5").edit("fee.js", "(90)", "(180)");
     project.alfred("prove --kind refactor --verify 'vitest run'").exits(1).says(BENT);
-    project.alfred("prove --kind fix --verify 'vitest run'").exits(0).says("hold 1 of 1");
+    project.alfred("prove --kind fix --accept --verify 'vitest run'").exits(0).says("hold 1 of 1");
 }
 
 #[test]

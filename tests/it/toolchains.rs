@@ -208,5 +208,5 @@ fn a_jvm_has_its_temporary_directory_and_can_attach_to_itself() {
     project
         .write("run.sh", "javac *.java && java -Djdk.attach.allowAttachSelf=true FeeTest")
         .sh("git add run.sh; git commit -qm run run.sh");
-    project.alfred("prove --verify 'sh run.sh'").exits(0).says(HELD);
+    project.alfred("prove --accept --verify 'sh run.sh'").exits(0).says(HELD);
 }

@@ -7,6 +7,7 @@ use crate::model::{Finding, Kind, Rule, Severity, text};
 use crate::proof::facts::Test;
 use crate::proof::result::{FunctionState, Gap, GapKind, Proof, ProofVerdict};
 use crate::proof::subject::Claim;
+use crate::sides::TestEdit;
 
 /// What the experiments have found, before any waiver or anybody's word.
 #[derive(Debug, Default)]
@@ -64,12 +65,16 @@ impl Analysis<'_> {
         let is_all_held = subject.unparsed.is_empty()
             && !proof.functions.is_empty()
             && proof.count(FunctionState::Checked) == proof.functions.len();
+        // Nobody has seen that a test which went with its code would keep its result.
+        let has_lost_tests = subject.written.iter().enumerate().any(|(index, test)| {
+            test.edit == TestEdit::Removed && self.out.old_forms.get(&index) != Some(&true)
+        });
         let is_refactor = claim.kind == Some(Kind::Refactor) && !claim.needs_evidence;
         self.out.provisional = if !proof.tests.now_passing.is_empty() {
             ProofVerdict::Proved
         } else if !subject.changes_code && !is_claimed {
             ProofVerdict::NothingToProve
-        } else if is_refactor && is_all_held && !self.is_evidence_unknown {
+        } else if is_refactor && is_all_held && !has_lost_tests && !self.is_evidence_unknown {
             ProofVerdict::Proved
         } else {
             ProofVerdict::Unproved

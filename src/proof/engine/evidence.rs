@@ -8,7 +8,7 @@ use super::suites::Suite;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Kind, text};
-use crate::proof::facts::{Listing, Observation, Status, Test};
+use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
 use crate::runners::TestId;
 use crate::sides::TestEdit;
@@ -133,6 +133,7 @@ impl<'a> Analysis<'a> {
                 || (test.sources.is_empty() && !is_old.by_name(test))
                 || base.find(&test.id).is_some_and(|it| it.status != Status::Passed)
                 || !test.is_named()
+                || (test.unit == Unit::Program && test.may_be_affected)
         };
         let (mut settled, mut written, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for test in tests.iter().copied() {
@@ -142,7 +143,6 @@ impl<'a> Analysis<'a> {
                 _ if suite.usage() != Use::Runs => settled.push(Retried { test, status, run }),
                 (Status::NotRun | Status::Hung, true) => written.push(test),
                 (_, true) if status.is_wrong_result() => written.push(test),
-                (_, true) if self.is_only_adapted(test, base) => {}
                 (_, true) => settled.push(Retried { test, status, run }),
                 (Status::Failed(_), false) => others.push(test),
                 (Status::NotRun, false) if self.is_thorough => others.push(test),
@@ -158,7 +158,7 @@ impl<'a> Analysis<'a> {
         settled.retain(|it| {
             it.status.is_wrong_result()
                 || it.status == Status::NotRun
-                || !bystanders.contains(&it.test.id)
+                || !(bystanders.contains(&it.test.id) || self.is_only_adapted(it.test, base))
         });
         Ok(settled
             .into_iter()

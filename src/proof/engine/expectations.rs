@@ -10,6 +10,7 @@ use crate::model::{Finding, Kind, Rule, Severity, text};
 use crate::proof::facts::{Status, Test, Unit};
 use crate::proof::subject::EditedTests;
 use crate::runners::TestId;
+use crate::sides::TestEdit;
 
 const KEEP_BEHAVIOUR: &str =
     "a refactor keeps the behaviour: put these expectations back, and make the code meet them";
@@ -68,7 +69,6 @@ impl<'a> Analysis<'a> {
                 continue;
             }
             self.add(finding);
-            // A new name keeps the old form from running, and may hide a new value.
             let mut sources = changed.iter().flat_map(|it| self.subject.sources(it.test));
             if edits.must_hold || (edits.must_keep_results && sources.any(|it| it.changes_values)) {
                 self.out.ask(set, Rule::BehaviourChanged);
@@ -113,7 +113,9 @@ impl<'a> Analysis<'a> {
         candidates: &[Candidate],
     ) {
         let is_in_question = |it: &&OldFailure| {
-            it.status.is_wrong_result()
+            // A new name keeps the old form from running, and may hide a new value.
+            let hides_a_value = self.subject.sources(it.test).any(|it| it.changes_values);
+            (it.status.is_wrong_result() || hides_a_value)
                 && !self.is_obsolete(it)
                 && !self.subject.edited_tests[it.set].may_change
         };
@@ -125,8 +127,16 @@ impl<'a> Analysis<'a> {
         let evidence = candidates.iter().filter(|it| it.counts()).map(|it| it.old.test);
         let rewritten = Related::to(failures.iter().map(|it| it.test));
         let unknown = candidates.iter().filter(|it| it.status == EvidenceStatus::Unknown);
+        // One that only lacked a name, and expects what it did, may just have been loosened.
+        let is_successor = |it: &&Candidate| {
+            let mut sources = self.subject.sources(it.old.test);
+            let may_be_loosened =
+                sources.any(|it| it.edit == TestEdit::Edited && !it.changes_values);
+            it.counts() && (it.old.status.is_wrong_result() || !may_be_loosened)
+        };
+        let successors = candidates.iter().filter(is_successor).map(|it| it.old.test);
         let (successors, unknown) =
-            (Related::to(evidence.clone()), Related::to(unknown.map(|it| it.old.test)));
+            (Related::to(successors), Related::to(unknown.map(|it| it.old.test)));
         let drops_an_input = |test: &Test| self.subject.sources(test).any(|it| it.drops_an_input);
         let unreplaced = failures
             .iter()

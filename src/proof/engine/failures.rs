@@ -88,6 +88,28 @@ impl<'a> Analysis<'a> {
         Ok(())
     }
 
+    /// A pass in the user's checkout may rest on what an earlier run left there. Where the copy has
+    /// given reason to doubt it, the copy's run counts.
+    pub(super) fn check_clean_copy(&mut self) -> Step {
+        for suite in self.suites.clone() {
+            if suite.now.source != Source::Caller || !self.lost_tests_in.contains(&suite.id) {
+                continue;
+            }
+            let (copy, base) = (self.change_in_copy(suite.id)?, self.fresh_base(suite.id)?);
+            let mut broken = failures(suite, copy, base);
+            broken.retain(|it| {
+                let has_passed = |run: &Observation| run.status(it.test) == Status::Passed;
+                it.test.is_named()
+                    && it.status.is_wrong_result()
+                    && has_passed(base)
+                    && has_passed(suite.now)
+            });
+            let broken = self.retry_whole(suite, base, broken)?;
+            self.report_broken(&broken, base);
+        }
+        Ok(())
+    }
+
     fn age(&self, failure: &Failure, now: &Observation, base: &Observation) -> Age {
         let test = failure.test;
         if test.unit == Unit::Command {
@@ -97,8 +119,7 @@ impl<'a> Analysis<'a> {
         let own_file_is_unloaded =
             || base.unloaded().any(|it| it.test.file.is_some() && it.test.file == test.file);
         let is_moved_here = |was: &TestResult| {
-            was.test.title == test.title
-                && was.test.sources.iter().any(|it| test.sources.contains(it))
+            was.test.is_written_as(test)
                 && now.find(&was.test.id).is_none()
                 && runners::is_same_cause(&was.reason, failure.reason)
         };

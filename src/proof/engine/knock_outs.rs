@@ -70,6 +70,8 @@ impl<'a> Analysis<'a> {
             doubtful.iter().for_each(|index| _ = misses.remove(index));
             misses.extend(self.knock_out_each(&probes, &mut noticed, &doubtful, true)?);
         }
+        let lost = probes.baselines.iter().filter(|it| it.has_lost_some);
+        self.lost_tests_in = lost.map(|it| it.suite.id).collect();
         self.report_functions(&probes, &noticed, &misses);
         self.try_mutants(&probes)
     }

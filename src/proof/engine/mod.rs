@@ -77,6 +77,8 @@ struct Analysis<'a> {
     /// The tests that have passed in the sandbox with few or no others, and the run in which.
     passed_confined: HashMap<&'a TestId, &'a Observation>,
     hindrances: Hindrances,
+    /// The commands in which tests that pass did not once the probes were in.
+    lost_tests_in: Vec<CommandId>,
     /// Something kept a test from showing whether it is evidence.
     is_evidence_unknown: bool,
     out: Outcome,
@@ -96,6 +98,7 @@ impl<'a> Analysis<'a> {
                 suites: Vec::new(),
                 passed_confined: HashMap::new(),
                 hindrances: Hindrances::default(),
+                lost_tests_in: Vec::new(),
                 is_evidence_unknown: false,
                 out: Outcome::new(claim),
             };
@@ -135,6 +138,7 @@ impl<'a> Analysis<'a> {
         if !(self.is_evidence_unknown && self.claim.kind == Some(Kind::Refactor)) {
             self.knock_out(probes, &mut candidates)?;
         }
+        self.check_clean_copy()?;
         self.list_evidence(&candidates);
         self.question_expectations(&changed, &candidates);
         self.conclude();

@@ -120,7 +120,12 @@ impl<'a> Analysis<'a> {
         base: &'a Observation,
     ) -> Vec<&'a Test> {
         let now = suite.now;
-        let fails_now = |test: &Test| now.find(&test.id).is_some_and(|it| it.status.is_failure());
+        let fails_now = |test: &Test| match now.find(&test.id) {
+            Some(result) => result.status.is_failure(),
+            None => now
+                .failures()
+                .any(|it| it.test.is_written_as(test) && old.find(&it.test.id).is_none()),
+        };
         let is_added = |test: &Test| {
             base.find(&test.id).is_none()
                 && self.subject.sources(test).any(|it| it.edit == TestEdit::Added)

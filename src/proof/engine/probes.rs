@@ -144,6 +144,12 @@ impl<'a> Trial<'a, '_> {
         let mut noticing = with(&Status::is_failure);
         if noticing.is_empty() && run.broke_off() {
             noticing = with(&|status| status == Status::NotRun);
+        } else if noticing.is_empty()
+            && self.tests().len() == 1
+            && run.tests().any(|it| it.status.is_failure())
+        {
+            // It may go by another id, as when it has wiped out its own file.
+            noticing = with(&|status| status == Status::Absent);
         }
         if !noticing.is_empty() {
             Effect::NoticedBy(noticing, run)

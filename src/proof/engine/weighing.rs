@@ -103,6 +103,11 @@ impl<'a> Analysis<'a> {
                     lacked_name || (reached().all(|it| it.is_new) && reached().any(names));
                 let avoids_what_it_names =
                     || functions.iter().any(|it| it.crash.is_some() && names(it));
+                // What runs at import is no sign that a test has called anything.
+                let calls_nothing =
+                    reach.as_ref().is_some_and(|it| !it.by_test.contains_key(&test.id));
+                let executes =
+                    executes && !(calls_nothing && avoids_what_it_names() && !reached().any(names));
                 candidate.status = match (lacked_name, is_seen, executes) {
                     (false, ..) if !adds_functions => continue,
                     (false, true, true) => continue,

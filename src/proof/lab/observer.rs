@@ -9,7 +9,7 @@ use crate::proof::facts::{
 };
 use crate::proof::scenario::{AlterationId, Code, CommandId, Scenario, Tests};
 use crate::runners::{self, Labels, TestId, TestResult, TestResults, TestStatus};
-use crate::sides::{Sides, TestFinder, Work};
+use crate::sides::{Sides, TestFinder, Work, WrittenTest};
 use crate::workspace::{CheckResult, missing_tools};
 
 /// Knows every test that any run has named.
@@ -101,15 +101,18 @@ impl<'a> Observer<'a> {
         for (result, id) in tests.tests.iter().zip(self.ids(scenario, &tests.tests)) {
             let mut test = self.test(result, &id)?;
             // A missing property or a mock of the old name fails like a wrong result.
-            let is_renamed = !is_as_written
+            let lacks_a_name = |written: &WrittenTest| {
+                written.only_renames || (scenario.code == Code::Old && written.reads_a_new_member)
+            };
+            let lacks_a_name = !is_as_written
                 && scenario.altered.is_none()
                 && !test.sources.is_empty()
-                && test.sources.iter().all(|it| self.sides.written[*it].only_renames);
+                && test.sources.iter().all(|it| lacks_a_name(&self.sides.written[*it]));
             let status = match result.status {
-                TestStatus::Failed if is_renamed => Status::Failed(Cause::MissingName),
+                TestStatus::Failed if lacks_a_name => Status::Failed(Cause::MissingName),
                 TestStatus::Passed => Status::Passed,
                 TestStatus::Skipped => Status::Skipped,
-                TestStatus::Failed => Status::Failed(self.cause(&result.reason)),
+                TestStatus::Failed => Status::Failed(self.cause(scenario, &result.reason)),
             };
             test.still_stands = is_base
                 && status.has_run()
@@ -237,8 +240,8 @@ impl<'a> Observer<'a> {
         })
     }
 
-    fn cause(&self, reason: &str) -> Cause {
-        if self.sides.lacks_a_name(reason) {
+    fn cause(&self, scenario: &Scenario, reason: &str) -> Cause {
+        if self.sides.names.explain(reason, scenario.code == Code::Old) {
             Cause::MissingName
         } else if runners::is_assertion(reason) {
             Cause::Assertion
