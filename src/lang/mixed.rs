@@ -65,10 +65,16 @@ fn cross_setup_cfgs(before: &str, after: &str) -> Option<Crossed> {
 fn cross_packages(before: &str, after: &str) -> Option<Crossed> {
     let (old, new): (Value, Value) =
         (serde_json::from_str(before).ok()?, serde_json::from_str(after).ok()?);
+    let runs_tests = |name: &str| {
+        let starts_a_runner =
+            crate::regex!(r"\b(?:jest|vitest|mocha|ava|tape?|borp)\b|node .*--test");
+        let mut texts = [&old, &new].into_iter().filter_map(|it| it["scripts"][name].as_str());
+        crate::regex!("^(?:pre|post)?test").is_match(name)
+            || texts.any(|it| starts_a_runner.is_match(it))
+    };
     let with_tests_of = |code: &Value, tests: &Value| {
         let mut crossed = code.clone();
         take_over(&mut crossed, tests, |key| ["jest", "mocha", "ava"].contains(&key));
-        let runs_tests = |name: &str| crate::regex!("^(?:pre|post)?test").is_match(name);
         if let Some(scripts) = crossed.get_mut("scripts") {
             take_over(scripts, &tests["scripts"], runs_tests);
         }

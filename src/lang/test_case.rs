@@ -102,6 +102,8 @@ pub struct TestCode {
     pub imports: BTreeSet<Import>,
     /// Everything that is neither a test nor an import.
     pub surroundings: String,
+    /// The same without the code under test, where a file holds both.
+    pub helpers: String,
     /// The functions and modules that it swaps out even for tests that do not ask for that.
     pub replaced_for_all: Vec<String>,
 }

@@ -108,6 +108,8 @@ impl<'t> Reader<'t> {
         let is_around =
             |token: &&Token| !in_a_test(token.start) && !is_in_any(&imports, token.start);
         code.surroundings = spell(self.tokens.0.iter().filter(is_around));
+        let is_test_code = |token: &&Token| self.source.is_test_code(token.start);
+        code.helpers = spell(self.tokens.0.iter().filter(is_around).filter(is_test_code));
         code.replaced_for_all = self.replaced_for_all();
         code
     }

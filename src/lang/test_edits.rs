@@ -75,7 +75,7 @@ impl<'a> TestInFile<'a> {
         let gained = only_in(&now, &was);
         self.case.assertions.len() > old.case.assertions.len()
             || length(self) > length(old)
-            || self.inputs().len() > old.inputs().len()
+            || first_cells(&now).len() > first_cells(&was).len()
             || gained > 1
             || (gained > 0 && only_in(&was, &now) > 0)
     }
@@ -90,7 +90,7 @@ impl<'a> TestInFile<'a> {
 
     /// A table's rows may stand outside it.
     fn tokens(self) -> Vec<&'a str> {
-        let around = if self.case.is_table { &*self.file.surroundings } else { "" };
+        let around = if self.case.is_table { &*self.file.helpers } else { "" };
         [&*self.case.head, &self.case.body, around].into_iter().flat_map(tokens).collect()
     }
 }
@@ -99,11 +99,7 @@ impl TestCode {
     /// Every number and string in the file's tests and around them.
     pub fn literals(&self) -> HashSet<&str> {
         let texts = self.cases.iter().flat_map(|case| [&case.head, &case.body]);
-        texts
-            .chain([&self.surroundings])
-            .flat_map(|it| tokens(it))
-            .filter(|it| is_literal(it))
-            .collect()
+        texts.chain([&self.helpers]).flat_map(|it| tokens(it)).filter(|it| is_literal(it)).collect()
     }
 }
 
@@ -236,6 +232,11 @@ mod tests {
             ("py: assert f(1) == 2", "py: assert f(1) == 2; assert g(1)", true),
             ("rows: [(1, 2), (3, 4)]", "rows: [(1, 2)]", false),
             ("rows: [(1, 2)]", "rows: [(1, 2), (2, 2)]", true),
+            (
+                "go: for _, c := range all { if got := f(c.x); got != c.want { t.Fatal() } }",
+                "go: for _, c := range all { if got := f(c.x, 0); got != c.want { t.Fatal() } }",
+                false,
+            ),
         ] {
             let (was, now) = (read(old), read(new));
             assert_eq!(first(&now).checks_more_than(first(&was)), checks_more, "{new}");

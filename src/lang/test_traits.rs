@@ -21,14 +21,14 @@ impl TestCase {
     }
 
     /// Whether it reads the text or the signatures of a module, or a file with one of these names.
-    /// A constant in its `surroundings` may do the reading.
+    /// A constant among its `helpers` may do the reading.
     pub fn reads_source<'a>(
         &self,
-        surroundings: &str,
+        helpers: &str,
         mut names: impl Iterator<Item = &'a str>,
     ) -> bool {
         let words = self.words();
-        let constants = regex!(r"(\w+)(?::&?\w+)?=([^=]*)").captures_iter(surroundings);
+        let constants = regex!(r"(\w+)(?::&?\w+)?=([^=]*)").captures_iter(helpers);
         let used = constants.filter(|found| words.contains(&found[1])).map(|it| it[2].to_owned());
         let text = used.fold(self.body.clone(), |text, value| text + " " + &value);
         let of_module = regex!(

@@ -116,6 +116,8 @@ pub enum Cause {
     Assertion,
     /// A name, a parameter or a file that only the other side of the change has.
     MissingName,
+    /// A file that the user's checkout has, and no copy, since git ignores it.
+    IgnoredFile,
     Error,
 }
 
@@ -230,7 +232,7 @@ impl Test {
 
     /// Whether both are results of one test in the source, which may have moved.
     pub fn is_written_as(&self, other: &Self) -> bool {
-        self.title == other.title && self.sources.iter().any(|it| other.sources.contains(it))
+        !self.sources.is_empty() && self.sources == other.sources
     }
 
     /// Whether a runner names it as a test.

@@ -50,6 +50,7 @@ pub struct HookConfig<'a> {
     /// `None` runs all tests.
     pub only: Option<&'a [TestResult]>,
     pub stops_at_failure: bool,
+    pub skips_format_checks: bool,
     /// The command writes a report of its own, which no shim may send elsewhere.
     pub has_report: bool,
 }
@@ -77,6 +78,9 @@ impl Hooks {
         hooks.put("addopts", inherited("PYTEST_ADDOPTS").as_encoded_bytes())?;
         if config.stops_at_failure {
             hooks.put("stop", "")?;
+        }
+        if config.skips_format_checks {
+            hooks.put("unformatted", "")?;
         }
         if let Some(only) = config.only {
             let selections = [
@@ -161,6 +165,9 @@ impl Hooks {
         let mut programs = vec!["cargo", "go"];
         if !config.has_report {
             programs.extend(["php", "phpunit"]);
+        }
+        if config.skips_format_checks {
+            programs.extend(["gofmt", "gofumpt", "goimports"]);
         }
         if recipes.contains("PYTHONPATH") {
             programs.extend(["python", "python3", "pytest", "uv", "poetry", "coverage"]);

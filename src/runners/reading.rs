@@ -25,6 +25,8 @@ pub struct RunOptions<'a> {
     /// Results of an earlier run of the command; empty for all tests. More may run, never fewer.
     pub only: &'a [TestResult],
     pub stops_at_failure: bool,
+    /// A formatter that is only asked to check passes, where no comment can silence it.
+    pub skips_format_checks: bool,
     /// `[test] report`.
     pub report: Option<&'a str>,
 }
@@ -54,6 +56,7 @@ impl<'a> Reading<'a> {
             script,
             only: chooses.then_some(options.only),
             stops_at_failure: options.stops_at_failure,
+            skips_format_checks: options.skips_format_checks,
             has_report: options.report.is_some(),
         };
         let hooks = Hooks::write(&config, &|name| job.variable(name).unwrap_or_default())?;

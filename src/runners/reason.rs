@@ -107,6 +107,15 @@ pub fn says_import_is_missing(reason: &str) -> bool {
         .is_match(reason)
 }
 
+/// The relative path that a test could not open.
+pub fn missing_path(reason: &str) -> Option<&str> {
+    let missing = regex!(
+        r#"(?i)no such file or directory\W+(?:open )?['"]([^/'"][^'"]*)|open ([^/ ]\S*): no such file"#
+    );
+    let found = missing.captures(reason)?;
+    Some(found.get(1).or(found.get(2))?.as_str().trim_start_matches("./"))
+}
+
 /// Whether two failures say the same, apart from paths and numbers.
 pub fn is_same_cause(one: &str, other: &str) -> bool {
     let varying = regex!(r"\S*/\S*|0x[0-9a-f]+|[0-9]+");

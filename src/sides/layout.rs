@@ -98,7 +98,10 @@ impl Layout {
                 return true;
             }
             let is_older = |it: &String| it.starts_with(dir) && it.ends_with(extension);
-            if (may_be_run_otherwise && self.old_test_files.iter().any(is_older))
+            let is_run_apart =
+                regex!(r"(?:^|/)(?:integration|acceptance|functional|system|slow|smoke|perf\w*)/$");
+            if is_run_apart.is_match(dir)
+                || (may_be_run_otherwise && self.old_test_files.iter().any(is_older))
                 || self.packages.iter().any(|package| package == dir)
             {
                 return false;

@@ -74,11 +74,12 @@ impl<'a> Places<'a> {
             self.scripts.iter().any(|it| path == it || path.ends_with(&format!("/{it}")));
         // A program of the project's may well be called validate.py.
         let is_for_judging = if Language::of(path).is_some() {
-            name.contains("test")
+            regex!(r"test|^(?:check|verify|smoke|repro)").is_match(name)
         } else {
             is_named_like_a_check(path)
         };
-        let is_test = self.test_side.holds(path);
+        let mut globs = regex!(r#"doctest-glob[= ]["']?\*(\.\w+)"#).captures_iter(&self.reached);
+        let is_test = self.test_side.holds(path) || globs.any(|it| path.ends_with(&it[1]));
         let is_settings = regex!(
             r"^(?:\.?pytest\.(?:ini|toml)|(?:jest|vitest)\.(?:config|setup|workspace)\..*|\.env\.test|setupTests\..*|\.mocharc\..*|nextest\.toml|\.rspec|phpunit(?:\.dist)?\.xml(?:\.dist)?|\.proverc)$"
         );

@@ -136,7 +136,7 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
             takes_an_old_name: growth.get(&(&now.file, &now.name)).is_some_and(|by| *by <= 0),
             uses_chance: now.uses_chance(),
             only_inspects: now.only_asks_for_names()
-                || now.reads_source(&new_form.file.surroundings, source_names()),
+                || now.reads_source(&new_form.file.helpers, source_names()),
             changes_values: old_form.is_some_and(|old| new_form.changes_values(old, is_changed)),
             only_renames: old_form.is_some_and(|old| new_form.only_renames(old, is_changed)),
             drops_an_input: old_form
@@ -156,7 +156,7 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
 fn changed_names_around(code: &TestCode, is_changed: impl Fn(&str) -> bool) -> HashSet<String> {
     let hides_names = |import: &&Import| import.item.contains(" as ") || import.item.contains('*');
     let imports = code.imports.iter().filter(hides_names).flat_map(|it| [&it.origin, &it.item]);
-    let all = imports.chain([&code.surroundings]).flat_map(|text| words(text));
+    let all = imports.chain([&code.helpers]).flat_map(|text| words(text));
     all.filter(|it| is_changed(it)).map(str::to_owned).collect()
 }
 
@@ -164,6 +164,7 @@ fn changed_names_around(code: &TestCode, is_changed: impl Fn(&str) -> bool) -> H
 fn is_file_conditional(work: Work, file: &str) -> Result<bool> {
     let is_for_other_tools = regex!(
         r"(?x) (?:^|/)(?:testdata|test-data|_*fixtures_*|typing|types|examples?|benches|fuzz|ui|e2e|templates?)/
+        | (?:^|/)(?:conftest|_?helpers?|_?utils?|support|common|fixtures|factories)\.py$
         | \.test-d\. | _(?:windows|darwin|linux|unix|wasm|js|[a-z]+bsd)_test\.go$"
     );
     if is_for_other_tools.is_match(file) {
@@ -238,6 +239,21 @@ impl<'a> TestFinder<'a> {
             self.texts.insert(file.clone(), Content::of(bytes.unwrap_or_default()).text);
         }
         Ok(defines(&self.texts[file], test))
+    }
+
+    /// Whether a class or group that a test ran in is gone from its file.
+    pub fn has_lost_its_group(&self, test: &TestResult) -> Result<bool> {
+        let Some(file) = &test.file else { return Ok(false) };
+        let Some(blob) = self.work.change.before.get(file).filter(|it| it.is_file()) else {
+            return Ok(false);
+        };
+        let before = Content::of(self.work.repo.git.blob(&blob.id)?).text;
+        for word in words(&test.name).intersection(&words(&before)) {
+            if self.work.grep(&["-Fw", "-e", word], &[&format!(":(literal){file}")])?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether the change leaves a test of the base in the source, under the same name.

@@ -45,6 +45,8 @@ pub struct Runner<'a> {
     pub only: Vec<TestResult>,
     /// With `reads_tests`, whether runners that can stop at their first failure do.
     pub stops_at_first_failing_test: bool,
+    /// The code has probes in it, which no formatter would accept.
+    pub has_probes: bool,
     /// In place of `[verify] timeout`.
     pub timeout: Option<Duration>,
     /// For an experiment.
@@ -90,6 +92,7 @@ impl<'a> Runner<'a> {
             reads_tests: false,
             only: Vec::new(),
             stops_at_first_failing_test: false,
+            has_probes: false,
             timeout: None,
             isolation: None,
         }
@@ -208,6 +211,7 @@ impl<'a> Runner<'a> {
         let options = RunOptions {
             only: &self.only,
             stops_at_failure: self.stops_at_first_failing_test,
+            skips_format_checks: self.has_probes,
             report: self.repo.config.test.report.as_deref(),
         };
         let mut reading = Reading::prepare(&mut job, &options)?;

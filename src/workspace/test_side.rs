@@ -105,6 +105,10 @@ mod tests {
             ("shop/Receipt.prints.approved.txt", true),
             ("src/cart.test.js.snapshot", true),
             ("ui/cart.spec.ts-snapshots/empty.png", true),
+            ("fixtures/cases.json", true),
+            ("examples/sum.expected", true),
+            ("internal/testutil/clock.go", true),
+            ("shop/fixtures/countries.json", false),
             ("src/snapshots/store.rs", false),
             ("src/user.verified.ts", false),
             ("src/contest.py", false),
@@ -171,7 +175,11 @@ mod tests {
                 continue;
             }
             let path = next.strip_prefix(root).unwrap().to_str().unwrap();
-            assert_eq!(side.holds(path), path.ends_with("/tests.rs"), "{path}");
+            assert_eq!(
+                side.holds(path),
+                path.ends_with("/tests.rs") || path.contains("/tests/"),
+                "{path}"
+            );
         }
     }
 }

@@ -58,3 +58,4 @@ mod test_side;
 mod tester;
 mod toolchains;
 mod validate;
+mod verdicts;

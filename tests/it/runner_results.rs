@@ -11,7 +11,8 @@ use alfred::internals::{Reading, RunOptions, TestResult, TestResults, TestStatus
 
 use crate::support::*;
 
-const ALL: RunOptions = RunOptions { only: &[], stops_at_failure: false, report: None };
+const ALL: RunOptions =
+    RunOptions { only: &[], stops_at_failure: false, skips_format_checks: false, report: None };
 
 /// One run of a command.
 struct Run {

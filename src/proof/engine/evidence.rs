@@ -169,9 +169,10 @@ impl<'a> Analysis<'a> {
     /// Whether a test passed at the base, and still asks what it did then. That it needs a new name
     /// to do so shows nothing.
     fn is_only_adapted(&self, test: &Test, base: &Observation) -> bool {
-        base.find(&test.id).is_some_and(|it| it.status == Status::Passed)
-            && !test.sources.is_empty()
+        let moved = || base.tests().find(|it| it.test.is_written_as(test));
+        !test.sources.is_empty()
             && self.subject.sources(test).all(|it| !it.checks_more)
+            && base.find(&test.id).or_else(moved).is_some_and(|it| it.status == Status::Passed)
     }
 
     /// With no edit to the test side, the base is that tree.

@@ -69,6 +69,14 @@ impl<'a> Analysis<'a> {
             return Ok(());
         }
         self.set_aside_shared_causes(&mut new, &old, base);
+        let is_uncopied = |it: &mut Failure| {
+            it.status == Status::Failed(Cause::IgnoredFile) && now.source == Source::Copy
+        };
+        let uncopied: Vec<Failure> = new.extract_if(.., is_uncopied).collect();
+        if let Some(first) = uncopied.first() {
+            let issue = "could not be tried in a clean copy, which lacks a file that git ignores";
+            self.cannot_tell(format!("{} {issue}\n{}", names(&uncopied), first.reason));
+        }
         let broken = self.retry_whole(suite, base, new)?;
         self.report_broken(&broken, base);
         if !broken.is_empty() {

@@ -60,7 +60,10 @@ impl<'a> Analysis<'a> {
     /// As [`Self::ask`], but a run that was still building at its limit gets the project's timeout.
     pub(super) fn ask_patiently(&mut self, request: Request) -> Step<&'a Observation> {
         let run = self.ask(request.clone())?;
-        if !run.was_stopped() || run.is_cut_short || request.scenario.limit.is_none() {
+        // A thread that a test has left running may keep the runner from ending.
+        let chosen = request.scenario.only.tests();
+        let has_all = !chosen.is_empty() && chosen.iter().all(|id| run.find(id).is_some());
+        if !run.was_stopped() || run.is_cut_short || has_all || request.scenario.limit.is_none() {
             return Ok(run);
         }
         self.ask(Request { scenario: Scenario { limit: None, ..request.scenario }, ..request })

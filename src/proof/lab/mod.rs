@@ -309,6 +309,7 @@ impl<'a> WorktreeLab<'a> {
         runner.isolation = Some(&isolation);
         runner.runs_repeats = true;
         runner.reads_tests = true;
+        runner.has_probes = job.probe_dir.is_some();
         runner.only = self.observer.chosen(scenario);
         runner.stops_at_first_failing_test = scenario.stops_at_failure;
         runner.timeout = limits.into_iter().flatten().min();

@@ -11,6 +11,7 @@ use crate::proof::scenario::{AlterationId, Code, CommandId, Scenario, Tests};
 use crate::runners::{self, Labels, TestId, TestResult, TestResults, TestStatus};
 use crate::sides::{Sides, TestFinder, Work, WrittenTest};
 use crate::workspace::{CheckResult, missing_tools};
+use bstr::BString;
 
 /// Knows every test that any run has named.
 pub struct Observer<'a> {
@@ -117,7 +118,9 @@ impl<'a> Observer<'a> {
             test.still_stands = is_base
                 && status.has_run()
                 && self.has_stopped_running(scenario.command, &test)
-                && self.finder.still_stands(result)?;
+                && self.finder.still_stands(result)?
+                && !(self.runs_in_another_group(scenario.command, &test)
+                    && self.finder.has_lost_its_group(result)?);
             self.known.entry((scenario.command, id)).or_insert_with(|| result.clone());
             results.push(facts::TestResult { test, status, reason: result.reason.clone() });
         }
@@ -232,6 +235,28 @@ impl<'a> Observer<'a> {
         is_lock_file(path) || (is_new && !is_test_side && Language::of(path).is_none())
     }
 
+    /// Whether several classes or groups share a test, of which another still runs it.
+    fn runs_in_another_group(&self, command: CommandId, test: &Test) -> bool {
+        let mut tests = self.on_change(command).into_iter().flat_map(Observation::tests);
+        tests.any(|it| {
+            it.status.has_run() && it.test.title == test.title && it.test.file == test.file
+        })
+    }
+
+    /// Whether a test missed a file that the user's checkout has, and that git ignores.
+    fn misses_an_ignored_file(&self, reason: &str) -> bool {
+        let Work { repo, change, .. } = self.work;
+        let is_ignored = |path: &str| {
+            let is_tracked = |it: &BString| it.starts_with(path.as_bytes());
+            change.root(repo).join(path).exists()
+                && !change.after.0.keys().chain(change.before.0.keys()).any(is_tracked)
+        };
+        runners::missing_path(reason).is_some_and(|path| {
+            let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+            is_ignored(path) || folders.next_back().is_some_and(is_ignored)
+        })
+    }
+
     fn has_stopped_running(&self, command: CommandId, test: &Test) -> bool {
         self.on_change(command).is_some_and(|now| {
             let is_judged = now.listing == Listing::Complete
@@ -241,7 +266,9 @@ impl<'a> Observer<'a> {
     }
 
     fn cause(&self, scenario: &Scenario, reason: &str) -> Cause {
-        if self.sides.names.explain(reason, scenario.code == Code::Old) {
+        if *scenario == Scenario::change(scenario.command) && self.misses_an_ignored_file(reason) {
+            Cause::IgnoredFile
+        } else if self.sides.names.explain(reason, scenario.code == Code::Old) {
             Cause::MissingName
         } else if runners::is_assertion(reason) {
             Cause::Assertion

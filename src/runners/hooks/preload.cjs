@@ -33,6 +33,12 @@ function isWorkerOf(runner) {
   return process.env.ALFRED_NODE_WORKER?.startsWith(`${runner} ${directory}/`);
 }
 
+/** @param {string} main */
+function isFormatCheck(main) {
+  const checks = process.argv.some((word) => ['--check', '-c', '--list-different', '-l'].includes(word));
+  return checks && /\/prettier\/bin[/-]prettier\.c?js$/.test(main);
+}
+
 function hook() {
   if (isWorkerOf('tap') && process.env.NODE_TEST_CONTEXT) {
     require('./node_test.cjs').hookFile();
@@ -46,6 +52,9 @@ function hook() {
       require('./vitest.cjs').hook();
     } else if (/\/mocha\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.js)$/.test(main)) {
       require('./mocha.cjs').hook();
+    } else if (isFormatCheck(main) && fs.existsSync(path.join(directory, 'unformatted'))) {
+      // Code with probes in it is not formatted.
+      process.exit(0);
     } else {
       watchForJest();
     }

@@ -22,6 +22,12 @@ if [[ ${ALFRED_READING-} != "$dir" ]]; then
     PATH=$path exec "$real" "$@"
 fi
 
+# Code with probes in it is not formatted.
+if [[ $program == gofmt || $program == gofumpt || $program == goimports ]]; then
+    [[ " $* " != *" -"[ld]" "* ]] || exit 0
+    PATH=$path exec "$real" "$@"
+fi
+
 if [[ $program == php* ]]; then
     PATH=$path
     args=()

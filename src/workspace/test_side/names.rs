@@ -72,12 +72,19 @@ impl<'a> PathParts<'a> {
         let is_rspecs = regex!(r"(?:^|/)spec/fixtures/").is_match(self.dir)
             || (self.extension == "rb" && self.dir.split('/').any(|dir| dir == "spec"));
         let is_playwrights = regex!(r"\.[cm]?[jt]sx?-snapshots/").is_match(self.dir);
-        is_rspecs || is_playwrights || self.dir.split('/').any(|dir| DIRECTORIES.contains(&dir))
+        let is_support =
+            regex!(r"^fixtures/|(?:^|/)(?:__fixtures__|internal/test(?:util|helper)s?)/")
+                .is_match(self.dir);
+        is_rspecs
+            || is_playwrights
+            || is_support
+            || self.dir.split('/').any(|dir| DIRECTORIES.contains(&dir))
     }
 
     /// Snapshots, golden files and approval files.
     fn is_expected_output(&self) -> bool {
-        let by_extension = regex!(r"\.(?:snap|pending-snap|ambr|golden|[jt]sx?\.snapshot)$");
+        let by_extension =
+            regex!(r"\.(?:snap|pending-snap|ambr|golden|expected|[jt]sx?\.snapshot)$");
         let by_stem = regex!(r"\.(?:snap|golden|approved|received|verified)$");
         by_extension.is_match(self.name)
             // `user.verified.ts` is a program.

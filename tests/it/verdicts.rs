@@ -1,0 +1,175 @@
+//! Changes without a plan whose verdict is easy to get wrong. `prove`, `validate` and `merge` must
+//! agree on them.
+
+use crate::support::*;
+
+const CODE: &str = "def total(prices):\n    return sum(prices)\n";
+const TESTS: &str = "from cart import total\n\n\
+    def test_total():\n    assert total([1, 2]) == 3\n    assert total([-5, 2]) == -3\n";
+const CLAMPED: &str = "def total(prices):\n    return max(0, sum(prices))\n";
+const COUNT: &str = "def count(prices):\n    return len(prices)\n";
+const TEST_COUNT: &str =
+    "def test_count():\n    from cart import count\n    assert count([4, 4]) == 2\n";
+
+/// `base` has a part in the first commit, and `work` makes the second, on a branch.
+fn cart(base: impl Fn(&Project), subject: &str, work: impl Fn(&Project)) -> Project {
+    let project = Project::new();
+    project
+        .write("cart.py", CODE)
+        .write("tests/test_cart.py", TESTS)
+        .write(".gitignore", "__pycache__\n.pytest_cache\nout\n")
+        .write("alfred.toml", "[test]\ncommand = 'python -m pytest -q'\n");
+    base(&project);
+    project.commit().sh("git switch -qc work");
+    work(&project);
+    project.sh(&format!("git add -A; git commit -qm '{subject}'"));
+    project
+}
+
+fn add(project: &Project, path: &str, text: &str) {
+    project.write(path, &(project.read(path) + text));
+}
+
+fn add_test(project: &Project, text: &str) {
+    add(project, "tests/test_cart.py", text);
+}
+
+fn add_count(project: &Project) {
+    add(project, "cart.py", COUNT);
+    add_test(project, TEST_COUNT);
+}
+
+fn nothing(_: &Project) {}
+
+fn with_an_old_failure(project: &Project) {
+    add_test(project, "def test_text():\n    assert total(['1']) == 1\n");
+}
+
+/// Each row has the base, the commit's subject, the work, and then the exit code and the verdict.
+macro_rules! verdicts {
+    ($($name:ident: $base:expr, $subject:expr, $work:expr => $exit:expr, $verdict:expr;)*) => {
+        $(#[test]
+        #[ignore = "needs pytest"]
+        fn $name() {
+            let report = cart($base, $subject, $work).json("prove", $exit);
+            assert_eq!(report["proof"]["verdict"], $verdict, "{report:#}");
+        })*
+    };
+}
+
+verdicts! {
+    an_old_failure_moves: with_an_old_failure, "test: move", |it| {
+        it.sh("mkdir tests/unit; git mv tests/test_cart.py tests/unit");
+    } => 0, "nothing_to_prove";
+    an_old_failure_is_renamed: with_an_old_failure, "test: rename", |it| {
+        it.edit("tests/test_cart.py", "test_text", "test_strings");
+    } => 0, "nothing_to_prove";
+    a_failing_assertion_gives_way_to_another_input: nothing, "feat: count", |it| {
+        it.write("cart.py", CLAMPED).edit("tests/test_cart.py", "[-5, 2]) == -3", "[2, 2]) == 4");
+        add_count(it);
+    } => 4, "waiting";
+    an_expectation_is_rewritten_beside_other_evidence: nothing, "feat: count", |it| {
+        it.write("cart.py", CLAMPED).edit("tests/test_cart.py", "== -3", "== 0");
+        add_count(it);
+    } => 0, "proved";
+    a_rename_hides_a_rewritten_expectation: nothing, "refactor: rename", |it| {
+        it.write("cart.py", CLAMPED).sh("sed -i 's/total/amount/; s/== -3/== 0/' cart.py tests/*.py");
+    } => 4, "waiting";
+    an_old_test_only_follows_a_new_parameter: nothing, "feat: bonus", |it| {
+        it.edit("cart.py", "total(prices)", "total(prices, bonus)");
+        it.sh("sed -i 's/2])/2], 0)/' tests/test_cart.py");
+    } => 1, "unproved";
+    a_test_falls_only_with_its_file: nothing, "fix: cap", |it| {
+        it.write("cart.py", "MOST = 900\ndef total(prices):\n    return min(MOST, sum(prices))\n");
+        it.edit("tests/test_cart.py", "import total", "import MOST, total");
+        add_test(it, "def test_capped():\n    assert total([5, 5]) == 10\n");
+    } => 2, "inconclusive";
+    only_a_helpers_knock_out_crashes_the_test: nothing, "feat: tax", |it| {
+        add(it, "cart.py", "def rates():\n    return {'de': 19}\ndef tax(n):\n    return n * rates()['de']\n");
+        add_test(it, "def test_tax():\n    from cart import tax\n    tax(5)\n");
+    } => 1, "unproved";
+    the_test_reads_only_the_changelog: nothing, "fix: clamp", |it| {
+        it.edit("cart.py", "sum(prices)", "sum(prices[:50])").write("NEWS.md", "Large carts.");
+        add_test(it, "def test_news():\n    assert 'Large' in open('NEWS.md').read()\n");
+    } => 1, "unproved";
+    an_expected_failure_is_fixed: |it| {
+        add_test(it, "import pytest\n@pytest.mark.xfail(strict=True)\n");
+        with_an_old_failure(it);
+    }, "fix: text", |it| {
+        it.edit("cart.py", "sum(prices)", "sum(map(int, prices))").sh("sed -i /xfail/d tests/*.py");
+    } => 0, "proved";
+    a_misspelt_method_is_corrected: |it| add(it, "cart.py", "def close(f):\n    f.flsh()\n"), "fix: close", |it| {
+        it.edit("cart.py", "flsh", "flush");
+        add_test(it, "def test_close():\n    import cart, io\n    cart.close(io.StringIO())\n");
+    } => 0, "proved";
+    the_projects_filter_leaves_a_new_test_out: |it| {
+        it.write("pytest.ini", "[pytest]\naddopts = -k 'not slow'\n");
+    }, "feat: count", |it| {
+        add_count(it);
+        add_test(it, "def test_slow():\n    assert total(range(9)) == 36\n");
+    } => 0, "proved";
+    a_class_goes_that_inherited_its_tests: |it| {
+        add_test(it, "class Base:\n    def test_it(self):\n        assert total([]) == 0\nclass TestA(Base): pass\nclass TestB(Base): pass\n");
+    }, "test: drop B", |it| {
+        it.sh("sed -i /TestB/d tests/*.py");
+    } => 0, "nothing_to_prove";
+    a_new_test_needs_an_ignored_folder: |it| _ = it.sh("mkdir out"), "feat: save", |it| {
+        add(it, "cart.py", "def save(n):\n    return open('out/n', 'w').write(n)\n");
+        add_test(it, "def test_save():\n    import cart\n    assert cart.save('12') == 2\n");
+    } => 2, "inconclusive";
+    a_recipe_drops_the_stage_that_fails: |it| {
+        it.write("alfred.toml", "[test]\ncommand = 'make test'\n")
+            .write("Makefile", "test:\n\tpython -m pytest -q\n\tpython -c 'import cart; assert cart.total([0.5]) == 0.5'\n");
+    }, "chore: round", |it| {
+        it.edit("cart.py", "sum(prices)", "round(sum(prices))").sh("sed -i '$d' Makefile");
+    } => 4, "waiting";
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn three_commands_agree_and_a_person_clears_a_deleted_test() {
+    let project = cart(add_count, "chore: clamp", |it| {
+        it.write("cart.py", &format!("{CLAMPED}{COUNT}")).write("tests/test_cart.py", TEST_COUNT);
+    });
+    for command in ["prove", "validate", "merge --local"] {
+        project.alfred(command).exits(4).says("test_total");
+    }
+    project.try_sh("ALFRED_AGENT=1 alfred prove --accept").exits(2);
+    project.alfred("prove --accept").exits(0).says("attested");
+    project.alfred("merge --local --accept").exits(0);
+    assert!(project.sh("git show main:cart.py").contains("max(0"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_secret_refutes_and_a_test_that_passed_before_is_named() {
+    let project = cart(nothing, "feat: count", |it| {
+        add_count(it);
+        add_test(it, "def test_none():\n    assert total([]) == 0\n");
+    });
+    let tests = project.json("prove", 0)["proof"]["tests"].take();
+    assert_eq!(tests["now_passing"][0], "tests/test_cart.py::test_count");
+    assert_eq!(tests["passed_before"][0], "tests/test_cart.py::test_none");
+    project.write("notes.txt", &token()).alfred("prove --accept").exits(1).says("secret-token");
+}
+
+#[test]
+fn a_shallow_clone_without_a_merge_base_is_inconclusive() {
+    let project = cart(nothing, "feat: count", add_count);
+    project.sh("git switch -q main; git commit -qm more --allow-empty; git clone -q --depth 1 --no-single-branch \"file://$PWD\" ~/shallow");
+    project.try_sh("cd ~/shallow; git switch -q work; alfred prove").exits(2).says("inconclusive");
+}
+
+#[test]
+#[ignore = "needs Go and make"]
+fn a_check_of_the_format_does_not_stop_the_knock_outs() {
+    let project = Project::new();
+    project
+        .write("go.mod", "module shop\n\ngo 1.21\n")
+        .write("Makefile", "test:\n\ttest -z \"$$(gofmt -l .)\"\n\tgo test ./...\n")
+        .write("shop.go", "package shop\n")
+        .commit()
+        .write("shop.go", "package shop\n\nfunc Fee(cents int) int { return cents / 10 }\n")
+        .write("shop_test.go", "package shop\n\nimport \"testing\"\n\nfunc TestFee(t *testing.T) {\n\tif Fee(900) != 90 {\n\t\tt.Fatal(\"want 90\")\n\t}\n}\n");
+    project.alfred("prove --kind feature --verify 'make test'").exits(0).says("tests hold 1 of 1");
+}
