@@ -82,9 +82,7 @@ impl Edited {
             files: files.iter().map(|file| file.old_path.clone()).collect(),
             diff,
             must_hold,
-            has_recipes: files
-                .iter()
-                .any(|file| [TestPart::Settings, TestPart::Script].contains(&file.part)),
+
             may_change: case.policy.plan.is_some(),
             must_keep_results: is_refactor(case, files),
         };

@@ -70,7 +70,10 @@ impl<'a> TestInFile<'a> {
         let (was, now) = (old.tokens(), self.tokens());
         let only_in = |one: &[&str], other: &[&str]| {
             let other: HashSet<&&str> = other.iter().collect();
-            one.iter().filter(|it| is_literal(it) && !other.contains(it)).count()
+            one.iter()
+                .filter(|it| is_literal(it) && !other.contains(it))
+                .collect::<HashSet<_>>()
+                .len()
         };
         let gained = only_in(&now, &was);
         self.case.assertions.len() > old.case.assertions.len()

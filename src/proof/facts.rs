@@ -32,6 +32,8 @@ pub struct Observation {
     pub is_cut_short: bool,
     /// A filter of the project's left some tests out, and the runner does not say which.
     pub is_filtered: bool,
+    /// A failure may have kept the command from its later stages.
+    pub may_have_stopped_early: bool,
     /// One test function was asked for, so a hang or a crash is its own.
     pub is_of_one_test: bool,
     /// It failed only because its runner found no test.
@@ -345,9 +347,18 @@ impl Observation {
                 Status::Failed(Cause::Error)
             }
             Ending::Failed(_) if self.is_cut_short && is_alone => Status::NotLoaded,
-            _ if self.names_all() => Status::Absent,
+            _ if self.names_all() && !self.may_have_stopped_early => Status::Absent,
             _ => Status::NotRun,
         }
+    }
+
+    /// Whether it failed in a stage that names no tests, and not for want of coverage.
+    pub fn fails_after_its_tests(&self) -> bool {
+        matches!(self.ending, Ending::Failed(_))
+            && self.names_all()
+            && self.ran() > 0
+            && self.failures().next().is_none()
+            && !self.summary.to_lowercase().contains("coverage")
     }
 
     /// Whether a test ended in an error of the code's, before it could compare anything.

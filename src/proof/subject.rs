@@ -103,8 +103,6 @@ pub struct EditedTests {
     pub must_hold: bool,
     /// Somebody has said that their expectations may change.
     pub may_change: bool,
-    /// They may change what a command runs, and not only its tests.
-    pub has_recipes: bool,
     /// They are part of a refactor.
     pub must_keep_results: bool,
 }

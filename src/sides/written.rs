@@ -171,14 +171,14 @@ fn is_file_conditional(work: Work, file: &str) -> Result<bool> {
         return Ok(true);
     }
     let mut around = work
-        .grep(&["-E", "-e", r"cfg|go:build|pytestmark|mark\."], &[&format!(":(literal){file}")])?;
+        .grep(&["-E", "-e", r"cfg|go:build|pytestmark|mark\.|importorskip|allow_module_level|^if .*(platform|version|environ)"], &[&format!(":(literal){file}")])?;
     if let Some(module) = file.strip_suffix(".rs") {
         let names: Vec<String> = module.split('/').map(regex::escape).collect();
         let declared = format!(r#"(mod ({0}) *;|name *= *"({0})")"#, names.join("|"));
         around += &work.grep(&["-C2", "-E", "-e", &declared], &["*.rs", "*Cargo.toml"])?;
     }
     let around = around.replace("cfg(test)", "").replace("mark.parametrize", "");
-    Ok(regex!(r"#!?\[cfg\(|required-features|go:build|pytestmark|(?m)^@pytest\.mark\.")
+    Ok(regex!(r"#!?\[cfg\(|required-features|go:build|pytestmark|importorskip|allow_module_level|(?m)^(?:@pytest\.mark\.|if )")
         .is_match(&around))
 }
 

@@ -123,6 +123,16 @@ verdicts! {
     }, "chore: round", |it| {
         it.edit("cart.py", "sum(prices)", "round(sum(prices))").sh("sed -i '$d' Makefile");
     } => 4, "waiting";
+    a_later_stage_shows_the_fix: |it| {
+        it.write("alfred.toml", "[test]\ncommand = 'make test'\n")
+            .write("Makefile", "test:\n\tpython -m pytest -q\n\tpython -c 'import cart; assert cart.total([\"1\"]) == 1'\n");
+    }, "fix: text", |it| {
+        it.edit("cart.py", "sum(prices)", "sum(map(int, prices))");
+    } => 0, "proved";
+    a_new_file_of_tests_skips_itself: nothing, "feat: count", |it| {
+        add_count(it);
+        it.write("tests/test_more.py", "import pytest\npytest.importorskip('absent')\ndef test_more():\n    assert absent.x == 1\n");
+    } => 0, "proved";
 }
 
 #[test]
@@ -131,12 +141,13 @@ fn three_commands_agree_and_a_person_clears_a_deleted_test() {
     let project = cart(add_count, "chore: clamp", |it| {
         it.write("cart.py", &format!("{CLAMPED}{COUNT}")).write("tests/test_cart.py", TEST_COUNT);
     });
+    let verify = "--verify 'python -m pytest -q'";
     for command in ["prove", "validate", "merge --local"] {
-        project.alfred(command).exits(4).says("test_total");
+        project.alfred(&format!("{command} {verify}")).exits(4).says("test_total");
     }
     project.try_sh("ALFRED_AGENT=1 alfred prove --accept").exits(2);
     project.alfred("prove --accept").exits(0).says("attested");
-    project.alfred("merge --local --accept").exits(0);
+    project.alfred(&format!("merge --local --accept {verify}")).exits(0);
     assert!(project.sh("git show main:cart.py").contains("max(0"));
 }
 

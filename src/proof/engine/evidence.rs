@@ -84,8 +84,22 @@ impl<'a> Analysis<'a> {
             if self.is_thorough && may_differ {
                 all.extend(self.try_on_old_code(suite, &others)?);
             }
+            if self.is_thorough {
+                all.extend(self.try_later_stages(suite)?);
+            }
         }
         Ok(all)
+    }
+
+    /// A recipe may go on to checks that name no tests. The command stands for those.
+    fn try_later_stages(&mut self, suite: Suite<'a>) -> Step<Vec<Candidate<'a>>> {
+        let whole = [&suite.command.as_test];
+        let has_stages =
+            suite.command.may_stop_early && suite.now.names_all() && suite.now.passed();
+        if !has_stages || !self.run_old_code(suite, &whole)?.1.fails_after_its_tests() {
+            return Ok(Vec::new());
+        }
+        self.try_on_old_code(suite, &whole)
     }
 
     /// What did not pass on the change might have been the evidence.

@@ -10,7 +10,6 @@ use crate::check::uses::Use;
 use crate::model::{Finding, Rule, Severity, text};
 use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
-use crate::proof::subject::EditedTests;
 use crate::runners::TestId;
 use crate::sides::TestEdit;
 
@@ -158,10 +157,9 @@ impl<'a> Analysis<'a> {
             tests.extend(files.iter().find(|it| !is_new_file(it)));
         }
 
-        let EditedTests { must_hold, has_recipes, .. } = self.subject.edited_tests[set];
+        let must_hold = self.subject.edited_tests[set].must_hold;
         // Without the new tests a command may fail on its coverage, or for finding none.
-        let may_be_coverage =
-            !must_hold && (!has_recipes || old.summary.to_lowercase().contains("coverage"));
+        let may_be_coverage = !must_hold && !old.fails_after_its_tests();
         let has_only_passes = old.names_all() && (may_be_coverage || old.ran() == 0);
         let is_excused = has_only_passes || (old.is_unknown_command && !must_hold);
         let names_no_failure = tests.is_empty() && old.failures().next().is_none();

@@ -153,6 +153,12 @@ impl<'a> Trial<'a, '_> {
         }
         if !noticing.is_empty() {
             Effect::NoticedBy(noticing, run)
+        } else if self.baseline.run.passed() && run.fails_after_its_tests() {
+            // With fewer tests than the baseline, that stage may fail for their absence.
+            match self.tests().len() == self.baseline.tests.len() {
+                true => Effect::NoticedBy(vec![&self.baseline.suite.command.as_test], run),
+                false => Effect::NotSeen,
+            }
         } else if with(&|status| matches!(status, Status::NotRun | Status::Absent)).is_empty() {
             Effect::Unnoticed
         } else {

@@ -99,7 +99,10 @@ impl<'a> Analysis<'a> {
         if by_function(group).len() > 1 && !scenario.only.tests().is_empty() {
             let unseen: Vec<&Test> =
                 open.extract_if(.., |it| run.status(it) == Status::NotRun).collect();
-            for (index, function) in by_function(&unseen).into_iter().enumerate() {
+            // Without those that failed, the command may get as far as the others.
+            let is_fewer = (1..group.len()).contains(&unseen.len()) && run.may_have_stopped_early;
+            let groups = if is_fewer { vec![unseen] } else { by_function(&unseen) };
+            for (index, function) in groups.into_iter().enumerate() {
                 match index < TRIED_ALONE {
                     true => settled.extend(self.retry((&last.0, run), &function)?),
                     false => open.extend(function),

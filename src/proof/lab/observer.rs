@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use crate::check::uses;
 use crate::lang::Language;
 use crate::model::{Result, is_lock_file, text};
 use crate::proof::facts::{
@@ -76,6 +77,9 @@ impl<'a> Observer<'a> {
             rewrote: result.changed.iter().filter(|it| !self.is_output(it)).cloned().collect(),
             summary: result.failure_summary(),
             millis: result.millis,
+            may_have_stopped_early: !passed
+                && !is_as_written(scenario)
+                && uses::may_stop_early(&result.check.command.text),
             refused: result.supervised.refused.clone(),
             ..self.list(scenario, tests)?
         };
@@ -95,9 +99,7 @@ impl<'a> Observer<'a> {
         let Some(tests) = tests else { return Ok(Observation::default()) };
         let is_base = (scenario.code, scenario.tests) == (Code::Old, Tests::Old)
             && scenario.only.tests().is_empty();
-        let is_as_written = scenario.altered.is_none()
-            && [(Code::Old, Tests::Old), (Code::New, Tests::New)]
-                .contains(&(scenario.code, scenario.tests));
+        let is_as_written = is_as_written(scenario);
         let mut results = Vec::new();
         for (result, id) in tests.tests.iter().zip(self.ids(scenario, &tests.tests)) {
             let mut test = self.test(result, &id)?;
@@ -248,7 +250,7 @@ impl<'a> Observer<'a> {
         let Work { repo, change, .. } = self.work;
         let is_ignored = |path: &str| {
             let is_tracked = |it: &BString| it.starts_with(path.as_bytes());
-            change.root(repo).join(path).exists()
+            repo.root.join(path).exists()
                 && !change.after.0.keys().chain(change.before.0.keys()).any(is_tracked)
         };
         runners::missing_path(reason).is_some_and(|path| {
@@ -276,4 +278,10 @@ impl<'a> Observer<'a> {
             Cause::Error
         }
     }
+}
+
+/// Whether a scenario's tree is the base or the change.
+fn is_as_written(scenario: &Scenario) -> bool {
+    let tree = (scenario.code, scenario.tests);
+    scenario.altered.is_none() && [(Code::Old, Tests::Old), (Code::New, Tests::New)].contains(&tree)
 }
