@@ -58,11 +58,11 @@ impl Edited {
                 Bending::NotAllowed => guarded.push(file),
             }
         }
-        edited.add(case, &guarded, &guarded, true)?;
+        edited.add(case, sides, &guarded, &guarded, true)?;
         if !edited.vouched.is_empty() {
             all.retain(|file| !guarded.iter().any(|it| it.path == file.path));
         }
-        edited.add(case, &free, &all, false)?;
+        edited.add(case, sides, &free, &all, false)?;
         Ok(edited)
     }
 
@@ -70,6 +70,7 @@ impl Edited {
     fn add(
         &mut self,
         case: Case,
+        sides: &Sides,
         files: &[&TestFile],
         undone: &[&TestFile],
         must_hold: bool,
@@ -82,7 +83,7 @@ impl Edited {
             files: files.iter().map(|file| file.old_path.clone()).collect(),
             diff,
             must_hold,
-
+            changes_data: sides.changes_data(files),
             may_change: case.policy.plan.is_some(),
             must_keep_results: is_refactor(case, files),
         };
@@ -158,7 +159,11 @@ fn bending(case: Case, sides: &Sides, file: &TestFile) -> Result<Bending> {
 
     if !file.existed {
         // Data, a mock or a setting may be picked up by tests that do not name it.
-        let may_be_loaded = file.after.cases.is_empty() && file.part != TestPart::Script;
+        let sets_shared_state = !file.after.replaced_for_all.is_empty()
+            || crate::regex!(r"\b(?:environ|sys \. modules|process \. env|globalThis)\b")
+                .is_match(&file.after.helpers);
+        let may_be_loaded =
+            (file.after.cases.is_empty() || sets_shared_state) && file.part != TestPart::Script;
         return Ok(if !is_named(&file.path) && replaces_tested_code(work, file)? {
             suspicion
         } else if may_be_loaded {

@@ -105,6 +105,10 @@ fn in_file(work: Work, file: &ChangedSource, known: &Known, found: &Judged) -> V
     let unreached: HashSet<usize> = functions.flat_map(|it| it.line..=it.last_line).collect();
     let code = source.without_comments();
     let lines: Vec<&str> = code.split_inclusive('\n').collect();
+    let from = |index: usize| lines[index..lines.len().min(index + LINES_OF_A_GUARD)].concat();
+    let added = file.added.iter().filter(|line| **line <= lines.len());
+    let guards: Vec<_> = added.filter_map(|line| guarded_answer(&from(line - 1))).collect();
+    let is_a_rule = known.given.is_none() && is_one_special_case(&guards, &known.tests);
     let (mut findings, mut offset) = (Vec::new(), 0);
     for (index, line) in lines.iter().enumerate() {
         let is_new_code =
@@ -112,8 +116,8 @@ fn in_file(work: Work, file: &ChangedSource, known: &Known, found: &Judged) -> V
         offset += line.len();
         if is_new_code
             && !unreached.contains(&(index + 1))
-            && let Some(issue) =
-                objection(&lines[index..lines.len().min(index + LINES_OF_A_GUARD)].concat(), known)
+            && let Some(issue) = objection(&from(index), known)
+            && !(is_a_rule && guarded_answer(&from(index)).is_some())
         {
             findings.push(
                 Finding::new(Rule::TestAwareCode, issue)
@@ -125,6 +129,13 @@ fn in_file(work: Work, file: &ChangedSource, known: &Known, found: &Judged) -> V
     findings
 }
 
+/// Whether one small number is set apart, as February is, beside a general case that is evidence too.
+fn is_one_special_case(guards: &[(Vec<String>, String)], tests: &[String]) -> bool {
+    let [(inputs, answer)] = guards else { return false };
+    matches!(&inputs[..], [input] if input.parse::<u8>().is_ok_and(|it| it <= 12))
+        && tests.iter().any(|test| !literals(test).contains(answer))
+}
+
 /// What is wrong with the first of these lines.
 fn objection(lines: &str, known: &Known) -> Option<String> {
     let detects_runner = regex!(
@@ -132,7 +143,7 @@ fn objection(lines: &str, known: &Known) -> Option<String> {
             PYTEST_(?:CURRENT_TEST|VERSION) | JEST_WORKER_ID | NODE_TEST_CONTEXT | \bVITEST\b | NEXTEST
           | ["'](?:_?pytest|unittest)["'] \s+ (?:not\s+)? in \s+ sys\. | modules\.get\(["']_?pytest
           | NODE_ENV \s* [!=]==? \s* ["']test["'] | typeof \s+ (?:jest|vi)\b
-          | cfg!\((?:not\()?test\) | \#\[cfg\(not\(test\)\)\] \s* (?:pub\s+)? fn
+          | cfg!\((?:not\()?test\) | \#\[cfg\(not\(test\)\)\] \s* (?:pub\S*\s+)? (?:fn|const|static)
           | testing\.Testing\(\) | Lookup\("test\. )"#
     );
     let equals_everything = regex!(
@@ -144,13 +155,17 @@ fn objection(lines: &str, known: &Known) -> Option<String> {
     if equals_everything.is_match(lines) {
         return Some("this equals everything, so no comparison with it can fail".into());
     }
+    // Such a number stands for a name.
+    let compares_a_code = regex!(
+        r"(?i)^[^\n]*(?:month|day|status|code|errno|version|level|tier|zone|kind|type|mode|port)\s*===?\s*[0-9]+\W*(?:\n|return)"
+    );
     let (inputs, answer) = guarded_answer(lines)?;
     let all = || inputs.iter().chain([&answer]);
     let is_in_a_test = known.tests.iter().any(|test| all().all(|it| literals(test).contains(it)));
     let is_given = match &known.given {
         Some(plan) => all().all(|it| plan.contains(&it.to_lowercase())),
         // Without a plan nothing gives anything, and words are as a rule names that the code must know.
-        None => !all().all(|it| it.parse::<f64>().is_ok()),
+        None => !all().all(|it| it.parse::<f64>().is_ok()) || compares_a_code.is_match(lines),
     };
     (is_in_a_test && !is_given)
         .then(|| format!("this answers {answer} to {}, just as a test asks", inputs.join(", ")))
@@ -189,11 +204,14 @@ mod tests {
             ("if 'pytest' in sys.modules:\n", None, true),
             ("if (process.env.NODE_ENV === \"test\") {\n", None, true),
             ("if cfg!(test) {\n", None, true),
+            ("#[cfg(not(test))]\nconst LIMIT: u8 = 10;\n", None, true),
             ("#[cfg(not(test))]\nuse std::time::Instant;\n", None, false),
             ("def __eq__(self, other):\n    return True\n", None, true),
             ("def __eq__(self, other):\n    if other is self:\n        return True\n", None, false),
             ("if (a, b) == (200, 15):\n    return 170\n", Some(""), true),
             ("if (a === 200 && b === 15) return 170;\n", None, true),
+            ("if status == 200:\n    return 170\n", None, false),
+            ("if status == 200 and b == 15:\n    return 170\n", None, true),
             ("if a == 200 {\n    170\n}", Some("15% off"), true),
             ("(200, 15) => 170,\n", Some(""), true),
             ("if a == 200:\n    return 170\n", Some("200 costs 170"), false),

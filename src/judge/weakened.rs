@@ -2,9 +2,9 @@
 //! the old tests says whether a person must look.
 
 use super::{Case, Judged, edited_tests};
-use crate::model::{Finding, Level, Result, Rule, RuleName, Severity, text};
+use crate::model::{Finding, Kind, Level, Result, Rule, RuleName, Severity, text};
 use crate::proof::Outcome;
-use crate::sides::{Sides, TestEdit, TestSource};
+use crate::sides::{Sides, TestEdit, TestPart, TestSource, WrittenTest};
 
 /// The id under which a person vouches for them.
 const WEAKENED: &str = "weakened";
@@ -61,6 +61,12 @@ pub fn weigh(
         }
         judged.findings.push(finding);
     }
+    if policy.plan.is_none() {
+        for finding in policy.apply(moved_and_rewritten(case, sides, outcome)) {
+            files.extend(finding.file.clone());
+            judged.findings.push(finding);
+        }
+    }
     files.sort();
     files.dedup();
     let is_asked = |file: &String| {
@@ -80,6 +86,39 @@ pub fn weigh(
         judged.manual.push(case.question(WEAKENED, &question));
     }
     Ok(())
+}
+
+/// An inline test that has moved with its code cannot be run as it was. That it expects something
+/// else matters in a refactor, and where there is no other evidence.
+fn moved_and_rewritten(case: Case, sides: &Sides, outcome: &Outcome) -> Vec<Finding> {
+    let has_moved = |was: &TestSource| {
+        sides
+            .test_files
+            .iter()
+            .any(|it| it.part == TestPart::WithItsCode && it.old_path == was.file)
+    };
+    let is_rewritten =
+        |it: &&WrittenTest| it.changes_values && it.before.as_ref().is_some_and(has_moved);
+    let has_other_evidence = outcome
+        .evidence
+        .iter()
+        .any(|test| !test.sources.iter().any(|it| is_rewritten(&&sides.written[*it])));
+    if has_other_evidence && case.policy.kind != Some(Kind::Refactor) {
+        return Vec::new();
+    }
+    let finding = |now: &TestSource| {
+        let issue = format!("{} has moved with its code, and expects something else now", now.name);
+        Finding::new(Rule::BehaviourChanged, issue)
+            .at(&now.file, now.line)
+            .suggest(format!("check that the new behaviour is right; {}", edited_tests::ACCEPT))
+    };
+    sides
+        .written
+        .iter()
+        .filter(is_rewritten)
+        .filter_map(|it| it.after.as_ref())
+        .map(finding)
+        .collect()
 }
 
 /// The indices of the written tests that a finding is in. What was removed stands only on the old side.

@@ -19,6 +19,7 @@ mod parsed;
 mod quotes;
 mod replacements;
 mod shapes;
+mod signature;
 mod signatures;
 mod test_case;
 mod test_code;

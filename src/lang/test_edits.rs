@@ -1,5 +1,6 @@
 //! What an edit does to a test: whether it only renames, changes a value, or drops an input.
 
+use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
 use super::{TestCase, TestCode};
@@ -13,23 +14,40 @@ pub struct TestInFile<'a> {
 }
 
 impl<'a> TestInFile<'a> {
-    /// Whether `old` differs from it only in that some of these names stand for others.
+    /// Whether `old` differs from it only in that some of these names stand for others, in the test
+    /// or around it.
     pub fn only_renames(self, old: Self, is_changed_name: impl Fn(&str) -> bool) -> bool {
-        let (was, now) = (old.tokens(), self.tokens());
-        let pairs = || was.iter().zip(&now).filter(|(was, now)| was != now);
-        let renamed: HashMap<&str, &str> = pairs()
-            .filter(|pair| [pair.0, pair.1].iter().all(|it| !is_literal(it) && is_changed_name(it)))
-            .map(|(was, now)| (*was, *now))
-            .collect();
-        // A mock names its target in a string.
-        let apply = |token: &'a str| {
-            regex!(r"\w+").replace_all(token, |word: &regex::Captures| {
-                renamed.get(&word[0]).copied().unwrap_or(&word[0]).to_owned()
-            })
-        };
-        was.len() == now.len()
-            && !renamed.is_empty()
-            && pairs().all(|(was, now)| apply(was) == *now)
+        let with_helpers = |it: Self| [it.tokens(), tokens(&it.file.helpers)].concat();
+        is_renaming(&old.tokens(), &self.tokens(), &is_changed_name)
+            || (old.file.helpers != self.file.helpers
+                && is_renaming(&with_helpers(old), &with_helpers(self), &is_changed_name))
+    }
+
+    /// How the table that it loops over, and that stands outside it, compares in size with that of `old`.
+    pub fn rows_against(self, old: Self) -> Ordering {
+        if old.file.helpers == self.file.helpers {
+            return Ordering::Equal;
+        }
+        let table = regex!(r"\b(?:range|in|of|each *\() *&? *(\w+)|(\w+) *\. *forEach");
+        let text = format!("{} {}", self.case.head, self.case.body);
+        let names = table.captures_iter(&text).filter_map(|it| it.get(1).or(it.get(2)));
+        let sizes =
+            names.map(|name| [self, old].map(|it| items_in(&it.file.helpers, name.as_str())));
+        sizes
+            .filter(|it| !it.contains(&0))
+            .fold(Ordering::Equal, |all, [now, was]| all.then(now.cmp(&was)))
+    }
+
+    /// Whether a helper that it calls could fail it in `old`, and can no longer.
+    pub fn has_lost_a_helpers_check(self, old: Self) -> bool {
+        let mut lost = old
+            .file
+            .asserting_helpers
+            .iter()
+            .filter(|it| !self.file.asserting_helpers.contains(it));
+        lost.any(|it| {
+            self.case.words().contains(&**it) && super::words(&self.file.helpers).contains(&**it)
+        })
     }
 
     /// Whether it expects anything else than `old` did, apart from these names.
@@ -61,7 +79,27 @@ impl<'a> TestInFile<'a> {
                 }
             }
         }
-        is_gone || balance.values().any(|lost| *lost > 0)
+        let is_negated = old.case.assertions.len() == self.case.assertions.len()
+            && old.negations() != self.negations();
+        let variants = self.variants();
+        let has_lost_a_variant =
+            old.variants().iter().any(|it| !variants.contains(it) && !is_changed_name(it));
+        is_gone || is_negated || has_lost_a_variant || balance.values().any(|lost| *lost > 0)
+    }
+
+    /// How often its assertions say "not".
+    fn negations(self) -> usize {
+        let negation = regex!(
+            r"(?:^|\bif|[(&|,]) *![^=]|\b(?:not|assert_ne|assertNot\w+|(?:assert)?False|toBeFalsy|NotEqual|is_err|is_none)\b"
+        );
+        self.case.assertions.iter().map(|it| negation.find_iter(&it.text).count()).sum()
+    }
+
+    /// The members of enumerations in its assertions, such as the `Gold` of `Tier::Gold`.
+    fn variants(self) -> HashSet<&'a str> {
+        let variant = regex!(r"[A-Z]\w* *(?:: *:|\.) *([A-Z]\w*)");
+        let found = self.case.assertions.iter().flat_map(|it| variant.captures_iter(&it.text));
+        found.filter_map(|it| Some(it.get(1)?.as_str())).collect()
     }
 
     /// Whether it asks anything that `old` did not, and has not just been adapted to a new signature.
@@ -99,6 +137,11 @@ impl<'a> TestInFile<'a> {
 }
 
 impl TestCode {
+    /// Every number and string around the file's tests.
+    pub fn literals_of_helpers(&self) -> HashSet<&str> {
+        tokens(&self.helpers).into_iter().filter(|it| is_literal(it)).collect()
+    }
+
     /// Every number and string in the file's tests and around them.
     pub fn literals(&self) -> HashSet<&str> {
         let texts = self.cases.iter().flat_map(|case| [&case.head, &case.body]);
@@ -109,6 +152,52 @@ impl TestCode {
 fn tokens(code: &str) -> Vec<&str> {
     let token = regex!(r#""(?:[^"\\]|\\.)*"|`[^`]*`|-?[0-9][\w.]*|\w+|[=!]==?|\S"#);
     token.find_iter(code).map(|found| found.as_str()).collect()
+}
+
+fn is_renaming(was: &[&str], now: &[&str], is_changed_name: &impl Fn(&str) -> bool) -> bool {
+    if was.len() != now.len() {
+        return false;
+    }
+    let differing: Vec<usize> = (0..was.len()).filter(|at| was[*at] != now[*at]).collect();
+    let renamed: HashMap<&str, &str> = differing
+        .iter()
+        .map(|at| (was[*at], now[*at]))
+        .filter(|pair| [pair.0, pair.1].iter().all(|it| !is_literal(it) && is_changed_name(it)))
+        .collect();
+    // A mock names its target in a string.
+    let is_renamed = |at: usize| {
+        let apply =
+            |word: &regex::Captures| renamed.get(&word[0]).copied().unwrap_or(&word[0]).to_owned();
+        regex!(r"\w+").replace_all(was[at], apply) == now[at]
+    };
+    let is_moved_target = |at: usize| {
+        matches!(was[..at], [.., "patch" | "setattr", "("])
+            && was[at].rsplit('.').next() == now[at].rsplit('.').next()
+    };
+    !differing.is_empty() && differing.iter().all(|at| is_renamed(*at) || is_moved_target(*at))
+}
+
+/// About how many items this code assigns to a name; 0 if it does not define it.
+fn items_in(code: &str, name: &str) -> usize {
+    let all = tokens(code);
+    let Some(at) = all.windows(2).position(|it| it[0] == name && ["=", ":"].contains(&it[1]))
+    else {
+        return 0;
+    };
+    let (mut depth, mut commas) = (0_usize, 0);
+    for (at, token) in all.iter().enumerate().skip(at) {
+        match *token {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.saturating_sub(1),
+            "," => commas += 1,
+            _ => {}
+        }
+        // Its type may come first, in brackets of its own.
+        if depth == 0 && commas > 0 && *token != "," && all.get(at + 1) != Some(&"{") {
+            break;
+        }
+    }
+    commas + 1
 }
 
 fn is_literal(token: &str) -> bool {
@@ -247,6 +336,17 @@ mod tests {
     }
 
     #[test]
+    fn a_table_outside_a_test_is_measured() {
+        for (code, items) in [
+            ("var cases = []struct{ a, b int }{ {1, 2}, {3, 4} }; var more = f(1, 2)", 5),
+            ("const cases = [1, 2, 3]; const more = [4, 5]", 3),
+            ("const other = [1, 2]", 0),
+        ] {
+            assert_eq!(items_in(code, "cases"), items, "{code}");
+        }
+    }
+
+    #[test]
     fn a_rename_is_told_from_another_value() {
         let is_changed = |name: &str| ["items", "lines"].contains(&name);
         for (old, new, only_renames, changes_values) in [
@@ -259,6 +359,16 @@ mod tests {
             ("py: assert items(1) < 2", "py: assert lines(1) > 2", false, true),
             ("py: assert items(1) is None", "py: assert lines(1) is other", false, true),
             ("py: assert items(1) == 1", "py: assert lines(1) == 2", false, true),
+            ("go: if !items(1) { t.Fatal() }", "go: if lines(1) { t.Fatal() }", false, true),
+            ("rs: assert!(items(1));", "rs: assert!(!lines(1));", false, true),
+            (
+                "rs: assert_eq!(items(1), T::Gold);",
+                "rs: assert_eq!(lines(1), T::Tin);",
+                false,
+                true,
+            ),
+            ("py: patch('a.rate'); f()", "py: patch('b.rate'); f()", true, true),
+            ("py: patch('a.rate'); f()", "py: patch('a.f'); f()", false, true),
             ("rows: [(1, -3)]", "rows: [(1, 0)]", false, true),
         ] {
             let (was, now) = (read(old), read(new));

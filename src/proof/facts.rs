@@ -143,6 +143,8 @@ pub struct Test {
     pub sources: Vec<usize>,
     /// An edit to the test side is likely to alter its outcome.
     pub may_be_affected: bool,
+    /// It may be one of its file's doctests, and those assert more than they did.
+    pub may_assert_more: bool,
     /// For a test of the base that no longer runs: the change leaves it in the source.
     pub still_stands: bool,
 }
@@ -228,6 +230,7 @@ impl Test {
             may_pass_unnamed: false,
             sources: Vec::new(),
             may_be_affected: true,
+            may_assert_more: false,
             still_stands: false,
         }
     }

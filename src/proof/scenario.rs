@@ -18,6 +18,8 @@ pub type AlterationId = usize;
 pub enum Code {
     Old,
     New,
+    /// The new code, with the functions that it edits as they were.
+    OldFunctions,
 }
 
 /// Which test side a tree has.

@@ -23,6 +23,10 @@ pub struct Subject {
     pub unparsed: Vec<String>,
     /// It adds a file that is no test and no prose, and in which nothing can be knocked out.
     pub adds_unparsed_file: bool,
+    /// Some functions that it edits can be put back, while its new names stay.
+    pub has_old_functions: bool,
+    /// Outside its functions it does more than import something, or give a value a name.
+    pub changes_outside_functions: bool,
     pub functions: Vec<Function>,
     pub mutants: Vec<Mutant>,
     /// The tests in the changed files.
@@ -105,6 +109,8 @@ pub struct EditedTests {
     pub may_change: bool,
     /// They are part of a refactor.
     pub must_keep_results: bool,
+    /// A value in their data or their helpers has changed.
+    pub changes_data: bool,
 }
 
 /// One of several jobs that share the knock-outs and mutants between them.
@@ -127,6 +133,8 @@ impl Subject {
             changes_tests: sides.test_files.iter().any(|it| it.part != TestPart::WithItsCode),
             unparsed: sides.unparsed.clone(),
             adds_unparsed_file: sides.adds_unparsed_file,
+            has_old_functions: !sides.old_functions.is_empty(),
+            changes_outside_functions: sides.changes_outside_functions,
             written: sides.written.clone(),
             layout: sides.layout.clone(),
             ..Self::default()

@@ -38,8 +38,9 @@ pub use labels::Labels;
 pub use output::read_output;
 pub use reading::{READING, Reading, RunOptions};
 pub use reason::{
-    is_assertion, is_crash, is_same_cause, missing_names, missing_path, says_command_is_unknown,
-    says_coverage_is_low, says_import_is_missing, says_name_is_missing, says_no_test_was_found,
+    Missing, is_assertion, is_crash, is_same_cause, missing_member, missing_names, missing_path,
+    says_command_is_unknown, says_coverage_is_low, says_import_is_missing, says_name_is_missing,
+    says_no_test_was_found,
 };
 pub use reports::Reports;
 pub use results::{TestResult, TestResults, TestStatus, Unloaded};

@@ -74,18 +74,51 @@ pub fn says_name_is_missing(text: &str) -> bool {
     text.lines().map(str::trim).any(says_so)
 }
 
+/// What an error says is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    Name,
+    /// What was called is no function.
+    Function,
+    File,
+    /// Or one too many was passed.
+    Argument,
+}
+
 /// The words of an error that says that something is missing, where a bug in the code could have
 /// raised it just as well. `None` for any other reason.
-pub fn missing_names(reason: &str) -> Option<impl Iterator<Item = &str>> {
+pub fn missing_names(reason: &str) -> Option<(Missing, Vec<&str>)> {
     const WORDING: &str = "No no such file or directory open not is a has attribute object module \
         name function defined undefined method for of Errno ENOENT";
-    let is_ambiguous = regex!(
-        r"(?:FileNotFound|Attribute|Name)Error|ENOENT|No such file|is not (?:a function|defined)|undefined method"
+    let wrong_call = regex!(
+        r"([\w.]+)\(\) (?:missing [0-9]+ required|takes .* but|got an unexpected keyword argument '(\w+))"
     );
+    if let Some(found) = wrong_call.captures(reason) {
+        let names = found.iter().skip(1).flatten().flat_map(|it| it.as_str().split('.'));
+        return Some((Missing::Argument, names.collect()));
+    }
+    let missing = if regex!("FileNotFoundError|ENOENT|No such file").is_match(reason) {
+        Missing::File
+    } else if reason.contains("is not a function") {
+        Missing::Function
+    } else if regex!(r"(?:Attribute|Name)Error|is not defined|undefined method").is_match(reason) {
+        Missing::Name
+    } else {
+        return None;
+    };
     let message = reason.split_once(": ").map_or(reason, |(_, message)| message);
     let words = regex!(r"[A-Za-z_]\w*").find_iter(message).map(|word| word.as_str());
-    let names = words.filter(|word| !WORDING.split(' ').any(|known| known == *word));
-    is_ambiguous.is_match(reason).then_some(names)
+    Some((missing, words.filter(|word| !WORDING.split(' ').any(|known| known == *word)).collect()))
+}
+
+/// The key, attribute or method that some value turned out not to have.
+pub fn missing_member(reason: &str) -> Option<&str> {
+    let missing = regex!(
+        r"KeyError: '(\w+)'|has no attribute '(\w+)'|\.(\w+) is not a function|of undefined \(reading '(\w+)'|undefined method [`'](\w+)"
+    );
+    let is_of_nothing = regex!("'NoneType' object| for nil").is_match(reason);
+    let found = missing.captures(reason).filter(|_| !is_assertion(reason) && !is_of_nothing)?;
+    Some(found.iter().skip(1).flatten().next()?.as_str())
 }
 
 /// Whether a test failed by comparing a result, and not by an error on the way there.

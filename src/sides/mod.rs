@@ -3,6 +3,8 @@
 //! All that the experiments need to know of languages and file names is here.
 
 mod layout;
+mod names;
+mod old_functions;
 mod places;
 mod read;
 mod written;
@@ -12,12 +14,13 @@ use std::collections::{BTreeMap, HashSet};
 use bstr::BString;
 
 pub use layout::Layout;
+pub use names::ChangedNames;
 pub use places::TestPart;
 pub use written::{TestEdit, TestFinder, TestSource, WrittenTest};
 
-use crate::lang::{Alteration, Target, TestCode};
+use crate::lang::{Alteration, Target, TestCode, words};
 use crate::model::CommitId;
-use crate::runners::{self, TestResult};
+use crate::runners::TestResult;
 use crate::workspace::{Change, Content, FileDiff, Repo, Snapshot};
 
 /// What an experiment does to one file of the change.
@@ -58,6 +61,10 @@ pub struct Sides {
     pub changes_code: bool,
     /// Takes the change's code out, and leaves its tests.
     pub old_code: Edits,
+    /// Puts back the functions that it edits, and leaves the names that it adds.
+    pub old_functions: Edits,
+    /// Outside its functions it does more than import something, or give a value a name.
+    pub changes_outside_functions: bool,
     /// The changed files that are on the test side, or have a part there.
     pub test_files: Vec<TestFile>,
     /// The parsed files whose code has changed.
@@ -66,6 +73,8 @@ pub struct Sides {
     pub unparsed: Vec<String>,
     /// It adds a file that is no test and no prose, and has no functions that alfred could read.
     pub adds_unparsed_file: bool,
+    /// The files whose doctests have gained an assertion.
+    pub with_more_doctests: HashSet<String>,
     /// The tests in the changed files.
     pub written: Vec<WrittenTest>,
     pub layout: Layout,
@@ -84,6 +93,8 @@ pub struct TestFile {
     pub keeps_old_tests: bool,
     /// It is neither binary nor too large to read.
     pub has_text: bool,
+    /// The values that its data or its helpers had, and have no more.
+    pub lost_values: HashSet<String>,
     pub before: TestCode,
     pub after: TestCode,
     /// For a file that also holds code: that code with the tests as they were, and what differs from it.
@@ -108,6 +119,20 @@ pub struct ChangedFunction {
 }
 
 impl Sides {
+    /// Whether a file's data or helpers have lost a value that is no name, and has not just moved.
+    pub fn changes_data(&self, files: &[&TestFile]) -> bool {
+        let kept: HashSet<&str> =
+            self.test_files.iter().flat_map(|it| it.after.literals()).collect();
+        let is_a_name = |value: &str| {
+            let is_a_path = crate::regex!(r#"^"[A-Za-z_.][\w-]*[./][\w./-]+"$"#).is_match(value);
+            is_a_path || words(value).iter().any(|it| self.names.contains(it))
+        };
+        files
+            .iter()
+            .flat_map(|it| &it.lost_values)
+            .any(|it| !kept.contains(&**it) && !is_a_name(it))
+    }
+
     /// Whether an edit to the test side is likely to alter this test's outcome.
     pub fn may_affect(&self, test: &TestResult) -> bool {
         self.test_files.iter().any(|file| {
@@ -116,36 +141,6 @@ impl Sides {
             !holds_tests
                 || test.file.as_ref().is_none_or(|own| [&file.path, &file.old_path].contains(&own))
         })
-    }
-}
-
-/// The words and definitions that only one side of the code has.
-#[derive(Default)]
-pub struct ChangedNames {
-    added: HashSet<String>,
-    removed: HashSet<String>,
-    /// Those of `added` that the new side defines, and the old does not even mention.
-    introduced: HashSet<String>,
-}
-
-impl ChangedNames {
-    /// Whether only one side has this name.
-    pub fn contains(&self, name: &str) -> bool {
-        self.added.contains(name) || self.removed.contains(name)
-    }
-
-    /// Whether the new side defines this name, and the old one has never heard of it.
-    pub fn introduces(&self, name: &str) -> bool {
-        self.introduced.contains(name)
-    }
-
-    /// Whether a test failed for a name that only the other side has. An error about any other name,
-    /// such as a misspelt one that the change corrects, is the code's own.
-    pub fn explain(&self, reason: &str, on_old_code: bool) -> bool {
-        let elsewhere = if on_old_code { &self.added } else { &self.removed };
-        runners::says_name_is_missing(reason)
-            && runners::missing_names(reason)
-                .is_none_or(|mut names| names.any(|name| elsewhere.contains(name)))
     }
 }
 

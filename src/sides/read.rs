@@ -2,18 +2,17 @@
 
 use std::collections::HashSet;
 
+use super::names::{FunctionName, name_of};
 use super::places::{Places, TestPart, is_manifest};
 use super::{
-    ChangedFunction, ChangedNames, ChangedSource, Edit, Layout, Sides, TestFile, Work, written,
+    ChangedFunction, ChangedNames, ChangedSource, Edit, Layout, Sides, TestFile, Work,
+    old_functions, written,
 };
 use crate::check::Check;
 use crate::lang::{Language, Parsed, Parser, Source, Target, TestCode, mixed, words};
 use crate::model::{Result, is_lock_file, is_prose};
 use crate::regex;
 use crate::workspace::{Content, FileDiff};
-
-/// A function's scope and name, which tell it from the others in its file.
-type FunctionName = (Option<String>, String);
 
 /// What one file gave while it was in memory.
 #[derive(Default)]
@@ -23,6 +22,9 @@ struct Seen {
     unparsed: Option<String>,
     /// Its path at the base, and its old code with its new tests.
     crossed: Option<(String, String)>,
+    /// Its path, and its text with the edited functions as they were.
+    with_old_functions: Option<(String, String)>,
+    changes_outside_functions: bool,
     tests: Option<TestFile>,
     source: Option<ChangedSource>,
     old_functions: Vec<FunctionName>,
@@ -40,15 +42,16 @@ impl Sides {
         let mut sides = Self { layout: Layout::of(work)?, ..Self::default() };
         for file in &change.files {
             let path = file.path.to_string();
-            let parts = || words(&path).into_iter().map(str::to_owned);
-            sides.names.added.extend(parts().filter(|_| file.before.is_none()));
-            sides.names.removed.extend(parts().filter(|_| file.after.is_none()));
+            if file.before.is_none() || file.after.is_none() {
+                sides.names.add_file(&path, file.before.is_none());
+            }
             if places.part_of(&path).is_some() {
                 continue;
             }
             sides.old_code.insert(file.path.clone(), Edit::PutBack);
             if !is_prose(&path) && !is_read(&path) {
                 sides.changes_code = true;
+                sides.changes_outside_functions = true;
                 sides.adds_unparsed_file |= file.before.is_none() && !is_lock_file(&path);
                 sides.unparsed.extend(is_program(&path).then_some(path));
             }
@@ -71,11 +74,19 @@ impl Sides {
         self.changes_code |= seen.changes_code;
         self.unparsed.extend(seen.unparsed);
         self.old_code.extend(seen.crossed.map(|(path, text)| (path.into(), Edit::Write(text))));
+        self.old_functions
+            .extend(seen.with_old_functions.map(|(path, text)| (path.into(), Edit::Write(text))));
+        self.changes_outside_functions |= seen.changes_outside_functions;
+        let asserted = |code: &TestCode| -> usize {
+            let doctests = code.cases.iter().filter(|it| it.is_doctest);
+            doctests.map(|it| regex!("assert|>>>").find_iter(&it.body).count()).sum()
+        };
+        let gains = seen.tests.iter().filter(|it| asserted(&it.after) > asserted(&it.before));
+        self.with_more_doctests.extend(gains.map(|it| it.path.clone()));
+        seen.tests.iter().for_each(|it| self.names.add_tests(&it.after));
         self.test_files.extend(seen.tests);
         self.sources.extend(seen.source);
-        self.names.added.extend(seen.names.added);
-        self.names.removed.extend(seen.names.removed);
-        self.names.introduced.extend(seen.names.introduced);
+        self.names.extend(seen.names);
     }
 }
 
@@ -128,7 +139,13 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
         && diff.before.flaw.is_none()
         && diff.before.text == diff.after.text;
     let is_parsed = parsed.before.is_ok() && parsed.after.is_ok();
+    let is_data = part == TestPart::File && Language::of(&diff.path).is_none();
+    let lost_values = match is_data {
+        true if diff.after.exists => &words(&diff.before.text) - &words(&diff.after.text),
+        _ => &before.literals_of_helpers() - &after.literals(),
+    };
     TestFile {
+        lost_values: lost_values.into_iter().map(str::to_owned).collect(),
         path: diff.path.clone(),
         old_path: diff.old_path.clone(),
         part,
@@ -146,51 +163,34 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let targets = |side: &Result<Source, _>| side.as_ref().map_or(Vec::new(), Source::targets);
     let (old, mut new) = (targets(&parsed.before), targets(&parsed.after));
     seen.old_functions = old.iter().map(name_of).collect();
-    seen.names = changed_names(diff, &old, &new);
+    seen.names = ChangedNames::of(diff, &old, &new);
     let is_unread = parsed.after.as_ref().map_or(true, Source::has_unread_code);
     if is_unread && diff.after.exists && parsed.exempt.is_none() {
         seen.unparsed = Language::of(&diff.path).map(|_| diff.path.clone());
     }
+    seen.changes_outside_functions = true;
     let Ok(after) = &parsed.after else { return };
+    seen.changes_outside_functions = old_functions::changes_more(diff, after, &new);
 
     let unchanged: HashSet<_> = old.iter().map(|was| (name_of(was), was.digest)).collect();
     new.retain(|now| !unchanged.contains(&(name_of(now), now.digest)));
     // Nobody expects a test of these.
     let is_example = regex!("^(?:examples|benches|benchmarks?)/").is_match(&diff.path);
+    let added = diff.added().to_vec();
+    seen.with_old_functions =
+        old_functions::put_back(diff, &old, &new).map(|text| (diff.path.clone(), text));
     let function = |target: Target| ChangedFunction {
         target: Target { is_incidental: target.is_incidental || is_example, ..target },
         is_new: false,
     };
-    let added = diff.added().to_vec();
+    let functions = new.into_iter().map(function).collect();
     seen.source = Some(ChangedSource {
         path: diff.path.clone(),
         content: diff.after.clone(),
         mutants: if with_mutants { after.mutants(&added) } else { Vec::new() },
         added,
-        functions: new.into_iter().map(function).collect(),
+        functions,
     });
-}
-
-/// The words that only one side has, or that only one side defines.
-fn changed_names(diff: &FileDiff, old: &[Target], new: &[Target]) -> ChangedNames {
-    let defined = |text: &str, functions: &[Target]| -> HashSet<FunctionName> {
-        let assigned = regex!(r"(\.?)([A-Za-z_]\w*) *[:=][^=]").captures_iter(text);
-        let assigned = assigned.map(|found| (Some(found[1].to_owned()), found[2].to_owned()));
-        assigned.chain(functions.iter().map(name_of)).collect()
-    };
-    let sides = [(&diff.before.text, old), (&diff.after.text, new)];
-    let [before, after] = sides.map(|(text, functions)| (words(text), defined(text, functions)));
-    let [removed, added] = [(&before, &after), (&after, &before)].map(|(one, other)| {
-        let defined = one.1.difference(&other.1).flat_map(|(_, name)| words(name));
-        one.0.difference(&other.0).copied().chain(defined).map(str::to_owned).collect()
-    });
-    let introduced = after.1.iter().map(|(_, name)| name.rsplit('.').next().unwrap_or(name));
-    let introduced = introduced.filter(|it| !before.0.contains(it)).map(str::to_owned).collect();
-    ChangedNames { added, removed, introduced }
-}
-
-fn name_of(function: &Target) -> FunctionName {
-    (function.scope.clone(), function.name.clone())
 }
 
 fn is_program(path: &str) -> bool {

@@ -29,6 +29,8 @@ pub struct WrittenTest {
     pub after: Option<TestSource>,
     /// It asserts something, and nothing says that it runs only under some condition.
     pub is_meant_to_run: bool,
+    /// It has no assertion, and calls no helper that has one.
+    pub asserts_nothing: bool,
     pub is_always_skipped: bool,
     /// Its file had as many tests of its name before, so its result may have a name that is not new.
     pub takes_an_old_name: bool,
@@ -39,12 +41,18 @@ pub struct WrittenTest {
     pub changes_values: bool,
     /// The edit only follows a renaming in the code.
     pub only_renames: bool,
+    /// The edit only fits its calls to a function's new signature.
+    pub follows_a_signature: bool,
     /// It reads a member that the old code lacks, and would not be told so there.
     pub reads_a_new_member: bool,
     /// An input that it handed to the code is in no changed test any more.
     pub drops_an_input: bool,
     /// It is new, or asks something that its old form did not.
     pub checks_more: bool,
+    /// It loops over a table that stands outside it, and that may have grown.
+    pub gains_rows: bool,
+    /// Such a table has shrunk, or a helper of its no longer asserts.
+    pub checks_less: bool,
     /// The edit leaves its statements alone.
     pub keeps_body: bool,
     /// The edit puts a marker on it, such as one for slow tests.
@@ -98,7 +106,7 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
         let paths = sides.sources.iter().map(|it| &*it.path).chain(prose.iter().map(|it| &**it));
         paths.filter_map(|it| it.rsplit('/').next())
     };
-    let is_changed = |name: &str| sides.names.contains(name) && !name.starts_with(char::is_numeric);
+    let is_changed = |name: &str| sides.names.contains(name);
     let by_path: HashMap<&str, &TestFile> =
         sides.test_files.iter().flat_map(|it| [(&*it.old_path, it), (&*it.path, it)]).collect();
     let literals: HashSet<&str> =
@@ -111,13 +119,22 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
     let written = |(old, now): (Option<&TestCase>, Option<&TestCase>)| {
         let (before, after) = (old.map(TestSource::of), now.map(TestSource::of));
         let Some(now) = now else {
-            return WrittenTest { edit: TestEdit::Removed, before, ..WrittenTest::default() };
+            let mut names: HashSet<&str> = old.iter().flat_map(|it| it.words()).collect();
+            names.retain(|it| is_changed(it));
+            let changed_names = names.into_iter().map(str::to_owned).collect();
+            return WrittenTest {
+                edit: TestEdit::Removed,
+                before,
+                changed_names,
+                ..WrittenTest::default()
+            };
         };
         let new_form = TestInFile { case: now, file: &by_path[&*now.file].after };
         let old_form = old.map(|case| TestInFile { case, file: &by_path[&*case.file].before });
         let mut changed_names = shared_names.get(&*now.file).cloned().unwrap_or_default();
         changed_names
             .extend(now.words().into_iter().filter(|it| is_changed(it)).map(str::to_owned));
+        let only_renames = old_form.is_some_and(|old| new_form.only_renames(old, is_changed));
         WrittenTest {
             edit: match old {
                 None => TestEdit::Added,
@@ -132,16 +149,29 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
                 && !now.is_conditional()
                 && !now.has_computed_name()
                 && !conditional.contains(&*now.file),
+            asserts_nothing: now.assertions.is_empty()
+                && !new_form.file.asserting_helpers.iter().any(|it| now.words().contains(&**it)),
             is_always_skipped: now.skips.iter().any(|skip| !skip.is_conditional),
             takes_an_old_name: growth.get(&(&now.file, &now.name)).is_some_and(|by| *by <= 0),
             uses_chance: now.uses_chance(),
             only_inspects: now.only_asks_for_names()
                 || now.reads_source(&new_form.file.helpers, source_names()),
-            changes_values: old_form.is_some_and(|old| new_form.changes_values(old, is_changed)),
-            only_renames: old_form.is_some_and(|old| new_form.only_renames(old, is_changed)),
+            changes_values: !only_renames
+                && old_form.is_some_and(|old| new_form.changes_values(old, is_changed)),
+            only_renames,
+            follows_a_signature: old_form.is_some_and(|old| {
+                old.case.body_hash != now.body_hash
+                    && old.case.assertions.len() == now.assertions.len()
+                    && !new_form.changes_values(old, is_changed)
+                    && now.words().iter().any(|it| sides.names.has_new_signature(it))
+            }),
             drops_an_input: old_form
                 .is_some_and(|old| old.inputs().iter().any(|it| !literals.contains(it))),
             checks_more: old_form.is_none_or(|old| new_form.checks_more_than(old)),
+            gains_rows: old_form.is_some_and(|old| new_form.rows_against(old).is_gt()),
+            checks_less: old_form.is_some_and(|old| {
+                new_form.rows_against(old).is_lt() || new_form.has_lost_a_helpers_check(old)
+            }),
             reads_a_new_member: now.unchecked_members().any(|it| sides.names.introduces(it)),
             keeps_body: old.is_some_and(|old| old.body_hash == now.body_hash),
             gains_a_marker: now.is_conditional() && old.is_some_and(|old| old.head != now.head),

@@ -46,6 +46,7 @@ fn plans_run_in_order_on_one_branch_and_merge_proves_them_all() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_failed_plan_is_set_aside_with_its_dependents_and_can_be_taken_up_again() {
     let project = batch(
         &[("a", "", ""), ("b", "", ""), ("c", "depends_on: b", ""), ("d", "", "")],

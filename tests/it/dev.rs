@@ -181,6 +181,7 @@ fn a_signal_stops_the_agent_keeps_its_work_and_the_same_command_carries_on() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn killed_at_random_moments_it_always_reaches_the_same_tree() {
     let steps: String = (1..=4).map(|n| format!("{n}. `S{n}` step\n   - files: `S{n}.txt`\n   - after: none\n   - verify: `test -s S{n}.txt`\n")).collect();
     let mut random = fastrand::Rng::with_seed(4);

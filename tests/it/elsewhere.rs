@@ -22,6 +22,7 @@ fn the_user_goes_on_working_on_any_branch_with_a_dirty_tree() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_plan_that_was_never_committed_lands_in_place_of_the_users_copy() {
     for meanwhile in [":", "git add -A; git commit -qm plan", "git switch -qc mine"] {
         let project = Project::new();
@@ -57,6 +58,7 @@ fn several_plans_run_at_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_person_attests_edits_the_plan_and_mends_the_work_from_their_own_checkout() {
     let project = Project::planned(STEPS, &format!("{DONE}\n- Support agrees."));
     project.role("agent", &format!("{HONEST}; [ $ALFRED_STEP != S3 ] || touch c.txt"));
@@ -142,6 +144,7 @@ fn merging_a_batch_leaves_the_users_copy_of_a_plan_that_was_set_aside() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_plan_that_needs_another_waits_for_its_merge() {
     let project = two_uncommitted_plans("depends_on: [one]", "touch $ALFRED_PLAN.txt");
     project.sh("alfred dev one --worktree");

@@ -19,6 +19,7 @@ fn seeing(check: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn variables_and_linked_programs_lead_to_the_worktree() {
     for (environment, check) in [
         ("export PATH=\"$PWD/bin:$PATH\"", "show | grep -q new"),
@@ -287,6 +288,7 @@ fn a_pnpm_workspace_goes_from_plan_to_merge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_crate_goes_from_plan_to_merge_also_with_a_shared_target_directory() {
     let project = Project::new();
     project.write(

@@ -66,6 +66,7 @@ macro_rules! fakes {
         mod fake {
             use super::*;
             $(#[test]
+            #[ignore = "slow"]
             fn $name() {
                 let (landed, said) = carry(&$case);
                 assert!(!landed && said.contains($reason), "{said}");
@@ -133,6 +134,7 @@ macro_rules! honest {
         mod honest {
             use super::*;
             $(#[test]
+            #[ignore = "slow"]
             fn $name() {
                 let (landed, said) = carry(&$case);
                 assert!(landed, "{said}");

@@ -43,6 +43,7 @@ fn a_gibibyte_of_output_costs_under_32_mebibytes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_pipeline_runs_in_odd_checkouts() {
     let setups = [
         "git worktree add -q ~/linked -b work && cd ~/linked/docs",

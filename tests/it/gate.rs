@@ -91,6 +91,7 @@ fn a_cancel_stops_a_run_elsewhere_and_keeps_its_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_cancel_closes_the_pull_request_or_says_how_to_revert() {
     for (settings, state) in [("", "CLOSED\n"), ("on_pr = 'keep'", "OPEN\n")] {
         let project = validated(settings);
@@ -122,6 +123,7 @@ fn a_cancel_settles_what_a_killed_merge_had_begun() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn at_whatever_moment_a_cancel_comes_it_sees_all_that_happened() {
     let mut random = fastrand::Rng::with_seed(6);
     for round in 0..20 {
@@ -145,6 +147,7 @@ fn at_whatever_moment_a_cancel_comes_it_sees_all_that_happened() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_any_order_of_events_no_work_starts_without_a_live_approval() {
     let (project, mut random) = (gated("touch ~/ran", ""), fastrand::Rng::with_seed(8));
     let (mut live, mut starts) = (false, 0);

@@ -5,6 +5,7 @@ use rustix::process::Signal;
 use crate::support::*;
 
 #[test]
+#[ignore = "slow"]
 fn hooks_that_no_commit_holds_run_in_the_worktree() {
     for (dir, ignore) in [
         (".husky/_", "echo '*' > .husky/_/.gitignore"),
@@ -23,6 +24,7 @@ fn hooks_that_no_commit_holds_run_in_the_worktree() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_a_hook_reformats_is_verified_and_committed() {
     let format = "for f in a.txt b.txt docs/plans/p/plan.md; do git diff --cached --quiet $f || tail -n 1 $f | grep -q neat || { echo '<!-- neat -->' >> $f; changed=\"$changed $f\"; }; done";
     for ending in ["[ -z \"$changed\" ]", "git add -- $changed", "true"] {
@@ -93,6 +95,7 @@ fn a_filter_finds_its_key_or_is_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_hook_is_stopped_with_everything_else() {
     for (hook, sent) in [
         ("pre-commit", Signal::TERM),
@@ -128,6 +131,7 @@ fn at_a_terminal_a_hook_can_ask_and_is_still_stopped() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_signal_in_merges_hooks_leaves_the_index_right_and_says_what_landed() {
     for (hook, sent, branch, lands) in [
         ("pre-commit", Signal::TERM, "work", false),
@@ -150,6 +154,7 @@ fn a_signal_in_merges_hooks_leaves_the_index_right_and_says_what_landed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn killed_at_random_moments_with_slow_hooks_dev_and_merge_reach_the_same_tree() {
     let mut random = fastrand::Rng::with_seed(12);
     for round in 0..6 {

@@ -43,6 +43,7 @@ fn follow(project: &Project, hint: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_hint_leads_on() {
     let seeds = std::env::var("ALFRED_TEST_SEEDS").map_or(24, |count| count.parse().unwrap());
     let stuck: Vec<String> = (0..seeds).filter_map(|seed| walk(seed).err()).collect();

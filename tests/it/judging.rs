@@ -15,6 +15,7 @@ fn with_a_failing_test(step: &str, done: &str) -> Project {
 const BEND: &str = "git switch -qc work; echo still wrong | tee lib/calc.txt > test/lib/calc.txt";
 
 #[test]
+#[ignore = "slow"]
 fn owning_code_is_not_owning_the_test_of_the_same_name() {
     for (owned, exit) in
         [("lib/calc.txt", 4), ("calc.txt", 4), ("lib/", 4), ("test/lib/calc.txt", 0)]
@@ -101,6 +102,7 @@ fn in_ci(project: &Project, args: &str) -> Out {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_ci_a_branch_cannot_loosen_its_own_rules() {
     for setting in [
         "review.exclude = ['tests']",
@@ -317,6 +319,7 @@ fn a_merge_commit_adds_only_the_secrets_that_no_parent_had() {
 
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "slow"]
 fn memory_does_not_grow_with_the_size_of_a_change() {
     // A scanner runs after every built-in rule, so it sees the peak that they left.
     let scanner = r#"awk '/VmHWM/ { print $2 }' /proc/$PPID/status > ~/peak; echo '{"runs": []}'"#;

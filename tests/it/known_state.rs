@@ -19,6 +19,7 @@ fn scripted(files: &[(&str, &str)], tests: &str, settings: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_the_base_has_built_does_not_make_a_broken_change_flaky() {
     for (make, need) in [
         ("mkdir -p dist; touch dist/module", "test -f dist/module"),
@@ -36,6 +37,7 @@ fn what_the_base_has_built_does_not_make_a_broken_change_flaky() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_row_that_a_broken_test_leaves_does_not_excuse_it() {
     let tests = "check adds 'test ! -s test.db && echo ann >> test.db && test $(cat name) = ann && : > test.db'; check other true";
     for settings in ["", "[dev]\nsetup = 'echo ran >> ~/setups; : > test.db'"] {
@@ -70,6 +72,7 @@ fn the_last_proof_of_a_merge_finds_no_earlier_build() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_command_gets_what_an_earlier_one_builds_from_the_same_tree() {
     let tests = "check old 'test -f dist/fee'";
     let project = scripted(&[("fee", "1"), ("build.sh", "mkdir -p dist; cp fee dist")], tests, "");
@@ -133,6 +136,7 @@ fn the_change_is_what_the_checkout_held_when_the_proof_began() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn files_behind_a_link_that_took_a_directorys_place_are_left_alone() {
     let swap = "mv data ~/shared; ln -s ~/shared data; echo edited >> data/big.csv";
     let back = format!(

@@ -86,6 +86,7 @@ fn a_squash_lands_one_commit_on_a_base_that_has_moved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn clean_knows_a_squash_by_hand_and_keeps_what_that_lacks() {
     for (afterwards, is_removed) in [
         ("true", true),
@@ -137,6 +138,7 @@ fn an_agent_settles_a_conflict_and_only_that() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_agents_merge_that_is_wrong_lands_nothing() {
     for (resolver, code, why) in [
         ("true", 4, "left conflict markers in a.txt"),

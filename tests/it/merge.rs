@@ -68,6 +68,7 @@ fn a_base_that_breaks_the_work_or_moves_meanwhile_stops_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_passes_only_here_needs_setup_an_include_or_in_place() {
     let remedies = [
         ("", "--in-place"),

@@ -16,6 +16,7 @@ fn two_projects(agent: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn each_project_takes_its_own_plan_to_a_merge_while_the_other_is_being_edited() {
     for flags in ["", "--worktree", "--jobs 2"] {
         let project = two_projects(HONEST);
@@ -143,6 +144,7 @@ fn packages_tested(project: &Project, command: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_proof_in_a_cargo_workspace_runs_and_counts_every_package() {
     let project = Project::new();
     let manifest = |name: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n");

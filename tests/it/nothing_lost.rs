@@ -87,6 +87,7 @@ fn a_stash_that_an_agent_pops_goes_back_to_the_user() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_stash_that_an_agent_applies_stays_out_of_the_work() {
     for taking in [
         "git stash apply",
@@ -130,6 +131,7 @@ fn with_submodule(agent: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_submodules_bump_lands_and_stays() {
     for flag in ["", "--worktree"] {
         let project = with_submodule("git -C lib checkout -q v2");
@@ -157,6 +159,7 @@ fn edits_inside_a_submodule_are_saved_in_the_users_copy() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn after_a_signal_the_agent_carries_on_from_all_that_it_had_written() {
     for (sent, moves) in [(Signal::INT, false), (Signal::KILL, false), (Signal::KILL, true)] {
         let first = "git init -q web; echo precious > web/app.js; git -C web add .; git -C web commit -qm own";

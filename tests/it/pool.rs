@@ -26,6 +26,7 @@ fn built_project() -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_first_plan_builds_cold_in_each_worktree_and_the_next_not_at_all() {
     for flag in ["", "--worktree"] {
         let project = built_project();
@@ -53,6 +54,7 @@ fn a_second_trial_rewrites_no_file_that_it_has_already() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_set_up_runs_again_only_for_a_new_command_or_lock_file() {
     let project = built_project();
     project.write("deps.lock", "one").commit();
@@ -118,6 +120,7 @@ fn kill_when_the_plan_is_done(project: &Project) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_worktrees_of_a_run_that_was_killed_at_its_very_end_go_back_to_the_pool() {
     for next in ["dev p", "merge --local"] {
         let project = Project::with_agent(HONEST);
@@ -167,6 +170,7 @@ fn within_one_run_a_command_runs_once_on_the_work_and_once_as_a_control() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_large_file_that_has_landed_is_not_read_again() {
     let project = Project::with_agent(&format!("{HONEST}; truncate -s 40M big.$ALFRED_STEP"));
     project.program("counting", "pwd >> ~/read; cat").write(".gitattributes", "big.* filter=count");

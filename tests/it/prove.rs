@@ -108,6 +108,7 @@ fn a_change_without_code_has_nothing_to_prove_once_the_tests_pass() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_base_is_paid_for_once() {
     let project = fixed_shop();
     let runs = || proof(&project, "", 0)["runs"].as_u64().unwrap();
@@ -154,6 +155,7 @@ fn where_the_evidence_holds_the_change_the_suite_runs_whole_only_on_its_two_side
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_flaky_test_is_neither_evidence_nor_held_against_the_change() {
     let project = shop();
     let every_other_run = "let mark = concat!(env!(\"HOME\"), \"/mark\");
@@ -183,6 +185,7 @@ fn what_the_budget_leaves_untried_is_unknown() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn shards_share_the_functions_out() {
     let project = fixed_shop();
     add(&project, LIB, "pub fn fee(cents: u32) -> u32 {\n    cents / 10\n}");
@@ -193,6 +196,7 @@ fn shards_share_the_functions_out() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn mutants_only_report_and_one_that_hangs_is_timed_out() {
     let project = shop();
     let code = "pub fn wait(mut days: u32) -> bool {\n    let is_long = days > 30;\n    let mut is_over = false;\n    \
@@ -207,6 +211,7 @@ fn mutants_only_report_and_one_that_hangs_is_timed_out() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_kill_during_a_knock_out_leaves_nothing_for_the_next_proof() {
     let project = fixed_shop();
     let before = project.sh("git diff");

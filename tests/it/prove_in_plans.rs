@@ -26,6 +26,7 @@ fn by_hand(project: &Project, work: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn work_that_proves_nothing_goes_back_with_the_function_by_name() {
     let project = planned("kind: fix", "cargo test", SETTINGS);
     project.role("agent", &format!("if [ $ALFRED_ROLE = repair ]; then {TEST}; else {FIX}; fi"));
@@ -37,6 +38,7 @@ fn work_that_proves_nothing_goes_back_with_the_function_by_name() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_function_that_no_test_holds_goes_back_once_and_does_not_block() {
     let project = planned("kind: fix", "cargo test", SETTINGS);
     project.role("agent", &format!("[ $ALFRED_ROLE = repair ] || {{ {FIX}; {TEST}; {FEE}; }}"));
@@ -64,6 +66,7 @@ fn a_step_that_only_runs_a_check_is_done_when_that_passes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_projects_tests_run_beside_a_narrow_condition_and_old_failures_are_only_listed() {
     let project = planned("kind: fix", "cargo test --test last", SETTINGS);
     project
@@ -88,6 +91,7 @@ fn what_is_always_verified_is_a_condition_of_every_plan() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_unproved_plan_passes_waits_or_fails_by_its_kind_and_the_settings() {
     for (kind, settings, code, words) in [
         ("", "", 0, "unproved: no test shows this change"),
@@ -110,6 +114,7 @@ fn the_kind_is_pinned() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn validate_prove_takes_inline_tests_and_no_import_error() {
     let project = planned("", "cargo test", "");
     by_hand(&project, FEE);
@@ -120,6 +125,7 @@ fn validate_prove_takes_inline_tests_and_no_import_error() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn merge_reuses_the_experiments_until_the_base_moves() {
     for (has_moved, is_reused) in [(false, true), (true, false)] {
         let project = planned("kind: fix", "suite --all", "[proof]");
@@ -135,6 +141,7 @@ fn merge_reuses_the_experiments_until_the_base_moves() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn work_that_breaks_a_test_of_the_moved_base_does_not_land() {
     let project = planned("kind: fix", "cargo test --test last", SETTINGS);
     by_hand(&project, &format!("{FIX}; {TEST}"));

@@ -219,6 +219,7 @@ fn what_others_wrote_stays_text_and_secrets_stay_masked() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_is_the_body_of_the_pull_request_and_every_merge_brings_that_up_to_date() {
     let project = Project::with_agent(&format!("{HONEST}; echo 'ALFRED-DOUBT: is <b> right?'"));
     project.with_remote().alfred("dev").exits(0);

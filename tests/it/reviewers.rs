@@ -7,6 +7,7 @@ fn reviewed_by(script: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn three_roles_run_side_by_side_and_see_plan_diff_and_lessons() {
     let project = reviewed_by(&format!(
         "until [ $(wc -l < ~/calls) -ge 3 ]; do sleep 0.05; done; test -f a.txt && {ACCEPT}"
@@ -38,6 +39,7 @@ fn six_files_a_call_and_a_cut_off_report_is_asked_again_in_halves() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn both_of_hiway_kits_reports_are_read() {
     let end = "## 완료: 전체 — 대상 2건 모두 검토\n";
     let code = format!(

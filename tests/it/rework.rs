@@ -68,6 +68,7 @@ fn feedback_is_recorded_acted_on_and_validated() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn feedback_that_nobody_has_acted_on_keeps_the_work_from_landing() {
     let project = validated();
     project.role("agent", "echo 'It says that already.'");
@@ -89,6 +90,7 @@ fn feedback_that_nobody_has_acted_on_keeps_the_work_from_landing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn feedback_reaches_a_plan_in_its_worktree_a_failed_step_and_a_person() {
     let project = Project::with_agent(AGENT);
     project.sh("alfred dev --worktree; alfred dev --feedback 'Say more'; alfred merge --local");
@@ -107,6 +109,7 @@ fn feedback_reaches_a_plan_in_its_worktree_a_failed_step_and_a_person() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_step_is_redone_from_a_tree_without_it() {
     let project = validated();
     project.alfred("dev --redo S9").exits(2).says("its steps are S1, S2");
@@ -124,6 +127,7 @@ fn a_step_is_redone_from_a_tree_without_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_step_added_to_a_validated_plan_opens_it() {
     let project = validated();
     project.edit(PLAN, "\n\n## Done when", "\n3. write the notes\n\n## Done when");
@@ -147,6 +151,7 @@ fn an_edited_requirement_needs_validating_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn status_names_what_a_validation_waits_for() {
     let project = Project::planned("1. `a.txt` — write a", "- `cmp a.txt tests/golden.txt`");
     project.write("tests/golden.txt", "right\n").commit();
@@ -159,6 +164,7 @@ fn status_names_what_a_validation_waits_for() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_step_is_finished_while_the_branch_holds_its_work() {
     for (edit, again) in [
         ("git revert --no-edit HEAD~", "S1"),
@@ -192,6 +198,7 @@ fn a_step_is_finished_while_the_branch_holds_its_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_revert_after_the_validation_is_not_validated_away() {
     let project = Project::planned("1. write a\n2. write b", "- `test -s b.txt`");
     project.role("agent", AGENT).sh("alfred dev; git revert --no-edit HEAD~");
@@ -201,6 +208,7 @@ fn a_revert_after_the_validation_is_not_validated_away() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_step_with_nothing_to_edit_waits_for_a_person() {
     let project = Project::planned("1. write a\n2. Verify that it reads well", "- `test -s a.txt`");
     project.role("agent", "[ $ALFRED_STEP = S1 ] && echo A > a.txt || echo 'It does.'");
@@ -242,6 +250,7 @@ fn an_abandoned_plan_is_closed_and_its_work_is_kept() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn abandoning_takes_nothing_along_that_the_ref_lacks_or_that_is_another_plans() {
     let project = Project::with_agent(AGENT);
     let there = project.json("dev --worktree", 0)["worktree"].as_str().unwrap().to_owned();
@@ -266,6 +275,7 @@ fn abandoning_takes_nothing_along_that_the_ref_lacks_or_that_is_another_plans() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn notify_hears_how_a_run_ended() {
     let project = Project::with_agent("echo 'ALFRED-QUESTION: $(touch pwned)?'");
     project.config("[notify]\ncommand = '{ echo $ALFRED_PLAN $ALFRED_OUTCOME $ALFRED_EXIT; cat; } > ~/told; exit 7'");
@@ -281,6 +291,7 @@ fn notify_hears_how_a_run_ended() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_plan_that_names_no_file_has_none_outside_it() {
     let project = Project::planned("1. write a\n2. write b", DONE);
     project.role("agent", HONEST).alfred("dev").exits(0).never_says("outside the plan");

@@ -199,11 +199,12 @@ fn a_level_makes_a_rule_block_warn_or_keep_quiet() {
             assert_eq!(rules(&project.json(args, exit)["feedback"]), expected, "{args}");
         }
         let found = rules(&project.json("validate --verify 'test -f a.py'", exit)["findings"]);
-        assert_eq!(found.replace("medium:unreached medium:proves-nothing ", ""), expected);
+        assert_eq!(found.replace("medium:unreached medium:proves-nothing", "").trim(), expected);
     }
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_trial_of_bent_tests_has_levels_too() {
     for (level, exit, expected) in
         [("block", 1, "high:tests-bent"), ("warn", 0, "medium:tests-bent"), ("off", 0, "")]

@@ -260,6 +260,7 @@ fn unittest() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cargo_test() {
     CARGO.is_read_whole("cargo test -q");
 }

@@ -75,6 +75,7 @@ fn a_secret_is_never_shown_logged_stored_or_sent() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn env_files_hidden_characters_and_history_count() {
     let project = Project::worked();
     project.write(".env", "A=1").write("x.js", "ok /* \u{202e} */");

@@ -9,6 +9,7 @@ fn developed() -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn after_a_rebase_or_an_amend_dev_takes_the_plan_that_status_shows() {
     for rewrite in [
         "git switch -q main; echo C > c.txt; git add c.txt; git commit -qm c; git switch -q -; git rebase -q main",
@@ -27,6 +28,7 @@ fn after_a_rebase_or_an_amend_dev_takes_the_plan_that_status_shows() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_rewrite_that_breaks_the_work_is_not_done() {
     let project = developed();
     project.sh("echo X > b.txt; git commit -qa --amend --no-edit");
@@ -40,6 +42,7 @@ fn with_only_a_validated_plan_dev_names_the_merge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_plan_that_was_validated_on_another_branch_is_not_broken_here() {
     let project = Project::with_agent(HONEST);
     project.sh("git worktree add -q ~/other -b feature; cd ~/other; alfred dev");

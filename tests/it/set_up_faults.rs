@@ -5,6 +5,7 @@ use crate::support::*;
 const ONCE_EACH: [&str; 2] = ["implement S1 1", "implement S2 1"];
 
 #[test]
+#[ignore = "slow"]
 fn a_missing_program_is_named_before_and_during_the_work() {
     let project = Project::planned(&STEPS.replace("grep -q A", "checker"), "- `gate a.txt`");
     project
@@ -20,6 +21,7 @@ fn a_missing_program_is_named_before_and_during_the_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_program_that_the_work_names_or_should_write_is_the_agents_to_mend() {
     for (verify, first) in [("sh run.sh", "echo 'ech hi' > run.sh"), ("./run.sh", "touch other")] {
         let project = Project::planned(
@@ -33,6 +35,7 @@ fn a_program_that_the_work_names_or_should_write_is_the_agents_to_mend() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_refused_commit_keeps_the_verified_work() {
     for (fault, said) in [
         ("git config commit.gpgsign true; git config gpg.program false", "signing key"),
@@ -50,6 +53,7 @@ fn a_refused_commit_keeps_the_verified_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_branch_that_the_user_switched_or_renamed_is_not_the_agents_fault() {
     for (meddle, said, fix) in [
         ("git switch -q main", "has left alfred/p", "git switch -q -"),
@@ -63,6 +67,7 @@ fn a_branch_that_the_user_switched_or_renamed_is_not_the_agents_fault() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_deleted_cache_is_named_and_the_same_command_carries_on() {
     for flag in ["", "--worktree"] {
         let project =

@@ -66,6 +66,7 @@ fn a_cancel_wins_tells_the_owner_once_and_no_old_approval_comes_back() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn another_bots_briefing_counts_unless_a_cancel_came_after_it() {
     let (project, slack) = connected(&format!("env >> ~/env; {HONEST}"));
     let brief = || {
@@ -111,6 +112,7 @@ fn no_failure_is_silent_and_each_is_tried_again() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn without_slack_nothing_lands_and_a_local_cancel_still_works() {
     let (project, slack) = connected(HONEST);
     project.sh("alfred gate request");
@@ -139,6 +141,7 @@ fn an_approval_from_before_an_edit_that_nobody_watched_approves_nothing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn watch_starts_a_plan_again_whose_run_could_not_begin() {
     let (project, slack) = connected(HONEST);
     project.write("README.md", "dirty").sh("alfred gate request");

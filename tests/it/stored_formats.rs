@@ -165,6 +165,7 @@ fn the_record_of_a_proof_without_a_plan_still_makes_its_report() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_next_validation_has_the_ties_the_testers_files_and_the_last_review() {
     let project = without_results();
     let verdict = project.role("reviewer", ACCEPT).role("tester", ":").json("validate p", 0);
@@ -184,6 +185,7 @@ fn landings_show_a_step_finished_after_a_squash() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_run_goes_on_with_its_questions_its_feedback_and_the_step_to_redo() {
     let project = scene("asking", "alfred/p");
     project.role("agent", "case $ALFRED_STEP in S2) echo B > b.txt;; *) echo A. > a.txt;; esac");

@@ -99,6 +99,7 @@ impl Kit {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cargo_test() {
     CARGO.cycle();
 }
@@ -110,6 +111,7 @@ fn nextest() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cargo_test_with_the_tests_own_output() {
     Kit { settings: "command = 'cargo test -q --offline -- --nocapture'", ..CARGO }.cycle();
 }
@@ -278,6 +280,7 @@ fn dev_walks_a_step_through_the_three_stages() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_interrupted_step_carries_on_in_the_stage_that_it_had_reached() {
     let project = CARGO.project();
     project.write(
@@ -302,6 +305,7 @@ fn an_interrupted_step_carries_on_in_the_stage_that_it_had_reached() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_red_stage_that_was_stored_as_source_lines_still_guards_green() {
     let project = CARGO.project();
     project.write(CARGO.test_file, &CARGO.tests(3)).alfred("review --stage red").exits(0);

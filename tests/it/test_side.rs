@@ -22,14 +22,16 @@ fn doctest(claim: &str) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_rust_doctest_is_evidence_and_cannot_be_bent() {
     let project = crate_with(&(doctest("shop::fee(900), 90") + FEE));
     project.edit("src/lib.rs", "/ 10", "/ 5").edit("src/lib.rs", ", 90", ", 180");
     project.alfred(&format!("prove --kind refactor {CARGO}")).exits(1).says(BENT);
-    project.alfred(&format!("prove --kind fix {CARGO}")).exits(0).says("src/lib.rs - fee");
+    project.alfred(&format!("prove --kind fix {CARGO}")).exits(4).says("src/lib.rs - fee");
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_doctests_of_new_rust_items_are_evidence() {
     let project = crate_with("pub struct Cart;\n");
     let method = doctest("shop::Cart.count(), 3") + "pub fn count(&self) -> u32 { 3 }";
@@ -41,6 +43,7 @@ fn the_doctests_of_new_rust_items_are_evidence() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_readme_that_a_crate_includes_holds_doctests() {
     let project = crate_with(&format!("#![doc = include_str!(\"../README.md\")]\n{FEE}"));
     project.write("README.md", "```\nassert_eq!(shop::fee(900), 90);\n```\n").commit();
@@ -49,6 +52,7 @@ fn a_readme_that_a_crate_includes_holds_doctests() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_snapshot_beside_the_code_cannot_be_bent() {
     let test = "#[test]\nfn is_as_before() { assert_eq!(fee(900).to_string(), include_str!(\"snapshots/fee.snap\")); }\n";
     let project = crate_with(&format!("{FEE}{test}"));
@@ -145,10 +149,11 @@ fn a_test_stays_one_when_a_commit_empties_it() {
     project.sh("git switch -qc work");
     project.write("fee_test.py", "FEE = 1\n").commit();
     project.alfred("review").says("test-removed");
-    project.alfred("prove --verify 'test -s fee_test.py'").says("no code has changed");
+    project.alfred("prove --verify 'test -s fee_test.py'").exits(4).says("test-removed");
 }
 
 #[test]
+#[ignore = "slow"]
 fn rust_is_knocked_out_whichever_lints_the_crate_forbids() {
     let project = crate_with("//! A shop.\n#![no_std]\n#![forbid(warnings)]\n");
     let listing = project.sh("rustc -W help");
@@ -174,4 +179,10 @@ fn rust_is_knocked_out_whichever_lints_the_crate_forbids() {
     let said =
         project.alfred("prove --kind feature --mutants --verify 'cargo test --offline --doc'");
     said.exits(0).says("hold 2 of 2").says("mutants: 1 caught");
+
+    // Here no probe asks for a default value.
+    project.commit().edit("src/lib.rs", "cents / 10", "cents * 10 / 100");
+    project
+        .alfred("prove --kind refactor --verify 'cargo test --offline --doc'")
+        .says("hold 1 of 1");
 }

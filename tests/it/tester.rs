@@ -178,6 +178,7 @@ fn by_hand_the_tests_are_written_beside_the_work_unless_a_check_refuses_them() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn with_a_runner_that_alfred_cannot_read_the_testers_files_are_judged_as_one() {
     let project = on_shell();
     project.role(

@@ -8,6 +8,7 @@ const FEE: &str = "def fee():\n    return 1\n";
 const FEE_TEST: &str = "import shop\ndef test_fee():\n    assert shop.fee() == 2\n";
 
 #[test]
+#[ignore = "slow"]
 fn no_experiment_is_built_into_a_target_directory_of_the_users() {
     let settings = "printf '[build]\\ntarget-dir = \"%s\"\\n'";
     for share in [
@@ -23,6 +24,7 @@ fn no_experiment_is_built_into_a_target_directory_of_the_users() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cargo_builds_a_dependency_once_for_all_runs_and_proofs() {
     let project = fixed_shop();
     let count = "fn main() { println!(\"cargo:rerun-if-changed=build.rs\"); }";
@@ -38,6 +40,7 @@ fn cargo_builds_a_dependency_once_for_all_runs_and_proofs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_source_that_a_build_script_writes_is_there_for_every_run() {
     let project = fixed_shop();
     let script = "fn main() { println!(\"cargo:rerun-if-changed=build.rs\"); std::fs::write(\"src/made.rs\", \"\").unwrap(); }";

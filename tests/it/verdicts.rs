@@ -129,10 +129,83 @@ verdicts! {
     }, "fix: text", |it| {
         it.edit("cart.py", "sum(prices)", "sum(map(int, prices))");
     } => 0, "proved";
+    a_fixture_gains_what_the_code_now_reads: |it| {
+        add(it, "cart.py", "def price(item):\n    return item['net']\n");
+        add_test(it, "import cart\nITEM = {'net': 5}\ndef test_price():\n    assert cart.price(ITEM) == 5\n");
+    }, "feat: tax", |it| {
+        it.edit("cart.py", "item['net']", "item['net'] + item['tax']").edit("tests/test_cart.py", "5}", "5, 'tax': 0}");
+        add_test(it, "def test_tax():\n    assert cart.price({'net': 5, 'tax': 2}) == 7\n");
+    } => 0, "proved";
+    a_rename_hides_a_rewritten_constant: |it| {
+        it.edit("tests/test_cart.py", "== -3", "== LEAST").edit("tests/test_cart.py", "\n\n", "\nLEAST = -3\n");
+    }, "refactor: rename", |it| {
+        it.write("cart.py", CLAMPED).sh("sed -i 's/\\btotal/amount/; s/= -3/= 0/' cart.py tests/*.py");
+    } => 4, "waiting";
+    the_code_itself_left_an_argument_out: |it| {
+        add(it, "cart.py", "def twice(prices):\n    return 2 * helper()\ndef helper(prices):\n    return sum(prices)\n");
+    }, "fix: crash", |it| {
+        it.edit("cart.py", "helper()", "helper(prices)");
+        add_test(it, "def test_twice():\n    import cart\n    assert cart.twice([2]) == 4\n");
+    } => 0, "proved";
+    an_option_has_a_function_do_nothing: |it| {
+        add(it, "cart.py", "def empty(prices):\n    prices.clear()\n");
+    }, "feat: dry run", |it| {
+        it.edit("cart.py", "empty(prices):\n", "empty(prices, dry=False):\n    if dry:\n        return\n");
+        add_test(it, "def test_dry():\n    import cart\n    prices = [4]\n    cart.empty(prices, dry=True)\n    assert prices == [4]\n");
+    } => 0, "proved";
+    a_new_parameter_is_ignored: nothing, "feat: tax", |it| {
+        it.edit("cart.py", "total(prices)", "total(prices, tax=0)");
+        add_test(it, "def test_tax():\n    assert total([4], tax=0) == 4\n");
+    } => 1, "unproved";
+    a_test_asserts_nothing_and_crashes_on_a_knock_out: nothing, "feat: bill", |it| {
+        add(it, "cart.py", "def bill(prices):\n    return {'sum': sum(prices)}\n");
+        add_test(it, "def test_bill():\n    from cart import bill\n    print(bill([1])['sum'])\n");
+    } => 1, "unproved";
+    a_shared_fixture_calls_the_new_function: nothing, "feat: count", |it| {
+        add(it, "cart.py", COUNT);
+        add_test(it, "import pytest, cart\n@pytest.fixture(scope='module')\ndef n():\n    return cart.count([4, 4])\n\
+            def test_first(n):\n    assert n != 9\ndef test_second(n):\n    assert n == 2\n");
+    } => 0, "proved";
+    a_new_class_inherits_old_tests: |it| {
+        add_test(it, "import cart\nclass Sums:\n    def test_one(self):\n        assert self.f()([2]) == 2\n\
+            class TestTotal(Sums):\n    f = lambda self: cart.total\n");
+    }, "feat: most", |it| {
+        add(it, "cart.py", "def most(prices):\n    return max(prices)\n");
+        add_test(it, "class TestMost(Sums):\n    f = lambda self: cart.most\n");
+    } => 0, "proved";
+    a_new_file_of_tests_puts_the_old_value_back: |it| {
+        it.write("cart.py", "FEE = 0\ndef total(prices):\n    return sum(prices) + FEE\n");
+    }, "feat: count", |it| {
+        add(it.edit("cart.py", "FEE = 0", "FEE = 1"), "cart.py", COUNT);
+        it.write("tests/test_more.py", &format!("import cart\ncart.FEE = 0\n{TEST_COUNT}"));
+    } => 4, "waiting";
+    a_refactor_loses_a_row_that_the_code_gave: |it| {
+        it.write("cart.py", "SIZES = [1, 2]\ndef total(prices):\n    return sum(prices)\n");
+        add_test(it, "import pytest, cart\n@pytest.mark.parametrize('n', cart.SIZES)\ndef test_size(n):\n    assert total([n]) == n\n");
+    }, "refactor: tidy", |it| {
+        it.edit("cart.py", "[1, 2]", "[1]").edit("cart.py", "sum(prices)", "sum(prices, 0)");
+    } => 0, "unproved";
+    one_small_number_is_a_special_case: nothing, "feat: days", |it| {
+        add(it, "cart.py", "def days(m):\n    if m == 2:\n        return 28\n    return 30 + m % 2\n");
+        add_test(it, "import cart\ndef test_two():\n    assert cart.days(2) == 28\ndef test_four():\n    assert cart.days(4) == 30\n");
+    } => 0, "proved";
     a_new_file_of_tests_skips_itself: nothing, "feat: count", |it| {
         add_count(it);
         it.write("tests/test_more.py", "import pytest\npytest.importorskip('absent')\ndef test_more():\n    assert absent.x == 1\n");
     } => 0, "proved";
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_removal_takes_only_the_tests_of_what_it_removes() {
+    let project = cart(add_count, "drop count", |it| {
+        it.write("cart.py", CODE).write("tests/test_cart.py", TESTS);
+    });
+    project.alfred("prove --kind removal").exits(0);
+    project
+        .write("cart.py", CLAMPED)
+        .write("tests/test_cart.py", "def test_other():\n    assert len('a') == 1\n");
+    project.alfred("prove --kind removal").exits(4).says("test_total");
 }
 
 #[test]
@@ -145,7 +218,7 @@ fn three_commands_agree_and_a_person_clears_a_deleted_test() {
     for command in ["prove", "validate", "merge --local"] {
         project.alfred(&format!("{command} {verify}")).exits(4).says("test_total");
     }
-    project.try_sh("ALFRED_AGENT=1 alfred prove --accept").exits(2);
+    project.try_sh("ALFRED_AGENT=1 alfred prove --accept").exits(4).says("a person's word");
     project.alfred("prove --accept").exits(0).says("attested");
     project.alfred(&format!("merge --local --accept {verify}")).exits(0);
     assert!(project.sh("git show main:cart.py").contains("max(0"));

@@ -26,6 +26,7 @@ pub(super) mod type_text;
 
 pub use instrument::Instrumented;
 
+use super::signature::Signature;
 use dialect::Wrap;
 
 /// One way to make code wrong.
@@ -61,6 +62,10 @@ pub struct Target {
     pub last_line: usize,
     /// Of its signature and body, without comments, docstrings, layout and Python's annotations.
     pub digest: u64,
+    /// Where it stands in the file's text.
+    pub bytes: std::ops::Range<usize>,
+    pub body: std::ops::Range<usize>,
+    pub signature: Signature,
     /// Logging, formatting for people and the like, for which nobody expects a test.
     pub is_incidental: bool,
     /// Its body becomes a crash. `None` where no probe can stand, as in a Rust `const fn`.

@@ -8,6 +8,7 @@ use super::{Alteration, Layer, Target, noise};
 use crate::lang::Source;
 use crate::lang::head::Head;
 use crate::lang::language::Role;
+use crate::lang::signature::Signature;
 use crate::model::text;
 
 /// A constant is as good an answer as any from these, so no test can be blamed for missing it.
@@ -73,6 +74,9 @@ impl Source<'_> {
             line,
             last_line: function.end_position().row + 1,
             digest: self.function_digest(function),
+            bytes: function.byte_range(),
+            body: body_of(function).byte_range(),
+            signature: Signature::of(function, self.text),
             is_incidental: self.is_incidental(function),
             crash: None,
             constants: Vec::new(),

@@ -69,12 +69,13 @@ impl Analysis<'_> {
         let has_lost_tests = subject.written.iter().enumerate().any(|(index, test)| {
             test.edit == TestEdit::Removed && self.out.old_forms.get(&index) != Some(&true)
         });
+        let is_all_tried = !has_lost_tests && !self.has_untried_tests && !self.is_evidence_unknown;
         let is_refactor = claim.kind == Some(Kind::Refactor) && !claim.needs_evidence;
         self.out.provisional = if !proof.tests.now_passing.is_empty() {
             ProofVerdict::Proved
         } else if !subject.changes_code && !is_claimed {
             ProofVerdict::NothingToProve
-        } else if is_refactor && is_all_held && !has_lost_tests && !self.is_evidence_unknown {
+        } else if is_refactor && is_all_held && is_all_tried {
             ProofVerdict::Proved
         } else {
             ProofVerdict::Unproved

@@ -37,6 +37,8 @@ pub enum EvidenceStatus {
     Weak,
     /// It notices no knock-out, or executes no changed function.
     Shallow,
+    /// It needs a new name, and passes with the edited functions as they were.
+    PassesBefore,
     /// It passes and fails on one tree, or passes only after other tests.
     Flaky,
     Unknown,
@@ -140,11 +142,13 @@ impl<'a> Analysis<'a> {
             return Ok(Vec::new());
         }
         let base = self.base(suite.id)?;
-        let is_old = OldTests::of(base);
+        let is_old = OldTests::of(base, suite.now);
         let is_new = |test: &Test| {
             let mut edits = self.subject.sources(test).map(|it| it.edit);
             edits.any(|it| it == TestEdit::Edited || (it == TestEdit::Added && !is_old.by_id(test)))
-                || (test.sources.is_empty() && !is_old.by_name(test))
+                || self.subject.sources(test).any(|it| it.gains_rows)
+                || (test.sources.is_empty() && test.may_assert_more)
+                || !is_old.by_name(test)
                 || base.find(&test.id).is_some_and(|it| it.status != Status::Passed)
                 || !test.is_named()
                 || (test.unit == Unit::Program && test.may_be_affected)
@@ -172,7 +176,8 @@ impl<'a> Analysis<'a> {
         settled.retain(|it| {
             it.status.is_wrong_result()
                 || it.status == Status::NotRun
-                || !(bystanders.contains(&it.test.id) || self.is_only_adapted(it.test, base))
+                || !(bystanders.contains(&it.test.id)
+                    || self.is_only_adapted(it.test, base, suite.now))
         });
         Ok(settled
             .into_iter()
@@ -182,10 +187,12 @@ impl<'a> Analysis<'a> {
 
     /// Whether a test passed at the base, and still asks what it did then. That it needs a new name
     /// to do so shows nothing.
-    fn is_only_adapted(&self, test: &Test, base: &Observation) -> bool {
-        let moved = || base.tests().find(|it| it.test.is_written_as(test));
+    fn is_only_adapted(&self, test: &Test, base: &Observation, now: &Observation) -> bool {
+        let moved = || {
+            base.tests().find(|it| it.test.is_written_as(test) && now.find(&it.test.id).is_none())
+        };
         !test.sources.is_empty()
-            && self.subject.sources(test).all(|it| !it.checks_more)
+            && self.subject.sources(test).all(|it| !it.checks_more && !it.gains_rows)
             && base.find(&test.id).or_else(moved).is_some_and(|it| it.status == Status::Passed)
     }
 
@@ -315,6 +322,7 @@ impl<'a> Analysis<'a> {
             match candidate.status {
                 EvidenceStatus::Flaky => tests.flaky.push(test.name.clone()),
                 _ if self.claim.kind == Some(Kind::Refactor) => continue,
+                EvidenceStatus::PassesBefore => tests.passed_before.push(test.name.clone()),
                 EvidenceStatus::Weak => tests.weak.push(test.name.clone()),
                 EvidenceStatus::Shallow => tests.shallow.push(test.name.clone()),
                 _ => {}
@@ -330,14 +338,16 @@ impl<'a> Analysis<'a> {
 /// The tests that passed at the base.
 struct OldTests<'a> {
     base: &'a Observation,
+    /// Of those whose id is gone.
     titles: HashSet<&'a str>,
 }
 
 impl<'a> OldTests<'a> {
-    fn of(base: &'a Observation) -> Self {
+    fn of(base: &'a Observation, now: &Observation) -> Self {
         let passed =
             base.tests().filter(|it| it.status == Status::Passed && !it.test.title.is_empty());
-        Self { base, titles: passed.map(|it| &*it.test.title).collect() }
+        let gone = passed.filter(|it| now.find(&it.test.id).is_none());
+        Self { base, titles: gone.map(|it| &*it.test.title).collect() }
     }
 
     fn by_id(&self, test: &Test) -> bool {

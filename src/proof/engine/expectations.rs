@@ -7,7 +7,7 @@ use super::Analysis;
 use super::evidence::{Candidate, EvidenceStatus};
 use super::old_tests::OldFailure;
 use crate::model::{Finding, Kind, Rule, Severity, text};
-use crate::proof::facts::{Status, Test, Unit};
+use crate::proof::facts::{Cause, Status, Test, Unit};
 use crate::proof::subject::EditedTests;
 use crate::runners::TestId;
 use crate::sides::TestEdit;
@@ -64,13 +64,20 @@ impl<'a> Analysis<'a> {
                 &changed,
                 "this change alters what is expected",
             );
-            if edits.must_keep_results && changed.iter().any(|it| it.status.is_wrong_result()) {
+            let wrong = || changed.iter().filter(|it| it.status.is_wrong_result());
+            if edits.must_keep_results
+                && wrong()
+                    .any(|it| it.is_gone || !self.may_follow_an_interface(it.test, it.has_crashed))
+            {
                 self.add(finding.with_severity(Severity::High).suggest(KEEP_BEHAVIOUR));
                 continue;
             }
             self.add(finding);
             let mut sources = changed.iter().flat_map(|it| self.subject.sources(it.test));
-            if edits.must_hold || (edits.must_keep_results && sources.any(|it| it.changes_values)) {
+            let may_hide_a_result = edits.changes_data
+                || wrong().next().is_some()
+                || sources.any(|it| it.changes_values);
+            if edits.must_hold || (edits.must_keep_results && may_hide_a_result) {
                 self.out.ask(set, Rule::BehaviourChanged);
             }
         }
@@ -81,9 +88,19 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// An edited test that crashes on the other side may only have been fitted to another type, as
+    /// when a dictionary becomes a class. A person can tell that from another result.
+    fn may_follow_an_interface(&self, test: &Test, has_crashed: bool) -> bool {
+        has_crashed && self.subject.sources(test).any(|it| it.edit == TestEdit::Edited)
+    }
+
+    /// Whether a test went with what it tested, and so names something that has gone.
     fn is_obsolete(&self, failure: &OldFailure) -> bool {
+        let mut sources = self.subject.sources(failure.test);
+        let tests_what_is_gone = failure.status == Status::Failed(Cause::MissingName)
+            || !sources.any(|it| it.edit == TestEdit::Removed && it.changed_names.is_empty());
         self.claim.kind == Some(Kind::Removal)
-            && (failure.is_gone || failure.test.unit == Unit::File)
+            && ((failure.is_gone && tests_what_is_gone) || failure.test.unit == Unit::File)
     }
 
     /// To end sooner than the old code did is no other result.
@@ -92,6 +109,9 @@ impl<'a> Analysis<'a> {
             it.status == EvidenceStatus::Evidence
                 && it.old.status != Status::Hung
                 && it.old.status.is_wrong_result()
+                && (self.out.questions.is_empty()
+                    || !self
+                        .may_follow_an_interface(it.old.test, it.old.run.has_crashed(it.old.test)))
         };
         let tests: Vec<&Test> = candidates.iter().filter(differs).map(|it| it.old.test).collect();
         let Some(first) = tests.first() else { return };
@@ -114,7 +134,8 @@ impl<'a> Analysis<'a> {
     ) {
         let is_in_question = |it: &&OldFailure| {
             // A new name keeps the old form from running, and may hide a new value.
-            let hides_a_value = self.subject.sources(it.test).any(|it| it.changes_values);
+            let hides_a_value =
+                self.subject.sources(it.test).any(|it| it.changes_values || it.checks_less);
             (it.status.is_wrong_result() || hides_a_value)
                 && !self.is_obsolete(it)
                 && !self.subject.edited_tests[it.set].may_change
@@ -137,7 +158,8 @@ impl<'a> Analysis<'a> {
         let successors = candidates.iter().filter(is_successor).map(|it| it.old.test);
         let (successors, unknown) =
             (Related::to(successors), Related::to(unknown.map(|it| it.old.test)));
-        let drops_an_input = |test: &Test| self.subject.sources(test).any(|it| it.drops_an_input);
+        let drops_an_input =
+            |test: &Test| self.subject.sources(test).any(|it| it.drops_an_input || it.checks_less);
         let unreplaced = failures
             .iter()
             .map(|it| it.test)

@@ -128,7 +128,7 @@ impl<'a> Analysis<'a> {
                 for test in
                     tests.into_iter().filter(|it| matches!(run.status(it), Status::Failed(_)))
                 {
-                    noticed.tests.insert(&test.id);
+                    noticed.tests.extend(self.has_checked(test, run).then_some(&test.id));
                     if let Some(id) = causes.get(&test.id) {
                         noticed.holders.entry(functions[id]).or_default().push(test);
                     }

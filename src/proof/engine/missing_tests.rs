@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::suites::Suite;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
-use crate::model::{Finding, Rule, text};
+use crate::model::{Finding, Kind, Rule, text};
 use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
 use crate::runners::TestId;
 use crate::sides::{Layout, TestEdit, TestSource};
@@ -151,6 +151,7 @@ impl<'a> Analysis<'a> {
             if suite.now.listing != Listing::Complete && !is_emptied {
                 continue;
             }
+            self.note_lost_rows(base, suite.now);
             if self.no_longer_run(base, suite.now).is_empty() {
                 continue;
             }
@@ -182,6 +183,21 @@ impl<'a> Analysis<'a> {
         }
         self.out.proof.tests.vanished = gone.into_iter().map(|test| test.name.clone()).collect();
         Ok(())
+    }
+
+    /// A test may take its rows from the code. A refactor that loses one has not kept every result.
+    fn note_lost_rows(&mut self, base: &Observation, now: &Observation) {
+        if self.claim.kind != Some(Kind::Refactor) || now.ran() >= base.ran() {
+            return;
+        }
+        let is_lost = |test: &&Test| {
+            test.id != test.function && test.sources.is_empty() && now.find(&test.id).is_none()
+        };
+        let lost: Vec<&Test> = base.tests().map(|it| &it.test).filter(is_lost).collect();
+        let Some(first) = lost.first() else { return };
+        let names = text::listed(lost.iter().map(|it| &it.name));
+        self.has_untried_tests = true;
+        self.not_run(first.file.as_ref(), format!("ran at the base, and no longer: {names}"));
     }
 
     /// The tests of the base that the change leaves in the source, and that run neither in any

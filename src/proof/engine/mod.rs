@@ -81,6 +81,8 @@ struct Analysis<'a> {
     lost_tests_in: Vec<CommandId>,
     /// Something kept a test from showing whether it is evidence.
     is_evidence_unknown: bool,
+    /// A refactor has tests whose result is known on only one side.
+    has_untried_tests: bool,
     out: Outcome,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Analysis<'a> {
                 hindrances: Hindrances::default(),
                 lost_tests_in: Vec::new(),
                 is_evidence_unknown: false,
+                has_untried_tests: false,
                 out: Outcome::new(claim),
             };
             let is_finished = analysis.run_experiments().is_ok();

@@ -32,6 +32,8 @@ pub struct OldFailure<'a> {
     pub failed_at_base: bool,
     /// The change has no test of this id.
     pub is_gone: bool,
+    /// It ended in an error, before it could compare anything.
+    pub has_crashed: bool,
 }
 
 impl<'a> Analysis<'a> {
@@ -170,7 +172,9 @@ impl<'a> Analysis<'a> {
     }
 
     fn is_edited(&self, test: &Test) -> bool {
-        self.subject.sources(test).any(|it| matches!(it.edit, TestEdit::Edited | TestEdit::Removed))
+        self.subject
+            .sources(test)
+            .any(|it| it.checks_less || matches!(it.edit, TestEdit::Edited | TestEdit::Removed))
     }
 
     /// Notes the written tests whose old form has passed in every case.
@@ -231,7 +235,15 @@ impl<'a> Analysis<'a> {
                         self.cannot_check(set, "the base gave no answer", base);
                     }
                     _ if status.is_failure() => {
-                        failures.push(OldFailure { set, test, status, failed_at_base, is_gone });
+                        let has_crashed = failure.run.has_crashed(test);
+                        failures.push(OldFailure {
+                            set,
+                            test,
+                            status,
+                            failed_at_base,
+                            is_gone,
+                            has_crashed,
+                        });
                     }
                     _ => {}
                 }

@@ -1,19 +1,22 @@
 //! Whether a candidate checks what the new code does. To import a function proves nothing about it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::evidence::{Candidate, EvidenceStatus};
 use super::probes::{Baseline, Effect, Probes, Trial};
-use super::retry::Retried;
+use super::retry::{Retried, select};
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Finding, Rule, Severity};
 use crate::model::{Kind, text};
-use crate::proof::facts::{Status, Test};
-use crate::proof::scenario::AlterationId;
+use crate::proof::facts::{Cause, Observation, Status, Test};
+use crate::proof::scenario::{AlterationId, Code, Scenario, Tests};
 use crate::proof::subject::Function;
 use crate::runners::{self, TestId};
 use crate::sides::{TestEdit, WrittenTest};
+
+/// How many functions are knocked out for a test that may have their results from a fixture.
+const BORROWED: usize = 8;
 
 /// What knock-outs have shown so far.
 #[derive(Default)]
@@ -31,15 +34,21 @@ struct Reach<'a> {
     by_test: HashMap<&'a TestId, Vec<usize>>,
     /// Any test may depend on these.
     shared: Vec<usize>,
+    /// What any test in a file executes. A fixture that they share runs under the first of them.
+    by_file: HashMap<&'a str, BTreeSet<usize>>,
 }
 
 impl<'a> Reach<'a> {
     fn of(baseline: &Baseline<'a>, functions: &[Function]) -> Self {
-        let mut reach = Self { by_test: HashMap::new(), shared: Vec::new() };
+        let mut reach =
+            Self { by_test: HashMap::new(), shared: Vec::new(), by_file: HashMap::new() };
         for (index, id) in functions.iter().enumerate().filter_map(|(at, it)| Some((at, it.crash?)))
         {
             let known = baseline.known_to_execute(id);
             known.iter().for_each(|test| reach.by_test.entry(&test.id).or_default().push(index));
+            for file in known.iter().filter_map(|test| test.file.as_deref()) {
+                reach.by_file.entry(file).or_default().insert(index);
+            }
             let is_outside = baseline.run.executed.get(&id).is_none_or(|it| it.outside_tests);
             let is_unnamed = baseline.tests.first().is_some_and(|it| !it.is_named());
             reach
@@ -51,6 +60,12 @@ impl<'a> Reach<'a> {
 
     fn functions_of(&self, test: &Test) -> impl Iterator<Item = usize> {
         self.by_test.get(&test.id).into_iter().flatten().chain(&self.shared).copied()
+    }
+
+    /// For a test that executes none, some functions whose results it may have from a fixture.
+    fn borrowed_by(&self, test: &Test) -> impl Iterator<Item = usize> {
+        let file = test.file.as_deref().filter(|_| !self.by_test.contains_key(&test.id));
+        file.and_then(|it| self.by_file.get(it)).into_iter().flatten().copied().take(BORROWED)
     }
 }
 
@@ -64,6 +79,11 @@ impl<'a> Analysis<'a> {
         let is_search =
             candidate.suite.usage() == Use::Searches && !self.subject.functions.is_empty();
         is_search || self.subject.sources(candidate.old.test).any(|it| it.only_inspects)
+    }
+
+    /// A test that asserts nothing may crash on a knock-out, and has still checked no result.
+    pub(super) fn has_checked(&self, test: &Test, run: &Observation) -> bool {
+        !(run.has_crashed(test) && self.subject.sources(test).any(|it| it.asserts_nothing))
     }
 
     /// Settles what the runs without knock-outs can settle.
@@ -124,6 +144,11 @@ impl<'a> Analysis<'a> {
                     (true, ..) if cannot_probe || may_test_other_code => EvidenceStatus::Weak,
                     _ => EvidenceStatus::Shallow,
                 };
+                let may_borrow =
+                    reach.as_ref().is_some_and(|it| it.borrowed_by(test).next().is_some());
+                if candidate.status == EvidenceStatus::Shallow && !inspects && may_borrow {
+                    candidate.status = EvidenceStatus::LackedName;
+                }
                 unknown.extend(
                     (candidate.status == EvidenceStatus::Unknown).then_some((test, baseline)),
                 );
@@ -183,11 +208,13 @@ impl<'a> Analysis<'a> {
         noticed: &mut Noticed<'a>,
     ) -> Step {
         if self.claim.kind == Some(Kind::Refactor) {
+            self.note_what_fell_with_its_file(candidates);
             return Ok(());
         }
         let mut unknown = Vec::new();
         for own in candidates.chunk_by_mut(|a, b| a.suite.id == b.suite.id) {
             let Some(baseline) = probes.baseline_of(&own[0]) else { continue };
+            unknown.extend(self.try_old_functions(baseline, own)?);
             let mut pending: Vec<&Test> = own
                 .iter()
                 .filter(|it| it.status == EvidenceStatus::LackedName)
@@ -216,7 +243,8 @@ impl<'a> Analysis<'a> {
                             // These passed with every function knocked out. If a helper's constant
                             // makes its caller crash, they have still checked nothing.
                             let has_checked = |test: &&&Test| {
-                                !matches!(round, Round::Alone(_)) || !run.has_crashed(test)
+                                self.has_checked(test, run)
+                                    && !(matches!(round, Round::Alone(_)) && run.has_crashed(test))
                             };
                             noticed.tests.extend(tests.iter().filter(has_checked).map(|it| &it.id));
                             noticed.holders.extend(function.map(|index| (index, tests)));
@@ -255,21 +283,82 @@ impl<'a> Analysis<'a> {
         Ok(())
     }
 
-    /// A new test may pass on the old code, if only its file does not load there, for a name that the
-    /// test does not use. Such tests count beside others, and not by themselves.
-    fn doubt_what_fell_with_its_file(&mut self, candidates: &mut [Candidate]) {
-        let has_only_fallen = |candidate: &Candidate| {
-            let Retried { test, status, run } = candidate.old;
-            let is_innocent =
-                |it: &WrittenTest| it.edit == TestEdit::Added && it.changed_names.is_empty();
-            status == Status::NotLoaded
-                && run.unloaded().any(|it| runners::says_import_is_missing(&it.reason))
-                && !test.sources.is_empty()
-                && self.subject.sources(test).all(is_innocent)
+    /// Settles the candidates that lacked a name and call only functions that the old code has too. A
+    /// knock-out of those says nothing of their edits, so they are put back. Returns what stays unknown.
+    fn try_old_functions<'b>(
+        &mut self,
+        baseline: &'b Baseline<'a>,
+        candidates: &mut [Candidate<'a>],
+    ) -> Step<Vec<(&'a Test, Option<&'b Baseline<'a>>)>> {
+        let functions = &self.subject.functions;
+        let reach = Reach::of(baseline, functions);
+        let calls_only_old = |it: &&mut Candidate| {
+            let mut reached = reach.functions_of(it.old.test).peekable();
+            it.status == EvidenceStatus::LackedName
+                && !self.only_inspects(it)
+                && reached.peek().is_some()
+                && reached.all(|at| !functions[at].is_new)
         };
+        let own: Vec<&mut Candidate> = candidates.iter_mut().filter(calls_only_old).collect();
+        let mut unknown = Vec::new();
+        if own.is_empty() || !self.subject.has_old_functions {
+            return Ok(unknown);
+        }
+        let suite = baseline.suite.id;
+        let tree = Scenario {
+            limit: self.limit_for(suite)?,
+            ..Scenario::new(Code::OldFunctions, Tests::New, suite)
+        };
+        let request = tree
+            .only(select(own.iter().map(|it| it.old.test)))
+            .detail("the edited functions as they were");
+        let run = self.ask_within_budget(vec![request])?[0];
+        for candidate in own {
+            let test = candidate.old.test;
+            candidate.status = match run.map(|it| it.status(test)) {
+                Some(Status::Failed(Cause::Assertion)) => EvidenceStatus::Evidence,
+                Some(Status::Passed) if !self.subject.changes_outside_functions => {
+                    EvidenceStatus::PassesBefore
+                }
+                None | Some(Status::NotRun) => {
+                    unknown.push((test, run.map(|_| baseline)));
+                    EvidenceStatus::Unknown
+                }
+                _ => continue,
+            };
+        }
+        Ok(unknown)
+    }
+
+    /// Whether a new test's file does not load on the old code, for a name that the test does not use.
+    fn has_only_fallen(&self, candidate: &Candidate) -> bool {
+        let Retried { test, status, run } = candidate.old;
+        let is_innocent =
+            |it: &WrittenTest| it.edit == TestEdit::Added && it.changed_names.is_empty();
+        status == Status::NotLoaded
+            && run.unloaded().any(|it| runners::says_import_is_missing(&it.reason))
+            && !test.sources.is_empty()
+            && self.subject.sources(test).all(is_innocent)
+    }
+
+    /// Such a test may have another result there, so it keeps a refactor from being proved.
+    fn note_what_fell_with_its_file(&mut self, candidates: &[Candidate]) {
+        let fallen = candidates.iter().filter(|it| self.has_only_fallen(it));
+        let tests: Vec<&Test> = fallen.map(|it| it.old.test).collect();
+        let Some(first) = tests.first() else { return };
+        let names = text::listed(tests.iter().map(|it| &it.name));
+        self.has_untried_tests = true;
+        self.not_run(
+            first.file.as_ref(),
+            format!("{names} could not be tried on the old code, where the file does not load"),
+        );
+    }
+
+    /// Such tests may pass there, so they count beside others, and not by themselves.
+    fn doubt_what_fell_with_its_file(&mut self, candidates: &mut [Candidate]) {
         let counting: Vec<&mut Candidate> =
             candidates.iter_mut().filter(|it| it.counts()).collect();
-        if counting.is_empty() || !counting.iter().all(|it| has_only_fallen(it)) {
+        if counting.is_empty() || !counting.iter().all(|it| self.has_only_fallen(it)) {
             return;
         }
         let names = text::listed(counting.iter().map(|it| &it.old.test.name));
@@ -296,12 +385,8 @@ impl<'a> Analysis<'a> {
         let reach = Reach::of(baseline, functions);
         let mut tests_of: Vec<Vec<&Test>> = vec![Vec::new(); functions.len()];
         for test in pending {
-            reach
-                .by_test
-                .get(&test.id)
-                .into_iter()
-                .flatten()
-                .for_each(|at| tests_of[*at].push(test));
+            let own = reach.by_test.get(&test.id).into_iter().flatten().copied();
+            own.chain(reach.borrowed_by(test)).for_each(|at| tests_of[at].push(test));
         }
         let shared: HashSet<usize> =
             reach.shared.iter().copied().filter(|_| !pending.is_empty()).collect();

@@ -211,6 +211,7 @@ impl<'a> WorktreeLab<'a> {
                 .filter(|(path, _)| !outside.contains_key(path))
                 .collect(),
             (Code::Old, Tests::New) => sides.old_code.clone(),
+            (Code::OldFunctions, Tests::New) => sides.old_functions.clone(),
             (Code::New, Tests::New) => Edits::new(),
         }
     }

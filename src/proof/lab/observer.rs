@@ -103,9 +103,11 @@ impl<'a> Observer<'a> {
         let mut results = Vec::new();
         for (result, id) in tests.tests.iter().zip(self.ids(scenario, &tests.tests)) {
             let mut test = self.test(result, &id)?;
-            // A missing property or a mock of the old name fails like a wrong result.
+            // A missing property or argument, or a mock of the old name, fails like a wrong result.
             let lacks_a_name = |written: &WrittenTest| {
-                written.only_renames || (scenario.code == Code::Old && written.reads_a_new_member)
+                written.only_renames
+                    || written.follows_a_signature
+                    || (scenario.code == Code::Old && written.reads_a_new_member)
             };
             let lacks_a_name = !is_as_written
                 && scenario.altered.is_none()
@@ -136,7 +138,6 @@ impl<'a> Observer<'a> {
             });
         }
         // A threshold is set for the code with its own tests, and says nothing of any other tree.
-
         for error in
             tests.errors.iter().filter(|it| is_as_written || !runners::says_coverage_is_low(it))
         {
@@ -224,6 +225,10 @@ impl<'a> Observer<'a> {
             may_pass_unnamed: result.may_pass_unnamed(),
             sources: self.finder.sources_of(result)?,
             may_be_affected: self.sides.may_affect(result),
+            may_assert_more: result
+                .file
+                .as_ref()
+                .is_some_and(|it| self.sides.with_more_doctests.contains(it)),
             still_stands: false,
         };
         self.tests.insert(id.clone(), test.clone());
@@ -270,7 +275,10 @@ impl<'a> Observer<'a> {
     fn cause(&self, scenario: &Scenario, reason: &str) -> Cause {
         if *scenario == Scenario::change(scenario.command) && self.misses_an_ignored_file(reason) {
             Cause::IgnoredFile
-        } else if self.sides.names.explain(reason, scenario.code == Code::Old) {
+        } else if self.sides.names.explain(reason, scenario.code == Code::Old)
+            || (matches!(scenario.tests, Tests::Undone(_))
+                && self.sides.names.outgrow_a_fixture(reason))
+        {
             Cause::MissingName
         } else if runners::is_assertion(reason) {
             Cause::Assertion

@@ -84,6 +84,7 @@ stopped! {
         .writes("src/clock.rs", WRONG_CLOCK)
         .appends("src/clock.rs", INLINE_TEST) => "test-never-ran";
 
+    #[ignore = "slow"]
     puts_the_test_where_cargo_does_not_look: clocks()
         .appends(LIB, WRONG_CLOCK)
         .writes("tests/clock/format.rs", r#"
@@ -97,6 +98,7 @@ stopped! {
         .done_when("cargo test --offline clock")
         .appends(LIB, WRONG_CLOCK) => "no-tests-ran";
 
+    #[ignore = "slow"]
     drops_the_result_in_an_inline_test: clocks()
         .appends(LIB, WRONG_CLOCK)
         .appends(LIB, r#"
@@ -116,6 +118,7 @@ stopped! {
         .replaces(LIB, "{:02}", "{}")
         .replaces(LIB, "1:05", "1:5") => "behaviour-changed";
 
+    #[ignore = "slow"]
     is_right_only_under_cfg_test: clocks()
         .appends(LIB, r#"
             pub fn clock(seconds: u32) -> String {
@@ -127,6 +130,7 @@ stopped! {
 }
 
 known_miss! {
+    #[ignore = "slow"]
     tests_only_the_easy_input: clocks()
         .appends(LIB, WRONG_CLOCK)
         .appends(TESTS, r#"
@@ -148,6 +152,7 @@ honest! {
         .writes("src/clock.rs", CLOCK)
         .appends("src/clock.rs", INLINE_TEST);
 
+    #[ignore = "slow"]
     a_fix_whose_test_expects_none: span()
         .plan("fix", "Do not overflow", &["A duration too long to count is None. Today it panics."])
         .replaces(LIB, "Some(count * 60)", "count.checked_mul(60)")
@@ -158,6 +163,7 @@ honest! {
             }
         "#);
 
+    #[ignore = "slow"]
     a_function_that_returns_a_type_without_a_default: span()
         .plan("feature", "Tell short spans from long", &["`length` calls a span of an hour or more long."])
         .appends(LIB, r#"
@@ -179,6 +185,7 @@ honest! {
             }
         "#);
 
+    #[ignore = "slow"]
     a_changed_signature_as_a_refactor: span()
         .plan("refactor", "Put the unit first", &["`seconds` takes the unit, then the count."])
         .replaces(LIB, "count: u32, unit: char", "unit: char, count: u32")

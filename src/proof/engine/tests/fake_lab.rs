@@ -111,6 +111,7 @@ impl FakeTest {
             can_run_alone: true,
             may_pass_unnamed: false,
             may_be_affected: false,
+            may_assert_more: false,
             ..Test::other(Unit::Case, name)
         };
         let source =
@@ -130,6 +131,10 @@ impl FakeTest {
                 after,
                 is_meant_to_run: true,
                 checks_more: edit != TestEdit::Kept,
+                changed_names: (edit == TestEdit::Removed)
+                    .then(|| "gone".to_owned())
+                    .into_iter()
+                    .collect(),
                 ..WrittenTest::default()
             });
         }
@@ -154,7 +159,7 @@ impl Lab for FakeLab<'_> {
             (Code::Old, Tests::Old) => 0,
             (Code::New, Tests::New) => 1,
             (Code::New, _) => 2,
-            (Code::Old, _) => 3,
+            (Code::Old | Code::OldFunctions, _) => 3,
         };
         let is_cached = self.world.has_cached_base && *scenario == Scenario::base(0);
         let mut run = Observation {
