@@ -11,7 +11,7 @@ pub struct Signature {
     /// The first name in each parameter.
     pub parameters: Vec<String>,
     /// How many of them a caller must pass.
-    required: usize,
+    pub required: usize,
     takes_any_number: bool,
     is_async: bool,
 }
@@ -23,7 +23,10 @@ impl Signature {
         let mut all: Vec<Node> =
             list.map_or(Vec::new(), |it| it.named_children(&mut it.walk()).collect());
         all.extend(function.child_by_field_name("parameter"));
-        all.retain(|it| !regex!("comment|separator").is_match(it.kind()));
+        all.retain(|it| {
+            !regex!("comment|separator").is_match(it.kind())
+                && !["self", "cls"].contains(&&text[it.byte_range()])
+        });
         let is_rest = |it: &Node| regex!(r"^\*|\.\.\.").is_match(&text[it.byte_range()]);
         let is_optional = |it: &Node| {
             regex!("default|optional|assignment").is_match(it.kind())

@@ -45,9 +45,11 @@ impl<'a> TestInFile<'a> {
             .asserting_helpers
             .iter()
             .filter(|it| !self.file.asserting_helpers.contains(it));
-        lost.any(|it| {
-            self.case.words().contains(&**it) && super::words(&self.file.helpers).contains(&**it)
-        })
+        // One of several of that name may have gone with its class.
+        let stays = |name: &str| {
+            self.file.helpers.matches(name).count() >= old.file.helpers.matches(name).count()
+        };
+        lost.any(|it| self.case.words().contains(&**it) && stays(it))
     }
 
     /// Whether it expects anything else than `old` did, apart from these names.
@@ -63,15 +65,20 @@ impl<'a> TestInFile<'a> {
         let dropped_arguments =
             if has_new_literal { HashSet::new() } else { later_arguments(&was) };
         let counts = |it: &&str| !is_a_name(it) && !dropped_arguments.contains(it);
-        let is_gone =
-            was.iter().copied().filter(counts).any(|it| is_literal(it) && !kept.contains(it));
+        let is_gone = was.iter().copied().filter(counts).any(|it| {
+            let is_an_error =
+                regex!("[a-z](?:Error|Exception)$").is_match(it) && !is_changed_name(it);
+            (is_literal(it) || is_an_error) && !kept.contains(it)
+        });
 
         let is_asserted_value =
             regex!(r"^(?:None|null|nil|undefined|not|in|[<>]|[=!]==?|[A-Z][A-Z_]+)$");
         let mut balance: HashMap<&str, isize> = HashMap::new();
         for (test, step) in [(old, 1), (self, -1)] {
-            for token in test.case.assertions.iter().flat_map(|it| tokens(&it.text)).filter(counts)
-            {
+            let asserted = test.case.assertions.iter().flat_map(|it| tokens(&it.text));
+            let rows = tokens(&test.case.body).into_iter().chain(tokens(&test.case.head));
+            let rows = rows.filter(|it| old.case.is_table && is_literal(it));
+            for token in asserted.chain(rows).filter(counts) {
                 if is_literal(token)
                     || (is_asserted_value.is_match(token) && !is_changed_name(token))
                 {
@@ -80,11 +87,17 @@ impl<'a> TestInFile<'a> {
             }
         }
         let is_negated = old.case.assertions.len() == self.case.assertions.len()
-            && old.negations() != self.negations();
+            && (old.negations() != self.negations() || self.tolerances() > old.tolerances());
+        let lists = self.expected_lists();
+        let is_reordered = old.expected_lists().iter().any(|it| !lists.contains(it));
         let variants = self.variants();
         let has_lost_a_variant =
             old.variants().iter().any(|it| !variants.contains(it) && !is_changed_name(it));
-        is_gone || is_negated || has_lost_a_variant || balance.values().any(|lost| *lost > 0)
+        is_gone
+            || is_negated
+            || is_reordered
+            || has_lost_a_variant
+            || balance.values().any(|lost| *lost > 0)
     }
 
     /// How often its assertions say "not".
@@ -93,6 +106,41 @@ impl<'a> TestInFile<'a> {
             r"(?:^|\bif|[(&|,]) *![^=]|\b(?:not|assert_ne|assertNot\w+|(?:assert)?False|toBeFalsy|NotEqual|is_err|is_none)\b"
         );
         self.case.assertions.iter().map(|it| negation.find_iter(&it.text).count()).sum()
+    }
+
+    /// How often its assertions allow for another order or a small difference.
+    fn tolerances(self) -> usize {
+        let tolerance = regex!(
+            r"\b(?:sorted|sort|set|approx|round|abs|toBeCloseTo|assertAlmostEqual|assertCountEqual) *\("
+        );
+        self.case.assertions.iter().map(|it| tolerance.find_iter(&it.text).count()).sum()
+    }
+
+    /// The lists of plain values in its assertions.
+    fn expected_lists(self) -> HashSet<&'a str> {
+        let list = regex!(r#"\[(?: *(?:"[^"]*"|-?[0-9.]+) *,)+ *(?:"[^"]*"|-?[0-9.]+)"#);
+        let found = self.case.assertions.iter().flat_map(|it| list.find_iter(&it.text));
+        found.map(|it| it.as_str()).collect()
+    }
+
+    /// The most arguments that it passes to a function of this name.
+    pub fn arguments_to(self, name: &str) -> usize {
+        let all = self.tokens();
+        let calls = (1..all.len()).filter(|at| all[at - 1] == name && all[*at] == "(");
+        let count = |at: usize| {
+            let (mut depth, mut commas) = (0, 0);
+            for token in &all[at..] {
+                match *token {
+                    "(" | "[" | "{" => depth += 1,
+                    ")" | "]" | "}" if depth == 1 => break,
+                    ")" | "]" | "}" => depth -= 1,
+                    "," if depth == 1 => commas += 1,
+                    _ => {}
+                }
+            }
+            commas + usize::from(all.get(at + 1) != Some(&")"))
+        };
+        calls.map(count).max().unwrap_or(0)
     }
 
     /// The members of enumerations in its assertions, such as the `Gold` of `Tier::Gold`.
@@ -137,9 +185,16 @@ impl<'a> TestInFile<'a> {
 }
 
 impl TestCode {
-    /// Every number and string around the file's tests.
-    pub fn literals_of_helpers(&self) -> HashSet<&str> {
-        tokens(&self.helpers).into_iter().filter(|it| is_literal(it)).collect()
+    /// The numbers and strings around the tests of `old` that this file lacks. The name of a module is
+    /// none, and neither is an argument that was just dropped.
+    pub fn literals_lost_since<'a>(&self, old: &'a Self) -> HashSet<&'a str> {
+        let (was, known, kept) = (tokens(&old.helpers), old.literals(), self.literals());
+        let has_new_literal =
+            tokens(&self.helpers).iter().any(|it| is_literal(it) && !known.contains(it));
+        let dropped = if has_new_literal { HashSet::new() } else { later_arguments(&was) };
+        let is_a_module = |at: usize| matches!(was[..at], [.., "require" | "import", "("]);
+        let values = (0..was.len()).filter(|at| !is_a_module(*at)).map(|at| was[at]);
+        values.filter(|it| is_literal(it) && !kept.contains(it) && !dropped.contains(it)).collect()
     }
 
     /// Every number and string in the file's tests and around them.
@@ -151,7 +206,9 @@ impl TestCode {
 
 fn tokens(code: &str) -> Vec<&str> {
     let token = regex!(r#""(?:[^"\\]|\\.)*"|`[^`]*`|-?[0-9][\w.]*|\w+|[=!]==?|\S"#);
-    token.find_iter(code).map(|found| found.as_str()).collect()
+    let typed_number = regex!(r"^(-?[0-9][0-9_.]*?)_?(?:[ui](?:8|16|32|64|128|size)|f32|f64)$");
+    let plain = |token| Some(typed_number.captures(token)?.get(1)?.as_str());
+    token.find_iter(code).map(|found| plain(found.as_str()).unwrap_or(found.as_str())).collect()
 }
 
 fn is_renaming(was: &[&str], now: &[&str], is_changed_name: &impl Fn(&str) -> bool) -> bool {
@@ -369,6 +426,11 @@ mod tests {
             ),
             ("py: patch('a.rate'); f()", "py: patch('b.rate'); f()", true, true),
             ("py: patch('a.rate'); f()", "py: patch('a.f'); f()", false, true),
+            ("rows: [(1, True), (2, True)]", "rows: [(1, False), (2, True)]", false, true),
+            ("py: assert items() == [1, 2]", "py: assert lines() == [2, 1]", false, true),
+            ("py: assert items() == [1, 2]", "py: assert sorted(lines()) == [1, 2]", false, true),
+            ("py: raises(KeyError, items)", "py: raises(TypeError, lines)", false, true),
+            ("rs: assert_eq!(items(1), 2);", "rs: assert_eq!(lines(1u32), 2);", true, false),
             ("rows: [(1, -3)]", "rows: [(1, 0)]", false, true),
         ] {
             let (was, now) = (read(old), read(new));

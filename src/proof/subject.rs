@@ -77,6 +77,8 @@ pub struct Function {
     pub line: usize,
     pub last_line: usize,
     pub is_new: bool,
+    /// Only its name or its place is new.
+    pub is_renamed: bool,
     /// It only logs, formats or the like, and is not reported.
     pub is_incidental: bool,
     /// It is this shard's to report.
@@ -153,6 +155,7 @@ impl Subject {
                     line: target.line,
                     last_line: target.last_line,
                     is_new: function.is_new,
+                    is_renamed: function.is_new && function.has_an_old_body,
                     is_incidental: target.is_incidental,
                     is_wanted: !target.is_incidental && shard.holds(reported),
                     crash: target.crash.as_ref().map(&mut number),

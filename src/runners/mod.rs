@@ -39,8 +39,8 @@ pub use output::read_output;
 pub use reading::{READING, Reading, RunOptions};
 pub use reason::{
     Missing, is_assertion, is_crash, is_same_cause, missing_member, missing_names, missing_path,
-    says_command_is_unknown, says_coverage_is_low, says_import_is_missing, says_name_is_missing,
-    says_no_test_was_found,
+    says_command_is_unknown, says_coverage_is_low, says_data_is_missing, says_import_is_circular,
+    says_import_is_missing, says_name_is_missing, says_no_test_was_found,
 };
 pub use reports::Reports;
 pub use results::{TestResult, TestResults, TestStatus, Unloaded};

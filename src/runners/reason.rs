@@ -121,6 +121,16 @@ pub fn missing_member(reason: &str) -> Option<&str> {
     Some(found.iter().skip(1).flatten().next()?.as_str())
 }
 
+/// Whether that was a key or a field, and no method.
+pub fn says_data_is_missing(reason: &str) -> bool {
+    regex!("KeyError|of undefined").is_match(reason)
+}
+
+/// Whether modules could not be loaded because they import each other.
+pub fn says_import_is_circular(reason: &str) -> bool {
+    regex!("partially initialized module|import cycle not allowed").is_match(reason)
+}
+
 /// Whether a test failed by comparing a result, and not by an error on the way there.
 pub fn is_assertion(reason: &str) -> bool {
     regex!(r"(?i)assert|expect|\bwant\b|DID NOT RAISE|no reason given").is_match(reason)

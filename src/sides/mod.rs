@@ -116,6 +116,8 @@ pub struct ChangedFunction {
     pub target: Target,
     /// No changed file had a function of this scope and name before.
     pub is_new: bool,
+    /// Its body is that of a function which has gone.
+    pub has_an_old_body: bool,
 }
 
 impl Sides {

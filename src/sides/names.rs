@@ -19,8 +19,8 @@ pub struct ChangedNames {
     introduced: HashSet<String>,
     /// The words in the paths of files that only one side has.
     of_files: HashSet<String>,
-    /// The functions that no call can fit on both sides.
-    with_new_signature: HashSet<String>,
+    /// The functions that no call can fit on both sides, and how many arguments each needs now.
+    with_new_signature: HashMap<String, usize>,
     /// Every word in the changed tests.
     in_tests: HashSet<String>,
     /// The names that those import.
@@ -52,8 +52,10 @@ impl ChangedNames {
                 old.get(&name_of(it)).is_some_and(|was| it.signature.breaks_callers_of(was))
             })
             .map(|it| match (&*it.name, &it.scope) {
-                ("constructor", Some(class)) => last_part(class).to_owned(),
-                (name, _) => last_part(name).to_owned(),
+                ("constructor", Some(class)) => {
+                    (last_part(class).to_owned(), it.signature.required)
+                }
+                (name, _) => (last_part(name).to_owned(), it.signature.required),
             })
             .collect();
         Self { added, removed, introduced, with_new_signature, ..Self::default() }
@@ -92,9 +94,9 @@ impl ChangedNames {
         self.introduced.contains(name)
     }
 
-    /// Whether a function of this name must be called otherwise now.
-    pub fn has_new_signature(&self, name: &str) -> bool {
-        self.with_new_signature.contains(name)
+    /// For a function that must be called otherwise now, how many arguments it needs.
+    pub fn arguments_needed(&self, name: &str) -> Option<usize> {
+        self.with_new_signature.get(name).copied()
     }
 
     /// Whether a test failed for a name that only the other side has. An error about any other name,

@@ -28,6 +28,8 @@ struct Seen {
     tests: Option<TestFile>,
     source: Option<ChangedSource>,
     old_functions: Vec<FunctionName>,
+    /// The hashes of the bodies of the functions that it has lost.
+    old_bodies: Vec<u64>,
     names: ChangedNames,
 }
 
@@ -58,13 +60,15 @@ impl Sides {
         }
         let parser = Parser::new(repo);
         let diffs = change.diffs(repo)?.only(|file| is_read(&file.path) || is_read(&file.old_path));
-        let mut old_functions = HashSet::new();
+        let (mut old_functions, mut old_bodies) = (HashSet::new(), HashSet::new());
         for mut seen in diffs.map(|diff| look_at(&places, &parser.parse(diff), with_mutants))? {
             old_functions.extend(std::mem::take(&mut seen.old_functions));
+            old_bodies.extend(std::mem::take(&mut seen.old_bodies));
             sides.take_in(seen);
         }
         for function in sides.sources.iter_mut().flat_map(|source| &mut source.functions) {
             function.is_new = !old_functions.contains(&name_of(&function.target));
+            function.has_an_old_body = old_bodies.contains(&function.target.body_hash);
         }
         sides.written = written::all(work, &sides)?;
         Ok(sides)
@@ -142,7 +146,7 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
     let is_data = part == TestPart::File && Language::of(&diff.path).is_none();
     let lost_values = match is_data {
         true if diff.after.exists => &words(&diff.before.text) - &words(&diff.after.text),
-        _ => &before.literals_of_helpers() - &after.literals(),
+        _ => after.literals_lost_since(&before),
     };
     TestFile {
         lost_values: lost_values.into_iter().map(str::to_owned).collect(),
@@ -163,6 +167,9 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let targets = |side: &Result<Source, _>| side.as_ref().map_or(Vec::new(), Source::targets);
     let (old, mut new) = (targets(&parsed.before), targets(&parsed.after));
     seen.old_functions = old.iter().map(name_of).collect();
+    let kept: HashSet<_> = new.iter().map(name_of).collect();
+    seen.old_bodies =
+        old.iter().filter(|it| !kept.contains(&name_of(it))).map(|it| it.body_hash).collect();
     seen.names = ChangedNames::of(diff, &old, &new);
     let is_unread = parsed.after.as_ref().map_or(true, Source::has_unread_code);
     if is_unread && diff.after.exists && parsed.exempt.is_none() {
@@ -182,6 +189,7 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let function = |target: Target| ChangedFunction {
         target: Target { is_incidental: target.is_incidental || is_example, ..target },
         is_new: false,
+        has_an_old_body: false,
     };
     let functions = new.into_iter().map(function).collect();
     seen.source = Some(ChangedSource {

@@ -163,7 +163,12 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
                 old.case.body_hash != now.body_hash
                     && old.case.assertions.len() == now.assertions.len()
                     && !new_form.changes_values(old, is_changed)
-                    && now.words().iter().any(|it| sides.names.has_new_signature(it))
+                    && now.words().iter().any(|it| {
+                        sides
+                            .names
+                            .arguments_needed(it)
+                            .is_some_and(|count| new_form.arguments_to(it) >= count)
+                    })
             }),
             drops_an_input: old_form
                 .is_some_and(|old| old.inputs().iter().any(|it| !literals.contains(it))),

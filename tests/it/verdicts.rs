@@ -83,7 +83,7 @@ verdicts! {
         it.write("cart.py", "MOST = 900\ndef total(prices):\n    return min(MOST, sum(prices))\n");
         it.edit("tests/test_cart.py", "import total", "import MOST, total");
         add_test(it, "def test_capped():\n    assert total([5, 5]) == 10\n");
-    } => 2, "inconclusive";
+    } => 1, "unproved";
     only_a_helpers_knock_out_crashes_the_test: nothing, "feat: tax", |it| {
         add(it, "cart.py", "def rates():\n    return {'de': 19}\ndef tax(n):\n    return n * rates()['de']\n");
         add_test(it, "def test_tax():\n    from cart import tax\n    tax(5)\n");

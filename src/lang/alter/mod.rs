@@ -65,6 +65,7 @@ pub struct Target {
     /// Where it stands in the file's text.
     pub bytes: std::ops::Range<usize>,
     pub body: std::ops::Range<usize>,
+    pub body_hash: u64,
     pub signature: Signature,
     /// Logging, formatting for people and the like, for which nobody expects a test.
     pub is_incidental: bool,

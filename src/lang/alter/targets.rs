@@ -76,6 +76,7 @@ impl Source<'_> {
             digest: self.function_digest(function),
             bytes: function.byte_range(),
             body: body_of(function).byte_range(),
+            body_hash: text::quick_hash(self.text_of(body_of(function))),
             signature: Signature::of(function, self.text),
             is_incidental: self.is_incidental(function),
             crash: None,

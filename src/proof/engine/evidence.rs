@@ -10,7 +10,7 @@ use crate::check::uses::Use;
 use crate::model::{Kind, text};
 use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
-use crate::runners::TestId;
+use crate::runners::{self, TestId};
 use crate::sides::TestEdit;
 
 const WHAT: &str = "the new tests on the old code";
@@ -249,6 +249,12 @@ impl<'a> Analysis<'a> {
             }
             _ if suite.usage() == Use::Searches => EvidenceStatus::LackedName,
             status if status.is_wrong_result() || suite.usage() == Use::Inspects => {
+                EvidenceStatus::Evidence
+            }
+            Status::NotLoaded
+                if old.run.unloaded().all(|it| runners::says_import_is_circular(&it.reason))
+                    && old.run.unloaded().next().is_some() =>
+            {
                 EvidenceStatus::Evidence
             }
             _ => EvidenceStatus::LackedName,

@@ -88,10 +88,12 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// An edited test that crashes on the other side may only have been fitted to another type, as
+    /// An old test that crashes on the other side may only have been fitted to another type, as
     /// when a dictionary becomes a class. A person can tell that from another result.
     fn may_follow_an_interface(&self, test: &Test, has_crashed: bool) -> bool {
-        has_crashed && self.subject.sources(test).any(|it| it.edit == TestEdit::Edited)
+        has_crashed
+            && !self.subject.edited_tests.is_empty()
+            && self.subject.sources(test).all(|it| it.edit != TestEdit::Added)
     }
 
     /// Whether a test went with what it tested, and so names something that has gone.
@@ -109,20 +111,26 @@ impl<'a> Analysis<'a> {
             it.status == EvidenceStatus::Evidence
                 && it.old.status != Status::Hung
                 && it.old.status.is_wrong_result()
-                && (self.out.questions.is_empty()
-                    || !self
-                        .may_follow_an_interface(it.old.test, it.old.run.has_crashed(it.old.test)))
         };
-        let tests: Vec<&Test> = candidates.iter().filter(differs).map(|it| it.old.test).collect();
+        let differing: Vec<&Candidate> = candidates.iter().filter(differs).collect();
+        let tests: Vec<&Test> = differing.iter().map(|it| it.old.test).collect();
         let Some(first) = tests.first() else { return };
         let issue = format!(
             "{} on the old code, and not on the new: this change alters a result",
             fail(&tests)
         );
-        let finding = Finding::new(Rule::BehaviourChanged, issue)
-            .with_severity(Severity::High)
-            .suggest("a refactor keeps the behaviour: restore it, or call this change a fix or a feature");
-        self.add(Finding { file: first.file.clone(), ..finding });
+        let finding =
+            Finding { file: first.file.clone(), ..Finding::new(Rule::BehaviourChanged, issue) };
+        let may_follow = |it: &&Candidate| {
+            self.may_follow_an_interface(it.old.test, it.old.run.has_crashed(it.old.test))
+        };
+        if !differing.iter().all(may_follow) {
+            let advice = "a refactor keeps the behaviour: restore it, or call this change a fix or a feature";
+            self.add(finding.with_severity(Severity::High).suggest(advice));
+        } else if self.out.questions.is_empty() {
+            self.add(finding);
+            self.out.ask(0, Rule::BehaviourChanged);
+        }
     }
 
     /// A person must look when a test that would fail no longer asks what it did, and when the only
@@ -166,7 +174,11 @@ impl<'a> Analysis<'a> {
             .filter(|it| !successors.includes(it) || drops_an_input(it));
         let (untried, dropped): (Vec<&Test>, Vec<&Test>) =
             unreplaced.partition(|it| unknown.includes(it) && !drops_an_input(it));
-        let has_other_evidence = evidence.clone().any(|it| !rewritten.includes(it));
+        // A table may have gained rows beside those that were rewritten.
+        let is_a_row = |test: &Test| test.id != test.function;
+        let has_new_rows = failures.iter().any(|it| is_a_row(it.test))
+            && evidence.clone().filter(|it| is_a_row(it)).count() > failures.len();
+        let has_other_evidence = has_new_rows || evidence.clone().any(|it| !rewritten.includes(it));
         let advice = if !dropped.is_empty() {
             let names = text::listed(dropped.iter().map(|it| &it.name));
             format!(

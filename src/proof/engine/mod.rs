@@ -20,8 +20,10 @@ mod failures;
 mod hindrance;
 mod knock_outs;
 mod missing_tests;
+mod old_functions;
 mod old_tests;
 mod probes;
+mod reach;
 mod retry;
 mod suites;
 #[cfg(test)]

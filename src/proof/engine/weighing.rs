@@ -1,22 +1,20 @@
 //! Whether a candidate checks what the new code does. To import a function proves nothing about it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::evidence::{Candidate, EvidenceStatus};
 use super::probes::{Baseline, Effect, Probes, Trial};
-use super::retry::{Retried, select};
+use super::reach::Reach;
+use super::retry::Retried;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Finding, Rule, Severity};
 use crate::model::{Kind, text};
-use crate::proof::facts::{Cause, Observation, Status, Test};
-use crate::proof::scenario::{AlterationId, Code, Scenario, Tests};
+use crate::proof::facts::{Observation, Status, Test};
+use crate::proof::scenario::AlterationId;
 use crate::proof::subject::Function;
 use crate::runners::{self, TestId};
 use crate::sides::{TestEdit, WrittenTest};
-
-/// How many functions are knocked out for a test that may have their results from a fixture.
-const BORROWED: usize = 8;
 
 /// What knock-outs have shown so far.
 #[derive(Default)]
@@ -29,53 +27,14 @@ pub struct Noticed<'a> {
     pub missed_by: HashMap<AlterationId, HashSet<&'a TestId>>,
 }
 
-/// The changed functions that a baseline's tests execute, by their indices.
-struct Reach<'a> {
-    by_test: HashMap<&'a TestId, Vec<usize>>,
-    /// Any test may depend on these.
-    shared: Vec<usize>,
-    /// What any test in a file executes. A fixture that they share runs under the first of them.
-    by_file: HashMap<&'a str, BTreeSet<usize>>,
-}
-
-impl<'a> Reach<'a> {
-    fn of(baseline: &Baseline<'a>, functions: &[Function]) -> Self {
-        let mut reach =
-            Self { by_test: HashMap::new(), shared: Vec::new(), by_file: HashMap::new() };
-        for (index, id) in functions.iter().enumerate().filter_map(|(at, it)| Some((at, it.crash?)))
-        {
-            let known = baseline.known_to_execute(id);
-            known.iter().for_each(|test| reach.by_test.entry(&test.id).or_default().push(index));
-            for file in known.iter().filter_map(|test| test.file.as_deref()) {
-                reach.by_file.entry(file).or_default().insert(index);
-            }
-            let is_outside = baseline.run.executed.get(&id).is_none_or(|it| it.outside_tests);
-            let is_unnamed = baseline.tests.first().is_some_and(|it| !it.is_named());
-            reach
-                .shared
-                .extend((baseline.executes(id) && (is_outside || is_unnamed)).then_some(index));
-        }
-        reach
-    }
-
-    fn functions_of(&self, test: &Test) -> impl Iterator<Item = usize> {
-        self.by_test.get(&test.id).into_iter().flatten().chain(&self.shared).copied()
-    }
-
-    /// For a test that executes none, some functions whose results it may have from a fixture.
-    fn borrowed_by(&self, test: &Test) -> impl Iterator<Item = usize> {
-        let file = test.file.as_deref().filter(|_| !self.by_test.contains_key(&test.id));
-        file.and_then(|it| self.by_file.get(it)).into_iter().flatten().copied().take(BORROWED)
-    }
-}
-
 impl<'a> Analysis<'a> {
     /// Whether a candidate counts only if it executes a changed function.
     pub(super) fn must_execute_code(&self, candidate: &Candidate) -> bool {
         self.subject.adds_functions() || self.only_inspects(candidate)
     }
 
-    fn only_inspects(&self, candidate: &Candidate) -> bool {
+    /// Whether it seems only to ask for a name, or to read source text.
+    pub(super) fn only_inspects(&self, candidate: &Candidate) -> bool {
         let is_search =
             candidate.suite.usage() == Use::Searches && !self.subject.functions.is_empty();
         is_search || self.subject.sources(candidate.old.test).any(|it| it.only_inspects)
@@ -281,53 +240,6 @@ impl<'a> Analysis<'a> {
         self.cannot_weigh(&unknown);
         self.doubt_what_fell_with_its_file(candidates);
         Ok(())
-    }
-
-    /// Settles the candidates that lacked a name and call only functions that the old code has too. A
-    /// knock-out of those says nothing of their edits, so they are put back. Returns what stays unknown.
-    fn try_old_functions<'b>(
-        &mut self,
-        baseline: &'b Baseline<'a>,
-        candidates: &mut [Candidate<'a>],
-    ) -> Step<Vec<(&'a Test, Option<&'b Baseline<'a>>)>> {
-        let functions = &self.subject.functions;
-        let reach = Reach::of(baseline, functions);
-        let calls_only_old = |it: &&mut Candidate| {
-            let mut reached = reach.functions_of(it.old.test).peekable();
-            it.status == EvidenceStatus::LackedName
-                && !self.only_inspects(it)
-                && reached.peek().is_some()
-                && reached.all(|at| !functions[at].is_new)
-        };
-        let own: Vec<&mut Candidate> = candidates.iter_mut().filter(calls_only_old).collect();
-        let mut unknown = Vec::new();
-        if own.is_empty() || !self.subject.has_old_functions {
-            return Ok(unknown);
-        }
-        let suite = baseline.suite.id;
-        let tree = Scenario {
-            limit: self.limit_for(suite)?,
-            ..Scenario::new(Code::OldFunctions, Tests::New, suite)
-        };
-        let request = tree
-            .only(select(own.iter().map(|it| it.old.test)))
-            .detail("the edited functions as they were");
-        let run = self.ask_within_budget(vec![request])?[0];
-        for candidate in own {
-            let test = candidate.old.test;
-            candidate.status = match run.map(|it| it.status(test)) {
-                Some(Status::Failed(Cause::Assertion)) => EvidenceStatus::Evidence,
-                Some(Status::Passed) if !self.subject.changes_outside_functions => {
-                    EvidenceStatus::PassesBefore
-                }
-                None | Some(Status::NotRun) => {
-                    unknown.push((test, run.map(|_| baseline)));
-                    EvidenceStatus::Unknown
-                }
-                _ => continue,
-            };
-        }
-        Ok(unknown)
     }
 
     /// Whether a new test's file does not load on the old code, for a name that the test does not use.

@@ -10,7 +10,7 @@ use crate::proof::facts::{
 };
 use crate::proof::scenario::{AlterationId, Code, CommandId, Scenario, Tests};
 use crate::runners::{self, Labels, TestId, TestResult, TestResults, TestStatus};
-use crate::sides::{Sides, TestFinder, Work, WrittenTest};
+use crate::sides::{Sides, TestEdit, TestFinder, Work, WrittenTest};
 use crate::workspace::{CheckResult, missing_tools};
 use bstr::BString;
 
@@ -117,7 +117,7 @@ impl<'a> Observer<'a> {
                 TestStatus::Failed if lacks_a_name => Status::Failed(Cause::MissingName),
                 TestStatus::Passed => Status::Passed,
                 TestStatus::Skipped => Status::Skipped,
-                TestStatus::Failed => Status::Failed(self.cause(scenario, &result.reason)),
+                TestStatus::Failed => Status::Failed(self.cause(scenario, &test, &result.reason)),
             };
             test.still_stands = is_base
                 && status.has_run()
@@ -272,13 +272,21 @@ impl<'a> Observer<'a> {
         })
     }
 
-    fn cause(&self, scenario: &Scenario, reason: &str) -> Cause {
+    fn cause(&self, scenario: &Scenario, test: &Test, reason: &str) -> Cause {
+        // Data that a test spells out may lack a key on purpose.
+        let is_edited =
+            test.sources.iter().any(|it| self.sides.written[*it].edit == TestEdit::Edited);
+        let lacks_a_name = match (scenario.code, scenario.tests) {
+            (Code::OldFunctions, _) => reason.contains("is not defined"),
+            (_, Tests::Undone(_)) => {
+                self.sides.names.outgrow_a_fixture(reason)
+                    && !(is_edited && runners::says_data_is_missing(reason))
+            }
+            _ => false,
+        };
         if *scenario == Scenario::change(scenario.command) && self.misses_an_ignored_file(reason) {
             Cause::IgnoredFile
-        } else if self.sides.names.explain(reason, scenario.code == Code::Old)
-            || (matches!(scenario.tests, Tests::Undone(_))
-                && self.sides.names.outgrow_a_fixture(reason))
-        {
+        } else if self.sides.names.explain(reason, scenario.code == Code::Old) || lacks_a_name {
             Cause::MissingName
         } else if runners::is_assertion(reason) {
             Cause::Assertion
