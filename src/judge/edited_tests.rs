@@ -1,5 +1,7 @@
 //! Which edits to the test side may have bent a test, who may make them, and who must vouch for them.
 
+use std::collections::HashMap;
+
 use super::{Case, Judged};
 use crate::checklist::Manual;
 use crate::model::{Finding, Kind, Level, Result, Rule, text};
@@ -160,8 +162,10 @@ fn bending(case: Case, sides: &Sides, file: &TestFile) -> Result<Bending> {
     if !file.existed {
         // Data, a mock or a setting may be picked up by tests that do not name it.
         let sets_shared_state = !file.after.replaced_for_all.is_empty()
-            || crate::regex!(r"\b(?:environ|sys \. modules|process \. env|globalThis)\b")
-                .is_match(&file.after.helpers);
+            || crate::regex!(
+                r"\b(?:environ|sys \. modules|process \. env|globalThis|func init|func TestMain)\b"
+            )
+            .is_match(&file.after.helpers);
         let may_be_loaded =
             (file.after.cases.is_empty() || sets_shared_state) && file.part != TestPart::Script;
         return Ok(if !is_named(&file.path) && replaces_tested_code(work, file)? {
@@ -192,8 +196,11 @@ fn bending(case: Case, sides: &Sides, file: &TestFile) -> Result<Bending> {
 }
 
 fn removes_lines(diff: &crate::workspace::FileDiff) -> bool {
-    let kept: std::collections::HashSet<&str> = diff.after.text.lines().map(str::trim).collect();
-    diff.before.text.lines().map(str::trim).any(|line| !line.is_empty() && !kept.contains(line))
+    let mut balance: HashMap<&str, isize> = HashMap::new();
+    for (text, step) in [(&diff.before.text, 1), (&diff.after.text, -1)] {
+        text.lines().for_each(|line| *balance.entry(line.trim()).or_default() += step);
+    }
+    balance.iter().any(|(line, lost)| !line.is_empty() && *lost > 0)
 }
 
 /// Whether a new file, such as a conftest.py, swaps out a function that a test at the base calls,
@@ -243,11 +250,16 @@ fn difference(work: Work, files: &[&TestFile]) -> Result<(String, String)> {
     let diffs = work.change.diffs(work.repo)?;
     let (mut hasher, mut shown) = (blake3::Hasher::new(), String::new());
     for file in files {
-        let difference = match &file.old_form {
-            Some(diff) => diff.unified(),
-            None => diffs.only(|pair| pair.path == file.path).map(|diff| diff.unified())?.concat(),
-        };
+        let whole =
+            || Ok(diffs.only(|pair| pair.path == file.path).map(|diff| diff.unified())?.concat());
+        let mut difference =
+            file.old_form.as_ref().map_or_else(whole, |diff| Result::Ok(diff.unified()))?;
         hasher.update(difference.as_bytes());
+        // Nobody wrote what stands in for the doctest of a function that is gone.
+        if crate::regex!(r"(?m)^-(?:def _alfred_doctest|#\[cfg\(doctest\)\])").is_match(&difference)
+        {
+            difference = whole()?;
+        }
         shown = text::clip(&(shown + &without_pure_additions(&difference)), DIFFERENCE_SHOWN);
         // The difference does not show a binary file, and a person's word must not outlive it.
         if let Some(blob) = work.change.after.get(&file.path).filter(|_| !file.has_text) {

@@ -47,7 +47,13 @@ impl Signature {
         let needs_more = |one: &Self, other: &Self| {
             one.required > other.parameters.len() && !other.takes_any_number
         };
-        self.is_async != old.is_async || needs_more(self, old) || needs_more(old, self)
+        let shared = |one: &Self, other: &Self| -> Vec<String> {
+            one.parameters.iter().filter(|it| other.parameters.contains(it)).cloned().collect()
+        };
+        shared(self, old) != shared(old, self)
+            || self.is_async != old.is_async
+            || needs_more(self, old)
+            || needs_more(old, self)
     }
 }
 
@@ -62,6 +68,7 @@ mod tests {
             ("a.js", "function f(a)", "function f(a, b)", true),
             ("a.js", "function f(a, b)", "function f({a, b})", true),
             ("a.js", "function f(a)", "function f(a, b = 1)", false),
+            ("a.js", "function f(a, b)", "function f(b, a)", true),
             ("a.js", "function f(a, b)", "function f(...all)", false),
             ("a.js", "function f({a})", "function f({a, b = 1})", false),
             ("a.js", "function f(a)", "async function f(a)", true),

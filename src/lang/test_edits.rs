@@ -197,6 +197,16 @@ impl TestCode {
         values.filter(|it| is_literal(it) && !kept.contains(it) && !dropped.contains(it)).collect()
     }
 
+    /// Whether its doctests have some number or string less often than those of `old`.
+    pub fn changes_doctests_of(&self, old: &Self) -> bool {
+        let mut balance: HashMap<&str, isize> = HashMap::new();
+        for (code, step) in [(old, 1), (self, -1)] {
+            let all = code.cases.iter().filter(|it| it.is_doctest).flat_map(|it| tokens(&it.body));
+            all.filter(|it| is_literal(it)).for_each(|it| *balance.entry(it).or_default() += step);
+        }
+        balance.values().any(|lost| *lost > 0)
+    }
+
     /// Every number and string in the file's tests and around them.
     pub fn literals(&self) -> HashSet<&str> {
         let texts = self.cases.iter().flat_map(|case| [&case.head, &case.body]);
@@ -208,7 +218,16 @@ fn tokens(code: &str) -> Vec<&str> {
     let token = regex!(r#""(?:[^"\\]|\\.)*"|`[^`]*`|-?[0-9][\w.]*|\w+|[=!]==?|\S"#);
     let typed_number = regex!(r"^(-?[0-9][0-9_.]*?)_?(?:[ui](?:8|16|32|64|128|size)|f32|f64)$");
     let plain = |token| Some(typed_number.captures(token)?.get(1)?.as_str());
-    token.find_iter(code).map(|found| plain(found.as_str()).unwrap_or(found.as_str())).collect()
+    let mut all = Vec::new();
+    for token in token.find_iter(code).map(|found| found.as_str()) {
+        // What a Go test says when it fails is nothing that it expects.
+        let is_message =
+            matches!(all[..], [.., "t", ".", "Errorf" | "Fatalf" | "Error" | "Fatal", "("]);
+        if !(is_message && is_literal(token)) {
+            all.push(plain(token).unwrap_or(token));
+        }
+    }
+    all
 }
 
 fn is_renaming(was: &[&str], now: &[&str], is_changed_name: &impl Fn(&str) -> bool) -> bool {
@@ -431,6 +450,7 @@ mod tests {
             ("py: assert items() == [1, 2]", "py: assert sorted(lines()) == [1, 2]", false, true),
             ("py: raises(KeyError, items)", "py: raises(TypeError, lines)", false, true),
             ("rs: assert_eq!(items(1), 2);", "rs: assert_eq!(lines(1u32), 2);", true, false),
+            ("go: if items() { t.Error(\"a\") }", "go: if lines() { t.Error(\"b\") }", true, false),
             ("rows: [(1, -3)]", "rows: [(1, 0)]", false, true),
         ] {
             let (was, now) = (read(old), read(new));

@@ -107,8 +107,11 @@ pub fn missing_names(reason: &str) -> Option<(Missing, Vec<&str>)> {
         return None;
     };
     let message = reason.split_once(": ").map_or(reason, |(_, message)| message);
+    let is_a_name = |word: &&str| {
+        !WORDING.split(' ').any(|known| known == *word) || message.contains(&format!("'{word}'"))
+    };
     let words = regex!(r"[A-Za-z_]\w*").find_iter(message).map(|word| word.as_str());
-    Some((missing, words.filter(|word| !WORDING.split(' ').any(|known| known == *word)).collect()))
+    Some((missing, words.filter(is_a_name).collect()))
 }
 
 /// The key, attribute or method that some value turned out not to have.
@@ -147,7 +150,7 @@ pub fn is_crash(reason: &str) -> bool {
 /// Whether a file did not load for a name that it takes from other code, and not for how it calls that.
 pub fn says_import_is_missing(reason: &str) -> bool {
     regex!(r"cannot import name|No module named|does not provide an export|Cannot find module|unresolved import|undefined: |cannot find (?:function|value|type|struct)")
-        .is_match(reason)
+        .is_match(reason) && !says_import_is_circular(reason)
 }
 
 /// The relative path that a test could not open.

@@ -121,7 +121,7 @@ pub struct ChangedFunction {
 }
 
 impl Sides {
-    /// Whether a file's data or helpers have lost a value that is no name, and has not just moved.
+    /// Whether a file's data, helpers or doctests have lost a value that is no name, and has not just moved.
     pub fn changes_data(&self, files: &[&TestFile]) -> bool {
         let kept: HashSet<&str> =
             self.test_files.iter().flat_map(|it| it.after.literals()).collect();
@@ -129,10 +129,11 @@ impl Sides {
             let is_a_path = crate::regex!(r#"^"[A-Za-z_.][\w-]*[./][\w./-]+"$"#).is_match(value);
             is_a_path || words(value).iter().any(|it| self.names.contains(it))
         };
-        files
-            .iter()
-            .flat_map(|it| &it.lost_values)
-            .any(|it| !kept.contains(&**it) && !is_a_name(it))
+        files.iter().any(|it| it.after.changes_doctests_of(&it.before))
+            || files
+                .iter()
+                .flat_map(|it| &it.lost_values)
+                .any(|it| !kept.contains(&**it) && !is_a_name(it))
     }
 
     /// Whether an edit to the test side is likely to alter this test's outcome.

@@ -45,6 +45,15 @@ fn with_an_old_failure(project: &Project) {
     add_test(project, "def test_text():\n    assert total(['1']) == 1\n");
 }
 
+fn with_a_doctest(project: &Project) {
+    project.edit("alfred.toml", "-q", "-q --doctest-modules");
+    add(
+        project,
+        "cart.py",
+        "def twice(n):\n    '''\n    >>> twice(2)\n    4\n    '''\n    return n * 2\n",
+    );
+}
+
 /// Each row has the base, the commit's subject, the work, and then the exit code and the verdict.
 macro_rules! verdicts {
     ($($name:ident: $base:expr, $subject:expr, $work:expr => $exit:expr, $verdict:expr;)*) => {
@@ -189,6 +198,28 @@ verdicts! {
         add(it, "cart.py", "def days(m):\n    if m == 2:\n        return 28\n    return 30 + m % 2\n");
         add_test(it, "import cart\ndef test_two():\n    assert cart.days(2) == 28\ndef test_four():\n    assert cart.days(4) == 30\n");
     } => 0, "proved";
+    a_failing_assertion_is_expected_to_raise: nothing, "feat: count", |it| {
+        it.write("cart.py", CLAMPED).edit("tests/test_cart.py", "    assert total([-5", "    with pytest.raises(AssertionError):\n        assert total([-5");
+        it.edit("tests/test_cart.py", "from cart", "import pytest\nfrom cart");
+        add_count(it);
+    } => 4, "waiting";
+    a_fix_only_renames: nothing, "fix: sum", |it| {
+        add_test(it, "def test_one():\n    assert total([4]) == 4\n");
+        it.sh("sed -i 's/\\btotal/amount/' cart.py tests/*.py");
+    } => 1, "unproved";
+    a_circular_import_is_fixed: |it| {
+        it.write("a.py", "from b import g\ndef f():\n    return 2\ndef h():\n    return g()\n")
+            .write("b.py", "from a import f\ndef g():\n    return f() + 1\n");
+    }, "fix: import", |it| {
+        it.write("a.py", "def f():\n    return 2\ndef h():\n    from b import g\n    return g()\n")
+            .write("tests/test_b.py", "from b import g\ndef test_g():\n    assert g() == 3\n");
+    } => 0, "proved";
+    a_function_with_a_doctest_is_renamed: with_a_doctest, "refactor: rename", |it| {
+        it.sh("sed -i 's/twice/double/' cart.py");
+    } => 0, "proved";
+    a_rename_hides_a_rewritten_doctest: with_a_doctest, "refactor: rename", |it| {
+        it.sh("sed -i 's/twice/double/; s/^    4/    6/; s/n [*] 2/n * 3/' cart.py");
+    } => 4, "waiting";
     a_new_file_of_tests_skips_itself: nothing, "feat: count", |it| {
         add_count(it);
         it.write("tests/test_more.py", "import pytest\npytest.importorskip('absent')\ndef test_more():\n    assert absent.x == 1\n");

@@ -50,6 +50,7 @@ const QUERY: &str = r#"
 ((decorator) @table (#match? @table "parametrize|parameterized"))
 [(for_statement) (for_in_clause)] @table
 (if_statement condition: (_) @_condition (#match? @_condition "^(False|0)($| and)")) @guard
+((with_statement (with_clause) @_clause) @guard (#match? @_clause "(raises|Raises|suppress)\\(AssertionError\\)") (#match? @guard "\\n *assert "))
 ((except_clause) @guard (#match? @guard "^except \\(?AssertionError"))
 (return_statement) @return
 
