@@ -159,6 +159,12 @@ fn bending(case: Case, sides: &Sides, file: &TestFile) -> Result<Bending> {
     };
     let suspicion = if is_guarded { Bending::NotAllowed } else { Bending::Possible };
 
+    let may_leave_state = sides
+        .written
+        .iter()
+        .any(|it| it.may_leave_state && it.after.as_ref().is_some_and(|now| now.file == file.path));
+    let only_added = if may_leave_state { Bending::Possible } else { Bending::Impossible };
+
     if !file.existed {
         // Data, a mock or a setting may be picked up by tests that do not name it.
         let sets_shared_state = !file.after.replaced_for_all.is_empty()
@@ -173,7 +179,7 @@ fn bending(case: Case, sides: &Sides, file: &TestFile) -> Result<Bending> {
         } else if may_be_loaded {
             Bending::Possible
         } else {
-            Bending::Impossible
+            only_added
         });
     }
     // A file may have moved to where no runner looks, unless a command names its new place.
@@ -190,7 +196,7 @@ fn bending(case: Case, sides: &Sides, file: &TestFile) -> Result<Bending> {
         // A helper or a doctest may have been edited.
         TestPart::Inline if file.old_form.as_ref().is_some_and(removes_lines) => Bending::Possible,
         TestPart::Inline => Bending::Impossible,
-        _ if !may_not_run && file.keeps_old_tests => Bending::Impossible,
+        _ if !may_not_run && file.keeps_old_tests => only_added,
         _ => suspicion,
     })
 }

@@ -38,6 +38,30 @@ impl<'a> TestInFile<'a> {
             .fold(Ordering::Equal, |all, [now, was]| all.then(now.cmp(&was)))
     }
 
+    /// The methods of mocks that it gives an answer, and `old` does not.
+    pub fn new_stubs(self, old: Self) -> Vec<&'a str> {
+        let stub = regex!(
+            r"(\w+) *(?:\. *(?:return_value|side_effect|mock[RI]\w+)|: *(?:jest|vi) *\. *fn)"
+        );
+        let names = stub.captures_iter(&self.case.body).filter_map(|it| Some(it.get(1)?.as_str()));
+        names.filter(|it| !old.case.words().contains(it)).collect()
+    }
+
+    /// Whether it may leave a setting behind for the tests after it.
+    pub fn may_leave_state(self) -> bool {
+        let change = regex!(
+            r"(\w+) *(?:\. *\w+ *)+=[^=]|(?:(\w+) *\. *)?\b(?:set[A-Z_]\w*|Set[A-Z]\w*|configure|register) *\("
+        );
+        let all = self.tokens();
+        let is_its_own = |name: &str| {
+            ["self", "this"].contains(&name)
+                || super::words(&self.case.head).contains(name)
+                || all.windows(2).any(|it| it[0] == name && ["=", ":"].contains(&it[1]))
+        };
+        let mut changes = change.captures_iter(&self.case.body);
+        changes.any(|it| it.get(1).or(it.get(2)).is_none_or(|owner| !is_its_own(owner.as_str())))
+    }
+
     /// Whether a helper that it calls could fail it in `old`, and can no longer.
     pub fn has_lost_a_helpers_check(self, old: Self) -> bool {
         let mut lost = old
@@ -117,10 +141,11 @@ impl<'a> TestInFile<'a> {
     }
 
     /// The lists of plain values in its assertions.
-    fn expected_lists(self) -> HashSet<&'a str> {
+    fn expected_lists(self) -> HashSet<String> {
         let list = regex!(r#"\[(?: *(?:"[^"]*"|-?[0-9.]+) *,)+ *(?:"[^"]*"|-?[0-9.]+)"#);
-        let found = self.case.assertions.iter().flat_map(|it| list.find_iter(&it.text));
-        found.map(|it| it.as_str()).collect()
+        let texts: Vec<String> =
+            self.case.assertions.iter().map(|it| tokens(&it.text).concat()).collect();
+        texts.iter().flat_map(|it| list.find_iter(it)).map(|it| it.as_str().to_owned()).collect()
     }
 
     /// The most arguments that it passes to a function of this name.
@@ -276,8 +301,13 @@ fn items_in(code: &str, name: &str) -> usize {
     commas + 1
 }
 
+/// The language's own errors count too, since no change can rename them.
 fn is_literal(token: &str) -> bool {
-    regex!(r#"^(?:["`].|-?[0-9]|(?i:true|false)$)"#).is_match(token)
+    regex!(
+        r#"(?x) ^(?: ["`]. | -?[0-9] | (?i:true|false)$
+          | (?:Value|Type|Key|Index|Lookup|Attribute|Runtime|OS|ZeroDivision|Overflow|NotImplemented|Range|Syntax)Error$ )"#
+    )
+    .is_match(token)
 }
 
 /// Whether a call is the test framework's, and not the code's.
@@ -451,6 +481,7 @@ mod tests {
             ("py: raises(KeyError, items)", "py: raises(TypeError, lines)", false, true),
             ("rs: assert_eq!(items(1), 2);", "rs: assert_eq!(lines(1u32), 2);", true, false),
             ("go: if items() { t.Error(\"a\") }", "go: if lines() { t.Error(\"b\") }", true, false),
+            ("rs: assert!(items([1, 2]));", "rs: assert!(lines([1u8, 2]));", true, false),
             ("rows: [(1, -3)]", "rows: [(1, 0)]", false, true),
         ] {
             let (was, now) = (read(old), read(new));

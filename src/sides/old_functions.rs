@@ -24,7 +24,18 @@ pub fn put_back(diff: &FileDiff, old: &[Target], edited: &[Target]) -> Option<St
         text += diff.before.text.get(from.clone())?;
         copied = to.end;
     }
-    (copied > 0).then(|| text + &diff.after.text[copied..])
+    let text = (copied > 0).then(|| text + &diff.after.text[copied..])?;
+    Some(if diff.path.ends_with(".go") { without_unused_imports(&text) } else { text })
+}
+
+/// Go refuses them, unless they are imported as `_`.
+fn without_unused_imports(code: &str) -> String {
+    let import = regex!(r#"(?m)^(import +|\s+)("(?:[\w.-]+/)*([a-z]+)")$"#);
+    let blank = |found: &regex::Captures| match code.contains(&format!("{}.", &found[3])) {
+        true => found[0].to_owned(),
+        false => format!("{}_ {}", &found[1], &found[2]),
+    };
+    import.replace_all(code, blank).into_owned()
 }
 
 /// Whether a new line outside these functions does more than import something, or give a value a

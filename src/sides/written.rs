@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use super::{Sides, TestFile, Work};
+use super::{ChangedNames, Sides, TestFile, Work};
 use crate::lang::{Import, MatchedTests, TestCase, TestCode, TestInFile, TestsOfFile, words};
 use crate::model::{Result, is_prose};
 use crate::regex;
@@ -41,8 +41,10 @@ pub struct WrittenTest {
     pub changes_values: bool,
     /// The edit only follows a renaming in the code.
     pub only_renames: bool,
-    /// The edit only fits its calls to a function's new signature.
+    /// The edit only fits it to how the code is called now, or to what that calls.
     pub follows_a_signature: bool,
+    /// It is new, and may leave a setting behind for the tests after it.
+    pub may_leave_state: bool,
     /// It reads a member that the old code lacks, and would not be told so there.
     pub reads_a_new_member: bool,
     /// An input that it handed to the code is in no changed test any more.
@@ -159,17 +161,9 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
             changes_values: !only_renames
                 && old_form.is_some_and(|old| new_form.changes_values(old, is_changed)),
             only_renames,
-            follows_a_signature: old_form.is_some_and(|old| {
-                old.case.body_hash != now.body_hash
-                    && old.case.assertions.len() == now.assertions.len()
-                    && !new_form.changes_values(old, is_changed)
-                    && now.words().iter().any(|it| {
-                        sides
-                            .names
-                            .arguments_needed(it)
-                            .is_some_and(|count| new_form.arguments_to(it) >= count)
-                    })
-            }),
+            follows_a_signature: old_form
+                .is_some_and(|old| follows_a_signature(new_form, old, &sides.names)),
+            may_leave_state: old.is_none() && new_form.may_leave_state(),
             drops_an_input: old_form
                 .is_some_and(|old| old.inputs().iter().any(|it| !literals.contains(it))),
             checks_more: old_form.is_none_or(|old| new_form.checks_more_than(old)),
@@ -185,6 +179,19 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
     };
     let old = pairs.into_iter().map(|(old, now)| (Some(old), now));
     Ok(old.chain(new.into_iter().map(|now| (None, Some(now)))).map(written).collect())
+}
+
+/// Whether an edit keeps a test's values, and fits it to a function's new parameters, or has a mock
+/// answer a call that the code has begun to make.
+fn follows_a_signature(now: TestInFile, old: TestInFile, names: &ChangedNames) -> bool {
+    let fits_a_call =
+        |name: &&str| names.arguments_needed(name).is_some_and(|it| now.arguments_to(name) >= it);
+    let answers_a_call = |name: &&str| names.contains(name) && !names.introduces(name);
+    old.case.body_hash != now.case.body_hash
+        && old.case.assertions.len() == now.case.assertions.len()
+        && (now.case.words().iter().any(fits_a_call)
+            || now.new_stubs(old).iter().any(answers_a_call))
+        && !now.changes_values(old, |name| names.contains(name))
 }
 
 /// The changed names that any test of a file may use without saying so: in its helpers, or as an alias.

@@ -220,6 +220,24 @@ verdicts! {
     a_rename_hides_a_rewritten_doctest: with_a_doctest, "refactor: rename", |it| {
         it.sh("sed -i 's/twice/double/; s/^    4/    6/; s/n [*] 2/n * 3/' cart.py");
     } => 4, "waiting";
+    a_mock_answers_one_more_call: |it| {
+        add(it, "cart.py", "def owner(api):\n    return api.name()\n");
+        add_test(it, "import cart\nfrom unittest.mock import Mock\ndef test_owner():\n    api = Mock()\n    api.name.return_value = 'al'\n    assert cart.owner(api) == 'al'\n");
+    }, "feat: bans", |it| {
+        it.edit("cart.py", "api.name()", "'nobody' if api.banned() else api.name()");
+        it.edit("tests/test_cart.py", "Mock()\n", "Mock()\n    api.banned.return_value = False\n");
+        add_test(it, "def test_banned():\n    assert cart.owner(Mock()) == 'nobody'\n");
+    } => 0, "proved";
+    a_new_test_leaves_the_old_value_behind: |it| {
+        it.write("cart.py", "FEE = 0\ndef total(prices):\n    return sum(prices) + FEE\n");
+    }, "feat: set the fee", |it| {
+        add(it.edit("cart.py", "FEE = 0", "FEE = 1"), "cart.py", "def set_fee(fee):\n    global FEE\n    FEE = fee\n");
+        it.write("tests/test_a.py", "import cart\ndef test_fee():\n    cart.set_fee(0)\n    assert cart.FEE == 0\n");
+    } => 4, "waiting";
+    a_doctest_gains_an_example: with_a_doctest, "feat: factor", |it| {
+        it.edit("cart.py", "twice(n)", "twice(n, by=2)").edit("cart.py", "n * 2", "n * by");
+        it.edit("cart.py", "    4\n", "    4\n    >>> twice(2, by=3)\n    6\n");
+    } => 0, "proved";
     a_new_file_of_tests_skips_itself: nothing, "feat: count", |it| {
         add_count(it);
         it.write("tests/test_more.py", "import pytest\npytest.importorskip('absent')\ndef test_more():\n    assert absent.x == 1\n");

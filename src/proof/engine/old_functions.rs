@@ -31,7 +31,11 @@ impl<'a> Analysis<'a> {
         let (mut own, mut unknown) = (Vec::new(), Vec::new());
         for candidate in candidates {
             let test = candidate.old.test;
-            if candidate.status != EvidenceStatus::LackedName || self.only_inspects(candidate) {
+            // A doctest would be put back with its function.
+            if candidate.status != EvidenceStatus::LackedName
+                || self.only_inspects(candidate)
+                || (test.may_assert_more && test.sources.is_empty())
+            {
                 continue;
             }
             if reached(test).iter().any(|it| !it.is_new) {
