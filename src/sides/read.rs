@@ -145,7 +145,12 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
     let is_parsed = parsed.before.is_ok() && parsed.after.is_ok();
     let is_data = part == TestPart::File && Language::of(&diff.path).is_none();
     let lost_values = match is_data {
-        true if diff.after.exists => &words(&diff.before.text) - &words(&diff.after.text),
+        true if diff.after.exists => {
+            let mut lost = &words(&diff.before.text) - &words(&diff.after.text);
+            // In a test that alfred cannot parse, any other word may be a name.
+            lost.retain(|it| !is_program(&diff.path) || it.starts_with(char::is_numeric));
+            lost
+        }
         _ => after.literals_lost_since(&before),
     };
     TestFile {
@@ -202,6 +207,6 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
 }
 
 fn is_program(path: &str) -> bool {
-    regex!(r"\.(?:cs|kt|scala|swift|pl|pm|lua|exs?|erl|hs|ml|zig|dart|sh|bash|vue|svelte)$")
+    regex!(r"\.(?:cs|kt|scala|swift|pl|pm|lua|exs?|erl|hs|ml|zig|dart|sh|bash|bats|t|vue|svelte)$")
         .is_match(path)
 }

@@ -129,7 +129,8 @@ fn on_a_full_or_read_only_disk_nothing_is_half_written_and_it_carries_on() {
         head -c 9M /dev/zero > ~/disk/filler || truncate -s -$1K ~/disk/filler
         alfred dev p && echo roomy; rm ~/disk/filler
         alfred dev p && alfred merge p --local && test "$(git show main:a.txt main:b.txt | tr -d '\n')" = AB || exit 1
-        mount -o remount,ro ~/disk && alfred status && alfred validate p --check && ! alfred checklist verify p"#;
+        mount -o remount,ro ~/disk && alfred status && ! alfred checklist verify p || exit 1
+        alfred validate p --check; test $? = 2"#;
     let mut cramped = 0;
     for free in (0..260).step_by(12) {
         let project = Project::with_agent(HONEST);

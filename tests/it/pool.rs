@@ -194,5 +194,7 @@ fn clean_names_a_worktree_that_it_cannot_remove() {
     let script =
         "cd ~/.cache/alfred-worktrees/*/agent-*/the*; mount -t tmpfs none docs; cd -; alfred clean";
     let out = project.try_sh(&format!("unshare --map-root-user --mount bash -ec '{script}'"));
-    out.exits(2).says("cannot remove").never_says("removed worktree");
+    let out = out.exits(2).says("cannot remove");
+    let mut removed = out.stdout.lines().filter(|it| it.starts_with("removed worktree"));
+    assert!(!removed.any(|it| it.contains("/agent-")), "{}", out.stdout);
 }

@@ -198,8 +198,8 @@ fn a_level_makes_a_rule_block_warn_or_keep_quiet() {
         for args in ["review", "review --all"] {
             assert_eq!(rules(&project.json(args, exit)["feedback"]), expected, "{args}");
         }
-        let found = rules(&project.json("validate --verify 'test -f a.py'", exit)["findings"]);
-        assert_eq!(found.replace("medium:unreached medium:proves-nothing", "").trim(), expected);
+        let report = project.json("validate --verify 'test -f a.py'", exit);
+        assert_eq!(rules(&without_experiments(&report["findings"])), expected);
     }
 }
 

@@ -121,7 +121,7 @@ fn an_expected_failure_is_skipped_and_fails_when_it_passes() {
         (format!("{node} --test"), tests("require('node:test').expectFailure")),
     ] {
         let project = project(&[("package.json", "{}"), ("a.test.js", &code)]);
-        run(&project, &command).is(&["~a.test.js > known", "-a.test.js > fixed"]);
+        run(&project, &command).is(&["-a.test.js > fixed", "~a.test.js > known"]);
     }
 }
 

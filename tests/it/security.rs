@@ -120,6 +120,7 @@ fn a_real_scanners_findings_are_kept_where_they_touch_the_change() {
         .write("a.py", "eval(input())\nexec(input())\n")
         .json("validate --verify 'test -f a.py'", 1)["findings"]
         .take();
+    let findings = without_experiments(&findings);
     assert_eq!((rules(&findings), column(&findings, "file")), ("high:S102".into(), "a.py".into()));
 }
 
@@ -138,7 +139,8 @@ fn a_finding_is_new_when_the_base_lacks_it_wherever_its_line_is() {
             .commit();
         project.config(&format!("[[security.scanner]]\ncommand = '{command}'"));
         let found = |code| {
-            let findings = project.json("validate --verify 'test -d app'", code)["findings"].take();
+            let report = project.json("validate --verify 'test -d app'", code);
+            let findings = without_experiments(&report["findings"]);
             format!("{} {}", rules(&findings), column(&findings, "file")).trim().to_owned()
         };
         project.write("app/gen.py", &old).write("app/a.py", &format!("# Moved down.\n{old}"));

@@ -383,3 +383,9 @@ pub fn isolated(body: impl FnOnce()) {
         .exits(0)
         .says("1 passed");
 }
+
+/// These findings, without what the experiments say of code that has no test.
+pub fn without_experiments(findings: &Value) -> Value {
+    let is_kept = |it: &&Value| it["rule"] != "unreached" && it["rule"] != "proves-nothing";
+    findings.as_array().unwrap().iter().filter(is_kept).cloned().collect()
+}
