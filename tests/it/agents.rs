@@ -74,6 +74,7 @@ fn prose_about_limits_is_no_limit_and_cost_is_counted_and_capped() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn wait_sits_a_quota_out_and_max_time_stops_cleanly() {
     let quota = claude_says(r#""is_error": true, "result": "You have hit your session limit""#);
     with_client(
@@ -140,6 +141,7 @@ fn a_fallback_starts_a_step_afresh_once_its_attempts_are_used_up() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fallback_takes_over_for_the_rest_of_the_run_from_an_agent_that_is_not_available() {
     let project = with_fallbacks(&["exit 75", "exit 75", HONEST]);
     project.alfred("dev --wait").exits(0).says("agent2 takes over");

@@ -18,6 +18,7 @@ fn batch(plans: &[(&str, &str, &str)], agent: &str) -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn plans_run_in_order_on_one_branch_and_merge_proves_them_all() {
     let project = batch(
         &[

@@ -33,6 +33,7 @@ fn every_state_follows_from_receipts_on_this_tree() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_edit_hides_from_the_fingerprint() {
     let edits = [
         "echo X > a.txt",

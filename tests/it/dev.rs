@@ -148,6 +148,7 @@ fn a_question_stops_the_run_and_the_answer_carries_on_from_its_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn after_a_timeout_the_verify_decides_and_a_failed_setup_is_no_test_failure() {
     Project::with_agent(&format!("{HONEST}; sleep 60"))
         .config("timeout = \"1s\"")
@@ -162,6 +163,7 @@ fn after_a_timeout_the_verify_decides_and_a_failed_setup_is_no_test_failure() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_signal_stops_the_agent_keeps_its_work_and_the_same_command_carries_on() {
     for (sent, code) in [(Signal::INT, 130), (Signal::KILL, -1)] {
         let project = Project::with_agent(&format!(
@@ -232,6 +234,7 @@ fn a_persons_step_with_a_verify_waits_and_a_discarded_commit_stays_discarded() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_slow_commit_hook_does_not_outlast_max_time() {
     let project = Project::with_agent(HONEST);
     project

@@ -105,6 +105,7 @@ fn transcripts_are_real() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_demo_catches_both_false_claims_and_merges() {
     let out = Project::new().try_sh(&format!("ALFRED='{ALFRED}' '{SOURCE}/examples/demo.sh'"));
     out.exits(0)

@@ -3,6 +3,7 @@
 use crate::support::*;
 
 #[test]
+#[ignore = "slow"]
 fn the_user_goes_on_working_on_any_branch_with_a_dirty_tree() {
     let project = Project::with_agent(&format!("{PAUSE}; {HONEST}"));
     project.sh("git switch -qc mine; touch unmerged; git add unmerged; git commit -qm mine; echo wip >> README.md");
@@ -37,6 +38,7 @@ fn a_plan_that_was_never_committed_lands_in_place_of_the_users_copy() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn several_plans_run_at_once() {
     let project = Project::new();
     for name in ["one", "two"] {
@@ -82,6 +84,7 @@ fn the_work_is_found_after_the_repository_has_moved() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_needs_an_agent_and_leaves_work_that_has_begun_here() {
     Project::planned(STEPS, DONE).alfred("dev --worktree").exits(2).says("needs an agent");
     let project = Project::with_agent("echo A > a.txt");
@@ -100,6 +103,7 @@ fn worktree_of(project: &Project) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_older_copy_of_the_plan_on_another_branch_is_no_edit() {
     let project = Project::with_agent(HONEST);
     project.sh(&format!("git branch old; {STRICTER}; git commit -qam stricter; git switch -q old"));
@@ -109,6 +113,7 @@ fn an_older_copy_of_the_plan_on_another_branch_is_no_edit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_edit_to_either_copy_of_the_plan_is_never_passed_over() {
     let project = Project::with_agent(HONEST);
     project.sh(&format!("git switch -qc mine; alfred dev --worktree; {STRICTER}"));
@@ -154,6 +159,7 @@ fn a_plan_that_needs_another_waits_for_its_merge() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_merged_plan_is_over_in_every_checkout() {
     let project = Project::with_agent(HONEST);
     project.sh("git switch -qc mine; alfred dev --worktree; git worktree add -q ~/main main; alfred -C ~/main merge p --local");

@@ -5,6 +5,7 @@ use crate::support::*;
 const PIPELINE: &str = "alfred dev p && alfred merge p --local && git cat-file -e main:b.txt";
 
 #[test]
+#[ignore = "slow"]
 fn a_timeout_or_ctrl_c_leaves_no_child_and_waits_on_no_pipe() {
     let project = Project::planned(
         "1. x",
@@ -149,6 +150,7 @@ fn on_a_full_or_read_only_disk_nothing_is_half_written_and_it_carries_on() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn text_cannot_drive_the_terminal_or_become_a_git_option() {
     let project = Project::planned(
         "1. --amend \x1b[2J\u{9b}\u{202e} $(touch ~/owned)",

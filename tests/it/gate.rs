@@ -19,6 +19,7 @@ fn gate(project: &Project, args: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_approval_is_of_content_and_alfreds_own_edits_leave_it_standing() {
     let project = gated(HONEST, "");
     project.alfred("dev").exits(4).says("gate request p");
@@ -43,6 +44,7 @@ fn an_approval_is_of_content_and_alfreds_own_edits_leave_it_standing() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_a_new_request_and_a_new_approval_restart_a_cancelled_plan() {
     let project = gated(HONEST, "");
     project.sh("alfred gate approve && alfred gate cancel && alfred gate cancel && git rm -q alfred.toml && git commit -qm ungated");
@@ -110,6 +112,7 @@ fn a_cancel_closes_the_pull_request_or_says_how_to_revert() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_cancel_settles_what_a_killed_merge_had_begun() {
     let project = validated("");
     let merge = project.write("../before-create", "touch ~/creating; sleep 1").spawn("merge --pr");

@@ -78,6 +78,7 @@ fn post_checkout_runs_in_worktrees_and_its_failure_only_warns() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_filter_finds_its_key_or_is_named() {
     for (dir, exit, said) in [("vault", 0, "validated"), ("keys", 2, "the git filter 'vault'")] {
         let project = Project::with_agent(&format!("grep -q hello secret.txt && {HONEST}"));

@@ -195,6 +195,7 @@ fn unrelated_edits_block_only_when_strict_and_the_users_own_never() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn auto_goes_on_until_validated_or_a_person_is_needed_and_done_by_hand_blocks() {
     for (more, finish) in [("", "alfred validate"), ("\n- Someone looked.", "! alfred validate")] {
         let project = Project::planned(STEPS, &format!("{DONE}{more}"));

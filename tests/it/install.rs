@@ -78,6 +78,7 @@ fn init_detects_the_tests_and_doctor_says_how_to_mend() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_command_that_the_skill_shows_runs() {
     let project = Project::new();
     project

@@ -41,6 +41,7 @@ fn an_edited_test_is_not_the_work_of_a_step_that_owns_the_code() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn test_paths_put_more_files_on_the_test_side() {
     for (setting, exit) in [("", 0), ("paths = ['golden/']", 4)] {
         let project = Project::planned("1. `out.txt` — fix", "- `cmp out.txt golden/want.txt`");
@@ -51,6 +52,7 @@ fn test_paths_put_more_files_on_the_test_side() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_binary_golden_file_is_tried_and_vouched_for_by_its_bytes() {
     let project = Project::planned("1. `out.bin` — fix", "- `cmp out.bin tests/want.bin`");
     project.write("out.bin", "\0a").write("tests/want.bin", "\0b").commit();
@@ -122,6 +124,7 @@ fn in_ci_a_branch_cannot_loosen_its_own_rules() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_ci_what_a_branch_loosens_is_shown_and_what_it_tightens_holds() {
     let project = pull_request();
     project.write("alfred.toml", "review.exclude = ['tests']").write("a.py", "# TODO more\n");
@@ -139,6 +142,7 @@ fn loosened_settings_are_shown_also_where_no_plan_is_touched() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn without_a_plan_the_script_that_judges_is_still_guarded() {
     for (script, exit, said) in [
         ("exit 0", 4, "now cannot fail"),

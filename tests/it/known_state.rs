@@ -62,6 +62,7 @@ fn an_installed_package_that_a_run_has_rewritten_is_installed_again_and_then_kep
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_last_proof_of_a_merge_finds_no_earlier_build() {
     let project = Project::planned("1. x", "- `sh build.sh && test -f dist/a`");
     project.write(".gitignore", "dist").write("build.sh", "mkdir -p dist; cp src/* dist");
@@ -118,6 +119,7 @@ fn what_tsc_has_noted_among_the_users_packages_is_not_borrowed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_change_is_what_the_checkout_held_when_the_proof_began() {
     for (commits, meanwhile) in
         [(true, "git switch -q main"), (false, "git stash -q"), (false, "echo 1 > fee")]

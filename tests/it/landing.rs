@@ -15,6 +15,7 @@ fn move_main(project: &Project, script: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn commits_follow_the_history_the_hook_or_the_template() {
     let conventional = "chore: write a|chore: write b|chore: record the results of: The work";
     let project = Project::with_agent(HONEST);

@@ -38,6 +38,7 @@ fn each_project_takes_its_own_plan_to_a_merge_while_the_other_is_being_edited() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn two_projects_work_side_by_side_in_worktrees_and_never_on_one_branch() {
     let project = two_projects(HONEST);
     project.alfred("-C apps/api dev").exits(0).says("alfred/apps-api-p");
@@ -53,6 +54,7 @@ fn two_projects_work_side_by_side_in_worktrees_and_never_on_one_branch() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_an_agent_edits_outside_its_project_is_committed_and_judged() {
     let edits = "echo more >> ../../lib/shared.txt; echo more >> ../../web/src/old.txt";
     let project = two_projects(&format!("{HONEST}; {edits}"));

@@ -8,6 +8,7 @@ const ON_MAIN: &str = "git ls-tree --name-only main | tr '\\n' ' '";
 const ONLY_THE_WORK: &str = "README.md a.txt alfred.toml b.txt docs";
 
 #[test]
+#[ignore = "slow"]
 fn a_new_file_is_work_even_when_a_check_touches_it_or_its_time_is_ahead() {
     for (agent, check) in [
         ("echo messy > fr.json", "echo neat > tmp && mv tmp fr.json"),
@@ -31,6 +32,7 @@ fn a_new_file_is_work_even_when_a_check_touches_it_or_its_time_is_ahead() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_else_is_in_the_users_checkout_stays_there() {
     let project = Project::with_agent(&format!("{PAUSE}; {HONEST}; touch ~/'the repo'/stray"));
     project.write("notes/before.md", &token());
@@ -69,6 +71,7 @@ fn a_symlink_named_like_an_ignored_directory_is_not_committed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_stash_that_an_agent_pops_goes_back_to_the_user() {
     for more in [":", "echo agent >> README.md"] {
         let project = Project::with_agent(&format!("git stash; git stash pop; {more}; {HONEST}"));

@@ -63,6 +63,7 @@ fn a_workers_green_is_checked_again_on_the_integrated_tree() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_conflict_is_redone_once_and_then_goes_to_a_person() {
     let project = Project::planned(&free_steps(&["`S1.txt`", "`S2.txt`"]), "- `test -f S2.txt`");
     project

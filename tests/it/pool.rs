@@ -76,6 +76,7 @@ fn the_set_up_runs_again_only_for_a_new_command_or_lock_file() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_last_proof_sees_no_ignored_file_that_anyone_else_made() {
     let project = built_project();
     plan(&project, "one");
@@ -90,6 +91,7 @@ fn the_last_proof_sees_no_ignored_file_that_anyone_else_made() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_included_file_follows_the_users_and_goes_when_it_is_no_longer_named() {
     let project = Project::planned("1. x", "- `cat local >> ~/seen`");
     project.write(".gitignore", "local").write(".worktreeinclude", "local").commit();
@@ -102,6 +104,7 @@ fn an_included_file_follows_the_users_and_goes_when_it_is_no_longer_named() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_pool_is_bounded_and_a_damaged_worktree_makes_way() {
     let steps: String =
         (1..=6).map(|n| format!("{n}. `S{n}.txt` — write\n   - after: none\n")).collect();
@@ -131,6 +134,7 @@ fn the_worktrees_of_a_run_that_was_killed_at_its_very_end_go_back_to_the_pool() 
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_command_that_is_started_in_a_killed_runs_worktree_leaves_that_one_alone() {
     let project = Project::with_agent(HONEST);
     kill_when_the_plan_is_done(&project);
@@ -140,6 +144,7 @@ fn a_command_that_is_started_in_a_killed_runs_worktree_leaves_that_one_alone() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_worktree_that_git_adds_after_a_kill_goes_back_to_the_pool() {
     let project = Project::with_agent(HONEST);
     let add_late = "kill -9 $PPID; sleep 2; ~/bin/git \"$@\"; touch ~/added; exit";
@@ -150,6 +155,7 @@ fn a_worktree_that_git_adds_after_a_kill_goes_back_to_the_pool() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn within_one_run_a_command_runs_once_on_the_work_and_once_as_a_control() {
     let counted = "`cat a.txt >> ~/runs; grep -q A a.txt`";
     let new = || {

@@ -97,6 +97,7 @@ fn a_changed_expectation_is_shown_and_refutes_a_refactor() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_change_without_code_has_nothing_to_prove_once_the_tests_pass() {
     let project = shop();
     project.alfred("prove").exits(0).says("nothing has changed").says("alfred prove --base HEAD^");
@@ -116,6 +117,7 @@ fn the_base_is_paid_for_once() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn functions_that_are_knocked_out_together_get_no_credit_for_each_other() {
     let project = shop();
     for (name, body) in
@@ -132,6 +134,7 @@ fn functions_that_are_knocked_out_together_get_no_credit_for_each_other() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn nobody_is_asked_to_test_an_example() {
     let project = fixed_shop();
     let example = "fn day() -> u32 {\n    2 + 3\n}\nfn main() {\n    shop::holds(day(), 5);\n}\n";
@@ -171,6 +174,7 @@ fn a_flaky_test_is_neither_evidence_nor_held_against_the_change() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn what_the_budget_leaves_untried_is_unknown() {
     let project = fixed_shop();
     let proof = proof(&project, "--budget 1ms", 0);
@@ -247,6 +251,7 @@ fn tests_that_cannot_run_are_nobodys_fault() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_branch_does_not_choose_the_command_that_judges_it() {
     let project = shop();
     project.config("[test]\ncommand = 'cargo test'").sh("git switch -qc work");

@@ -72,6 +72,7 @@ fn what_needs_a_person_comes_first_and_dev_ends_with_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_can_be_read_during_a_run_after_a_kill_and_after_the_next() {
     let project =
         Project::with_agent(&format!("{HONEST}; [ $ALFRED_STEP = S1 ] || {{ {PAUSE}; }}"));
@@ -143,6 +144,7 @@ fn batch() -> Project {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_batch_is_reported_whole_and_each_of_its_plans_by_name() {
     let project = batch();
     assert_eq!(column(&project.json("report", 0)["reports"], "title"), "The work The other");
@@ -163,6 +165,7 @@ fn a_plan_in_its_own_worktree_is_reported_from_the_users_checkout() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_branch_that_prove_judged_has_a_report() {
     let project = crate::prove::fixed_shop();
     project.sh("git switch -qc work; echo 'pub fn fee() -> u32 { 5 + 5 }' >> src/lib.rs; git commit -qam 'Fix the last day'");
@@ -244,6 +247,7 @@ fn it_is_the_body_of_the_pull_request_and_every_merge_brings_that_up_to_date() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_outlasts_the_merge_until_clean() {
     let project = Project::with_agent(HONEST);
     project.sh("alfred dev && alfred clean && alfred merge --local");

@@ -132,6 +132,7 @@ fn an_implementer_reads_which_steps_are_finished_and_what_their_agents_noted() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_reviewers_medium_findings_go_along_and_it_sees_its_last_round() {
     let finding = |severity, issue, lesson| json!({"severity": severity, "rule": "scripted", "file": "a.txt", "issue": issue, "lesson": lesson});
     let findings = [

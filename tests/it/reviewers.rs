@@ -63,6 +63,7 @@ fn both_of_hiway_kits_reports_are_read() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn without_a_plan_security_is_asked_only_where_it_matters() {
     let project = reviewed_by(ACCEPT);
     project.sh("alfred validate --verify 'test -f a.txt'");

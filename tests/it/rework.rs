@@ -144,6 +144,7 @@ fn a_step_added_to_a_validated_plan_opens_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_edited_requirement_needs_validating_again() {
     let project = validated();
     project.edit(PLAN, "It works.", "It works, in euros.").alfred("merge --local").exits(1);

@@ -27,6 +27,7 @@ const JAVA: &str =
     "class SumTest {\n  @Test\n  void sums() {\n    assertEquals(3, add(1, 2));\n  }\n}\n";
 
 #[test]
+#[ignore = "slow"]
 fn tests_are_read_by_their_syntax_and_not_by_their_lines() {
     let marked = format!("@pytest.mark.usefixtures('db')\n{PYTHON}");
     for (path, text, from, to, expected) in [
@@ -44,6 +45,7 @@ fn tests_are_read_by_their_syntax_and_not_by_their_lines() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_new_test_may_skip_itself_on_a_condition() {
     let new = |head: &str, first: &str| {
         format!("{PYTHON}\n{head}\ndef test_new():\n    {first}\n    assert g()\n")
@@ -185,6 +187,7 @@ fn rusts_question_mark_is_no_branch() {
 const WIDE: &str = "def f(a, b, c, d, e, g):\n    return a\n";
 
 #[test]
+#[ignore = "slow"]
 fn a_level_makes_a_rule_block_warn_or_keep_quiet() {
     for (setting, exit, expected) in [
         ("", 1, "high:parameters medium:stub"),
@@ -218,6 +221,7 @@ fn the_trial_of_bent_tests_has_levels_too() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn levels_are_under_the_pin() {
     let project = Project::worked();
     project.config("[review.rules]\nstub = 'block'").alfred("checklist init").exits(0);

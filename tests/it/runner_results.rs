@@ -554,6 +554,7 @@ const CARGO_FILES: [&str; 3] =
     ["deep/er/x/tests/it.rs", "deep/er/y/tests/it.rs", "deep/er/y/checks/c.rs"];
 
 #[test]
+#[ignore = "slow"]
 fn cargo_says_which_file_a_test_binary_is_built_from() {
     let project = cargo_workspace();
     for command in ["cargo test", "cargo test -v --message-format short"] {

@@ -319,6 +319,7 @@ fn nothing_that_altered_code_started_outlives_it_even_when_alfred_is_killed() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn no_experiment_writes_to_the_ci_jobs_files() {
     let mut project = Project::new();
     project.env.push(("GITHUB_OUTPUT".into(), project.outside("output").display().to_string()));

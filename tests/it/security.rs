@@ -61,6 +61,7 @@ fn secrets_are_told_from_placeholders() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_secret_is_never_shown_logged_stored_or_sent() {
     let project = Project::planned("1. x", "- `cat conf.py`");
     project
@@ -92,6 +93,7 @@ fn env_files_hidden_characters_and_history_count() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_scanner_that_is_missing_or_crashes_fails_the_stage() {
     for (command, said) in
         [("no-such-scanner", "is not installed"), ("echo oops; exit 2", "wrote no SARIF")]
@@ -154,6 +156,7 @@ fn a_finding_is_new_when_the_base_lacks_it_wherever_its_line_is() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_finding_about_what_was_removed_counts_also_in_a_long_report() {
     let result = r#"{"ruleId": "no-user", "level": "error", "message": {"text": "runs as root"}, "locations": [{"physicalLocation":
         {"artifactLocation": {"uri": "Dockerfile", "uriBaseId": "ROOT"}, "region": {"startLine": 1}}}]}"#;

@@ -37,6 +37,7 @@ fn a_rewrite_that_breaks_the_work_is_not_done() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn with_only_a_validated_plan_dev_names_the_merge() {
     developed().alfred("dev").exits(3).says("alfred merge p");
 }

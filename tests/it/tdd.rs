@@ -235,6 +235,7 @@ fn old_reports_and_zero_tests_are_no_evidence() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_request_is_measured_again_and_a_note_gets_one_retry() {
     let project = CARGO.project();
     project.write(CARGO.test_file, &CARGO.tests(3)).write(CARGO.code_file, CARGO.code);

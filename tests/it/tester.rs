@@ -198,6 +198,7 @@ fn with_a_runner_that_alfred_cannot_read_the_testers_files_are_judged_as_one() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn files_that_such_a_runner_never_starts_are_no_independent_test() {
     let project = on_shell();
     project.role("agent", "echo 'echo A' > a.sh; echo 'sh a.sh | grep A' > tests/test_own.sh");

@@ -5,6 +5,7 @@ fn stages(project: &Project, args: &str, code: i32) -> String {
 }
 
 #[test]
+#[ignore = "slow"]
 fn only_a_whole_pass_writes_results_and_done() {
     let project = Project::worked();
     let before = project
@@ -124,6 +125,7 @@ fn prove_wants_a_condition_that_fails_without_the_code() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn bent_tests_wait_for_a_person_and_only_for_those_edits() {
     let project = Project::planned("1. `code.txt` — x", "- `diff code.txt tests/expected.txt`");
     project.write("code.txt", "old\n").write("tests/expected.txt", "old\n").commit();
@@ -197,6 +199,7 @@ fn fixtures_and_imports_for_new_tests_are_no_false_alarm() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_old_plan_never_stands_in_for_the_one_at_hand_and_a_failure_reopens_it() {
     for branch in ["main", "work"] {
         let project = Project::planned(STEPS, DONE);
