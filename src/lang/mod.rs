@@ -116,6 +116,14 @@ impl<'a> Source<'a> {
         self.blanked(self.measured.comments.iter().cloned().chain(insides))
     }
 
+    /// The names that its code defines or uses. A word in a string or a comment is none.
+    pub fn identifiers(&self) -> std::collections::HashSet<&str> {
+        let is_a_name = crate::regex!("identifier|^(?:constant|name|simple_symbol)$|_variable$");
+        let all = alter::nodes::descendants(self.tree.root_node(), |_| true).into_iter();
+        let names = all.filter(|it| it.child_count() == 0 && is_a_name.is_match(it.kind()));
+        names.flat_map(|it| words(self.text_of(it))).collect()
+    }
+
     fn blanked(&self, ranges: impl Iterator<Item = std::ops::Range<usize>>) -> String {
         let mut bytes = self.text.as_bytes().to_vec();
         for range in ranges {

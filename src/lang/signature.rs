@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::head::Head;
 use crate::regex;
 
-/// A function's parameters, and whether it is awaited.
+/// A function's parameters, and whether it is awaited or read as a property.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
     /// The first name in each parameter.
@@ -14,6 +14,7 @@ pub struct Signature {
     pub required: usize,
     takes_any_number: bool,
     is_async: bool,
+    is_property: bool,
 }
 
 impl Signature {
@@ -34,11 +35,15 @@ impl Signature {
         };
         let name =
             |it: &Node| Some(regex!(r"\w+").find(&text[it.byte_range()])?.as_str().to_owned());
+        let has = |keyword| function.children(&mut function.walk()).any(|it| it.kind() == keyword);
+        let around = function.parent().filter(|it| it.kind() == "decorated_definition");
+        let decorators = around.map_or("", |it| &text[it.start_byte()..function.start_byte()]);
         Self {
             parameters: all.iter().filter_map(name).collect(),
             required: all.iter().filter(|it| !is_optional(it) && !is_rest(it)).count(),
             takes_any_number: all.iter().any(is_rest),
-            is_async: function.children(&mut function.walk()).any(|it| it.kind() == "async"),
+            is_async: has("async"),
+            is_property: has("get") || regex!(r"@[\w.]*property\b").is_match(decorators),
         }
     }
 
@@ -52,6 +57,7 @@ impl Signature {
         };
         shared(self, old) != shared(old, self)
             || self.is_async != old.is_async
+            || self.is_property != old.is_property
             || needs_more(self, old)
             || needs_more(old, self)
     }
@@ -76,6 +82,8 @@ mod tests {
             ("a.ts", "function f(a: A)", "function f(a: A, b: B)", true),
             ("a.py", "def f(a):", "def f(a, *, b: int = 1, **rest):", false),
             ("a.py", "def f(a):", "async def f(a):", true),
+            ("a.py", "def f(self):", "@property\ndef f(self):", true),
+            ("a.py", "@property\ndef f(self):", "@cached_property\ndef f(self):", false),
         ] {
             let [old, new] = [old, new].map(|head| {
                 let body = if path == "a.py" { "return a" } else { "{ return a }" };

@@ -10,7 +10,7 @@ use super::captures::Captures;
 use super::head::Head;
 use super::language::Role;
 use super::test_case::{Assertion, Definition, Import, OuterSkip, Skip, TestCase, TestCode};
-use super::tokens::{Token, Tokens, bracketed, spell, split};
+use super::tokens::{Token, Tokens, bracketed, spell, spell_with_plain_strings, split};
 use super::{Source, is_in_any};
 use crate::model::text;
 
@@ -109,7 +109,8 @@ impl<'t> Reader<'t> {
             |token: &&Token| !in_a_test(token.start) && !is_in_any(&imports, token.start);
         code.surroundings = spell(self.tokens.0.iter().filter(is_around));
         let is_test_code = |token: &&Token| self.source.is_test_code(token.start);
-        code.helpers = spell(self.tokens.0.iter().filter(is_around).filter(is_test_code));
+        code.helpers =
+            spell_with_plain_strings(self.tokens.0.iter().filter(is_around).filter(is_test_code));
         code.replaced_for_all = self.replaced_for_all();
         code
     }
@@ -176,7 +177,7 @@ impl<'t> Reader<'t> {
         let outermost = statements.first().map_or(0, |token| token.depth);
         let nesting: Vec<usize> =
             statements.iter().map(|token| token.depth.saturating_sub(outermost)).collect();
-        let text = spell(statements);
+        let text = spell_with_plain_strings(statements);
         let line = name.start_position().row + 1;
         let lines_in = |part: Range<usize>| super::newlines(&self.source.text.as_bytes()[part]);
         TestCase {
@@ -185,7 +186,7 @@ impl<'t> Reader<'t> {
             line,
             lines: line - lines_in(bytes.start..name.start_byte())
                 ..=line + lines_in(name.start_byte()..bytes.end.saturating_sub(1)),
-            head: spell(head),
+            head: spell_with_plain_strings(head),
             body_hash: text::quick_hash((&text, nesting)),
             body: text,
             assertions: self.assertions_of(place, assertions),

@@ -240,7 +240,9 @@ impl TestCode {
 }
 
 fn tokens(code: &str) -> Vec<&str> {
-    let token = regex!(r#""(?:[^"\\]|\\.)*"|`[^`]*`|-?[0-9][\w.]*|\w+|[=!]==?|\S"#);
+    let token = regex!(
+        r#"(?s)"(?:[^"\\]|\\.)*"|`[^`]*`|'(?:[^'\\]|\\.[\w{}]*)'|-?[0-9][\w.]*|\w+|[=!]==?|\S"#
+    );
     let typed_number = regex!(r"^(-?[0-9][0-9_.]*?)_?(?:[ui](?:8|16|32|64|128|size)|f32|f64)$");
     let plain = |token| Some(typed_number.captures(token)?.get(1)?.as_str());
     let mut all = Vec::new();
@@ -304,7 +306,7 @@ fn items_in(code: &str, name: &str) -> usize {
 /// The language's own errors count too, since no change can rename them.
 fn is_literal(token: &str) -> bool {
     regex!(
-        r#"(?x) ^(?: ["`]. | -?[0-9] | (?i:true|false)$
+        r#"(?sx) ^(?: ["`']. | -?[0-9] | (?i:true|false)$
           | (?:Value|Type|Key|Index|Lookup|Attribute|Runtime|OS|ZeroDivision|Overflow|NotImplemented|Range|Syntax)Error$ )"#
     )
     .is_match(token)
@@ -483,6 +485,18 @@ mod tests {
             ("go: if items() { t.Error(\"a\") }", "go: if lines() { t.Error(\"b\") }", true, false),
             ("rs: assert!(items([1, 2]));", "rs: assert!(lines([1u8, 2]));", true, false),
             ("rows: [(1, -3)]", "rows: [(1, 0)]", false, true),
+            ("js: expect(items()).toBe(`\na`)", "js: expect(lines()).toBe(`\nb`)", false, true),
+            ("py: assert items() == '''\na'''", "py: assert lines() == '''\nb'''", false, true),
+            (r#"py: assert items() == '"a"'"#, r#"py: assert lines() == '"b"'"#, false, true),
+            (r#"py: f("it's"); items("a")"#, r#"py: f('it\'s'); lines('a')"#, true, false),
+            (r##"rs: eq(items(), r#"["a"]"#);"##, r##"rs: eq(lines(), r#"["b"]"#);"##, false, true),
+            ("rs: assert_eq!(items(), 'A');", "rs: assert_eq!(lines(), 'B');", false, true),
+            (
+                "go: if items() != 'A' { t.Fatal() }",
+                "go: if lines() != 'B' { t.Fatal() }",
+                false,
+                true,
+            ),
         ] {
             let (was, now) = (read(old), read(new));
             let (was, now) = (first(&was), first(&now));

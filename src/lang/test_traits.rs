@@ -20,6 +20,12 @@ impl TestCase {
         !self.assertions.is_empty() && self.assertions.iter().all(|it| asks.is_match(&it.text))
     }
 
+    /// Whether all that it asserts is the project's version number.
+    pub fn only_asks_for_the_version(&self) -> bool {
+        let asks = regex!(r"^(?:assert |[\w.!]+\()[\w.:]*\b(?:__version__|VERSION)\b");
+        !self.assertions.is_empty() && self.assertions.iter().all(|it| asks.is_match(&it.text))
+    }
+
     /// Whether it reads the text or the signatures of a module, or a file with one of these names.
     /// A constant among its `helpers` may do the reading.
     pub fn reads_source<'a>(

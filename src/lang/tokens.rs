@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::Source;
 use super::language::Role;
+use crate::regex;
 
 /// One word, mark or whole string.
 #[derive(Clone, Copy, Debug)]
@@ -87,14 +88,44 @@ impl<'a> Tokens<'a> {
 
 /// Tokens on one line, with a space only where two words would run together.
 pub fn spell<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>) -> String {
+    spell_with(tokens, |token| match token.needs_single_quotes {
+        true => token.text.to_owned(),
+        false => token.text.replace('\'', "\""),
+    })
+}
+
+/// The same with each string in one pair of double quotes and none inside, so that it can be found
+/// again without a parser.
+pub fn spell_with_plain_strings<'a>(tokens: impl IntoIterator<Item = &'a Token<'a>>) -> String {
+    spell_with(tokens, |token| {
+        let quoted = regex!(r#"(?s)^(\w*)#*(?:"""(.*)"""|'''(.*)'''|"(.*)"|'(.*)')#*$"#);
+        let (prefix, inside) = match quoted.captures(token.text) {
+            Some(found) => {
+                let [prefix, inside] = found.extract().1;
+                (if token.needs_single_quotes { "q" } else { prefix }, inside)
+            }
+            // A template, or a symbol.
+            None if regex!(r#"^`|^[^\s"']*$"#).is_match(token.text) => {
+                return token.text.to_owned();
+            }
+            None => ("", token.text),
+        };
+        format!("{prefix}\"{}\"", regex!(r#"\\?["']"#).replace_all(inside, "'"))
+    })
+}
+
+fn spell_with<'a>(
+    tokens: impl IntoIterator<Item = &'a Token<'a>>,
+    spell_string: impl Fn(&Token) -> String,
+) -> String {
     let mut line = String::new();
     for token in tokens {
         let text = token.text;
         if line.ends_with(is_word_char) && text.starts_with(is_word_char) {
             line.push(' ');
         }
-        if token.is_string && !token.needs_single_quotes {
-            line.push_str(&text.replace('\'', "\""));
+        if token.is_string {
+            line.push_str(&spell_string(token));
         } else if text != ";" {
             line.push_str(text);
         }

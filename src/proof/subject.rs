@@ -79,6 +79,8 @@ pub struct Function {
     pub is_new: bool,
     /// Only its name or its place is new.
     pub is_renamed: bool,
+    /// Among the old functions it is just as it was.
+    pub is_put_back: bool,
     /// It only logs, formats or the like, and is not reported.
     pub is_incidental: bool,
     /// It is this shard's to report.
@@ -156,6 +158,7 @@ impl Subject {
                     last_line: target.last_line,
                     is_new: function.is_new,
                     is_renamed: function.is_new && function.has_an_old_body,
+                    is_put_back: function.is_put_back,
                     is_incidental: target.is_incidental,
                     is_wanted: !target.is_incidental && shard.holds(reported),
                     crash: target.crash.as_ref().map(&mut number),

@@ -18,7 +18,7 @@ pub use names::ChangedNames;
 pub use places::TestPart;
 pub use written::{TestEdit, TestFinder, TestSource, WrittenTest};
 
-use crate::lang::{Alteration, Target, TestCode, words};
+use crate::lang::{Alteration, Target, TestCode};
 use crate::model::CommitId;
 use crate::runners::TestResult;
 use crate::workspace::{Change, Content, FileDiff, Repo, Snapshot};
@@ -95,6 +95,8 @@ pub struct TestFile {
     pub has_text: bool,
     /// The values that its data or its helpers had, and have no more.
     pub lost_values: HashSet<String>,
+    /// The values that are new in its data.
+    pub gained_values: HashSet<String>,
     pub before: TestCode,
     pub after: TestCode,
     /// For a file that also holds code: that code with the tests as they were, and what differs from it.
@@ -118,22 +120,25 @@ pub struct ChangedFunction {
     pub is_new: bool,
     /// Its body is that of a function which has gone.
     pub has_an_old_body: bool,
+    /// It is in [`Sides::old_functions`] just as it was, with its old parameters.
+    pub is_put_back: bool,
 }
 
 impl Sides {
     /// Whether a file's data, helpers or doctests have lost a value that is no name, and has not just moved.
     pub fn changes_data(&self, files: &[&TestFile]) -> bool {
-        let kept: HashSet<&str> =
-            self.test_files.iter().flat_map(|it| it.after.literals()).collect();
-        let is_a_name = |value: &str| {
-            let is_a_path = crate::regex!(r#"^"[A-Za-z_.][\w-]*[./][\w./-]+"$"#).is_match(value);
-            is_a_path || words(value).iter().any(|it| self.names.contains(it))
-        };
+        let all = self.test_files.iter();
+        let literals = all.clone().flat_map(|it| it.after.literals());
+        let gained = all.flat_map(|it| &it.gained_values).map(String::as_str);
+        let kept: HashSet<String> =
+            literals.chain(gained).map(|it| self.names.masked(it)).collect();
+        let name_or_path = crate::regex!(r#"^"(?:_|[A-Za-z_.][\w-]*[./][\w./-]+)"$"#);
         files.iter().any(|it| it.after.changes_doctests_of(&it.before))
             || files
                 .iter()
                 .flat_map(|it| &it.lost_values)
-                .any(|it| !kept.contains(&**it) && !is_a_name(it))
+                .map(|it| self.names.masked(it))
+                .any(|it| !kept.contains(&it) && !name_or_path.is_match(&it))
     }
 
     /// Whether an edit to the test side is likely to alter this test's outcome.

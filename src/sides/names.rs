@@ -2,10 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::lang::{Target, TestCode, words};
+use crate::lang::{Parsed, Source, Target, TestCode, words};
 use crate::regex;
 use crate::runners::{self, Missing};
-use crate::workspace::FileDiff;
 
 /// A function's scope and name, which tell it from the others in its file.
 pub type FunctionName = (Option<String>, String);
@@ -15,6 +14,8 @@ pub type FunctionName = (Option<String>, String);
 pub struct ChangedNames {
     added: HashSet<String>,
     removed: HashSet<String>,
+    /// Those of both that stand in the code itself, and not only in its strings or comments.
+    identifiers: HashSet<String>,
     /// Those of `added` that the new side defines, and the old does not even mention.
     introduced: HashSet<String>,
     /// The words in the paths of files that only one side has.
@@ -29,7 +30,8 @@ pub struct ChangedNames {
 
 impl ChangedNames {
     /// Those of a file with these functions.
-    pub(super) fn of(diff: &FileDiff, old: &[Target], new: &[Target]) -> Self {
+    pub(super) fn of(parsed: &Parsed, old: &[Target], new: &[Target]) -> Self {
+        let diff = parsed.diff;
         let defined = |text: &str, functions: &[Target]| -> HashSet<FunctionName> {
             let assigned = regex!(r"(\.?)([A-Za-z_]\w*) *[:=][^=]").captures_iter(text);
             let assigned = assigned.map(|found| (Some(found[1].to_owned()), found[2].to_owned()));
@@ -45,11 +47,21 @@ impl ChangedNames {
         let introduced = after.1.iter().map(|(_, name)| last_part(name));
         let introduced =
             introduced.filter(|it| !before.0.contains(it)).map(str::to_owned).collect();
-        let old: HashMap<_, _> = old.iter().map(|it| (name_of(it), &it.signature)).collect();
+        let identifiers = [(&parsed.before, &removed), (&parsed.after, &added)]
+            .into_iter()
+            .flat_map(|(side, changed): (_, &HashSet<String>)| {
+                side.iter().flat_map(Source::identifiers).filter(|it| changed.contains(*it))
+            })
+            .map(str::to_owned)
+            .collect();
+        // Overloads share a name, as do a property's getter and setter.
+        let mut signatures: HashMap<_, Vec<_>> = HashMap::new();
+        old.iter().for_each(|it| signatures.entry(name_of(it)).or_default().push(&it.signature));
         let with_new_signature = new
             .iter()
             .filter(|it| {
-                old.get(&name_of(it)).is_some_and(|was| it.signature.breaks_callers_of(was))
+                let old = signatures.get(&name_of(it));
+                old.is_some_and(|all| all.iter().all(|was| it.signature.breaks_callers_of(was)))
             })
             .map(|it| match (&*it.name, &it.scope) {
                 ("constructor", Some(class)) => {
@@ -58,13 +70,14 @@ impl ChangedNames {
                 (name, _) => (last_part(name).to_owned(), it.signature.required),
             })
             .collect();
-        Self { added, removed, introduced, with_new_signature, ..Self::default() }
+        Self { added, removed, identifiers, introduced, with_new_signature, ..Self::default() }
     }
 
     /// Adds those of another file.
     pub(super) fn extend(&mut self, other: Self) {
         self.added.extend(other.added);
         self.removed.extend(other.removed);
+        self.identifiers.extend(other.identifiers);
         self.introduced.extend(other.introduced);
         self.with_new_signature.extend(other.with_new_signature);
     }
@@ -83,10 +96,24 @@ impl ChangedNames {
         self.imported.extend(tests.imports.iter().map(|it| it.name().to_owned()));
     }
 
-    /// Whether only one side has this name.
+    /// Whether only one side has this word, if only in a string.
     pub fn contains(&self, name: &str) -> bool {
         (self.added.contains(name) || self.removed.contains(name))
             && !name.starts_with(char::is_numeric)
+    }
+
+    /// Whether only one side has a function, variable, type or file of this name.
+    pub fn is_identifier(&self, name: &str) -> bool {
+        self.contains(name) && (self.identifiers.contains(name) || self.of_files.contains(name))
+    }
+
+    /// A value as it compares across a renaming: with every changed identifier made the same.
+    pub fn masked(&self, value: &str) -> String {
+        let mask = |word: &regex::Captures| match self.is_identifier(&word[0]) {
+            true => "_".to_owned(),
+            false => word[0].to_owned(),
+        };
+        regex!(r"\w+").replace_all(value, mask).into_owned()
     }
 
     /// Whether the new side defines this name, and the old one has never heard of it.

@@ -1,31 +1,38 @@
 //! The new code with its edited functions as they were. A test that needs a new name loads there,
 //! and so can show whether those edits matter to it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::names::name_of;
+use super::names::{FunctionName, name_of};
 use crate::lang::{Source, Target, words};
 use crate::regex;
 use crate::workspace::FileDiff;
 
+/// A file with some functions as they were.
+pub struct PutBack {
+    pub text: String,
+    /// Those that also have their old parameters.
+    pub whole: HashSet<FunctionName>,
+}
+
 /// A file's new text with the old form of each of `edited` that has one. A function that has gained
 /// a parameter keeps that, and only gets its old body.
-pub fn put_back(diff: &FileDiff, old: &[Target], edited: &[Target]) -> Option<String> {
+pub fn put_back(diff: &FileDiff, old: &[Target], edited: &[Target]) -> Option<PutBack> {
     let mut by_name: HashMap<_, Vec<&Target>> = HashMap::new();
     old.iter().for_each(|it| by_name.entry(name_of(it)).or_default().push(it));
-    let (mut text, mut copied) = (String::new(), 0);
+    let (mut text, mut copied, mut whole) = (String::new(), 0, HashSet::new());
     for now in edited {
         let Some([was]) = by_name.get(&name_of(now)).map(Vec::as_slice) else { continue };
-        let (from, to) = match was.signature.parameters == now.signature.parameters {
-            true => (&was.bytes, &now.bytes),
-            false => (&was.body, &now.body),
-        };
+        let is_whole = was.signature.parameters == now.signature.parameters;
+        let (from, to) = if is_whole { (&was.bytes, &now.bytes) } else { (&was.body, &now.body) };
+        whole.extend(is_whole.then(|| name_of(now)));
         text += diff.after.text.get(copied..to.start)?;
         text += diff.before.text.get(from.clone())?;
         copied = to.end;
     }
     let text = (copied > 0).then(|| text + &diff.after.text[copied..])?;
-    Some(if diff.path.ends_with(".go") { without_unused_imports(&text) } else { text })
+    let text = if diff.path.ends_with(".go") { without_unused_imports(&text) } else { text };
+    Some(PutBack { text, whole })
 }
 
 /// Go refuses them, unless they are imported as `_`.

@@ -144,17 +144,18 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
         && diff.before.text == diff.after.text;
     let is_parsed = parsed.before.is_ok() && parsed.after.is_ok();
     let is_data = part == TestPart::File && Language::of(&diff.path).is_none();
-    let lost_values = match is_data {
-        true if diff.after.exists => {
-            let mut lost = &words(&diff.before.text) - &words(&diff.after.text);
-            // In a test that alfred cannot parse, any other word may be a name.
-            lost.retain(|it| !is_program(&diff.path) || it.starts_with(char::is_numeric));
-            lost
-        }
-        _ => after.literals_lost_since(&before),
+    let (lost_values, gained_values) = if is_data && diff.after.exists {
+        let [was, now] = [&diff.before, &diff.after].map(|it| values_in(&diff.path, &it.text));
+        (&was - &now, &now - &was)
+    } else {
+        (
+            after.literals_lost_since(&before).into_iter().map(str::to_owned).collect(),
+            HashSet::new(),
+        )
     };
     TestFile {
-        lost_values: lost_values.into_iter().map(str::to_owned).collect(),
+        lost_values,
+        gained_values,
         path: diff.path.clone(),
         old_path: diff.old_path.clone(),
         part,
@@ -167,6 +168,18 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
     }
 }
 
+/// What a file of test data expects: each of its paragraphs, which in a snapshot file is an entry.
+/// In a test that alfred cannot parse only numbers count, since any other word may be a name.
+fn values_in(path: &str, text: &str) -> HashSet<String> {
+    if is_program(path) {
+        let numbers = words(text).into_iter().filter(|it| it.starts_with(char::is_numeric));
+        return numbers.map(str::to_owned).collect();
+    }
+    // insta notes where each assertion stands.
+    let lines: Vec<&str> = text.lines().filter(|it| !it.starts_with("assertion_line:")).collect();
+    lines.split(|it| it.is_empty()).filter(|it| !it.is_empty()).map(|it| it.join("\n")).collect()
+}
+
 fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let diff = parsed.diff;
     let targets = |side: &Result<Source, _>| side.as_ref().map_or(Vec::new(), Source::targets);
@@ -175,7 +188,7 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let kept: HashSet<_> = new.iter().map(name_of).collect();
     seen.old_bodies =
         old.iter().filter(|it| !kept.contains(&name_of(it))).map(|it| it.body_hash).collect();
-    seen.names = ChangedNames::of(diff, &old, &new);
+    seen.names = ChangedNames::of(parsed, &old, &new);
     let is_unread = parsed.after.as_ref().map_or(true, Source::has_unread_code);
     if is_unread && diff.after.exists && parsed.exempt.is_none() {
         seen.unparsed = Language::of(&diff.path).map(|_| diff.path.clone());
@@ -189,9 +202,11 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     // Nobody expects a test of these.
     let is_example = regex!("^(?:examples|benches|benchmarks?)/").is_match(&diff.path);
     let added = diff.added().to_vec();
-    seen.with_old_functions =
-        old_functions::put_back(diff, &old, &new).map(|text| (diff.path.clone(), text));
+    let put_back = old_functions::put_back(diff, &old, &new);
+    let (text, whole) = put_back.map_or((None, HashSet::new()), |it| (Some(it.text), it.whole));
+    seen.with_old_functions = text.map(|text| (diff.path.clone(), text));
     let function = |target: Target| ChangedFunction {
+        is_put_back: whole.contains(&name_of(&target)),
         target: Target { is_incidental: target.is_incidental || is_example, ..target },
         is_new: false,
         has_an_old_body: false,

@@ -35,7 +35,7 @@ pub struct WrittenTest {
     /// Its file had as many tests of its name before, so its result may have a name that is not new.
     pub takes_an_old_name: bool,
     pub uses_chance: bool,
-    /// It seems only to ask for a name, or to read source text.
+    /// It seems only to ask for a name or the version, or to read source text.
     pub only_inspects: bool,
     /// A value that it had is gone.
     pub changes_values: bool,
@@ -136,7 +136,8 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
         let mut changed_names = shared_names.get(&*now.file).cloned().unwrap_or_default();
         changed_names
             .extend(now.words().into_iter().filter(|it| is_changed(it)).map(str::to_owned));
-        let only_renames = old_form.is_some_and(|old| new_form.only_renames(old, is_changed));
+        let is_renamed = |name: &str| sides.names.is_identifier(name);
+        let only_renames = old_form.is_some_and(|old| new_form.only_renames(old, is_renamed));
         WrittenTest {
             edit: match old {
                 None => TestEdit::Added,
@@ -157,9 +158,10 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
             takes_an_old_name: growth.get(&(&now.file, &now.name)).is_some_and(|by| *by <= 0),
             uses_chance: now.uses_chance(),
             only_inspects: now.only_asks_for_names()
+                || (changes_functions && now.only_asks_for_the_version())
                 || now.reads_source(&new_form.file.helpers, source_names()),
             changes_values: !only_renames
-                && old_form.is_some_and(|old| new_form.changes_values(old, is_changed)),
+                && old_form.is_some_and(|old| new_form.changes_values(old, is_renamed)),
             only_renames,
             follows_a_signature: old_form
                 .is_some_and(|old| follows_a_signature(new_form, old, &sides.names)),
@@ -191,7 +193,7 @@ fn follows_a_signature(now: TestInFile, old: TestInFile, names: &ChangedNames) -
         && old.case.assertions.len() == now.case.assertions.len()
         && (now.case.words().iter().any(fits_a_call)
             || now.new_stubs(old).iter().any(answers_a_call))
-        && !now.changes_values(old, |name| names.contains(name))
+        && !now.changes_values(old, |name| names.is_identifier(name))
 }
 
 /// The changed names that any test of a file may use without saying so: in its helpers, or as an alias.

@@ -58,7 +58,7 @@ impl TestSide {
             || match PathParts::of(path).named() {
                 Named::Test => true,
                 // A plan may name a test that is still to be written.
-                Named::LikeATest => self.versions.is_test(path).unwrap_or(true),
+                Named::LikeATest | Named::Fixture => self.versions.is_test(path).unwrap_or(true),
                 Named::Markdown => self.versions.is_test(path).unwrap_or(false),
                 Named::Code => false,
             }
@@ -126,7 +126,20 @@ mod tests {
     fn text_and_neighbours_decide_where_a_name_does_not() {
         let (code, test) = ("def bucket(): return 1", "def test_a(): pass");
         let inline = "pub fn f() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() {}\n}";
-        let table: [(&[(&str, &str)], bool); 22] = [
+        let reader = "open('fixtures/vat.json')";
+        let table: [(&[(&str, &str)], bool); 27] = [
+            (&[("fixtures/vat.json", "{}")], true),
+            (&[("fixtures/vat.json", "{}"), ("cart.py", reader)], false),
+            (&[("fixtures/sums.json", "{}"), ("cart.py", reader)], true),
+            (
+                &[
+                    ("fixtures/vat.json", "{}"),
+                    ("cart.py", reader),
+                    ("tests/a.py", "Path('fixtures')"),
+                ],
+                true,
+            ),
+            (&[("fixtures/vat.json", "{}"), ("src/lib.rs", &format!("{inline}{reader}"))], true),
             (&[("shop/ab_test.py", code), ("shop/cart_test.py", test)], false),
             (&[("openapi_spec.py", code)], false),
             (&[("shop/test_runner.py", code), ("shop/cart.py", code)], false),
@@ -159,7 +172,9 @@ mod tests {
                 std::fs::create_dir_all(dir.path().join(path).parent().unwrap()).unwrap();
                 std::fs::write(dir.path().join(path), text).unwrap();
             }
-            let side = TestSide::in_checkout(&Git::at(dir.path()));
+            let git = Git::at(dir.path());
+            git.call("init -q").answer().unwrap();
+            let side = TestSide::in_checkout(&git);
             assert_eq!(side.holds(files[0].0), is_test, "{files:?}");
         }
     }

@@ -54,6 +54,22 @@ fn with_a_doctest(project: &Project) {
     );
 }
 
+fn with_a_golden_file(project: &Project) {
+    add(project, "cart.py", "def label(n):\n    return f'{label.__name__}: {n} EUR'\n");
+    project.write("tests/want.txt", "label: 3 EUR");
+    add_test(
+        project,
+        "import cart\ndef test_text():\n    assert cart.label(3) == open('tests/want.txt').read()\n",
+    );
+}
+
+fn cap_with_a_helper(project: &Project) {
+    project.edit("cart.py", "sum(prices)", "cap(sum(prices))");
+    add(project, "cart.py", "def cap(n):\n    return min(900, n)\n");
+    project.edit("tests/test_cart.py", "import total", "import cap, total");
+    add_test(project, "def test_large():\n    assert total([500, 500]) == 900\n");
+}
+
 /// Each row has the base, the commit's subject, the work, and then the exit code and the verdict.
 macro_rules! verdicts {
     ($($name:ident: $base:expr, $subject:expr, $work:expr => $exit:expr, $verdict:expr;)*) => {
@@ -241,6 +257,34 @@ verdicts! {
     a_new_file_of_tests_skips_itself: nothing, "feat: count", |it| {
         add_count(it);
         it.write("tests/test_more.py", "import pytest\npytest.importorskip('absent')\ndef test_more():\n    assert absent.x == 1\n");
+    } => 0, "proved";
+    a_rename_hides_a_rewritten_golden_file: with_a_golden_file, "refactor: rename", |it| {
+        it.sh("sed -i 's/label/caption/g; s/EUR/USD/' cart.py tests/*.*");
+    } => 4, "waiting";
+    a_rename_hides_a_new_mark_in_a_golden_file: with_a_golden_file, "refactor: rename", |it| {
+        it.sh("sed -i 's/label/caption/; s/EUR/EUR!/' cart.py tests/*.*");
+    } => 4, "waiting";
+    a_golden_file_follows_a_rename: with_a_golden_file, "refactor: rename", |it| {
+        it.sh("sed -i 's/label/caption/' cart.py tests/*.*");
+    } => 0, "proved";
+    a_method_becomes_a_property: |it| {
+        add(it, "cart.py", "class Cart:\n    def size(self):\n        return 3\n");
+        add_test(it, "import cart\ndef test_size():\n    assert cart.Cart().size() == 3\n");
+    }, "refactor: property", |it| {
+        it.edit("cart.py", "    def size", "    @property\n    def size").edit("tests/test_cart.py", "size() ==", "size ==");
+    } => 0, "unproved";
+    only_the_version_number_is_tested: |it| add(it, "cart.py", "__version__ = '1.0'\n"), "fix: cap", |it| {
+        it.edit("cart.py", "1.0", "1.1").edit("cart.py", "sum(prices)", "sum(prices[:50])");
+        add_test(it, "def test_version():\n    import cart\n    assert cart.__version__ == '1.1'\n");
+    } => 1, "unproved";
+    a_test_that_falls_with_its_file_needs_the_edit: nothing, "fix: cap", cap_with_a_helper => 0, "proved";
+    a_refactors_new_result_falls_with_its_file: nothing, "refactor: helper", cap_with_a_helper => 1, "refuted";
+    the_products_data_lies_in_fixtures: |it| {
+        it.write("fixtures/vat.txt", "2");
+        add(it, "cart.py", "def vat():\n    return int(open('fixtures/vat.txt').read())\n");
+    }, "fix: vat", |it| {
+        it.write("fixtures/vat.txt", "20");
+        add_test(it, "def test_vat():\n    import cart\n    assert cart.vat() == 20\n");
     } => 0, "proved";
 }
 

@@ -106,7 +106,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// To end sooner than the old code did is no other result.
-    fn report_new_results(&mut self, candidates: &[Candidate]) {
+    pub(super) fn report_new_results(&mut self, candidates: &[Candidate]) {
         let differs = |it: &&Candidate| {
             it.status == EvidenceStatus::Evidence
                 && it.old.status != Status::Hung

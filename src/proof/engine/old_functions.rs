@@ -4,12 +4,14 @@
 use super::evidence::{Candidate, EvidenceStatus};
 use super::probes::Baseline;
 use super::reach::Reach;
-use super::retry::select;
+use super::retry::{Retried, select};
 use super::{Analysis, Step};
 use crate::model::Kind;
-use crate::proof::facts::{Cause, Status, Test};
-use crate::proof::scenario::{Code, Scenario, Tests};
+use crate::proof::facts::{Cause, Observation, Status, Test};
+use crate::proof::scenario::{Code, CommandId, Scenario, Tests};
 use crate::proof::subject::Function;
+
+const WHAT: &str = "the edited functions as they were";
 
 impl<'a> Analysis<'a> {
     /// Settles the candidates that it can. Returns those that had no result, with the baseline unless
@@ -47,24 +49,23 @@ impl<'a> Analysis<'a> {
         if own.is_empty() || !subject.has_old_functions {
             return Ok(unknown);
         }
-        let suite = baseline.suite.id;
-        let tree = Scenario {
-            limit: self.limit_for(suite)?,
-            ..Scenario::new(Code::OldFunctions, Tests::New, suite)
-        };
-        let request = tree
-            .only(select(own.iter().map(|it| it.old.test)))
-            .detail("the edited functions as they were");
+        let tree = self.with_old_functions(baseline.suite.id)?;
+        let request = tree.only(select(own.iter().map(|it| it.old.test))).detail(WHAT);
         let run = self.ask_within_budget(vec![request])?[0];
         for candidate in own {
             let test = candidate.old.test;
             let is_hindered = run.is_some_and(|it| !it.refused.is_empty());
-            candidate.status = match run.map(|it| it.status(test)) {
-                Some(Status::Failed(Cause::Assertion | Cause::Error)) if !is_hindered => {
+            candidate.status = match run.map(|it| (it.status(test), it)) {
+                Some((status @ Status::Failed(Cause::Assertion | Cause::Error), run))
+                    if !is_hindered =>
+                {
+                    if self.has_only_fallen(candidate) {
+                        candidate.old = Retried { test, status, run };
+                    }
                     EvidenceStatus::Evidence
                 }
-                Some(Status::Passed) if needs_only_edits(test) => EvidenceStatus::PassesBefore,
-                None | Some(Status::NotRun) if needs_only_edits(test) => {
+                Some((Status::Passed, _)) if needs_only_edits(test) => EvidenceStatus::PassesBefore,
+                None | Some((Status::NotRun, _)) if needs_only_edits(test) => {
                     unknown.push((test, run.map(|_| baseline)));
                     EvidenceStatus::Unknown
                 }
@@ -72,5 +73,54 @@ impl<'a> Analysis<'a> {
             };
         }
         Ok(unknown)
+    }
+
+    /// Looks for another result in a refactor's new tests whose file does not load on the old code.
+    /// The old functions stand for that code only if all can be put back, and the old tests pass so.
+    pub(super) fn compare_with_old_functions(&mut self, candidates: &mut [Candidate<'a>]) -> Step {
+        let subject = self.subject;
+        if !subject.has_old_functions
+            || subject.changes_outside_functions
+            || !subject.functions.iter().all(|it| it.is_new || it.is_put_back)
+        {
+            return Ok(());
+        }
+        for own in candidates.chunk_by_mut(|a, b| a.suite.id == b.suite.id) {
+            let suite = own[0].suite;
+            let mut own: Vec<&mut Candidate> =
+                own.iter_mut().filter(|it| it.is_open() && self.has_only_fallen(it)).collect();
+            if own.is_empty() {
+                continue;
+            }
+            let request = self.with_old_functions(suite.id)?.detail(WHAT);
+            let Some(run) = self.ask_within_budget(vec![request.clone()])?[0] else { continue };
+            let base = self.base(suite.id)?;
+            let mut old_tests = suite.passing();
+            old_tests.retain(|it| base.status(it) == Status::Passed);
+            if !run.refused.is_empty()
+                || old_tests.iter().any(|it| run.status(it) != Status::Passed)
+            {
+                continue;
+            }
+            let differs = |test: &Test, run: &Observation| {
+                matches!(run.status(test), Status::Failed(Cause::Assertion | Cause::Error))
+                    && !run.has_crashed(test)
+            };
+            own.retain(|it| differs(it.old.test, run));
+            for candidate in own {
+                let again = self.retry((&request, run), &[candidate.old.test])?[0];
+                if differs(again.test, again.run) {
+                    (candidate.old, candidate.status) = (again, EvidenceStatus::Evidence);
+                    self.report_new_results(std::slice::from_ref(candidate));
+                    return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn with_old_functions(&mut self, command: CommandId) -> Step<Scenario> {
+        let limit = self.limit_for(command)?;
+        Ok(Scenario { limit, ..Scenario::new(Code::OldFunctions, Tests::New, command) })
     }
 }

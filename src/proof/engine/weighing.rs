@@ -167,6 +167,7 @@ impl<'a> Analysis<'a> {
         noticed: &mut Noticed<'a>,
     ) -> Step {
         if self.claim.kind == Some(Kind::Refactor) {
+            self.compare_with_old_functions(candidates)?;
             self.note_what_fell_with_its_file(candidates);
             return Ok(());
         }
@@ -243,7 +244,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Whether a new test's file does not load on the old code, for a name that the test does not use.
-    fn has_only_fallen(&self, candidate: &Candidate) -> bool {
+    pub(super) fn has_only_fallen(&self, candidate: &Candidate) -> bool {
         let Retried { test, status, run } = candidate.old;
         let is_innocent =
             |it: &WrittenTest| it.edit == TestEdit::Added && it.changed_names.is_empty();

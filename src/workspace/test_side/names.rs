@@ -30,6 +30,8 @@ pub enum Named {
     Test,
     /// Tests have such names, and so may a product's files: `ab_test.py`.
     LikeATest,
+    /// In `fixtures/` at the top, where a product may keep its own data.
+    Fixture,
     /// Markdown, which holds doctests if a Rust crate includes it in its documentation.
     Markdown,
     Code,
@@ -56,6 +58,8 @@ impl<'a> PathParts<'a> {
     pub fn named(&self) -> Named {
         if self.is_in_test_directory() || self.is_expected_output() || self.is_always_a_test() {
             Named::Test
+        } else if self.dir.starts_with("fixtures/") {
+            Named::Fixture
         } else if !self.is_like_a_test() {
             if self.extension == "md" { Named::Markdown } else { Named::Code }
         } else if signs_of_tests(self.extension).is_some() {
@@ -72,9 +76,7 @@ impl<'a> PathParts<'a> {
         let is_rspecs = regex!(r"(?:^|/)spec/fixtures/").is_match(self.dir)
             || (self.extension == "rb" && self.dir.split('/').any(|dir| dir == "spec"));
         let is_playwrights = regex!(r"\.[cm]?[jt]sx?-snapshots/").is_match(self.dir);
-        let is_support =
-            regex!(r"^fixtures/|(?:^|/)(?:__fixtures__|internal/test(?:util|helper)s?)/")
-                .is_match(self.dir);
+        let is_support = regex!(r"(?:^|/)internal/test(?:util|helper)s?/").is_match(self.dir);
         is_rspecs
             || is_playwrights
             || is_support

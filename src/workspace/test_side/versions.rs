@@ -17,6 +17,8 @@ struct Version {
     answers: HashMap<String, Option<bool>>,
     /// The files that Rust code includes in its documentation.
     included: Option<BTreeSet<String>>,
+    /// What [`Self::fixture_readers`] has found.
+    fixture_readers: Option<Vec<String>>,
 }
 
 /// The versions that count, checkouts first since they are cheapest to read.
@@ -36,7 +38,13 @@ impl Versions {
         let at = if commit.is_none() { 0 } else { all.len() };
         all.insert(
             at,
-            Version { git: git.clone(), commit, answers: HashMap::new(), included: None },
+            Version {
+                git: git.clone(),
+                commit,
+                answers: HashMap::new(),
+                included: None,
+                fixture_readers: None,
+            },
         );
     }
 
@@ -61,6 +69,7 @@ impl Version {
         }
         let file = PathParts::of(path);
         let answer = match file.extension {
+            _ if file.named() == Named::Fixture => self.is_test_data(path, file.name),
             "md" => Some(self.is_doctest_file(path)),
             "rs" => self.text(path).map(|text| is_rust_tests(&text) || self.is_test_module(&file)),
             _ => self
@@ -122,6 +131,37 @@ impl Version {
         let inside = ["mod.rs", "lib.rs", "main.rs"].map(|name| format!("{}{name}", file.dir));
         let beside = format!("{}.rs", file.dir.trim_end_matches('/'));
         inside.iter().chain([&beside]).filter_map(|parent| self.text(parent)).any(declares)
+    }
+
+    /// A fixture is the product's own data if its code names the file, and no test the folder.
+    fn is_test_data(&mut self, path: &str, name: &str) -> Option<bool> {
+        if self.fixture_readers.is_none() {
+            self.fixture_readers = Some(self.fixture_readers());
+        }
+        let quoted = ['"', '\'', '`'].map(|quote| format!("{name}{quote}"));
+        let mut readers = self.fixture_readers.iter().flatten();
+        let is_read = readers.any(|text| quoted.iter().any(|it| text.contains(it)));
+        if is_read { self.text(path).map(|_| false) } else { Some(true) }
+    }
+
+    /// The texts of the programs that name the folder `fixtures`; none if one of them is a test.
+    fn fixture_readers(&self) -> Vec<String> {
+        let search = self.git.call("grep --no-color --no-full-name -I -l -z -E -e");
+        let place = self.commit.as_deref().unwrap_or("--untracked");
+        let hits = search.args([r#"fixtures[/"'`]"#, place, "--"]).answer();
+        let mut texts = Vec::new();
+        for hit in hits.ok().flatten().unwrap_or_default().split('\0') {
+            let path = hit.strip_prefix(&format!("{place}:")).unwrap_or(hit);
+            let file = PathParts::of(path);
+            let is_program = signs_of_tests(file.extension).is_some();
+            let text = is_program.then(|| self.text(path)).flatten();
+            if file.named() == Named::Test || text.as_ref().is_some_and(|it| holds_tests(&file, it))
+            {
+                return Vec::new();
+            }
+            texts.extend(text);
+        }
+        texts
     }
 
     fn is_doctest_file(&mut self, path: &str) -> bool {
