@@ -16,6 +16,7 @@ mod matching;
 mod measure;
 pub mod mixed;
 mod parsed;
+mod plain_values;
 mod quotes;
 mod replacements;
 mod shapes;

@@ -117,6 +117,12 @@ impl<'a> TestInFile<'a> {
         let variants = self.variants();
         let has_lost_a_variant =
             old.variants().iter().any(|it| !variants.contains(it) && !is_changed_name(it));
+        // An input may have left an assertion for a line of its own.
+        let literals = |all: &[&'a str]| -> Vec<&'a str> {
+            all.iter().copied().filter(|it| is_literal(it)).collect()
+        };
+        let has_only_moved = literals(&was) == literals(&now) && !self.respells_a_value(old);
+        balance.retain(|token, _| !(has_only_moved && is_literal(token)));
         is_gone
             || is_negated
             || is_reordered
@@ -239,7 +245,7 @@ impl TestCode {
     }
 }
 
-fn tokens(code: &str) -> Vec<&str> {
+pub(super) fn tokens(code: &str) -> Vec<&str> {
     let token = regex!(
         r#"(?s)"(?:[^"\\]|\\.)*"|`[^`]*`|'(?:[^'\\]|\\.[\w{}]*)'|-?[0-9][\w.]*|\w+|[=!]==?|\S"#
     );
@@ -304,7 +310,7 @@ fn items_in(code: &str, name: &str) -> usize {
 }
 
 /// The language's own errors count too, since no change can rename them.
-fn is_literal(token: &str) -> bool {
+pub(super) fn is_literal(token: &str) -> bool {
     regex!(
         r#"(?sx) ^(?: ["`']. | -?[0-9] | (?i:true|false)$
           | (?:Value|Type|Key|Index|Lookup|Attribute|Runtime|OS|ZeroDivision|Overflow|NotImplemented|Range|Syntax)Error$ )"#
@@ -313,7 +319,7 @@ fn is_literal(token: &str) -> bool {
 }
 
 /// Whether a call is the test framework's, and not the code's.
-fn is_check(callee: &str) -> bool {
+pub(super) fn is_check(callee: &str) -> bool {
     regex!(r"(?i:assert|expect|require|should|equal)|^(?:eq|is|ok|not|to|to(?:Be|Have|Match|Throw|Contain)\w*)$").is_match(callee)
 }
 
@@ -378,12 +384,12 @@ fn first_cells<'t>(tokens: &[&'t str]) -> Vec<&'t str> {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
     use crate::lang::Source;
     use crate::workspace::{Content, TestSide};
 
-    fn read(text: &str) -> TestCode {
+    pub fn read(text: &str) -> TestCode {
         let (path, text) = match text.split_once(": ").unwrap() {
             ("py", body) => ("test_a.py", format!("def test_a():\n    {body}\n")),
             ("rows", rows) => (
@@ -400,7 +406,7 @@ mod tests {
         Source::parse(path, &content, &TestSide::default()).unwrap().test_code()
     }
 
-    fn first(file: &TestCode) -> TestInFile<'_> {
+    pub fn first(file: &TestCode) -> TestInFile<'_> {
         TestInFile { case: &file.cases[0], file }
     }
 
@@ -464,6 +470,8 @@ mod tests {
             ("js: expect(c).toBe('items')", "js: expect(c).toBe('lines')", false, true),
             ("py: patch('c.items'); c.items()", "py: patch('c.lines'); c.lines()", true, false),
             ("py: assert items(1, 'eu') == 2", "py: assert lines(1) == 2", false, false),
+            ("py: assert items(4) == 4", "py: n = lines(4); assert n == 4", false, false),
+            ("py: assert items(4) == 4", "py: n = lines(4) == 4; assert n", false, true),
             ("py: assert items(1) < 2", "py: assert lines(1) > 2", false, true),
             ("py: assert items(1) is None", "py: assert lines(1) is other", false, true),
             ("py: assert items(1) == 1", "py: assert lines(1) == 2", false, true),

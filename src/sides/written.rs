@@ -39,6 +39,8 @@ pub struct WrittenTest {
     pub only_inspects: bool,
     /// A value that it had is gone.
     pub changes_values: bool,
+    /// A value that it spelled out is written otherwise, and so may be another.
+    pub respells_a_value: bool,
     /// The edit only follows a renaming in the code.
     pub only_renames: bool,
     /// The edit only fits it to how the code is called now, or to what that calls.
@@ -162,6 +164,7 @@ pub fn all(work: Work, sides: &Sides) -> Result<Vec<WrittenTest>> {
                 || now.reads_source(&new_form.file.helpers, source_names()),
             changes_values: !only_renames
                 && old_form.is_some_and(|old| new_form.changes_values(old, is_renamed)),
+            respells_a_value: old_form.is_some_and(|old| new_form.respells_a_value(old)),
             only_renames,
             follows_a_signature: old_form
                 .is_some_and(|old| follows_a_signature(new_form, old, &sides.names)),

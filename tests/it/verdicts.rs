@@ -264,6 +264,10 @@ verdicts! {
     a_rename_hides_a_new_mark_in_a_golden_file: with_a_golden_file, "refactor: rename", |it| {
         it.sh("sed -i 's/label/caption/; s/EUR/EUR!/' cart.py tests/*.*");
     } => 4, "waiting";
+    a_rename_hides_arithmetic_on_an_expectation: nothing, "refactor: rename", |it| {
+        it.edit("cart.py", "sum(prices)", "2 * sum(prices)");
+        it.sh("sed -i 's/\\btotal/amount/; s/3$/3 * 2/' cart.py tests/*.py");
+    } => 4, "waiting";
     a_golden_file_follows_a_rename: with_a_golden_file, "refactor: rename", |it| {
         it.sh("sed -i 's/label/caption/' cart.py tests/*.*");
     } => 0, "proved";

@@ -76,7 +76,7 @@ impl<'a> Analysis<'a> {
             let mut sources = changed.iter().flat_map(|it| self.subject.sources(it.test));
             let may_hide_a_result = edits.changes_data
                 || wrong().next().is_some()
-                || sources.any(|it| it.changes_values);
+                || sources.any(|it| it.changes_values || it.respells_a_value);
             if edits.must_hold || (edits.must_keep_results && may_hide_a_result) {
                 self.out.ask(set, Rule::BehaviourChanged);
             }
