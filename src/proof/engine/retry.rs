@@ -5,12 +5,12 @@ use std::collections::HashMap;
 
 use super::{Analysis, Step};
 use crate::proof::facts::{Listing, Observation, Status, Test};
-use crate::proof::scenario::{CommandId, Request, Scenario, Selection};
+use crate::proof::scenario::{CommandId, Request, Scenario, Selection, Tests};
 use crate::runners::TestId;
 
 /// How often a whole command runs again before its failures are held against the change.
 pub const WHOLE_RETRIES: usize = 2;
-/// How many more runs a test gets that draws on chance or on the clock.
+/// How many more runs a test gets that draws on chance or on the clock, or fails for no visible cause.
 pub const RETRIES_FOR_CHANCE: usize = 4;
 /// So many test functions are tried one by one, where a group of them says too little.
 pub const TRIED_ALONE: usize = 8;
@@ -81,7 +81,12 @@ impl<'a> Analysis<'a> {
             if scenario.only == request.scenario.only { request.scenario.attempt + 1 } else { 0 };
         let was_unseen =
             !earlier.broke_off() && group.iter().any(|it| earlier.status(it) == Status::NotRun);
-        let times = 1 + usize::from(was_unseen) + self.retries_for_chance(group);
+        // It passes on the change, and this tree differs only in other files of tests.
+        let may_be_racy = matches!(scenario.tests, Tests::Undone(_))
+            && group.iter().any(|it| it.is_named() && it.sources.is_empty() && !it.may_be_affected);
+        let for_chance =
+            if may_be_racy { RETRIES_FOR_CHANCE } else { self.retries_for_chance(group) };
+        let times = 1 + usize::from(was_unseen) + for_chance;
 
         let (mut open, mut settled) = (group.to_vec(), Vec::new());
         let mut last = (request.clone(), earlier);

@@ -44,6 +44,7 @@ impl World {
     /// | `p` passes | `f` fails | `n` lacks a name | `h` hangs |
     /// | `s` is skipped | `.` is not there | `r` fails every other time | `d` fails after a failure |
     /// | `o` passes only after another | `c` fails when confined | `e` meets an error | `1`, `2` fails in odd, even runs |
+    /// | `t` fails twice, and then passes | | | |
     pub fn new(kind: Option<Kind>, functions: &str, tests: &str) -> Self {
         let mut subject = Subject {
             commands: vec![Command::new("suite")],
@@ -216,6 +217,7 @@ impl FakeLab<'_> {
             'f' => true,
             'r' | '1' => *count % 2 == 1,
             '2' => count.is_multiple_of(2),
+            't' => *count <= 2,
             'd' => !run.passed(),
             'o' => run.results.is_empty(),
             'c' if run.is_confined => {

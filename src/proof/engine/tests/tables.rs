@@ -100,6 +100,8 @@ fn a_changed_result_waits_for_a_person_or_refutes_a_refactor() {
         (None, "a", "~t:ppff:A", "waiting behaviour-changed evidence=t"),
         (FIX, "a", "~t:ppff:A +n:.p.f:A", "proved behaviour-changed evidence=t,n"),
         (FIX, "a", "~t:pppf:A", "proved evidence=t"),
+        (FIX, "a", "~t:pppf:A racy:pptp", "proved evidence=t"),
+        (FIX, "a", "~t:pppf:A other:ppfp", "waiting behaviour-changed evidence=t"),
         (FIX, "a", "~t:ppfp +n:.p.f:A", "waiting behaviour-changed evidence=n"),
         (FIX, "a", "-t:p.f. +n:.p.f:A", "waiting behaviour-changed evidence=n"),
         (FIX, "a", "-t:p.p. +n:.p.f:A", "proved evidence=n"),
