@@ -25,6 +25,7 @@ mod signatures;
 mod test_case;
 mod test_code;
 mod test_edits;
+mod test_tokens;
 mod test_traits;
 mod tokens;
 mod unread;

@@ -3,13 +3,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::test_edits::{TestInFile, is_check, is_literal, tokens};
+use super::test_edits::TestInFile;
+use super::test_tokens::{is_check, is_literal, tokens};
 use crate::regex;
 
 impl<'a> TestInFile<'a> {
     /// Whether a value that `old` spells out is now written otherwise. One that holds a name which
     /// the test no longer uses is left out, since that name may only have changed.
     pub fn respells_a_value(self, old: Self) -> bool {
+        let text = |it: Self| (it.case.body_hash, &it.case.head, &it.file.helpers);
+        if text(self) == text(old) {
+            return false;
+        }
         let words = self.case.words();
         let is_comparable =
             |value: &Vec<&str>| value.iter().all(|it| !is_a_name(it) || words.contains(it));

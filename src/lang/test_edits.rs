@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 
+use super::test_tokens::{is_check, is_literal, tokens};
 use super::{TestCase, TestCode};
 use crate::regex;
 
@@ -245,24 +246,6 @@ impl TestCode {
     }
 }
 
-pub(super) fn tokens(code: &str) -> Vec<&str> {
-    let token = regex!(
-        r#"(?s)"(?:[^"\\]|\\.)*"|`[^`]*`|'(?:[^'\\]|\\.[\w{}]*)'|-?[0-9][\w.]*|\w+|[=!]==?|\S"#
-    );
-    let typed_number = regex!(r"^(-?[0-9][0-9_.]*?)_?(?:[ui](?:8|16|32|64|128|size)|f32|f64)$");
-    let plain = |token| Some(typed_number.captures(token)?.get(1)?.as_str());
-    let mut all = Vec::new();
-    for token in token.find_iter(code).map(|found| found.as_str()) {
-        // What a Go test says when it fails is nothing that it expects.
-        let is_message =
-            matches!(all[..], [.., "t", ".", "Errorf" | "Fatalf" | "Error" | "Fatal", "("]);
-        if !(is_message && is_literal(token)) {
-            all.push(plain(token).unwrap_or(token));
-        }
-    }
-    all
-}
-
 fn is_renaming(was: &[&str], now: &[&str], is_changed_name: &impl Fn(&str) -> bool) -> bool {
     if was.len() != now.len() {
         return false;
@@ -307,20 +290,6 @@ fn items_in(code: &str, name: &str) -> usize {
         }
     }
     commas + 1
-}
-
-/// The language's own errors count too, since no change can rename them.
-pub(super) fn is_literal(token: &str) -> bool {
-    regex!(
-        r#"(?sx) ^(?: ["`']. | -?[0-9] | (?i:true|false)$
-          | (?:Value|Type|Key|Index|Lookup|Attribute|Runtime|OS|ZeroDivision|Overflow|NotImplemented|Range|Syntax)Error$ )"#
-    )
-    .is_match(token)
-}
-
-/// Whether a call is the test framework's, and not the code's.
-pub(super) fn is_check(callee: &str) -> bool {
-    regex!(r"(?i:assert|expect|require|should|equal)|^(?:eq|is|ok|not|to|to(?:Be|Have|Match|Throw|Contain)\w*)$").is_match(callee)
 }
 
 /// The literals that stand as the second or a later argument in a call of the code.

@@ -17,13 +17,17 @@ impl TestCase {
             | ^\S*\(typeof\ [\w.]+\W+(?:toBe\(|toEqual\()?["']function["']
             | ^expect\([\w.]+\)\.(?:toBeDefined\(|toBeTruthy\(|toBeInstanceOf\(Function|toBeTypeOf\(["']function)"#
         );
-        !self.assertions.is_empty() && self.assertions.iter().all(|it| asks.is_match(&it.text))
+        self.only_asserts(asks)
     }
 
     /// Whether all that it asserts is the project's version number.
     pub fn only_asks_for_the_version(&self) -> bool {
         let asks = regex!(r"^(?:assert |[\w.!]+\()[\w.:]*\b(?:__version__|VERSION)\b");
-        !self.assertions.is_empty() && self.assertions.iter().all(|it| asks.is_match(&it.text))
+        self.only_asserts(asks)
+    }
+
+    fn only_asserts(&self, pattern: &regex::Regex) -> bool {
+        !self.assertions.is_empty() && self.assertions.iter().all(|it| pattern.is_match(&it.text))
     }
 
     /// Whether it reads the text or the signatures of a module, or a file with one of these names.
