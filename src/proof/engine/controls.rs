@@ -17,6 +17,8 @@ pub enum Control<'a> {
     Passes,
     /// The sandbox may be why it failed.
     Hindered,
+    /// It failed there, as this run shows, and then passed under the same conditions.
+    Flaky(&'a Observation),
     /// It passes only after other tests.
     NeedsOthers,
     /// It was not seen to pass in alfred's copy, as this run shows.
@@ -78,6 +80,9 @@ impl<'a> Analysis<'a> {
             return Ok(Control::FailsInCopy(silent));
         }
         match outside.status(test) {
+            Status::Passed if self.passes_when_confined_again(plain, test, run)? => {
+                return Ok(Control::Flaky(run));
+            }
             Status::Passed => {
                 self.hindrances.add_control(run);
                 return Ok(Control::Hindered);
@@ -92,6 +97,19 @@ impl<'a> Analysis<'a> {
         } else {
             Control::FailsInCopy(whole)
         })
+    }
+
+    /// A sandbox that has refused nothing is the cause only of a failure that comes again in it.
+    fn passes_when_confined_again(
+        &mut self,
+        plain: &Scenario,
+        test: &Test,
+        first: &Observation,
+    ) -> Step<bool> {
+        let again = Scenario { is_confined: true, ..plain.attempt(1) };
+        Ok(first.refused.is_empty()
+            && first.status(test).is_failure()
+            && self.on_own_tree(again)?.status(test) == Status::Passed)
     }
 
     /// Whether the sandbox refused the failing test something that it did without in `control`.

@@ -278,7 +278,7 @@ impl<'a> Analysis<'a> {
             for (candidate, control) in own.iter_mut().zip(self.control(&change, &tree, &failed)?) {
                 candidate.status = match control {
                     Control::Passes => continue,
-                    Control::NeedsOthers => EvidenceStatus::Flaky,
+                    Control::Flaky(_) | Control::NeedsOthers => EvidenceStatus::Flaky,
                     Control::Hindered => {
                         hindered.push(&candidate.old.test.name);
                         EvidenceStatus::Unknown

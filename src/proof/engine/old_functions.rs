@@ -94,19 +94,21 @@ impl<'a> Analysis<'a> {
             }
             let request = self.with_old_functions(suite.id)?.detail(WHAT);
             let Some(run) = self.ask_within_budget(vec![request.clone()])?[0] else { continue };
-            let base = self.base(suite.id)?;
-            let mut old_tests = suite.passing();
-            old_tests.retain(|it| base.status(it) == Status::Passed);
-            if !run.refused.is_empty()
-                || old_tests.iter().any(|it| run.status(it) != Status::Passed)
-            {
-                continue;
-            }
             let differs = |test: &Test, run: &Observation| {
                 matches!(run.status(test), Status::Failed(Cause::Assertion | Cause::Error))
                     && !run.has_crashed(test)
             };
             own.retain(|it| differs(it.old.test, run));
+            if own.is_empty() || !run.refused.is_empty() {
+                continue;
+            }
+            let base = self.fresh_base(suite.id)?;
+            let is_lost = |test: &Test| {
+                base.status(test) == Status::Passed && run.status(test) != Status::Passed
+            };
+            if suite.passing().into_iter().any(is_lost) {
+                continue;
+            }
             for candidate in own {
                 let again = self.retry((&request, run), &[candidate.old.test])?[0];
                 if differs(again.test, again.run) {

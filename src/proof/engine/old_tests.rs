@@ -213,16 +213,18 @@ impl<'a> Analysis<'a> {
                 let is_unmarked = base.status(test) == Status::Skipped
                     && suite.now.status(test) == Status::Passed
                     && self.subject.sources(test).any(|it| it.keeps_body);
+                let edits = &self.subject.edited_tests[set];
+                let is_decisive = failed_at_base
+                    || self.is_edited(test)
+                    || !test.is_named()
+                    || (test.may_be_affected && edits.must_keep_results);
                 match control {
                     _ if is_unmarked => {}
-                    Control::Hindered => {
-                        let is_refactor = self.subject.edited_tests[set].must_keep_results;
-                        let is_decisive = failed_at_base
-                            || self.is_edited(test)
-                            || !test.is_named()
-                            || (test.may_be_affected && is_refactor);
-                        self.leave_to_the_sandbox(set, is_decisive);
+                    Control::Hindered => self.leave_to_the_sandbox(set, is_decisive),
+                    Control::Flaky(failing) if is_decisive || edits.must_hold => {
+                        self.cannot_check(set, &format!("{} is flaky", test.name), failing);
                     }
+                    Control::Flaky(_) => self.out.proof.tests.flaky.push(test.name.clone()),
                     Control::FailsInCopy(copy) => {
                         self.cannot_check(set, "the commands fail there even as they are", copy);
                     }

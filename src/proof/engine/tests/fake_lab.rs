@@ -19,8 +19,8 @@ pub struct World {
     pub subject: Subject,
     pub claim: Claim,
     tests: Vec<FakeTest>,
-    /// An earlier judgement saw every test pass at the base.
-    pub has_cached_base: bool,
+    /// What an earlier judgement saw of every test at the base.
+    pub cached_base: Option<Status>,
     /// How often each test has run on each tree.
     counts: HashMap<(usize, usize), usize>,
 }
@@ -28,6 +28,7 @@ pub struct World {
 struct FakeTest {
     test: Test,
     /// On the base, the change, the old tests with the new code, and the new tests with the old.
+    /// A fifth is for the new tests with the edited functions put back.
     fates: Vec<char>,
     /// The functions that it calls; in upper case those whose result it checks.
     calls: String,
@@ -44,7 +45,7 @@ impl World {
     /// | `p` passes | `f` fails | `n` lacks a name | `h` hangs |
     /// | `s` is skipped | `.` is not there | `r` fails every other time | `d` fails after a failure |
     /// | `o` passes only after another | `c` fails when confined | `e` meets an error | `1`, `2` fails in odd, even runs |
-    /// | `t` fails twice, and then passes | | | |
+    /// | `t` fails twice, and then passes | `u` fails only its second run | `m` misses its HOME when confined | `l` falls with its file |
     pub fn new(kind: Option<Kind>, functions: &str, tests: &str) -> Self {
         let mut subject = Subject {
             commands: vec![Command::new("suite")],
@@ -56,6 +57,7 @@ impl World {
         subject.layout.has_tests = true;
         let tests: Vec<FakeTest> =
             tests.split_whitespace().map(|it| FakeTest::new(it, &mut subject.written)).collect();
+        subject.has_old_functions = tests.iter().any(|it| it.fates.len() == 5);
         subject.changes_tests = !subject.written.is_empty();
         if subject.written.iter().any(|it| it.before.is_some()) {
             let must_keep_results = kind == Some(Kind::Refactor);
@@ -70,7 +72,7 @@ impl World {
             needs_evidence: kind.is_some_and(Kind::needs_evidence),
             ..Claim::default()
         };
-        Self { subject, claim, tests, has_cached_base: false, counts: HashMap::new() }
+        Self { subject, claim, tests, cached_base: None, counts: HashMap::new() }
     }
 
     /// Runs all that the engine asks for.
@@ -95,6 +97,7 @@ fn function((index, letter): (usize, char)) -> Function {
         file: "code".into(),
         name: letter.to_lowercase().to_string(),
         is_new: letter.is_uppercase(),
+        is_put_back: letter.is_lowercase(),
         is_wanted: true,
         crash: Some(3 * index),
         constants: vec![(3 * index + 1, "return 0".into()), (3 * index + 2, "return 1".into())],
@@ -160,9 +163,11 @@ impl Lab for FakeLab<'_> {
             (Code::Old, Tests::Old) => 0,
             (Code::New, Tests::New) => 1,
             (Code::New, _) => 2,
-            (Code::Old | Code::OldFunctions, _) => 3,
+            (Code::Old, _) => 3,
+            (Code::OldFunctions, _) => 4,
         };
-        let is_cached = self.world.has_cached_base && *scenario == Scenario::base(0);
+        let cached = self.world.cached_base.filter(|_| *scenario == Scenario::base(0));
+        let is_cached = cached.is_some();
         let mut run = Observation {
             ending: Ending::Passed,
             listing: Listing::Complete,
@@ -180,8 +185,13 @@ impl Lab for FakeLab<'_> {
                 continue;
             }
             let test = test.clone();
-            let mut status =
-                if is_cached { Status::Passed } else { self.status(index, tree, &mut run) };
+            let mut status = cached.unwrap_or_else(|| self.status(index, tree, &mut run));
+            if status == Status::NotLoaded {
+                let file = Test { file: test.file, ..Test::other(Unit::File, "tests") };
+                run.results =
+                    vec![TestResult { test: file, status, reason: "cannot import name".into() }];
+                return Ok(Some(Observation { ending: Ending::Failed(Cause::MissingName), ..run }));
+            }
             if let Some(on) = scenario.altered.as_ref().filter(|_| status == Status::Passed) {
                 status = self.with_probes(index, on, &mut run);
             }
@@ -212,12 +222,15 @@ impl FakeLab<'_> {
         let fails = match self.world.tests[index].fates[tree] {
             'n' => return Status::Failed(Cause::MissingName),
             'e' => return Status::Failed(Cause::Error),
+            'l' => return Status::NotLoaded,
             'h' => return Status::Hung,
             's' => return Status::Skipped,
             'f' => true,
             'r' | '1' => *count % 2 == 1,
             '2' => count.is_multiple_of(2),
             't' => *count <= 2,
+            'u' => *count == 2,
+            'm' => run.is_confined,
             'd' => !run.passed(),
             'o' => run.results.is_empty(),
             'c' if run.is_confined => {

@@ -20,7 +20,7 @@ fn world(seed: u64) -> (String, World) {
     let functions = pick("a a A ab aB AB");
     let mut tests = String::new();
     for name in ["t", "u", "v", "w"].iter().take(pick("1 2 3 4").parse().unwrap()) {
-        let (now, old) = (pick("p p p p p p p p p p f s c h"), pick("p p p p p p f s"));
+        let (now, old) = (pick("p p p p p p p p p p f s c h m u"), pick("p p p p p p f s"));
         let (crossed, undone) = (pick("p f f f n n h d e"), pick("p p f f n h"));
         let fates = match &*pick("kept kept added added edited removed") {
             "kept" => format!("{name}:{old}{now}{now}{old}"),

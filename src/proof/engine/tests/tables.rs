@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::fake_lab::World;
 use crate::model::{Kind, text};
 use crate::proof::engine::{Budget, Outcome, next};
-use crate::proof::facts::{Facts, Observation};
+use crate::proof::facts::{Facts, Observation, Status};
 use crate::proof::scenario::Scenario;
 
 const FIX: Option<Kind> = Some(Kind::Fix);
@@ -90,6 +90,11 @@ fn what_was_not_seen_is_no_pass_and_nobodys_fault() {
         (FIX, "ab", "t:ssss:B +n:.p.f:A", "proved evidence=n"),
         (FIX, "ab", "t:pppp +n:.p.f:A", "proved unreached evidence=n"),
         (FIX, "a", "~t:cccc +n:.p.f:A", "inconclusive trial-unclear evidence=n"),
+        (FIX, "", "+n:.m.f", "inconclusive trial-unclear"),
+        (FIX, "", "+n:.u.f", "unproved proves-nothing flaky=n"),
+        (FIX, "a", "~t:pppf:A home:mmmm", "proved trial-unclear evidence=t"),
+        (FIX, "a", "~t:pppf:A racy:pufp", "proved evidence=t flaky=racy"),
+        (FIX, "a", "~t:pufp +n:.p.f:A", "inconclusive trial-unclear evidence=n"),
     ]);
 }
 
@@ -123,14 +128,36 @@ fn a_cached_base_saves_a_run_and_decides_nothing() {
         ("~t:fpfp:A", false),
         ("x:ffff +n:.p.f:A", false),
     ] {
-        let [cold, warm] = [false, true].map(|has_cached_base| {
+        let [cold, warm] = [None, Some(Status::Passed)].map(|cached_base| {
             let mut world = World::new(FIX, "a", tests);
-            world.has_cached_base = has_cached_base;
+            world.cached_base = cached_base;
             let facts = world.facts(ENOUGH);
             world.verdict(&facts)
         });
         assert_eq!(brief(&cold), brief(&warm), "{tests}");
         assert_eq!(warm.proof.runs < cold.proof.runs, saves_a_run, "{tests}");
+    }
+}
+
+#[test]
+fn old_functions_stand_for_the_old_code_only_if_the_old_tests_pass_with_them() {
+    for (tests, is_refuted) in [
+        ("t:ppppp:A +n:.p.lf:A", true),
+        ("t:ppppp:A +n:.p.lp:A", false),
+        ("t:ppppf:A +n:.p.lf:A", false),
+    ] {
+        // A test that was skipped then may run now, as when a package has been installed.
+        for cached_base in [None, Some(Status::Passed), Some(Status::Skipped)] {
+            let mut world = World::new(REFACTOR, "a", tests);
+            world.cached_base = cached_base;
+            let facts = world.facts(ENOUGH);
+            let found = brief(&world.verdict(&facts));
+            assert_eq!(
+                found.starts_with("refuted"),
+                is_refuted,
+                "{tests} {cached_base:?}: {found}"
+            );
+        }
     }
 }
 
