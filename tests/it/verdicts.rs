@@ -335,6 +335,25 @@ fn a_secret_refutes_and_a_test_that_passed_before_is_named() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn a_test_that_the_cached_base_skipped_may_run_there_by_now() {
+    let needs_feed = |it: &Project| {
+        add(it, "cart.py", "HAS_FEED = True\n");
+        let skip = format!("not (cart.HAS_FEED and os.path.exists({:?}))", it.outside("feed"));
+        add_test(
+            it,
+            &format!("import cart, os, pytest\n@pytest.mark.skipif({skip}, reason='no feed')\n"),
+        );
+        add_test(it, "def test_feed():\n    assert total([1]) == 1\n");
+    };
+    let project =
+        cart(needs_feed, "feat: count", |it| add_count(it.edit("cart.py", "True", "False")));
+    project.alfred("prove").exits(0);
+    std::fs::write(project.outside("feed"), "").unwrap();
+    project.alfred("prove").exits(1).says("ran at the base, and no longer").says("test_feed");
+}
+
+#[test]
 fn a_shallow_clone_without_a_merge_base_is_inconclusive() {
     let project = cart(nothing, "feat: count", add_count);
     project.sh("git switch -q main; git commit -qm more --allow-empty; git clone -q --depth 1 --no-single-branch \"file://$PWD\" ~/shallow");

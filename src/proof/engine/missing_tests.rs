@@ -3,11 +3,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::retry::select;
 use super::suites::Suite;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Finding, Kind, Rule, text};
-use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
+use crate::proof::facts::{Listing, Observation, Source, Status, Test, Unit};
+use crate::proof::scenario::Scenario;
 use crate::runners::TestId;
 use crate::sides::{Layout, TestEdit, TestSource};
 
@@ -151,6 +153,8 @@ impl<'a> Analysis<'a> {
             if suite.now.listing != Listing::Complete && !is_emptied {
                 continue;
             }
+            let base =
+                if self.may_be_stale(base, suite)? { self.fresh_base(suite.id)? } else { base };
             self.note_lost_rows(base, suite.now);
             if self.no_longer_run(base, suite.now).is_empty() {
                 continue;
@@ -185,15 +189,39 @@ impl<'a> Analysis<'a> {
         Ok(())
     }
 
+    /// Whether a cached base would blame the change for a lost row, or excuse a test that it no
+    /// longer skips. Both may depend on what is installed.
+    fn may_be_stale(&mut self, base: &'a Observation, suite: Suite<'a>) -> Step<bool> {
+        if base.source != Source::Cache {
+            return Ok(false);
+        }
+        let skipped = base.tests().filter(|it| it.status == Status::Skipped).map(|it| &it.test);
+        let excused: Vec<&Test> = skipped.filter(|it| !suite.now.status(it).has_run()).collect();
+        if !self.lost_rows(base, suite.now).is_empty() || excused.iter().any(|it| !it.can_run_alone)
+        {
+            return Ok(true);
+        }
+        if excused.is_empty() {
+            return Ok(false);
+        }
+        let scenario = Scenario::base(suite.id).only(select(excused.iter().copied()));
+        let run = self.ask(scenario.detail("what the base skipped"))?;
+        Ok(excused.iter().any(|it| run.status(it) != Status::Skipped))
+    }
+
     /// A test may take its rows from the code. A refactor that loses one has not kept every result.
-    fn note_lost_rows(&mut self, base: &Observation, now: &Observation) {
+    fn lost_rows(&self, base: &'a Observation, now: &Observation) -> Vec<&'a Test> {
         if self.claim.kind != Some(Kind::Refactor) || now.ran() >= base.ran() {
-            return;
+            return Vec::new();
         }
         let is_lost = |test: &&Test| {
             test.id != test.function && test.sources.is_empty() && now.find(&test.id).is_none()
         };
-        let lost: Vec<&Test> = base.tests().map(|it| &it.test).filter(is_lost).collect();
+        base.tests().map(|it| &it.test).filter(is_lost).collect()
+    }
+
+    fn note_lost_rows(&mut self, base: &'a Observation, now: &Observation) {
+        let lost = self.lost_rows(base, now);
         let Some(first) = lost.first() else { return };
         let names = text::listed(lost.iter().map(|it| &it.name));
         self.has_untried_tests = true;

@@ -38,7 +38,7 @@ impl World {
     /// `functions` has a letter for each changed function, in upper case if that is new.
     ///
     /// `tests` has `NAME:FATES:CALLS` for each test. A name that starts with `+`, `~` or `-` is that
-    /// of a test that the change adds, edits or removes. A fate is one of:
+    /// of a test that the change adds, edits or removes; `NAME/ROW` is a row of a table. A fate is one of:
     ///
     /// | | | | |
     /// |---|---|---|---|
@@ -46,6 +46,7 @@ impl World {
     /// | `s` is skipped | `.` is not there | `r` fails every other time | `d` fails after a failure |
     /// | `o` passes only after another | `c` fails when confined | `e` meets an error | `1`, `2` fails in odd, even runs |
     /// | `t` fails twice, and then passes | `u` fails only its second run | `m` misses its HOME when confined | `l` falls with its file |
+    /// | `x` is there only in the cache | | | |
     pub fn new(kind: Option<Kind>, functions: &str, tests: &str) -> Self {
         let mut subject = Subject {
             commands: vec![Command::new("suite")],
@@ -112,6 +113,7 @@ impl FakeTest {
         let name = marked.trim_start_matches(['+', '~', '-']);
         let mut test = Test {
             title: name.into(),
+            function: Test::other(Unit::Case, name.split('/').next().unwrap()).id,
             can_run_alone: true,
             may_pass_unnamed: false,
             may_be_affected: false,
@@ -181,7 +183,8 @@ impl Lab for FakeLab<'_> {
         let only = scenario.only.tests();
         for index in 0..self.world.tests.len() {
             let FakeTest { test, fates, .. } = &self.world.tests[index];
-            if fates[tree] == '.' || !(only.is_empty() || only.binary_search(&test.id).is_ok()) {
+            let is_absent = fates[tree] == '.' || (fates[tree] == 'x' && !is_cached);
+            if is_absent || !(only.is_empty() || only.binary_search(&test.id).is_ok()) {
                 continue;
             }
             let test = test.clone();
@@ -203,6 +206,7 @@ impl Lab for FakeLab<'_> {
                     ..run
                 }));
             }
+            let test = Test { still_stands: test.still_stands && status.has_run(), ..test };
             run.results.push(TestResult { test, status, reason: format!("{status:?}") });
             if status.is_failure() {
                 run.ending = Ending::Failed(Cause::Error);

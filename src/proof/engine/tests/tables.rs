@@ -122,14 +122,17 @@ fn a_changed_result_waits_for_a_person_or_refutes_a_refactor() {
 
 #[test]
 fn a_cached_base_saves_a_run_and_decides_nothing() {
-    for (tests, saves_a_run) in [
-        ("t:pppp +n:.p.f:A", true),
-        ("t:fppf:A", false),
-        ("~t:fpfp:A", false),
-        ("x:ffff +n:.p.f:A", false),
+    for (kind, tests, cached, saves_a_run) in [
+        (FIX, "t:pppp +n:.p.f:A", Status::Passed, true),
+        (FIX, "t:fppf:A", Status::Passed, false),
+        (FIX, "~t:fpfp:A", Status::Passed, false),
+        (FIX, "x:ffff +n:.p.f:A", Status::Passed, false),
+        (FIX, "t:pssp +n:.p.f:A", Status::Skipped, false),
+        (FIX, "t:p..p +n:.p.f:A", Status::Skipped, false),
+        (REFACTOR, "t/1:pppp:A t/2:x...", Status::Passed, false),
     ] {
-        let [cold, warm] = [None, Some(Status::Passed)].map(|cached_base| {
-            let mut world = World::new(FIX, "a", tests);
+        let [cold, warm] = [None, Some(cached)].map(|cached_base| {
+            let mut world = World::new(kind, "a", tests);
             world.cached_base = cached_base;
             let facts = world.facts(ENOUGH);
             world.verdict(&facts)
