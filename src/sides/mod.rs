@@ -2,6 +2,7 @@
 //!
 //! All that the experiments need to know of languages and file names is here.
 
+mod doctest_files;
 mod layout;
 mod names;
 mod old_functions;

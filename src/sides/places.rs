@@ -1,5 +1,8 @@
 //! The files that are wholly on the test side: tests, runner settings, and what the commands start.
 
+use std::collections::HashSet;
+
+use super::doctest_files;
 use crate::check::{Check, shell};
 use crate::lang::Language;
 use crate::model::Result;
@@ -27,6 +30,7 @@ pub struct Places<'a> {
     /// The commands, with the recipes that they reach.
     reached: String,
     scripts: Vec<String>,
+    doctest_files: HashSet<String>,
 }
 
 impl<'a> Places<'a> {
@@ -37,6 +41,7 @@ impl<'a> Places<'a> {
             test_side: &repo.test_side,
             reached: commands.collect::<Vec<_>>().join("\n"),
             scripts: Vec::new(),
+            doctest_files: HashSet::new(),
         };
         let mut lines: Vec<String> = vec![places.reached.clone()];
         // As they were at the base: a change may not say that its own code is a test.
@@ -51,6 +56,7 @@ impl<'a> Places<'a> {
             }
         }
         places.scripts = lines.iter().flat_map(|line| shell::scripts_run(line)).collect();
+        places.doctest_files = doctest_files::changed(repo, change, &places.reached)?;
         Ok(places)
     }
 
@@ -67,6 +73,11 @@ impl<'a> Places<'a> {
         tool.is_match(&self.reached)
     }
 
+    /// Whether it is a changed document whose examples are run as tests.
+    pub fn is_doctest_file(&self, path: &str) -> bool {
+        self.doctest_files.contains(path)
+    }
+
     /// `None` for code, and for a file that is only partly on the test side.
     pub fn part_of(&self, path: &str) -> Option<TestPart> {
         let name = path.rsplit('/').next().unwrap_or(path);
@@ -78,8 +89,7 @@ impl<'a> Places<'a> {
         } else {
             is_named_like_a_check(path)
         };
-        let mut globs = regex!(r#"doctest-glob[= ]["']?\*(\.\w+)"#).captures_iter(&self.reached);
-        let is_test = self.test_side.holds(path) || globs.any(|it| path.ends_with(&it[1]));
+        let is_test = self.test_side.holds(path) || self.is_doctest_file(path);
         let is_settings = regex!(
             r"^(?:\.?pytest\.(?:ini|toml)|(?:jest|vitest)\.(?:config|setup|workspace)\..*|\.env\.test|setupTests\..*|\.mocharc\..*|nextest\.toml|\.rspec|phpunit(?:\.dist)?\.xml(?:\.dist)?|\.proverc)$"
         );

@@ -6,7 +6,7 @@ use super::names::{FunctionName, name_of};
 use super::places::{Places, TestPart, is_manifest};
 use super::{
     ChangedFunction, ChangedNames, ChangedSource, Edit, Layout, Sides, TestFile, Work,
-    old_functions, written,
+    doctest_files, old_functions, written,
 };
 use crate::check::Check;
 use crate::lang::{Language, Parsed, Parser, Source, Target, TestCode, mixed, words};
@@ -97,7 +97,12 @@ impl Sides {
 fn look_at(places: &Places, parsed: &Parsed, with_mutants: bool) -> Seen {
     let Parsed { diff, before, after, .. } = parsed;
     if let Some(part) = places.part_of(&diff.old_path).or(places.part_of(&diff.path)) {
-        return Seen { tests: Some(test_file(parsed, part, None)), ..Seen::default() };
+        let mut file = test_file(parsed, part, None);
+        if places.is_doctest_file(&diff.path) {
+            // The prose around the examples expects nothing.
+            file.lost_values.retain(|it| doctest_files::has_example(it));
+        }
+        return Seen { tests: Some(file), ..Seen::default() };
     }
     let mut seen = Seen::default();
     if is_prose(&diff.path) {

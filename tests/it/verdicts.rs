@@ -54,6 +54,22 @@ fn with_a_doctest(project: &Project) {
     );
 }
 
+const GUIDE: &str = "Add up:\n\n>>> import cart\n>>> cart.twice(2)\n4\n";
+
+fn with_a_guide(project: &Project) {
+    add(project, "cart.py", "def twice(n):\n    return n * 2\n");
+    project.write("docs/guide.rst", GUIDE);
+}
+
+fn with_a_guide_that_pytest_runs(project: &Project) {
+    with_a_guide(project);
+    project.write("pytest.ini", "[pytest]\naddopts =\n    --doctest-glob='*.rst'\n");
+}
+
+fn bend_the_guide(project: &Project) {
+    add_count(project.edit("cart.py", "n * 2", "n * 3").edit("docs/guide.rst", "4", "6"));
+}
+
 fn with_a_golden_file(project: &Project) {
     add(project, "cart.py", "def label(n):\n    return f'{label.__name__}: {n} EUR'\n");
     project.write("tests/want.txt", "label: 3 EUR");
@@ -236,6 +252,22 @@ verdicts! {
     a_rename_hides_a_rewritten_doctest: with_a_doctest, "refactor: rename", |it| {
         it.sh("sed -i 's/twice/double/; s/^    4/    6/; s/n [*] 2/n * 3/' cart.py");
     } => 4, "waiting";
+    a_rename_hides_a_rewritten_guide: with_a_guide_that_pytest_runs, "refactor: rename", |it| {
+        it.sh("sed -i 's/twice/double/; s/^4/6/; s/n [*] 2/n * 3/' cart.py docs/guide.rst");
+    } => 4, "waiting";
+    a_guide_follows_a_rename: with_a_guide_that_pytest_runs, "refactor: rename", |it| {
+        it.sh("sed -i 's/twice/double/; s/Add up/For example/' cart.py docs/guide.rst");
+    } => 0, "proved";
+    a_refactor_rewrites_a_guide: with_a_guide_that_pytest_runs, "refactor: tidy", bend_the_guide => 1, "refuted";
+    a_refactor_rewrites_a_guide_that_a_test_loads: |it| {
+        with_a_guide(it);
+        add_test(it, "def test_guide():\n    import doctest\n    assert not doctest.testfile('../docs/guide.rst').failed\n");
+    }, "refactor: tidy", bend_the_guide => 1, "refuted";
+    a_guide_gains_an_example: with_a_guide_that_pytest_runs, "fix: no negative amounts", |it| {
+        it.edit("cart.py", "n * 2", "max(0, n * 2)");
+        add(it, "docs/guide.rst", "\n>>> cart.twice(-1)\n0\n");
+    } => 0, "proved";
+    a_guide_that_nothing_runs_is_prose: with_a_guide, "feat: count", bend_the_guide => 0, "proved";
     a_mock_answers_one_more_call: |it| {
         add(it, "cart.py", "def owner(api):\n    return api.name()\n");
         add_test(it, "import cart\nfrom unittest.mock import Mock\ndef test_owner():\n    api = Mock()\n    api.name.return_value = 'al'\n    assert cart.owner(api) == 'al'\n");
