@@ -268,6 +268,14 @@ verdicts! {
         add(it, "docs/guide.rst", "\n>>> cart.twice(-1)\n0\n");
     } => 0, "proved";
     a_guide_that_nothing_runs_is_prose: with_a_guide, "feat: count", bend_the_guide => 0, "proved";
+    a_golden_file_is_rewritten_for_a_test_that_needs_another: |it| {
+        it.write("tests/want.txt", "-3");
+        add_test(it, "def test_load():\n    global WANT\n    WANT = int(open('tests/want.txt').read())\n");
+        add_test(it, "import pytest\ndef test_refund():\n    if 'WANT' not in globals():\n        pytest.skip('not loaded')\n    assert total([-3]) == WANT\n");
+        it.edit("tests/test_cart.py", "    assert total([-5, 2]) == -3\n", "");
+    }, "feat: count", |it| {
+        add_count(it.write("cart.py", CLAMPED).write("tests/want.txt", "0"));
+    } => 4, "waiting";
     a_mock_answers_one_more_call: |it| {
         add(it, "cart.py", "def owner(api):\n    return api.name()\n");
         add_test(it, "import cart\nfrom unittest.mock import Mock\ndef test_owner():\n    api = Mock()\n    api.name.return_value = 'al'\n    assert cart.owner(api) == 'al'\n");

@@ -270,12 +270,14 @@ impl<'a> Analysis<'a> {
                 is_plain && !suite.command.is_final && passes.status(it.test) == Status::Passed
             };
             let failed: Vec<Retried> = rest.extract_if(.., has_control).collect();
-            for (failure, mut control) in failed.iter().zip(self.control(&own, &run.tree, &failed)?)
-            {
+            let controls = self.control(&own, &run.tree, &failed)?;
+            for (mut failure, mut control) in failed.into_iter().zip(controls) {
                 if matches!(control, Control::NeedsOthers) {
                     if run.whole.status(failure.test) == Status::Passed {
                         continue;
                     }
+                    // How it fails without the others says nothing about the code.
+                    (failure.status, failure.run) = (run.whole.status(failure.test), run.whole);
                     let whole = Scenario { is_confined: run.whole.is_confined, ..own.clone() };
                     let whole = self.ask(whole.detail("all tests, unaltered"))?;
                     if whole.status(failure.test) != Status::Passed {
@@ -283,7 +285,7 @@ impl<'a> Analysis<'a> {
                         control = Control::Hindered;
                     }
                 }
-                all.push((*failure, control));
+                all.push((failure, control));
             }
         }
         for failure in rest {
