@@ -216,11 +216,8 @@ fn replaces_tested_code(work: Work, file: &TestFile) -> Result<bool> {
     for name in &file.after.replaced_for_all {
         let usage =
             format!(r"(^|[^[:alnum:]_]){name}\(|^(import|from) ([^ ]+\.)?{name}([^[:alnum:]_]|$)");
-        let search = work.repo.git.call("grep --no-color -l -z -E -e");
-        let hits = search.args([usage.as_str(), base, "--", "*.py"]).answer()?;
-        let mut paths =
-            hits.iter().flat_map(|hits| hits.split('\0')).filter_map(|hit| hit.split_once(':'));
-        if paths.any(|(_, path)| work.repo.test_side.holds(path)) {
+        let users = work.repo.git.files_with(&["-e", &usage], Some(base), &["*.py"])?;
+        if users.iter().any(|path| work.repo.test_side.holds(path)) {
             return Ok(true);
         }
     }

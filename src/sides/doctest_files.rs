@@ -2,13 +2,18 @@
 
 use std::collections::HashSet;
 
-use crate::model::Result;
+use crate::model::{PathSet, Result};
 use crate::regex;
-use crate::workspace::{Change, Content, Repo};
+use crate::workspace::{Change, Content, Diffs, Repo};
 
 /// The changed documents that hold an example, and that `commands` or the tests at the base name.
-pub fn changed(repo: &Repo, change: &Change, commands: &str) -> Result<HashSet<String>> {
-    let documents = change.diffs(repo)?.only(|file| is_document(&file.path));
+pub fn changed(
+    repo: &Repo,
+    change: &Change,
+    diffs: &Diffs,
+    commands: &str,
+) -> Result<HashSet<String>> {
+    let documents = diffs.only(|file| is_document(&file.path));
     let with_examples = documents.map(|diff| {
         let has_examples = has_example(&diff.before.text) || has_example(&diff.after.text);
         has_examples.then(|| [diff.old_path.clone(), diff.path.clone()])
@@ -35,11 +40,10 @@ pub fn has_example(text: &str) -> bool {
 fn set_up_at_base(repo: &Repo, change: &Change) -> Result<String> {
     const SIGNS: &str = r"^\[(tool[.:])?pytest|(DocFileSuite|DocFileTest|testfile|Sybil)\(";
     let Some(base) = &change.base else { return Ok(String::new()) };
-    let search = repo.git.call("grep --no-color --no-full-name -l -z -E -e");
-    let hits = search.args([SIGNS, base, "--", "*.py", "*.ini", "*.toml", "*.cfg"]).answer()?;
+    let kinds = ["*.py", "*.ini", "*.toml", "*.cfg"];
     let mut set_up = String::new();
-    for (_, path) in hits.unwrap_or_default().split('\0').filter_map(|hit| hit.split_once(':')) {
-        let text = Content::of(repo.git.file_in(base, path)?.unwrap_or_default()).text;
+    for path in repo.git.files_with(&["-e", SIGNS], Some(base), &kinds)? {
+        let text = Content::of(repo.git.file_in(base, &path)?.unwrap_or_default()).text;
         set_up += if path.ends_with(".py") { &text } else { pytest_section(&text) };
         set_up.push('\n');
     }
@@ -58,8 +62,8 @@ fn names(set_up: &str, path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let is_sphinx = regex!(r"(?i)sphinx.*-[bm] doctest").is_match(set_up);
     let written = regex!(r"[\w*?.-]+").find_iter(set_up).map(|it| it.as_str());
-    let mut patterns = written.filter(|it| is_document(it)).chain(is_sphinx.then_some("*.rst"));
-    patterns.any(|it| globset::Glob::new(it).is_ok_and(|it| it.compile_matcher().is_match(name)))
+    let patterns = written.filter(|it| is_document(it)).chain(is_sphinx.then_some("*.rst"));
+    PathSet::new(patterns.map(str::to_owned)).matches(name)
 }
 
 #[cfg(test)]

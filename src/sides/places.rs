@@ -7,7 +7,7 @@ use crate::check::{Check, shell};
 use crate::lang::Language;
 use crate::model::Result;
 use crate::regex;
-use crate::workspace::{Change, Content, Repo, TestSide};
+use crate::workspace::{Change, Content, Diffs, Repo, TestSide};
 
 /// What puts a file on the test side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub struct Places<'a> {
 
 impl<'a> Places<'a> {
     /// For a change that these commands judge.
-    pub fn of(repo: &'a Repo, change: &Change, checks: &[Check]) -> Result<Self> {
+    pub fn of(repo: &'a Repo, change: &Change, diffs: &Diffs, checks: &[Check]) -> Result<Self> {
         let commands = checks.iter().map(|check| check.command.text.as_str());
         let mut places = Self {
             test_side: &repo.test_side,
@@ -56,7 +56,7 @@ impl<'a> Places<'a> {
             }
         }
         places.scripts = lines.iter().flat_map(|line| shell::scripts_run(line)).collect();
-        places.doctest_files = doctest_files::changed(repo, change, &places.reached)?;
+        places.doctest_files = doctest_files::changed(repo, change, diffs, &places.reached)?;
         Ok(places)
     }
 

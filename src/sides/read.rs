@@ -37,7 +37,8 @@ impl Sides {
     /// Reads the files that can hold tests or functions. All others are known by their names.
     pub fn read(work: Work, checks: &[Check], with_mutants: bool) -> Result<Self> {
         let Work { repo, change, .. } = work;
-        let places = Places::of(repo, change, checks)?;
+        let diffs = change.diffs(repo)?;
+        let places = Places::of(repo, change, &diffs, checks)?;
         let is_read = |path: &str| {
             places.part_of(path).is_some() || Language::of(path).is_some() || is_manifest(path)
         };
@@ -59,7 +60,7 @@ impl Sides {
             }
         }
         let parser = Parser::new(repo);
-        let diffs = change.diffs(repo)?.only(|file| is_read(&file.path) || is_read(&file.old_path));
+        let diffs = diffs.only(|file| is_read(&file.path) || is_read(&file.old_path));
         let (mut old_functions, mut old_bodies) = (HashSet::new(), HashSet::new());
         for mut seen in diffs.map(|diff| look_at(&places, &parser.parse(diff), with_mutants))? {
             old_functions.extend(std::mem::take(&mut seen.old_functions));

@@ -115,6 +115,21 @@ impl Git {
         }
     }
 
+    /// The files in which `git grep` finds what `search` asks for: those of a commit, or with `None`
+    /// those of the checkout, untracked ones too. No `paths` means all.
+    pub fn files_with(
+        &self,
+        search: &[&str],
+        commit: Option<&str>,
+        paths: &[&str],
+    ) -> Result<Vec<String>> {
+        let call = self.call("grep --no-color --no-full-name -l -z -E").args(search);
+        let hits = call.args([commit.unwrap_or("--untracked"), "--"]).args(paths).answer()?;
+        let prefix = commit.map_or(String::new(), |it| format!("{it}:"));
+        let hits = hits.iter().flat_map(|all| all.split_terminator('\0'));
+        Ok(hits.map(|hit| hit.strip_prefix(&prefix).unwrap_or(hit).to_owned()).collect())
+    }
+
     /// Who is at the keyboard, as far as git knows.
     pub fn user(&self) -> String {
         let ident = self.call("var GIT_AUTHOR_IDENT").line().ok();

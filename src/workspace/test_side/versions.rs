@@ -146,12 +146,10 @@ impl Version {
 
     /// The texts of the programs that name the folder `fixtures`; none if one of them is a test.
     fn fixture_readers(&self) -> Vec<String> {
-        let search = self.git.call("grep --no-color --no-full-name -I -l -z -E -e");
-        let place = self.commit.as_deref().unwrap_or("--untracked");
-        let hits = search.args([r#"fixtures[/"'`]"#, place, "--"]).answer();
+        let search = ["-I", "-e", r#"fixtures[/"'`]"#];
+        let hits = self.git.files_with(&search, self.commit.as_deref(), &[]).unwrap_or_default();
         let mut texts = Vec::new();
-        for hit in hits.ok().flatten().unwrap_or_default().split('\0') {
-            let path = hit.strip_prefix(&format!("{place}:")).unwrap_or(hit);
+        for path in &hits {
             let file = PathParts::of(path);
             let is_program = signs_of_tests(file.extension).is_some();
             let text = is_program.then(|| self.text(path)).flatten();
