@@ -13,7 +13,8 @@ pub fn changed(
     diffs: &Diffs,
     commands: &str,
 ) -> Result<HashSet<String>> {
-    let documents = diffs.only(|file| is_document(&file.path));
+    let globbed = doctest_globs(commands);
+    let documents = diffs.only(|file| is_document(&file.path) || globbed.matches(&file.path));
     let with_examples = documents.map(|diff| {
         let has_examples = has_example(&diff.before.text) || has_example(&diff.after.text);
         has_examples.then(|| [diff.old_path.clone(), diff.path.clone()])
@@ -21,9 +22,15 @@ pub fn changed(
     let mut paths: HashSet<String> = with_examples.into_iter().flatten().flatten().collect();
     if !paths.is_empty() {
         let set_up = format!("{commands}\n{}", set_up_at_base(repo, change)?);
-        paths.retain(|path| names(&set_up, path));
+        paths.retain(|path| globbed.matches(path) || names(&set_up, path));
     }
     Ok(paths)
+}
+
+/// What commands give to pytest's `--doctest-glob`, which may have any extension.
+fn doctest_globs(commands: &str) -> PathSet {
+    let found = regex!(r#"doctest-glob[= ]["']?(\*\.[\w.]+)"#).captures_iter(commands);
+    PathSet::new(found.map(|it| it[1].to_owned()))
 }
 
 /// Whether a file's name is that of a text which doctest may be given.

@@ -263,6 +263,12 @@ verdicts! {
         with_a_guide(it);
         add_test(it, "def test_guide():\n    import doctest\n    assert not doctest.testfile('../docs/guide.rst').failed\n");
     }, "refactor: tidy", bend_the_guide => 1, "refuted";
+    a_refactor_rewrites_a_guide_with_a_rare_extension: |it| {
+        with_a_guide(it.edit("alfred.toml", "-q", "-q --doctest-glob=*.mdx"));
+        it.sh("mv docs/guide.rst docs/guide.mdx");
+    }, "refactor: tidy", |it| {
+        it.edit("cart.py", "n * 2", "n * 3").edit("docs/guide.mdx", "4", "6");
+    } => 1, "refuted";
     a_guide_gains_an_example: with_a_guide_that_pytest_runs, "fix: no negative amounts", |it| {
         it.edit("cart.py", "n * 2", "max(0, n * 2)");
         add(it, "docs/guide.rst", "\n>>> cart.twice(-1)\n0\n");
