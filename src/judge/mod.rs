@@ -3,26 +3,26 @@
 
 mod access;
 mod edited_tests;
+mod experiments;
 mod requirements;
 mod test_aware;
 mod unplanned;
 mod weakened;
 
-use std::time::Duration;
-
-pub use access::{access_of, access_under};
+pub use access::access_under;
+pub use experiments::{Options, experiment};
 pub use unplanned::{Flags, Terms};
 pub use weakened::is_weakening;
 
-use crate::checklist::{Manual, Receipts};
+use crate::checklist::Manual;
 use crate::config::Require;
 use crate::model::{Code, Ctx, Error, Exit, Finding, Result, Rule, Severity, is_prose};
 use crate::plan::results::Attestation;
 use crate::policy::Policy;
-use crate::proof::{Claim, Experiments, Outcome, Proof, ProofVerdict, Setup, Shard};
+use crate::proof::{Claim, Outcome, Proof, ProofVerdict};
 use crate::review::{self, security};
 use crate::sides::{NewSide, Sides, Work};
-use crate::workspace::{Change, CheckResult, Repo};
+use crate::workspace::{Change, CheckResult};
 
 /// The id under which a plan is asked for its kind.
 const KIND: &str = "kind";
@@ -34,17 +34,6 @@ pub struct Case<'a> {
     pub ctx: &'a Ctx,
     pub policy: &'a Policy,
     pub options: &'a Options,
-}
-
-/// How far the experiments go.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// In place of `[proof] budget`.
-    pub budget: Option<Duration>,
-    pub mutants: bool,
-    pub shard: Shard,
-    /// Altered code may reach servers that it did not start.
-    pub network: bool,
 }
 
 /// The verdict on a change, with its grounds.
@@ -64,16 +53,7 @@ pub fn judge(case: Case, results: Option<&[CheckResult]>) -> Result<Judged> {
     let Case { work, policy, .. } = case;
     let sides = &Sides::read(work, &policy.checks, case.options.mutants)?;
     let edits = edited_tests::Edited::of(case, sides)?;
-    let outcome = loop {
-        let outcome = experiment(case, sides, &edits.sets, |experiments| {
-            results.map_or(Ok(()), |results| experiments.take_in(results))?;
-            experiments.conclude(case.claim(), case.budget())
-        })?;
-        match &outcome.needed_servers {
-            Some(servers) if access::ask_for_network(case, servers)? => continue,
-            _ => break outcome,
-        }
-    };
+    let outcome = experiments::run(case, sides, &edits.sets, results)?;
     let inspection = review::inspect_tests_and_secrets(work.repo, policy, work.change)?;
     let mut judged = Judged {
         proof: outcome.proof.clone(),
@@ -88,35 +68,6 @@ pub fn judge(case: Case, results: Option<&[CheckResult]>) -> Result<Judged> {
     test_aware::check(case, sides, &outcome.evidence, &mut judged)?;
     judged.conclude(case, sides, &outcome);
     Ok(judged)
-}
-
-/// Sets the experiments on a change up, and hands them to `run`.
-pub fn experiment<T>(
-    case: Case,
-    sides: &Sides,
-    edited_tests: &[(crate::proof::EditedTests, crate::sides::Edits)],
-    run: impl FnOnce(&mut Experiments) -> Result<T>,
-) -> Result<T> {
-    let Case { work, ctx, policy, options } = case;
-    let keep_receipts = |copy: &Repo, results: &[CheckResult]| match &policy.plan {
-        Some(plan) => Receipts::keep_in_scratch(copy, &plan.at, results),
-        None => Ok(()),
-    };
-    run(&mut Experiments::new(Setup {
-        work,
-        sides,
-        ctx,
-        checks: if work.change.files.is_empty() && policy.plan.is_none() {
-            &[]
-        } else {
-            &policy.checks
-        },
-        plan_path: policy.plan.as_ref().map(|plan| &*plan.path),
-        edited_tests,
-        access: access_of(case)?,
-        shard: options.shard,
-        on_results: &keep_receipts,
-    }))
 }
 
 /// Whether a change holds anything but prose, so that it cannot be judged without a test command.
@@ -256,6 +207,7 @@ impl Judged {
             self.manual.push(case.question(KIND, question));
         }
         self.findings.sort_by_key(|finding| finding.severity);
+        self.proof.gaps.sort_by_key(|gap| gap.kind);
     }
 }
 
@@ -268,13 +220,6 @@ impl Case<'_> {
             needs_no_proof: self.policy.require() == Require::Nothing,
             is_evidence_only: false,
         }
-    }
-
-    /// The time for knock-outs and mutants.
-    pub fn budget(&self) -> Duration {
-        self.options
-            .budget
-            .unwrap_or(self.policy.settings.proof.clone().unwrap_or_default().budget.0)
     }
 
     /// An item that a person must vouch for, with their word if they have given it.

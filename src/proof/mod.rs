@@ -16,7 +16,7 @@ pub use engine::Outcome;
 pub use facts::{Ending, Listing, Observation, Status, Test};
 pub use lab::{Access, Setup};
 pub use result::{
-    FunctionProof, FunctionState, Gap, MutantState, PackageTests, Proof, ProofVerdict,
+    FunctionProof, FunctionState, Gap, GapKind, MutantState, PackageTests, Proof, ProofVerdict,
     RequirementProof, RequirementState, TestPlace,
 };
 pub use scenario::{Code, Request, Scenario, Tests};

@@ -73,16 +73,41 @@ pub struct Gap {
     pub reason: String,
 }
 
-/// What sort of gap it is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// What sort of gap it is, the likeliest to matter first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum GapKind {
-    /// Changed code that no test executed here, though one that did not run may.
+    /// A migration, which no experiment runs on real data.
+    Migration,
+    /// Changed dependencies that the tests may not have run with.
+    Dependencies,
+    /// Changed code that no test executed.
     NeverExecuted,
+    /// A hunk that can be reverted without a test failing.
+    Revertible,
     /// Changed code of which it is not known whether a test checks it.
     NotChecked,
     /// Tests or commands that did not run.
     NotRun,
+}
+
+impl Gap {
+    /// One that has no place yet.
+    pub fn new(kind: GapKind, reason: impl Into<String>) -> Self {
+        Self { file: None, line: None, last_line: None, kind, reason: reason.into() }
+    }
+
+    /// The same, for a whole file.
+    pub fn in_file(self, file: &str) -> Self {
+        Self { file: Some(file.to_owned()), ..self }
+    }
+
+    /// The same, for some lines of a file's new side.
+    pub fn at(self, file: &str, line: usize, last_line: usize) -> Self {
+        Self { line: Some(line), last_line: Some(last_line), ..self.in_file(file) }
+    }
 }
 
 /// Tests, as their runner names them. Where alfred cannot read the runner, a command stands for its tests.
