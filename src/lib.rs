@@ -82,7 +82,8 @@ pub mod internals {
     pub use crate::plan::{Contract, Plan, PlanRef, Status, import};
     pub use crate::review::reviewer::read as read_review;
     pub use crate::runners::{
-        Coverage, Reading, RunOptions, TestResult, TestResults, TestStatus, read_junit, read_output,
+        Choice, Coverage, Reading, RunOptions, TestResult, TestResults, TestStatus, TestsInFile,
+        read_junit, read_output,
     };
     pub use crate::sys::files::entries;
     pub use crate::sys::process::{Job, find_program};

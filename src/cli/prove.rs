@@ -11,7 +11,7 @@ use crate::validate::prove;
 /// Show by experiment that a change does something, that its tests hold it, and that none was bent
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  alfred prove\n  alfred prove --base HEAD^ --kind fix --verify \"pytest -q\"\n  alfred prove --mutants --budget 2m"
+    after_help = "Example:\n  alfred prove\n  alfred prove --base HEAD^ --kind fix --verify \"pytest -q\"\n  alfred prove --quick\n  alfred prove --mutants --budget 2m"
 )]
 pub struct Args {
     /// A plan's name, a part of it, or its path [default: the one worked on in this branch, if any]
@@ -25,15 +25,24 @@ pub struct Args {
     /// Where the work began [default: the merge base with the base branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// The time for knock-outs and mutants, such as 90s [default: 5m]
+    /// Run only the tests near the change, and say what is left out; this never stands for a merge
+    #[arg(long, conflicts_with_all = ["mutants", "shard"])]
+    quick: bool,
+    /// Try everything for at most this long, such as 90s; the next run goes on from there
     #[arg(long, value_name = "TIME")]
     budget: Option<Span>,
     /// Also make each changed line wrong, and report those that no test notices
     #[arg(long)]
     mutants: bool,
-    /// Try only the Kth of N shares of the knock-outs and mutants
+    /// Run this many experiments side by side, each in its own copy
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    jobs: u8,
+    /// Try only the Kth of N shares of the knock-outs, mutants and reverts
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Go on from the runs in this file, and add the new ones to it; more files are only read
+    #[arg(long, value_name = "FILE")]
+    facts: Vec<std::path::PathBuf>,
     /// Your word that the changed or weakened tests are meant, for a change without a plan
     #[arg(long, conflicts_with = "plan")]
     accept: bool,
@@ -51,6 +60,10 @@ impl Args {
             mutants: self.mutants,
             shard: self.shard.unwrap_or_default(),
             network: self.network,
+            quick: self.quick,
+            jobs: self.jobs.into(),
+            facts: self.facts,
+            can_resume: true,
         };
         let options = prove::Options {
             plan: self.plan,
@@ -61,7 +74,10 @@ impl Args {
             experiments,
         };
         let report = prove::prove(&app.repo()?, &app.ctx, &options)?;
-        app.ctx.check()?;
+        if let Err(interrupted) = app.ctx.check() {
+            app.ui.report(&report);
+            return Ok(interrupted.exit);
+        }
         app.publish(None, &Summary::of_proof(&report), &self.outputs)?;
         app.show(Ok(report))
     }

@@ -24,6 +24,9 @@ pub struct Init {
     /// Make this directory a project of its own, in a repository that holds several
     #[arg(long)]
     here: bool,
+    /// Do not try the set-up, the tests and the linters in a copy
+    #[arg(long)]
+    no_run: bool,
     /// Ask nothing
     #[arg(short, long)]
     yes: bool,
@@ -31,8 +34,13 @@ pub struct Init {
 
 impl Init {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        let options =
-            init::Options { test: self.test, agent: self.agent, hosts: self.host, yes: self.yes };
+        let options = init::Options {
+            test: self.test,
+            agent: self.agent,
+            hosts: self.host,
+            yes: self.yes,
+            runs_nothing: self.no_run,
+        };
         let around = app.repo()?;
         let repo = if self.here { around.project_in(Path::new(".")) } else { around };
         app.show(init::init(&repo, &app.ctx, options))
@@ -77,12 +85,16 @@ impl Install {
 
 /// Check git, the settings, agents and hooks, and say how to fix each
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  alfred doctor")]
-pub struct Doctor {}
+#[command(after_help = "Example:\n  alfred doctor --tests")]
+pub struct Doctor {
+    /// Also run the tests once in a copy, as a proof would
+    #[arg(long)]
+    tests: bool,
+}
 
 impl Doctor {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
-        app.show(Ok(doctor::doctor(Path::new("."), &app.ctx)))
+        app.show(Ok(doctor::doctor(Path::new("."), &app.ctx, self.tests)))
     }
 }
 

@@ -78,7 +78,10 @@ arguments! {
         kind: Option<Kind>,
         /// Where the work began. Default: the merge base with the base branch.
         base: Option<String>,
-        /// The time for knock-outs and mutants.
+        /// Run only the tests near the change. This never stands for a merge.
+        #[serde(default)]
+        quick: bool,
+        /// Try everything for at most this long. The next call goes on from there.
         budget: Option<Span>,
         /// Also make each changed line wrong.
         #[serde(default)]
@@ -159,10 +162,12 @@ pub fn all() -> Vec<Tool> {
         tool(
             "prove",
             "Show by experiment which tests need the change, which old ones had to change, and which changed functions no test holds. Needs no plan, and writes nothing in the repository.",
-            |ctx, Prove { plan, verify, kind, base, budget, mutants }| {
+            |ctx, Prove { plan, verify, kind, base, budget, mutants, quick }| {
                 let experiments = crate::judge::Options {
                     budget: budget.map(|span| span.0),
                     mutants,
+                    quick,
+                    can_resume: true,
                     ..Default::default()
                 };
                 crate::validate::prove::prove(

@@ -86,6 +86,8 @@ impl Edited {
             diff,
             must_hold,
             changes_data: sides.changes_data(files),
+            is_inside_tests: files.iter().all(|it| it.is_edited_only_inside_tests())
+                && !sides.written.iter().any(|it| it.may_leave_state),
             may_change: case.policy.plan.is_some(),
             must_keep_results: is_refactor(case, files),
         };
@@ -107,7 +109,7 @@ impl Edited {
     /// Adds what a person has vouched for, and what one has yet to.
     pub fn ask_about(self, case: Case, outcome: &Outcome, judged: &mut Judged) {
         let policy = case.policy;
-        let is_enforced = |rule| !matches!(policy.level(rule), Some(Level::Warn | Level::Off));
+        let is_enforced = |rule| case.enforces(rule);
         // Whoever reviews the work later should see what was vouched for.
         for (set, question) in self.vouched {
             let issue = format!(

@@ -4,22 +4,26 @@
 mod access;
 mod edited_tests;
 mod experiments;
+mod migrations;
 mod requirements;
 mod test_aware;
+mod trial;
 mod unplanned;
+mod unseen;
 mod weakened;
 
 pub use access::access_under;
 pub use experiments::{Options, experiment};
+pub use trial::{Trial, try_in_a_copy};
 pub use unplanned::{Flags, Terms};
 pub use weakened::is_weakening;
 
 use crate::checklist::Manual;
 use crate::config::Require;
-use crate::model::{Code, Ctx, Error, Exit, Finding, Result, Rule, Severity, is_prose};
+use crate::model::{Code, Ctx, Error, Exit, Finding, Level, Result, Rule, Severity, is_prose};
 use crate::plan::results::Attestation;
 use crate::policy::Policy;
-use crate::proof::{Claim, Outcome, Proof, ProofVerdict};
+use crate::proof::{Claim, Gap, GapKind, Outcome, Proof, ProofVerdict};
 use crate::review::{self, security};
 use crate::sides::{NewSide, Sides, Work};
 use crate::workspace::{Change, CheckResult};
@@ -66,6 +70,8 @@ pub fn judge(case: Case, results: Option<&[CheckResult]>) -> Result<Judged> {
     edits.ask_about(case, &outcome, &mut judged);
     weakened::weigh(case, sides, &outcome, inspection.findings, &mut judged)?;
     test_aware::check(case, sides, &outcome.evidence, &mut judged)?;
+    migrations::check(case, &mut judged)?;
+    unseen::check(case, sides, &outcome, &mut judged)?;
     judged.conclude(case, sides, &outcome);
     Ok(judged)
 }
@@ -163,6 +169,11 @@ impl Judged {
         exit(&self.findings, &self.manual)
     }
 
+    fn not_run(&mut self, reason: String) {
+        self.proof.gaps.push(Gap::new(GapKind::NotRun, &reason));
+        self.skipped.push(reason);
+    }
+
     fn conclude(&mut self, case: Case, sides: &Sides, outcome: &Outcome) {
         let policy = case.policy;
         // Whether the work has a test is asked once a person has said which tests stand.
@@ -220,6 +231,11 @@ impl Case<'_> {
             needs_no_proof: self.policy.require() == Require::Nothing,
             is_evidence_only: false,
         }
+    }
+
+    /// Whether the settings leave a rule able to stop the work.
+    fn enforces(&self, rule: Rule) -> bool {
+        !matches!(self.policy.level(rule), Some(Level::Warn | Level::Off))
     }
 
     /// An item that a person must vouch for, with their word if they have given it.

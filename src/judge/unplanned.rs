@@ -4,12 +4,12 @@ use crate::check::Origin;
 use crate::checklist::require_person;
 use crate::model::{CommitId, Ctx, Finding, Kind, Result};
 use crate::policy::{BaseSettings, Policy, base_of_pull_request};
-use crate::workspace::{Repo, Snapshot, detect};
+use crate::workspace::{Change, Repo, Snapshot, detect};
 
 /// What the command line says about such a change.
 #[derive(Clone, Copy, Default)]
 pub struct Flags<'a> {
-    /// The test commands.
+    /// The test commands, in place of `[test] command`.
     pub verify: &'a [String],
     pub kind: Option<Kind>,
     pub base: Option<&'a str>,
@@ -36,7 +36,8 @@ impl Terms {
         let base =
             repo.git.commit("HEAD")?.map(|_| base_of_pull_request(repo, flags.base)).transpose()?;
         let BaseSettings { repo, loosened } = BaseSettings::at(repo, base.as_ref())?;
-        let mut policy = Policy::of_commands(&repo, &commands(&repo, ctx, flags.verify))?;
+        let mut policy =
+            Policy::of_commands(&repo, &commands(&repo, ctx, flags.verify, base.as_ref())?)?;
         // They only say how to run the tests, and a project may have some that always fail.
         policy.checks.iter_mut().for_each(|check| check.origin = Origin::Suite);
         let mut kind = flags.kind;
@@ -48,19 +49,41 @@ impl Terms {
             require_person("prove --accept")?;
             policy.accepted_by = Some(repo.git.user());
         }
-        Ok(Self { policy: policy.claiming(kind), repo, base, loosened })
+        let own = policy.checks.clone();
+        policy = policy.claiming(kind);
+        if !flags.verify.is_empty() {
+            policy
+                .checks
+                .retain(|it| it.origin != Origin::Suite || own.iter().any(|own| own.id == it.id));
+        }
+        Ok(Self { policy, repo, base, loosened })
     }
 }
 
-fn commands(repo: &Repo, ctx: &Ctx, verify: &[String]) -> Vec<String> {
+fn commands(
+    repo: &Repo,
+    ctx: &Ctx,
+    verify: &[String],
+    base: Option<&CommitId>,
+) -> Result<Vec<String>> {
     if !verify.is_empty() {
-        return verify.to_vec();
+        return Ok(verify.to_vec());
     }
-    let configured = repo.config.test.command.clone();
-    let source = if configured.is_some() { "from alfred.toml" } else { "--verify names another" };
-    let found = configured.or_else(|| detect::tests(&repo.root));
-    found.iter().for_each(|command| ctx.note(format!("the tests are `{command}` ({source})")));
-    Vec::from_iter(found)
+    let (found, source) = match &repo.config.test.command {
+        Some(command) => (vec![command.clone()], "from alfred.toml"),
+        None => {
+            let change = Change::since(repo, base.cloned(), &Snapshot::take(repo)?, None)?;
+            let files = Vec::from_iter(change.after.0.keys().map(ToString::to_string));
+            (
+                detect::tests_of_change(&repo.root, &files, &Vec::from_iter(change.paths())),
+                "--verify names another",
+            )
+        }
+    };
+    if !found.is_empty() {
+        ctx.note(format!("the tests are `{}` ({source})", found.join("` and `")));
+    }
+    Ok(found)
 }
 
 /// Edits that are not committed count as one more commit, with `message` or no subject.

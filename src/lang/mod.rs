@@ -1,5 +1,6 @@
 //! What can be read off source code without running it, and how it is altered for experiments.
 
+mod acting;
 mod additions;
 mod alter;
 mod assertion;
@@ -34,7 +35,7 @@ use std::cell::RefCell;
 
 use tree_sitter::{Node, Tree};
 
-pub use alter::{Alteration, Instrumented, Target};
+pub use alter::{Alteration, Instrumented, Mark, Marked, Target};
 pub use generated::{is_generated, is_vendored};
 pub use language::Language;
 pub use matching::{MatchedTests, TestsOfFile};

@@ -80,6 +80,13 @@ pub enum Event {
         /// It is one of many alike, such as a knock-out.
         is_detail: bool,
     },
+    /// How a new or edited test does on the change and on the old code, before the suite has run.
+    TestTried {
+        test: String,
+        outcome: String,
+        /// Many others have come before it.
+        is_detail: bool,
+    },
 }
 
 /// What an agent's client says that it spent.

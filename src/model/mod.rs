@@ -18,7 +18,9 @@ pub mod text;
 pub use ctx::{Ctx, Frontend, Silent};
 pub use error::{Code, Error, Exit, IN_A_SANDBOX, OrIo, Result};
 pub use event::{Event, Usage};
-pub use file_roles::{is_lock_file, is_prose};
+pub use file_roles::{
+    declares_dependencies, is_lock_file, is_migration, is_only_for_eyes, is_prose,
+};
 pub use finding::{Finding, RuleName};
 pub use id::{CommitId, Fingerprint, PlanKey};
 pub use kind::Kind;

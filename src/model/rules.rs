@@ -216,6 +216,17 @@ rules! {
         lesson: "Code is written to recognise its tests",
         needs_person: true,
     }
+    MigrationDropsData "migration-drops-data" Medium Spec {
+        purpose: "Finds a migration that drops a column or a table on the way up: Django's, Alembic's, Rails', Prisma's, or plain SQL. The tests' database is empty, so none would fail. The work waits for a person.",
+        example: "+ migrations.RemoveField(\"customer\", \"invoice_email\")",
+        remedy: "keep the data, as by renaming, or check that nothing needs it",
+    }
+    CheckByEye "check-by-eye" Medium Test {
+        purpose: "Stands in place of proves-nothing for a feature or a fix that changes only style sheets, pictures or fonts. The work waits for a person.",
+        example: "- color: #999\n+ color: #111",
+        remedy: "check it by eye",
+        fixed: true,
+    }
     Unreached "unreached" Medium Test {
         purpose: "Finds a changed function that no test calls. Logging, formatting and the like are left out.",
         example: "+ def refund(order): …   # and no test calls it",

@@ -1,8 +1,8 @@
 //! Recognises secrets in text, and masks them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -167,7 +167,39 @@ pub fn redact(text: &str) -> String {
         })
         .collect()
     });
-    SET.iter().fold(masked + &text[done..], |text, secret| text.replace(secret, MASK))
+    let masked = SET.iter().fold(masked + &text[done..], |text, secret| text.replace(secret, MASK));
+    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    known.iter().fold(masked, |text, secret| without_parts(text, secret))
+}
+
+/// The secrets that alfred has seen in borrowed files.
+static KNOWN: RwLock<BTreeSet<String>> = RwLock::new(BTreeSet::new());
+
+/// Has [`redact`] mask this value from now on, whatever its shape.
+pub fn always_redact(value: &str) {
+    let lines = value.lines().map(str::trim).filter(|it| it.len() >= 3).map(str::to_owned);
+    KNOWN.write().unwrap_or_else(PoisonError::into_inner).extend(lines);
+}
+
+/// Runners shorten a long value to its start and its end, so those are masked too.
+fn without_parts(text: String, secret: &str) -> String {
+    const SHORTEST: usize = 8;
+    let mut text = text.replace(secret, MASK);
+    let cuts = || secret.char_indices().map(|it| it.0).filter(|_| secret.len() >= 2 * SHORTEST);
+    let starts = Vec::from_iter(cuts().filter(|at| *at >= SHORTEST).map(|at| &secret[..at]));
+    let ends =
+        Vec::from_iter(cuts().rev().map(|at| &secret[at..]).filter(|it| it.len() >= SHORTEST));
+    for parts in [starts, ends] {
+        while let Some(longest) = parts
+            .iter()
+            .take_while(|it| text.contains(**it))
+            .last()
+            .filter(|it| !MASK.contains(**it))
+        {
+            text = text.replace(longest, MASK);
+        }
+    }
+    text
 }
 
 /// Whether a variable holds a secret. A short or ordinary value would be masked all over the place.

@@ -172,7 +172,7 @@ impl Drafter<'_> {
             .test
             .command
             .clone()
-            .or_else(|| crate::workspace::detect::tests(&self.repo.root));
+            .or_else(|| crate::workspace::detect::tests(self.repo).ok()?);
         let named =
             [("tests", &tests), ("lint", &config.trust.lint), ("types", &config.trust.typecheck)];
         let mut lines = String::new();

@@ -9,6 +9,9 @@ use super::scenario::{AlterationId, Scenario};
 use crate::runners::{self, TestId};
 use crate::sys::sandbox::{Refusal, Resource};
 
+/// A suite that takes this long is slow.
+pub const SLOW_MILLIS: u64 = 10_000;
+
 /// Each scenario that has run, with what came of it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<(Scenario, Observation)>", into = "Vec<(Scenario, Observation)>")]
@@ -47,6 +50,8 @@ pub struct Observation {
     /// The command, how it ended, and the end of its output.
     pub summary: String,
     pub millis: u64,
+    /// How long it took to find out, where `millis` is only what a whole run is taken to take.
+    pub spent_millis: Option<u64>,
     pub source: Source,
     /// How often a command ran for it.
     pub runs: usize,
@@ -57,8 +62,25 @@ pub struct Observation {
     pub executed: BTreeMap<AlterationId, Executed>,
     /// The alterations that had to be left out, since they do not build.
     pub unbuilt: BTreeSet<AlterationId>,
+    /// Of a slow whole run on the change: the tests that are likeliest to reach what has changed.
+    pub nearby: BTreeSet<TestId>,
+    /// Of an inferred base: the tests that did not run there, and are taken to end as on the change.
+    pub assumed: BTreeSet<TestId>,
+    /// The files that it had from the user's checkout, where git ignores them.
+    pub borrowed: Vec<String>,
+    /// Those that the tests need, and that it did not get as they are, each with the reason.
+    pub withheld: BTreeMap<String, Withheld>,
     #[serde(skip)]
     pub(super) index: OnceLock<HashMap<TestId, usize>>,
+}
+
+/// Why a run did not get an ignored file as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Withheld {
+    /// Altered code gets dummies in their place.
+    HasSecrets,
+    /// It is built from what the change edits, and alfred could not build it.
+    IsStale,
 }
 
 /// How a command ended.
@@ -95,6 +117,9 @@ pub enum Source {
     Caller,
     /// An earlier judgement. It may save a run, and never blames or excuses.
     Cache,
+    /// The base, worked out from the change's run and a run of the few tests that may differ. What
+    /// is assumed in it may save a run, and never blames or excuses.
+    Inferred,
 }
 
 /// What a run says of one test.
@@ -137,6 +162,8 @@ pub struct Test {
     pub file: Option<String>,
     pub package: Option<String>,
     pub can_run_alone: bool,
+    /// How long it took; 0 where that is not known.
+    pub millis: u64,
     /// Its runner may leave it out when its function passes as a whole.
     pub may_pass_unnamed: bool,
     /// The indices in [`super::Subject::written`] that it may be a result of.
@@ -194,6 +221,11 @@ impl Facts {
         self.index.get(scenario).map(|at| &self.runs[*at].1)
     }
 
+    /// Every run, in the order in which they were added.
+    pub fn iter(&self) -> impl Iterator<Item = &(Scenario, Observation)> {
+        self.runs.iter()
+    }
+
     /// How often a command has run.
     pub fn runs(&self) -> usize {
         self.runs.iter().map(|(_, observation)| observation.runs).sum()
@@ -227,6 +259,7 @@ impl Test {
             file: None,
             package: None,
             can_run_alone: false,
+            millis: 0,
             may_pass_unnamed: false,
             sources: Vec::new(),
             may_be_affected: true,
@@ -264,6 +297,26 @@ impl Status {
 }
 
 impl Observation {
+    /// Whether it takes so long that a run of a few tests is worth finding out which. In a quick suite,
+    /// most of the time is the runner's start.
+    pub fn is_slow(&self) -> bool {
+        self.millis >= SLOW_MILLIS
+    }
+
+    /// The same with other results.
+    pub fn with_results(self, results: Vec<TestResult>) -> Self {
+        Self { results, index: OnceLock::new(), ..self }
+    }
+
+    /// Whether what it says of a test was seen in this judgement.
+    pub fn has_observed(&self, test: &Test) -> bool {
+        match self.source {
+            Source::Copy => true,
+            Source::Inferred => test.is_named() && !self.assumed.contains(&test.id),
+            Source::Caller | Source::Cache => false,
+        }
+    }
+
     /// Whether it ended with the exit code that it should.
     pub fn passed(&self) -> bool {
         self.ending == Ending::Passed

@@ -1,107 +1,120 @@
 //! Judges a change by experiment. It knows nothing of plans, and names no runner or language.
 //!
 //! The engine is two pure functions of a [`Subject`] and the [`Facts`] so far: `next` says which
-//! [`Scenario`]s to run, and `verdict` what they have shown. A [`Lab`] does all the running.
+//! [`Scenario`]s to run, and `verdict` what they have shown. A [`gather::Lab`] does all the running.
 
 mod engine;
 mod facts;
+mod gather;
 mod lab;
 mod result;
 mod scenario;
 mod subject;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use engine::Outcome;
 pub use facts::{Ending, Listing, Observation, Status, Test};
-pub use lab::{Access, Setup};
+pub use lab::{Access, Places, Setup};
 pub use result::{
     FunctionProof, FunctionState, Gap, GapKind, MutantState, PackageTests, Proof, ProofVerdict,
     RequirementProof, RequirementState, TestPlace,
 };
 pub use scenario::{Code, Request, Scenario, Tests};
-pub use subject::{Claim, EditedTests, Shard};
+pub use subject::{Claim, EditedTests, Effort, Shard};
 
-use self::engine::Budget;
 use self::facts::Facts;
-use self::lab::WorktreeLab;
+use self::gather::gather;
+use self::lab::{FactsFile, Labs};
 use self::subject::Subject;
-use crate::model::Result;
+use crate::model::{Ctx, Result};
 use crate::runners::TestResults;
 use crate::workspace::CheckResult;
 
-/// Runs scenarios. It is the only part of a proof that does I/O.
-trait Lab {
-    /// `None` when the deadline comes first.
-    fn run(&mut self, request: &Request, deadline: Option<Instant>) -> Result<Option<Observation>>;
-}
-
 /// The experiments on one change.
 pub struct Experiments<'a> {
+    ctx: &'a Ctx,
     subject: Subject,
     facts: Facts,
-    lab: WorktreeLab<'a>,
+    labs: Labs<'a>,
 }
 
 impl<'a> Experiments<'a> {
     /// Nothing runs yet, and no worktree is taken.
-    pub fn new(setup: Setup<'a>) -> Self {
-        let (mut subject, alterations) = Subject::of(setup.sides, setup.shard);
+    pub fn new(setup: Setup<'a>) -> Result<Self> {
+        let (mut subject, alterations) = Subject::of(setup.sides, setup.effort);
         let checks = subject.add_commands(setup.work, setup.checks, setup.plan_path);
         subject.edited_tests = setup.edited_tests.iter().map(|(it, _)| it.clone()).collect();
-        Self { subject, facts: Facts::default(), lab: WorktreeLab::new(setup, checks, alterations) }
+        let labs = Labs::new(setup, checks, alterations)?;
+        (subject.wants_first_look, subject.left_out) = (labs.wants_first_look(), labs.left_out());
+        Ok(Self { ctx: setup.ctx, subject, facts: Facts::default(), labs })
     }
 
     /// Takes in the result of each check on the change, where the caller has run them.
     pub fn take_in(&mut self, results: &[CheckResult]) -> Result<()> {
         for (command, result) in results.iter().enumerate() {
-            self.facts.add(Scenario::change(command), self.lab.adopt(command, result)?);
+            self.facts.add(Scenario::change(command), self.labs.first().adopt(command, result)?);
         }
+        Ok(())
+    }
+
+    /// Takes in what earlier runs have left in these places, and adds each new fact to the first.
+    pub fn share_facts(&mut self, places: &Places) -> Result<()> {
+        let (file, kept) = FactsFile::open(
+            places,
+            self.labs.first().facts_key(&self.subject),
+            self.subject.effort.shard,
+        )?;
+        self.subject.effort.shared_among =
+            kept.iter().map(|it| it.shards).max().filter(|it| *it > 1);
+        self.subject.effort.is_unlimited |= self.subject.effort.shared_among.is_some();
+        if !kept.is_empty() {
+            self.ctx.note(format!(
+                "going on from {} of this change",
+                crate::model::text::plural(kept.len(), "earlier run")
+            ));
+        }
+        for fact in kept {
+            self.labs.first().recall(&fact)?;
+            self.facts.add(fact.scenario, fact.observation);
+        }
+        self.labs.file = Some(file);
         Ok(())
     }
 
     /// Runs one scenario. Returns what came of it, the runner's own results and the output.
     pub fn run(&mut self, request: Request) -> Result<(Observation, Option<TestResults>, String)> {
-        let (observation, result) = self.lab.run_afresh(&request, None)?;
+        let (observation, result) = self.labs.first().run_afresh(&request, None)?;
         self.facts.add(request.scenario, observation.clone());
         let (tests, output) = result.map(|it| (it.tests, it.output)).unwrap_or_default();
         Ok((observation, tests, output))
     }
 
-    /// Runs all that the engine asks for. `budget` bounds the knock-outs and mutants.
+    /// Runs all that the engine asks for. `budget` bounds the knock-outs, mutants and reverts.
     pub fn conclude(&mut self, claim: Claim, budget: Duration) -> Result<Outcome> {
-        gather(&self.subject, claim, &mut self.facts, &mut self.lab, budget)?;
+        let is_finished = gather(&self.subject, claim, &mut self.facts, &mut self.labs, budget)?;
+        let outcome = self.so_far(claim)?;
+        if let Some(file) = self.labs.file.take().filter(|_| is_finished) {
+            file.finish(outcome.proof.verdict < ProofVerdict::Inconclusive)?;
+        }
+        Ok(outcome)
+    }
+
+    /// What is known, also after [`Self::conclude`] was stopped.
+    pub fn so_far(&mut self, claim: Claim) -> Result<Outcome> {
+        self.labs.first().remember(&self.subject, &self.facts)?;
         Ok(engine::verdict(&self.subject, &self.facts, claim))
     }
-}
 
-/// Adds to `facts` until the engine wants no more.
-fn gather(
-    subject: &Subject,
-    claim: Claim,
-    facts: &mut Facts,
-    lab: &mut dyn Lab,
-    mut budget: Duration,
-) -> Result<()> {
-    loop {
-        let left = if budget.is_zero() { Budget::Spent } else { Budget::Left };
-        let requests = engine::next(subject, facts, claim, left);
-        if requests.is_empty() {
-            return Ok(());
-        }
-        for request in requests {
-            if facts.get(&request.scenario).is_some() || (request.is_optional && budget.is_zero()) {
-                continue;
-            }
-            let start = Instant::now();
-            let deadline = start.checked_add(budget).filter(|_| request.is_optional);
-            match lab.run(&request, deadline)? {
-                Some(observation) => facts.add(request.scenario, observation),
-                None => budget = Duration::ZERO,
-            }
-            if request.is_optional {
-                budget = budget.saturating_sub(start.elapsed());
-            }
-        }
+    /// Whether something failed on the change itself, which the user may have stopped alfred to mend.
+    pub fn has_seen_a_failure(&self) -> bool {
+        let is_the_change =
+            |it: &Scenario| (it.code, it.tests, &it.altered) == (Code::New, Tests::New, &None);
+        self.facts.iter().any(|(scenario, run)| is_the_change(scenario) && !run.passed())
+    }
+
+    /// Keeps the next run from going on from these facts, unless the user has named their file.
+    pub fn forget(&mut self) -> Result<()> {
+        self.labs.file.take().map_or(Ok(()), |file| file.finish(false))
     }
 }

@@ -15,6 +15,8 @@ pub struct Proof {
     pub kind: Option<Kind>,
     /// False when the budget ran out, or the judgement ended before the experiments.
     pub complete: bool,
+    /// With --quick: only the tests near the change ran.
+    pub quick: bool,
     /// False only in an old record, of work that was not judged by experiment.
     pub asked_for: bool,
     /// How often a command ran, whole or in part.
@@ -89,6 +91,8 @@ pub enum GapKind {
     Revertible,
     /// Changed code of which it is not known whether a test checks it.
     NotChecked,
+    /// Files from the user's checkout that the tests needed, and that no commit has.
+    Borrowed,
     /// Tests or commands that did not run.
     NotRun,
 }
@@ -97,6 +101,12 @@ impl Gap {
     /// One that has no place yet.
     pub fn new(kind: GapKind, reason: impl Into<String>) -> Self {
         Self { file: None, line: None, last_line: None, kind, reason: reason.into() }
+    }
+
+    /// `file:line`, or as much of that as is known.
+    pub fn place(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(self.line.map_or(file.clone(), |line| format!("{file}:{line}")))
     }
 
     /// The same, for a whole file.
@@ -117,7 +127,7 @@ impl Gap {
 pub struct Tests {
     /// How many ran on the change.
     pub ran: usize,
-    /// How many were skipped, or cut off by a crash.
+    /// How many were skipped, cut off by a crash, or left out by --quick.
     pub not_run: usize,
     /// For a change in a package of a workspace: the packages that it changes, or whose tests ran.
     pub packages: Vec<PackageTests>,

@@ -20,6 +20,8 @@ pub enum Code {
     New,
     /// The new code, with the functions that it edits as they were.
     OldFunctions,
+    /// The new code without the hunks in [`Scenario::reverted`].
+    Reverted,
 }
 
 /// Which test side a tree has.
@@ -42,16 +44,25 @@ pub struct Scenario {
     pub tests: Tests,
     /// With `Some`, every alteration is written into the code behind a probe, and these are on.
     pub altered: Option<Vec<AlterationId>>,
+    /// Indices in [`super::Subject::hunks`].
+    pub reverted: Vec<usize>,
     pub command: CommandId,
     pub only: Selection,
+    /// Only the new and edited tests matter, which no run has named yet.
+    pub is_first_look: bool,
     /// It runs in the sandbox even on a tree that somebody wrote, as a control.
     pub is_confined: bool,
     pub stops_at_failure: bool,
-    /// In milliseconds, where less than the project's timeout will do.
-    pub limit: Option<u64>,
+    /// Where less than the project's timeout will do.
+    pub limit: Option<Limit>,
     /// From 0. Only the first may be answered from a cache.
     pub attempt: usize,
 }
+
+/// In milliseconds. It is worked out from other runs' times, so two scenarios that differ only in its
+/// length are the same.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Limit(pub u64);
 
 /// The tests that matter. A runner may run more. With none, all run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -80,8 +91,10 @@ impl Scenario {
             code,
             tests,
             altered: None,
+            reverted: Vec::new(),
             command,
             only: Selection::default(),
+            is_first_look: false,
             is_confined: false,
             stops_at_failure: false,
             limit: None,
@@ -101,7 +114,7 @@ impl Scenario {
 
     /// The same for just these tests.
     pub fn only(&self, only: Selection) -> Self {
-        Self { only, attempt: 0, ..self.clone() }
+        Self { only, is_first_look: false, attempt: 0, ..self.clone() }
     }
 
     /// Another run of the same.
@@ -118,6 +131,18 @@ impl Scenario {
     pub fn detail(self, what: impl Into<String>) -> Request {
         Request { is_detail: true, ..self.step(what) }
     }
+}
+
+impl PartialEq for Limit {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Limit {}
+
+impl Hash for Limit {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }
 
 impl Selection {

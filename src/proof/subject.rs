@@ -1,14 +1,15 @@
 //! A change as the engine knows it: plain values, with no repository behind them.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::facts::{Test, Unit};
 use super::scenario::{AlterationId, CommandId};
 use crate::check::uses::{self, Use};
 use crate::check::{Check, Origin};
-use crate::lang::Alteration;
-use crate::model::{Kind, text};
-use crate::sides::{ChangedSource, Layout, Sides, TestPart, Work, WrittenTest};
+use crate::lang::{Alteration, Marked};
+use crate::model::{Kind, is_prose, text};
+use crate::sides::{ChangedSource, Layout, RevertibleFile, Sides, TestPart, Work, WrittenTest};
 
 /// What is judged.
 #[derive(Debug, Default)]
@@ -27,13 +28,39 @@ pub struct Subject {
     pub has_old_functions: bool,
     /// Outside its functions it does more than import something, or give a value a name.
     pub changes_outside_functions: bool,
+    /// Not even that: every changed line of code lies in one of `functions`, or is an import.
+    pub changes_only_functions: bool,
     pub functions: Vec<Function>,
     pub mutants: Vec<Mutant>,
+    pub marks: Vec<Mark>,
+    pub hunks: Vec<Hunk>,
+    /// The change is one hunk, so the old code is that hunk reverted.
+    pub is_one_hunk: bool,
+    pub effort: Effort,
+    /// The new and edited tests are to run before all others.
+    pub wants_first_look: bool,
+    /// With `--quick`: how many tests are left out, and of how many.
+    pub left_out: Option<(usize, usize)>,
     /// The tests in the changed files.
     pub written: Vec<WrittenTest>,
     /// The sets of edits that may have bent a test. The second is tried only if the first holds.
     pub edited_tests: Vec<EditedTests>,
     pub layout: Layout,
+}
+
+/// How much is tried.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Effort {
+    /// This job's share of the knock-outs, mutants and reverts.
+    pub shard: Shard,
+    /// Among how many jobs they were shared, if this one has their facts.
+    pub shared_among: Option<usize>,
+    /// The user has said how much to spend, so no experiment is left out for its cost.
+    pub is_unlimited: bool,
+    /// Only the tests near the change run, and only for the evidence.
+    pub is_quick: bool,
+    /// How many experiments may run side by side. 0 is as 1.
+    pub jobs: usize,
 }
 
 /// What the change claims to be, and so has to show.
@@ -59,6 +86,8 @@ pub struct Command {
     /// It names a file that the change adds, and so cannot pass on the old test side.
     pub names_new_file: bool,
     pub may_find_no_test: bool,
+    /// It is no plain runner or linter, so a later command may need what it leaves.
+    pub may_build: bool,
     /// A failing test may keep it from running something else.
     pub may_stop_early: bool,
     /// The command that runs the same, and goes on after a failure.
@@ -83,8 +112,8 @@ pub struct Function {
     pub is_put_back: bool,
     /// It only logs, formats or the like, and is not reported.
     pub is_incidental: bool,
-    /// It is this shard's to report.
-    pub is_wanted: bool,
+    /// Its place among those that are reported, by which shards share them.
+    pub rank: usize,
     /// The probe that makes it crash. `None` where none can stand.
     pub crash: Option<AlterationId>,
     /// The probes that make it return a constant, each with its text.
@@ -98,6 +127,26 @@ pub struct Mutant {
     pub file: String,
     pub line: usize,
     pub shown: String,
+}
+
+/// Some changed lines of a function, and the probe that shows whether they run.
+#[derive(Clone, Debug)]
+pub struct Mark {
+    pub id: AlterationId,
+    /// Its index in [`Subject::functions`].
+    pub function: usize,
+    pub lines: RangeInclusive<usize>,
+    pub what: Marked,
+}
+
+/// A part of the change that can be reverted by itself.
+#[derive(Clone, Debug)]
+pub struct Hunk {
+    pub file: String,
+    /// `None` for the whole file.
+    pub lines: Option<RangeInclusive<usize>>,
+    /// alfred can read its file's functions.
+    pub is_parsed: bool,
 }
 
 /// Edits to the test side that are undone together.
@@ -115,9 +164,11 @@ pub struct EditedTests {
     pub must_keep_results: bool,
     /// A value in their data or their helpers has changed.
     pub changes_data: bool,
+    /// They lie inside tests, and so reach no test of another file.
+    pub is_inside_tests: bool,
 }
 
-/// One of several jobs that share the knock-outs and mutants between them.
+/// One of several jobs that share the knock-outs, mutants and reverts between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     /// From 1.
@@ -130,7 +181,7 @@ pub type Alterations<'a> = Vec<(&'a ChangedSource, &'a Alteration)>;
 
 impl Subject {
     /// Describes a change whose files have been read, without its commands.
-    pub(super) fn of(sides: &Sides, shard: Shard) -> (Self, Alterations<'_>) {
+    pub(super) fn of(sides: &Sides, effort: Effort) -> (Self, Alterations<'_>) {
         let mut subject = Self {
             changes_code: sides.changes_code,
             changes_more_than_tests: !sides.old_code.is_empty(),
@@ -139,6 +190,8 @@ impl Subject {
             adds_unparsed_file: sides.adds_unparsed_file,
             has_old_functions: !sides.old_functions.is_empty(),
             changes_outside_functions: sides.changes_outside_functions,
+            hunks: hunks_of(sides),
+            effort,
             written: sides.written.clone(),
             layout: sides.layout.clone(),
             ..Self::default()
@@ -160,7 +213,7 @@ impl Subject {
                     is_renamed: function.is_new && function.has_an_old_body,
                     is_put_back: function.is_put_back,
                     is_incidental: target.is_incidental,
-                    is_wanted: !target.is_incidental && shard.holds(reported),
+                    rank: reported,
                     crash: target.crash.as_ref().map(&mut number),
                     constants: target
                         .constants
@@ -168,16 +221,40 @@ impl Subject {
                         .map(|it| (number(it), it.shown.clone()))
                         .collect(),
                 });
+                let marks =
+                    function.marks.iter().filter(|_| !target.is_incidental && !effort.is_quick);
+                subject.marks.extend(marks.map(|mark| Mark {
+                    id: number(&mark.alteration),
+                    function: subject.functions.len() - 1,
+                    lines: mark.lines.clone(),
+                    what: mark.what,
+                }));
                 reported += usize::from(!target.is_incidental);
             }
         }
         let mutants =
             sides.sources.iter().flat_map(|it| it.mutants.iter().map(move |one| (it, one)));
-        for (_, (source, mutant)) in mutants.enumerate().filter(|(index, _)| shard.holds(*index)) {
+        for (source, mutant) in mutants {
             let (file, shown) = (source.path.clone(), mutant.shown.clone());
             subject.mutants.push(Mutant { id: alterations.len(), file, line: mutant.line, shown });
             alterations.push((source, mutant));
         }
+        let is_in_a_function = |hunk: &Hunk| {
+            let holds = |it: &Function, lines: &RangeInclusive<usize>| {
+                it.file == hunk.file && it.line <= *lines.start() && *lines.end() <= it.last_line
+            };
+            hunk.lines.as_ref().is_some_and(|own| subject.functions.iter().any(|it| holds(it, own)))
+        };
+        subject.changes_only_functions =
+            !sides.changes_outside_functions && subject.hunks.iter().all(is_in_a_function);
+        let code = sides.old_code.keys().filter(|it| !is_prose(&it.to_string()));
+        let new_functions = subject.functions.iter().filter(|it| it.is_new);
+        let is_in_a_hunk = |it: &Function| {
+            subject.hunks[0].lines.as_ref().is_some_and(|lines| lines.contains(&it.line))
+        };
+        subject.is_one_hunk = subject.hunks.len() == 1
+            && code.count() == 1
+            && new_functions.into_iter().all(is_in_a_hunk);
         (subject, alterations)
     }
 
@@ -196,6 +273,7 @@ impl Subject {
             self.commands.push(Command {
                 origin: check.origin,
                 is_final: check.is_final,
+                may_find_no_test: self.effort.is_quick || uses::may_find_no_test(script),
                 names_new_file: new_files.iter().any(|path| script.contains(path)),
                 place: plan_path.map(str::to_owned).zip(check.line),
                 ..Command::new(script)
@@ -227,6 +305,31 @@ impl Subject {
     }
 }
 
+fn hunks_of(sides: &Sides) -> Vec<Hunk> {
+    let of_file = |file: &RevertibleFile| -> Vec<Hunk> {
+        // Where lines were only removed, the one that follows stands for them.
+        let lines = file.hunks.iter().map(|it| it.lines.as_ref());
+        let lines = lines.map(|own| own.map(|it| it.start + 1..=it.end.max(it.start + 1)));
+        lines
+            .map(|lines| Hunk { file: file.path.clone(), lines, is_parsed: file.is_parsed })
+            .collect()
+    };
+    sides.revertible.iter().flat_map(of_file).collect()
+}
+
+impl Effort {
+    /// The shares that this job judges, one after the other.
+    pub(super) fn shards(self) -> Vec<Shard> {
+        match self.shared_among {
+            _ if self.is_quick => vec![Shard::EMPTY],
+            Some(count) if self.shard == Shard::default() => {
+                (1..=count).map(|number| Shard { number, count }).collect()
+            }
+            _ => vec![self.shard],
+        }
+    }
+}
+
 impl Command {
     /// The project's tests, run by this script.
     pub(super) fn new(script: &str) -> Self {
@@ -237,6 +340,7 @@ impl Command {
             is_final: false,
             names_new_file: false,
             may_find_no_test: uses::may_find_no_test(script),
+            may_build: uses::use_of(script) != Use::Searches && !uses::is_project_wide(script),
             may_stop_early: uses::may_stop_early(script),
             past_failures: None,
             is_substitute: false,
@@ -250,8 +354,13 @@ impl Shard {
     pub const EMPTY: Self = Self { number: 2, count: 1 };
 
     /// Whether the item with this index is this shard's to try.
-    fn holds(self, index: usize) -> bool {
+    pub(super) fn holds(self, index: usize) -> bool {
         index % self.count == self.number - 1
+    }
+
+    /// How many jobs there are.
+    pub fn count(self) -> usize {
+        self.count
     }
 }
 

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{History, Judgement, RunState, StepReport, StepState, TestState};
 use crate::model::{Finding, Fingerprint, Rule, text};
+use crate::proof::GapKind;
 
 /// Why something needs a person, most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -21,6 +22,8 @@ pub enum ConcernKind {
     ChangedExpectation,
     UntestedRequirement,
     UntestedFunction,
+    /// Something that has changed, and that no experiment looked at.
+    Gap,
     /// A step in which the agent changed nothing.
     EmptyStep,
     /// A finding that did not block.
@@ -140,6 +143,13 @@ fn of_judgement(judgement: &Judgement, history: &History) -> Vec<Concern> {
             all.push(Concern::of_finding(finding));
         }
     }
+    // Tests and checks that did not run are no part of the change, and are listed with what was skipped.
+    let gaps =
+        judgement.proof.iter().flat_map(|it| &it.gaps).filter(|it| it.kind != GapKind::NotRun);
+    all.extend(gaps.map(|gap| Concern {
+        place: gap.place(),
+        ..Concern::new(ConcernKind::Gap, "not checked", &gap.reason)
+    }));
     if !outside.is_empty() {
         all.push(Concern::new(
             ConcernKind::OutsideThePlan,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::cargo_metadata::{CargoTarget, KnownTargets};
-use super::results::TestResult;
+use super::choice::Choice;
 use super::session::Place;
 use crate::regex;
 
@@ -78,9 +78,16 @@ impl Target {
 
 /// The files from which the shim takes more arguments for `cargo test`. Targets are chosen only
 /// for the very call that ran them before, since another may be for a package that lacks them.
-pub fn selection(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
+pub fn selection(only: &Choice) -> Vec<(String, Vec<String>)> {
+    if let Some(written) = only.written_in(".rs") {
+        let mut names: Vec<String> = written.iter().flat_map(|it| it.names.clone()).collect();
+        // With no filter all would run, and no test has a space in its name.
+        names.push("no other test".to_owned());
+        let files = vec![("no-doctests".to_owned(), Vec::new()), ("cargo".to_owned(), names)];
+        return if fits_command_line(&files[1].1) { files } else { Vec::new() };
+    }
     let mut calls: BTreeMap<&str, (BTreeSet<&str>, BTreeSet<&str>)> = BTreeMap::new();
-    for test in only.iter().filter(|test| test.runner == "cargo") {
+    for test in only.results().iter().filter(|test| test.runner == "cargo") {
         let (Some((call, option)), Some(key)) = (&test.origin.target, &test.origin.key) else {
             return Vec::new();
         };
@@ -99,10 +106,13 @@ pub fn selection(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
             continue;
         }
         files.push((format!("cargo-{call}.targets"), words(options)));
-        let fits_command_line = names.iter().map(|name| name.len()).sum::<usize>() < 100_000;
-        if !names.contains("") && fits_command_line {
+        if !names.contains("") && fits_command_line(&words(names)) {
             files.push((format!("cargo-{call}.names"), words(names)));
         }
     }
     files
+}
+
+fn fits_command_line(names: &[String]) -> bool {
+    names.iter().map(String::len).sum::<usize>() < 100_000
 }

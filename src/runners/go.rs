@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::results::{TestResult, TestStatus};
+use super::choice::Choice;
+use super::results::TestStatus;
 use super::session::{Place, Reader, Session};
 use crate::model::text;
 use crate::regex;
@@ -28,6 +29,9 @@ pub struct Event {
     test: String,
     #[serde(default)]
     pub output: String,
+    /// In seconds.
+    #[serde(default)]
+    elapsed: f64,
 }
 
 impl Event {
@@ -71,6 +75,7 @@ struct Package {
     tests: BTreeMap<String, Option<TestStatus>>,
     /// The last thing that each test has logged, or its panic.
     said: BTreeMap<String, String>,
+    millis: BTreeMap<String, u64>,
     /// The test that is printing.
     current: String,
     is_verbose: bool,
@@ -180,6 +185,9 @@ impl Package {
     }
 
     fn read_event(&mut self, event: Event) {
+        if event.status().is_some() {
+            self.millis.insert(event.test.clone(), (event.elapsed * 1000.0) as u64);
+        }
         self.is_verbose = true;
         self.current.clone_from(&event.test);
         if event.action == "run" {
@@ -267,6 +275,9 @@ impl Package {
             test.origin.scope = name.to_owned();
             test.origin.key = place.is_verbose.then(|| function.to_owned());
             test.reason = self.reason_of(full_name);
+            // A function's time includes that of its subtests.
+            test.millis =
+                self.millis.get(full_name).copied().filter(|_| full_name == function).unwrap_or(0);
         }
         session.results.is_cut_short = !self.has_verdict;
         session
@@ -314,11 +325,23 @@ fn directory_of(package: &str, place: &Place) -> Option<PathBuf> {
 }
 
 /// The file from which the shim takes more arguments for `go test`.
-pub fn selection(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
-    let own = only.iter().filter(|test| test.runner == "go");
-    let functions: BTreeSet<&str> = own.filter_map(|test| test.origin.key.as_deref()).collect();
+pub fn selection(only: &Choice) -> Vec<(String, Vec<String>)> {
+    let (mut functions, mut files) = (BTreeSet::new(), Vec::new());
+    for test in only.results().iter().filter(|test| test.runner == "go") {
+        functions.extend(test.origin.key.as_deref());
+        files.push(test.file.as_deref());
+    }
+    for tests in only.written_in(".go").into_iter().flatten() {
+        functions.extend(tests.names.iter().map(String::as_str));
+        files.push(Some(&tests.file));
+    }
     let pattern = format!("-run=^({})$", Vec::from_iter(functions).join("|"));
-    if pattern.len() > 100_000 { Vec::new() } else { vec![("go".to_owned(), vec![pattern])] }
+    let mut all = Vec::from_iter((pattern.len() <= 100_000).then(|| ("go".into(), vec![pattern])));
+    // Each package's test binary is linked anew for every run.
+    let directory = |file: &str| file.rsplit_once('/').map_or("".into(), |it| format!("/{}", it.0));
+    let dirs: Option<BTreeSet<String>> = files.into_iter().map(|it| it.map(directory)).collect();
+    all.extend(dirs.map(|dirs| ("go-directories".into(), Vec::from_iter(dirs))));
+    all
 }
 
 #[cfg(test)]

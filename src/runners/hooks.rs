@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::choice::Choice;
 use super::results::TestResult;
 use super::{cargo_targets, go, nextest, phpunit, prove, pytest};
 use crate::model::{OrIo, Result};
@@ -47,8 +48,7 @@ pub struct Hooks {
 pub struct HookConfig<'a> {
     pub root: &'a Path,
     pub script: &'a str,
-    /// `None` runs all tests.
-    pub only: Option<&'a [TestResult]>,
+    pub only: &'a Choice,
     pub stops_at_failure: bool,
     pub skips_format_checks: bool,
     /// The command writes a report of its own, which no shim may send elsewhere.
@@ -59,6 +59,19 @@ pub struct HookConfig<'a> {
 fn keys_for_ruby(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
     let own = only.iter().filter(|test| ["minitest", "rspec"].contains(&test.runner.as_str()));
     vec![("ruby".to_owned(), own.filter_map(|test| test.origin.key.clone()).collect())]
+}
+
+/// The files in `select`, each with its lines.
+fn selections(only: &Choice) -> Vec<(String, Vec<String>)> {
+    if matches!(only, Choice::All) {
+        return Vec::new();
+    }
+    let mut all =
+        [cargo_targets::selection(only), nextest::selection(only), go::selection(only)].concat();
+    if let Choice::Results(results) = only {
+        all.extend([phpunit::selection(results), keys_for_ruby(results)].concat());
+    }
+    all
 }
 
 impl Hooks {
@@ -82,18 +95,9 @@ impl Hooks {
         if config.skips_format_checks {
             hooks.put("unformatted", "")?;
         }
-        if let Some(only) = config.only {
-            let selections = [
-                cargo_targets::selection,
-                nextest::selection,
-                go::selection,
-                phpunit::selection,
-                keys_for_ruby,
-            ];
-            for (name, words) in selections.iter().flat_map(|selection| selection(only)) {
-                let lines: String = words.iter().map(|word| format!("{word}\n")).collect();
-                hooks.put(&format!("select/{name}"), lines)?;
-            }
+        for (name, words) in selections(config.only) {
+            let lines: String = words.iter().map(|word| format!("{word}\n")).collect();
+            hooks.put(&format!("select/{name}"), lines)?;
         }
         hooks.write_shims(config, inherited("PATH"))?;
         hooks.lead_here(inherited);
@@ -108,10 +112,16 @@ impl Hooks {
             hooks.set(name, [inherited(name), words.into()], " ");
         }
         let chosen = |test: &TestResult| json!({"runner": test.runner, "file": test.file, "key": test.origin.key});
+        let (only, written) = match config.only {
+            Choice::All => (None, None),
+            Choice::Results(tests) => (Some(Vec::from_iter(tests.iter().map(chosen))), None),
+            Choice::Written(tests) => (None, Some(tests)),
+        };
         let settings = json!({
             "root": config.root.to_string_lossy(),
             "stops_at_failure": config.stops_at_failure,
-            "only": config.only.map(|only| only.iter().map(chosen).collect::<Vec<_>>()),
+            "only": only,
+            "written": written,
             "added": added,
         });
         hooks.put("settings.json", settings.to_string())?;

@@ -25,6 +25,7 @@ enum Entry {
         /// Its place, from 1, among the tests of its name as its file declares them. Entries that
         /// share it are about one test. It does not depend on which tests run, or in what order.
         ordinal: Option<usize>,
+        millis: Option<f64>,
     },
     Unloaded {
         name: String,
@@ -66,7 +67,7 @@ pub fn read(journal: &str, place: &Place) -> Journal {
                 unmarked = (!is_marked).then(|| runner.clone());
                 session.runner = runner;
             }
-            Entry::Test { name, title, file, status, text, key, ordinal } => {
+            Entry::Test { name, title, file, status, text, key, ordinal, millis } => {
                 let name = match ordinal {
                     Some(ordinal @ 2..) => format!("{name} #{ordinal}"),
                     _ => name,
@@ -75,6 +76,7 @@ pub fn read(journal: &str, place: &Place) -> Journal {
                 test.file = file_of(file);
                 test.origin.scope = test.file.clone().unwrap_or_default();
                 test.origin.key = Some(key);
+                test.millis = millis.unwrap_or_default().ceil() as u64;
                 if status == TestStatus::Failed {
                     test.reason = cause(&text);
                 }

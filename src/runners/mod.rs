@@ -7,6 +7,7 @@ mod cargo;
 mod cargo_failures;
 mod cargo_metadata;
 mod cargo_targets;
+mod choice;
 mod coverage;
 mod ctest;
 mod go;
@@ -31,12 +32,13 @@ mod session;
 mod tap;
 mod unittest;
 
+pub use choice::{Choice, TestsInFile};
 pub use coverage::Coverage;
 pub use ids::TestId;
 pub use junit::{parse_xml, read_junit};
 pub use labels::Labels;
 pub use output::read_output;
-pub use reading::{READING, Reading, RunOptions};
+pub use reading::{READING, Reading, RunOptions, checks_output};
 pub use reason::{
     Missing, is_assertion, is_crash, is_same_cause, missing_member, missing_names, missing_path,
     says_command_is_unknown, says_coverage_is_low, says_data_is_missing, says_import_is_circular,

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::cargo::title_of;
 use super::cargo_failures::{Build, Reasons};
 use super::cargo_metadata::KnownTargets;
-use super::results::{TestResult, TestStatus};
+use super::choice::Choice;
+use super::results::TestStatus;
 use super::session::{Place, Reader, Session, counted};
 use crate::regex;
 
@@ -116,13 +117,14 @@ fn file_of(binary: &str, place: &Place, known: &KnownTargets) -> Option<String> 
 }
 
 /// The file from which the shim takes more arguments for nextest.
-pub fn selection(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
-    let names =
-        only.iter().filter(|it| it.runner == "nextest").filter_map(|it| it.origin.key.as_ref());
+pub fn selection(only: &Choice) -> Vec<(String, Vec<String>)> {
+    let own = only.results().iter().filter(|it| it.runner == "nextest");
+    let exact = own.filter_map(|it| Some(('=', it.origin.key.as_ref()?)));
+    let written = only.written_in(".rs").into_iter().flatten().flat_map(|it| &it.names);
     let mut filter = "none()".to_owned();
-    for name in names {
+    for (matcher, name) in exact.chain(written.map(|name| ('~', name))) {
         filter += &format!(
-            " | test(={})",
+            " | test({matcher}{})",
             name.replace('\\', r"\\").replace(')', r"\)").replace(',', r"\,")
         );
     }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
+use super::choice::Choice;
 use super::hooks::{HookConfig, Hooks};
 use super::output::{self, Output};
 use super::prove::Prove;
@@ -22,8 +23,7 @@ pub const READING: &str = "ALFRED_READING";
 
 /// What is asked of a command's runners.
 pub struct RunOptions<'a> {
-    /// Results of an earlier run of the command; empty for all tests. More may run, never fewer.
-    pub only: &'a [TestResult],
+    pub only: &'a Choice,
     pub stops_at_failure: bool,
     /// A formatter that is only asked to check passes, where no comment can silence it.
     pub skips_format_checks: bool,
@@ -47,14 +47,10 @@ impl<'a> Reading<'a> {
     pub fn prepare(job: &mut Job, options: &RunOptions<'a>) -> Result<Self> {
         let mut place = Place::at(&files::resolve(&job.dir));
         let script = job.argv.last().map_or("", String::as_str);
-        // A command that looks for "3 passed" would fail with fewer.
-        let checks_output = crate::regex!(r"\| *(?:grep|rg|awk|diff|wc) ").is_match(script);
-        let can_choose = options.only.iter().all(|test| test.origin.key.is_some());
-        let chooses = !options.only.is_empty() && can_choose && !checks_output;
         let config = HookConfig {
             root: &place.root,
             script,
-            only: chooses.then_some(options.only),
+            only: if checks_output(script) { &Choice::All } else { options.only },
             stops_at_failure: options.stops_at_failure,
             skips_format_checks: options.skips_format_checks,
             has_report: options.report.is_some(),
@@ -64,7 +60,7 @@ impl<'a> Reading<'a> {
         job.redirected.extend(hooks.variables.clone());
         job.redirected.insert(READING.into(), OsString::from(&hooks.dir));
         Ok(Self {
-            only: options.only,
+            only: options.only.results(),
             hooks,
             output: Output::new(&place, true),
             readable: Readable::default(),
@@ -140,6 +136,11 @@ impl<'a> Reading<'a> {
         }
         Ok(results)
     }
+}
+
+/// Whether a command looks at its runner's output, as for "3 passed", and so has to run all tests.
+pub fn checks_output(script: &str) -> bool {
+    crate::regex!(r"\| *(?:grep|rg|awk|diff|wc) ").is_match(script)
 }
 
 /// The runner and the runs in the shim's copy of output that went to another program.

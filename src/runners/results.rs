@@ -30,6 +30,9 @@ pub struct TestResult {
     /// pytest, unittest, cargo, nextest, go, jest, vitest, mocha, tap, minitest, rspec, phpunit,
     /// ctest or junit.
     pub runner: String,
+    /// How long it took; 0 where its runner does not say.
+    #[serde(default)]
+    pub millis: u64,
     #[serde(default)]
     pub origin: Origin,
 }
@@ -120,6 +123,7 @@ impl TestResult {
             status,
             reason: String::new(),
             runner: runner.to_owned(),
+            millis: 0,
             origin: Origin { plain_name: name.to_owned(), ..Origin::default() },
         }
     }

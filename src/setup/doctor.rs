@@ -14,7 +14,7 @@ use crate::proof::Access;
 use crate::sys::git::Git;
 use crate::sys::process::{SLACK_TOKEN, find_program};
 use crate::trust::CheckStatus;
-use crate::workspace::{Repo, worktree};
+use crate::workspace::{Repo, detect, worktree};
 
 /// One thing that was checked, and how to fix it.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -77,7 +77,7 @@ fn program(name: &str) -> Result<String> {
 }
 
 /// Checks the tools, the settings and the hooks, as seen from `dir`.
-pub fn doctor(dir: &Path, ctx: &Ctx) -> DoctorReport {
+pub fn doctor(dir: &Path, ctx: &Ctx, runs_tests: bool) -> DoctorReport {
     let mut report = DoctorReport::default();
     report.check("git", git_version(dir), "install git 2.38 or newer");
     report.check("bash", program("bash"), "install bash, under which every command runs");
@@ -100,6 +100,10 @@ pub fn doctor(dir: &Path, ctx: &Ctx) -> DoctorReport {
         worktrees(&repo, ctx),
         "give them what they need with `setup` under [dev]",
     );
+    if runs_tests {
+        let fix = "if they pass in your checkout, name the ignored files that they need in .worktreeinclude";
+        report.check("tests", tests(&repo, ctx), fix);
+    }
     sandbox(&mut report, &repo);
     agents(&mut report, &repo);
     hooks(&mut report, &repo);
@@ -130,6 +134,18 @@ fn worktrees(repo: &Repo, ctx: &Ctx) -> Result<String> {
         return Ok("nothing in the environment points into this checkout".into());
     }
     Ok(format!("these point into this checkout, and are redirected: {}", links.join(", ")))
+}
+
+/// Whether they pass in a copy.
+fn tests(repo: &Repo, ctx: &Ctx) -> Result<String> {
+    let command =
+        repo.config.test.command.clone().map_or_else(|| detect::tests(repo), |it| Ok(Some(it)))?;
+    let command = command.ok_or_else(|| {
+        fault("none were found").hint("set `command` under [test] in alfred.toml")
+    })?;
+    let trial = crate::judge::try_in_a_copy(repo, ctx, &command)?;
+    let detail = format!("`{command}` in a copy: {}", trial.outcome);
+    if trial.passed { Ok(detail) } else { Err(fault(detail)) }
 }
 
 /// What is enforced on altered code.

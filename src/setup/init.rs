@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::install::{self, Host, Installed};
 use crate::config::{self, Preset};
+use crate::judge::{Trial, try_in_a_copy};
 use crate::model::{Ctx, Result, Rule, text};
 use crate::sys::files;
 use crate::workspace::Repo;
@@ -18,6 +19,10 @@ pub struct Initialised {
     pub test_command: Option<String>,
     pub setup: Option<String>,
     pub agent: Option<Preset>,
+    /// `[verify] always`.
+    pub always: Vec<String>,
+    /// How the tests and the project's other checks did in a copy.
+    pub trials: Vec<Trial>,
     pub install: Option<Installed>,
 }
 
@@ -29,6 +34,8 @@ pub struct Options {
     pub hosts: Vec<Host>,
     /// Ask nothing.
     pub yes: bool,
+    /// Try none of the project's commands.
+    pub runs_nothing: bool,
 }
 
 const CLIENTS: [(&str, Option<Preset>); 5] = [
@@ -57,15 +64,24 @@ pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
         hosts.extend(ctx.choose("Install the hooks and the skill for", &HOSTS).flatten());
     }
     ctx.check()?;
+    let mut trials = Vec::new();
     if created {
-        files::write(
-            &path,
-            render(
-                options.test.or_else(|| detect::tests(&repo.root)).as_deref(),
-                detect::setup(&repo.root).as_deref(),
-                agent,
-            ),
-        )?;
+        let test = options.test.map_or_else(|| detect::tests(repo), |it| Ok(Some(it)))?;
+        let setup = detect::setup(&repo.root);
+        let mut checks = detect::checks(&repo.root);
+        checks.retain(|it| !it.is_run_by(&repo.root, test.as_deref().unwrap_or_default()));
+        let checks: Vec<String> = checks.into_iter().map(|it| it.command).collect();
+        let write = |trials: &[Trial]| {
+            files::write(
+                &path,
+                render(test.as_deref(), setup.as_deref(), agent, &always(&checks, trials)),
+            )
+        };
+        write(&trials)?;
+        if !options.runs_nothing && repo.git.commit("HEAD")?.is_some() {
+            trials = try_all(&repo.configured()?, ctx, test.iter().chain(&checks))?;
+            write(&trials)?;
+        }
     } else if options.agent.is_some() || options.test.is_some() {
         ctx.warn("alfred.toml is there already and was left alone: set the agent and the test command in it");
     }
@@ -81,11 +97,51 @@ pub fn init(repo: &Repo, ctx: &Ctx, options: Options) -> Result<Initialised> {
         test_command: repo.config.test.command.clone(),
         setup: repo.config.dev.setup.clone(),
         agent: repo.config.agent.preset,
+        always: repo.config.verify.always.clone(),
+        trials,
         install,
     })
 }
 
-fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> String {
+/// A set-up that fails is for the user to mend, and no reason to leave the project without settings.
+fn try_all<'a>(
+    repo: &Repo,
+    ctx: &Ctx,
+    commands: impl Iterator<Item = &'a String>,
+) -> Result<Vec<Trial>> {
+    let mut trials = Vec::new();
+    for command in commands {
+        match try_in_a_copy(repo, ctx, command) {
+            Ok(trial) => trials.push(trial),
+            Err(error) => {
+                ctx.check()?;
+                trials.push(Trial {
+                    command: command.clone(),
+                    passed: false,
+                    outcome: error.message,
+                });
+                break;
+            }
+        }
+    }
+    Ok(trials)
+}
+
+/// The lines for `[verify] always`. A check that has not been seen to pass would stop every change,
+/// so it is only proposed.
+fn always(checks: &[String], trials: &[Trial]) -> String {
+    let line = |command: &String| {
+        let has_passed = trials.iter().any(|it| it.passed && it.command == *command);
+        let (lead, remark) = if has_passed { ("", "") } else { ("# ", "  # once it passes") };
+        format!("    {lead}{},{remark}\n", toml_edit::Value::from(command))
+    };
+    match checks {
+        [] => "# always = [\"make lint\"]".to_owned(),
+        _ => format!("always = [\n{}]", String::from_iter(checks.iter().map(line))),
+    }
+}
+
+fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>, always: &str) -> String {
     let set = |key: &str, value: Option<&str>, example: &str| match value {
         Some(value) => format!("{key} = {}", toml_edit::Value::from(value)),
         None => format!("# {key} = \"{example}\""),
@@ -95,6 +151,7 @@ fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>) -> Str
     format!(
         "# Every key is optional. `alfred schema config` lists them all.\n\n\
          [test]\n# The project's whole suite. It runs in every validation.\n{}\n\n\
+         [verify]\n# Linters and type checks, which every change has to pass.\n{always}\n\n\
          [proof]\n# A feature or a fix needs a test that fails without it. See `alfred explain proves-nothing`.\nrequire = \"change\"\n\n\
          [agent]\n# Who implements: claude, codex, gemini or opencode. With none, `alfred dev` guides you.\n{}\n\n\
          [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\

@@ -3,8 +3,11 @@
 //! All that the experiments need to know of languages and file names is here.
 
 mod doctest_files;
+mod hunks;
+mod inventory;
 mod layout;
 mod names;
+mod nearby;
 mod old_functions;
 mod places;
 mod read;
@@ -14,14 +17,17 @@ use std::collections::{BTreeMap, HashSet};
 
 use bstr::BString;
 
+pub use hunks::{RevertibleFile, reverted};
+pub use inventory::Inventory;
 pub use layout::Layout;
 pub use names::ChangedNames;
+pub use nearby::{Known, nearby_tests};
 pub use places::TestPart;
 pub use written::{TestEdit, TestFinder, TestSource, WrittenTest};
 
-use crate::lang::{Alteration, Target, TestCode};
+use crate::lang::{Alteration, Mark, Target, TestCode};
 use crate::model::CommitId;
-use crate::runners::TestResult;
+use crate::runners::{TestResult, TestsInFile};
 use crate::workspace::{Change, Content, FileDiff, Repo, Snapshot};
 
 /// What an experiment does to one file of the change.
@@ -70,6 +76,8 @@ pub struct Sides {
     pub test_files: Vec<TestFile>,
     /// The parsed files whose code has changed.
     pub sources: Vec<ChangedSource>,
+    /// The files with hunks that a test should miss if they were reverted.
+    pub revertible: Vec<RevertibleFile>,
     /// Changed program files whose functions cannot all be read.
     pub unparsed: Vec<String>,
     /// It adds a file that is no test and no prose, and has no functions that alfred could read.
@@ -117,6 +125,7 @@ pub struct ChangedSource {
 /// A function that the change adds or edits.
 pub struct ChangedFunction {
     pub target: Target,
+    pub marks: Vec<Mark>,
     /// No changed file had a function of this scope and name before.
     pub is_new: bool,
     /// Its body is that of a function which has gone.
@@ -142,6 +151,17 @@ impl Sides {
                 .any(|it| !kept.contains(&it) && !name_or_path.is_match(&it))
     }
 
+    /// The tests that the change adds or edits, as far as a runner can be asked for them.
+    pub fn new_and_edited_tests(&self) -> Vec<TestsInFile> {
+        let mut by_file: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        let written = self.written.iter().filter(|it| it.is_new_or_edited());
+        for source in written.filter_map(|it| it.after.as_ref()) {
+            by_file.entry(&source.file).or_default().push(source.name.clone());
+        }
+        by_file.retain(|file, _| TestsInFile::can_be_chosen(file));
+        by_file.into_iter().map(|(file, names)| TestsInFile::named(file, names)).collect()
+    }
+
     /// Whether an edit to the test side is likely to alter this test's outcome.
     pub fn may_affect(&self, test: &TestResult) -> bool {
         self.test_files.iter().any(|file| {
@@ -150,6 +170,23 @@ impl Sides {
             !holds_tests
                 || test.file.as_ref().is_none_or(|own| [&file.path, &file.old_path].contains(&own))
         })
+    }
+}
+
+impl TestFile {
+    /// Whether it holds tests, and all that stands around them is as it was.
+    pub fn is_edited_only_inside_tests(&self) -> bool {
+        !self.before.cases.is_empty()
+            && self.before.helpers == self.after.helpers
+            && self.before.replaced_for_all == self.after.replaced_for_all
+            && !self.changes_doctests()
+    }
+
+    /// Whether an example in its documentation has come, gone or changed.
+    pub fn changes_doctests(&self) -> bool {
+        let [was, now] = [&self.before, &self.after]
+            .map(|code| code.cases.iter().filter(|it| it.is_doctest).map(|it| &it.body));
+        !was.eq(now)
     }
 }
 

@@ -1,7 +1,8 @@
 //! Reads the changed files, one at a time, and keeps what the experiments need of each.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use super::hunks::{RevertibleFile, is_worth_reverting};
 use super::names::{FunctionName, name_of};
 use super::places::{Places, TestPart, is_manifest};
 use super::{
@@ -37,8 +38,8 @@ impl Sides {
     /// Reads the files that can hold tests or functions. All others are known by their names.
     pub fn read(work: Work, checks: &[Check], with_mutants: bool) -> Result<Self> {
         let Work { repo, change, .. } = work;
-        let diffs = change.diffs(repo)?;
-        let places = Places::of(repo, change, &diffs, checks)?;
+        let all = change.diffs(repo)?;
+        let places = Places::of(repo, change, &all, checks)?;
         let is_read = |path: &str| {
             places.part_of(path).is_some() || Language::of(path).is_some() || is_manifest(path)
         };
@@ -60,7 +61,7 @@ impl Sides {
             }
         }
         let parser = Parser::new(repo);
-        let diffs = diffs.only(|file| is_read(&file.path) || is_read(&file.old_path));
+        let diffs = all.only(|file| is_read(&file.path) || is_read(&file.old_path));
         let (mut old_functions, mut old_bodies) = (HashSet::new(), HashSet::new());
         for mut seen in diffs.map(|diff| look_at(&places, &parser.parse(diff), with_mutants))? {
             old_functions.extend(std::mem::take(&mut seen.old_functions));
@@ -72,6 +73,12 @@ impl Sides {
             function.has_an_old_body = old_bodies.contains(&function.target.body_hash);
         }
         sides.written = written::all(work, &sides)?;
+        let is_code = |path: &str| places.part_of(path).is_none() && is_worth_reverting(path);
+        let sources: HashMap<&str, _> = sides.sources.iter().map(|it| (&*it.path, it)).collect();
+        let revertible = all.only(|file| is_code(&file.path)).map(|diff| {
+            RevertibleFile::of(&parser.parse(diff), sources.get(&*diff.path).copied())
+        })?;
+        sides.revertible = revertible.into_iter().flatten().collect();
         Ok(sides)
     }
 
@@ -211,13 +218,15 @@ fn read_code(parsed: &Parsed, with_mutants: bool, seen: &mut Seen) {
     let put_back = old_functions::put_back(diff, &old, &new);
     let (text, whole) = put_back.map_or((None, HashSet::new()), |it| (Some(it.text), it.whole));
     seen.with_old_functions = text.map(|text| (diff.path.clone(), text));
-    let function = |target: Target| ChangedFunction {
+    let marks = after.marks(&new, &added);
+    let function = |(target, marks): (Target, _)| ChangedFunction {
+        marks,
         is_put_back: whole.contains(&name_of(&target)),
         target: Target { is_incidental: target.is_incidental || is_example, ..target },
         is_new: false,
         has_an_old_body: false,
     };
-    let functions = new.into_iter().map(function).collect();
+    let functions = new.into_iter().zip(marks).map(function).collect();
     seen.source = Some(ChangedSource {
         path: diff.path.clone(),
         content: diff.after.clone(),

@@ -75,6 +75,13 @@ pub struct TestSource {
     pub lines: RangeInclusive<usize>,
 }
 
+impl WrittenTest {
+    /// Whether the change leaves it asking something that no test did.
+    pub fn is_new_or_edited(&self) -> bool {
+        matches!(self.edit, TestEdit::Added | TestEdit::Edited) || self.gains_rows
+    }
+}
+
 impl TestSource {
     fn of(case: &TestCase) -> Self {
         let TestCase { file, name, line, lines, .. } = case.clone();

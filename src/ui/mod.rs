@@ -3,6 +3,7 @@
 pub mod ci;
 mod fit;
 pub mod graph;
+mod heartbeat;
 pub mod html;
 pub mod json;
 mod page;

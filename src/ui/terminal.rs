@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
+use super::heartbeat::Heartbeat;
 use super::page::{Page, bold, dim, plain, state};
 use super::{Style, eprint};
 use crate::model::text::one_line;
@@ -28,6 +29,7 @@ pub struct Terminal {
     events: OnceLock<File>,
     hides_checks: AtomicBool,
     has_spoken: AtomicBool,
+    heartbeat: Heartbeat,
 }
 
 impl Terminal {
@@ -45,6 +47,7 @@ impl Terminal {
             events: OnceLock::new(),
             hides_checks: false.into(),
             has_spoken: false.into(),
+            heartbeat: Heartbeat::default(),
         }
     }
 
@@ -62,6 +65,7 @@ impl Terminal {
 
     /// Takes the live lines away.
     pub fn clear(&self) {
+        self.heartbeat.stop();
         let Ok(mut bars) = self.bars.lock() else { return };
         for (_, bar) in bars.drain() {
             bar.finish_and_clear();
@@ -97,6 +101,7 @@ impl Terminal {
         let text = super::fit::to_terminal(&console::Term::stderr(), page.finish());
         if !text.is_empty() {
             self.has_spoken.store(true, Ordering::Relaxed);
+            self.heartbeat.has_spoken();
             self.aside(|| eprint(&text));
         }
     }
@@ -183,6 +188,9 @@ impl Terminal {
                 let time = format!(" ({:.1}s)", *millis as f64 / 1000.0);
                 ended(page, "tried", format!("{}: {outcome}", one_line(what)), time);
             }
+            Event::TestTried { test, outcome, is_detail } if self.style.verbose || !is_detail => {
+                ended(page, "so far", format!("{} {outcome}", one_line(test)), String::new());
+            }
             _ => {}
         }
     }
@@ -216,6 +224,8 @@ impl Frontend for Terminal {
         }
         if self.is_live {
             self.animate(event);
+        } else if !self.style.quiet {
+            self.heartbeat.note(event);
         }
         let mut page = Page::new(false);
         match event {

@@ -1,9 +1,10 @@
 //! The text on both sides of one changed file.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use similar::{DiffTag, TextDiff};
+use similar::{DiffOp, DiffTag, TextDiff};
 
 use super::Repo;
 use crate::model::{OrIo, Result};
@@ -125,6 +126,18 @@ impl FileDiff {
             let edits = diff.ops().iter().filter(|op| op.tag() != DiffTag::Equal);
             edits.flat_map(|op| op.new_range()).map(|index| index + 1).collect()
         })
+    }
+
+    /// The old and the new lines of each edit, counted from 0. Edits that nearly touch are one.
+    pub fn hunks(&self) -> Vec<(Range<usize>, Range<usize>)> {
+        let hunk = |ops: Vec<DiffOp>| {
+            let mut edits = ops.into_iter().filter(|op| op.tag() != DiffTag::Equal);
+            let first = edits.next()?;
+            let last = edits.next_back().unwrap_or(first);
+            let old = first.old_range().start..last.old_range().end;
+            Some((old, first.new_range().start..last.new_range().end))
+        };
+        self.diff().grouped_ops(1).into_iter().filter_map(hunk).collect()
     }
 
     /// Whether the line with this number is new.

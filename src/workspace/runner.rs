@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use super::{CheckResult, Outcome, Repo, Snapshot, worktree};
+use super::{CheckResult, Outcome, Repo, Snapshot, detect, worktree};
 use crate::check::Check;
 use crate::model::secret::redact;
 use crate::model::{Ctx, Event, Fingerprint, Result, text};
-use crate::runners::{READING, Reading, RunOptions, TestResult, TestResults};
+use crate::runners::{Choice, READING, Reading, RunOptions, TestResults};
 use crate::sys::process::{Finished, Job, OnLine};
 use crate::sys::sandbox;
 
@@ -40,9 +40,8 @@ pub struct Runner<'a> {
     pub on_results: Option<OnResults<'a>>,
     /// Whether runners name every test and go on past a failure, so that results have `tests`.
     pub reads_tests: bool,
-    /// With `reads_tests`, a hint to run just these results of an earlier run of the same command.
-    /// More may run, but never fewer. Empty for all.
-    pub only: Vec<TestResult>,
+    /// With `reads_tests`, the tests to run.
+    pub only: Choice,
     /// With `reads_tests`, whether runners that can stop at their first failure do.
     pub stops_at_first_failing_test: bool,
     /// The code has probes in it, which no formatter would accept.
@@ -90,7 +89,7 @@ impl<'a> Runner<'a> {
             runs_repeats: false,
             on_results: None,
             reads_tests: false,
-            only: Vec::new(),
+            only: Choice::All,
             stops_at_first_failing_test: false,
             has_probes: false,
             timeout: None,
@@ -146,7 +145,7 @@ impl<'a> Runner<'a> {
 
     /// Whether tests may be left out. Such a run stands for no other, and no other for it.
     fn is_partial(&self) -> bool {
-        self.reads_tests && (!self.only.is_empty() || self.stops_at_first_failing_test)
+        self.reads_tests && (!matches!(self.only, Choice::All) || self.stops_at_first_failing_test)
     }
 
     fn earlier_run(&self, check: &Check, results: &[CheckResult]) -> Option<CheckResult> {
@@ -199,6 +198,9 @@ impl<'a> Runner<'a> {
         let timeout = self.timeout.unwrap_or(self.repo.config.verify.timeout.0);
         let mut job = Job::shell(&source, &self.repo.root, timeout);
         (job.env, job.redirected) = (self.env.clone(), worktree::environment_of_check(self.repo)?);
+        if detect::may_watch(&self.repo.root, &check.command.text) {
+            job.env.push(("CI", Some("true".into())));
+        }
         if let Some(isolation) = self.isolation {
             isolation.set_variables(&mut job);
         }

@@ -6,13 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use alfred::internals::Job;
+use alfred::internals::{Choice, Reading, RunOptions, TestResult, TestResults, TestStatus};
 use alfred::internals::{Ctx, Silent};
-use alfred::internals::{Reading, RunOptions, TestResult, TestResults, TestStatus};
 
 use crate::support::*;
 
-const ALL: RunOptions =
-    RunOptions { only: &[], stops_at_failure: false, skips_format_checks: false, report: None };
+const ALL: RunOptions = RunOptions {
+    only: &Choice::All,
+    stops_at_failure: false,
+    skips_format_checks: false,
+    report: None,
+};
 
 /// One run of a command.
 struct Run {
@@ -85,8 +89,12 @@ fn run(project: &Project, command: &str) -> Run {
 /// Runs one test of an earlier run, which must keep its identity.
 #[track_caller]
 fn run_only(project: &Project, command: &str, test: &TestResult) -> Run {
-    let run =
-        run_with(project, command, &RunOptions { only: std::slice::from_ref(test), ..ALL }, 180);
+    let run = run_with(
+        project,
+        command,
+        &RunOptions { only: &Choice::of(vec![test.clone()]), ..ALL },
+        180,
+    );
     assert_eq!(run.test(&test.name).identity(), test.identity());
     run
 }

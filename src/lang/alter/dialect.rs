@@ -149,6 +149,17 @@ pub trait Dialect: Sync {
     /// Runs `mutated`, which may be empty, in place of a statement of a block.
     fn swap_statement(&self, source: &Source, statement: Node, mutated: &str) -> Option<Wrap>;
 
+    /// Evaluates a probe before a statement of a block, and does nothing else.
+    fn mark_statement(&self, source: &Source, statement: Node) -> Option<Wrap> {
+        let Wrap { bytes, before, after } = self.swap_statement(source, statement, "")?;
+        Some(Wrap { bytes, before: format!("{before}{after}\n"), after: "" })
+    }
+
+    /// The same before an expression.
+    fn mark_expression(&self, _source: &Source, _expression: Node) -> Option<Wrap> {
+        None
+    }
+
     /// The code behind the probes with these ids, which keep their files in `dir`.
     fn runtime(&self, source: &Source, dir: &str, ids: &[usize]) -> Runtime;
 }

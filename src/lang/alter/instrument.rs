@@ -22,7 +22,7 @@ struct Placed {
     /// The alterations that need it.
     ids: Vec<usize>,
     own_lines: Range<usize>,
-    /// For a mutant, also the lines of the code that it wraps.
+    /// For a mutant or a mark, also the lines of the code that it wraps.
     all_lines: Range<usize>,
 }
 
@@ -95,7 +95,7 @@ impl Writer<'_> {
             while let Some(index) = open.pop_if(|index| pieces[*index].wrap.bytes.end <= offset) {
                 let Piece { wrap, layer, .. } = &pieces[index];
                 self.insert(wrap.bytes.end, wrap.after);
-                if *layer == Layer::Mutant {
+                if *layer >= Layer::Mark {
                     placed[index].all_lines.end = self.line + 1;
                 }
             }

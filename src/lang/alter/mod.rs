@@ -17,6 +17,7 @@ mod compiler_errors;
 pub(super) mod dialect;
 mod digest;
 mod instrument;
+mod marks;
 mod mutants;
 pub(super) mod nodes;
 mod noise;
@@ -25,6 +26,7 @@ mod targets;
 pub(super) mod type_text;
 
 pub use instrument::Instrumented;
+pub use marks::{Mark, Marked};
 
 use super::signature::Signature;
 use dialect::Wrap;
@@ -41,6 +43,13 @@ pub struct Alteration {
     frame: Option<Wrap>,
 }
 
+impl Alteration {
+    /// Whether it only shows that some lines run.
+    pub fn is_mark(&self) -> bool {
+        self.layer == Layer::Mark
+    }
+}
+
 /// Of two wraps around the same bytes, the earlier layer is the outer one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Layer {
@@ -48,6 +57,7 @@ enum Layer {
     Frame,
     Crash,
     Constant,
+    Mark,
     Mutant,
 }
 

@@ -2,12 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Analysis;
+use super::other_tests::Tried;
+use super::{Analysis, FirstResult};
 use crate::model::{Finding, Kind, Rule, Severity, text};
 use crate::proof::facts::Test;
 use crate::proof::result::{FunctionState, Gap, GapKind, Proof, ProofVerdict};
 use crate::proof::subject::Claim;
 use crate::sides::TestEdit;
+
+const RESULTS_SHOWN: usize = 8;
 
 /// What the experiments have found, before any waiver or anybody's word.
 #[derive(Debug, Default)]
@@ -80,13 +83,10 @@ impl Analysis<'_> {
         } else {
             ProofVerdict::Unproved
         };
-        self.out.proof.gaps.extend(subject.unparsed.iter().map(|file| Gap {
-            file: Some(file.clone()),
-            line: None,
-            last_line: None,
-            kind: GapKind::NotChecked,
-            reason: "alfred cannot read all its functions, and so cannot knock them out".into(),
-        }));
+        let unread = "alfred cannot read all its functions, and so cannot knock them out";
+        let unread =
+            subject.unparsed.iter().map(|it| Gap::new(GapKind::NotChecked, unread).in_file(it));
+        self.out.proof.gaps.extend(unread);
         if self.out.provisional != ProofVerdict::Unproved {
             return;
         }
@@ -107,6 +107,9 @@ impl Analysis<'_> {
             return;
         }
         self.hindrances.is_decisive = true;
+        if let Some(finding) = self.suites.iter().find_map(|it| self.lacks_a_build(it.now)) {
+            return self.add(finding);
+        }
         let mut is_explained = self.hindrances.finding().is_some();
         for finding in self.out.findings.iter_mut().filter(|it| it.rule == Rule::TrialUnclear) {
             finding.severity = Severity::High;
@@ -131,6 +134,8 @@ impl Analysis<'_> {
             format!(
                 "the tests that need this change check nothing that its functions do\nthese still pass when a changed function returns a constant: {names}"
             )
+        } else if self.subject.effort.is_quick || self.passes_on_old_code == Some(Tried::Nearby) {
+            "none of the tests near this change fails without it".to_owned()
         } else {
             "no test fails without this change".to_owned()
         };
@@ -164,15 +169,24 @@ impl Analysis<'_> {
 
     pub(super) fn into_outcome(mut self) -> Outcome {
         if let Some(missing) = self.wanted.first() {
-            self.cannot_tell(format!("this did not run: {}", missing.what));
+            let mut issue = format!("the proof ended before this had run: {}", missing.what);
+            for FirstResult { test, outcome } in self.first_results.iter().take(RESULTS_SHOWN) {
+                issue += &format!("\nso far, {test} {outcome}");
+            }
+            let advice = "run it again, and it goes on from here; one run has to fit into --budget";
+            self.add(Finding::new(Rule::TrialUnclear, issue).suggest(advice));
             self.out.proof.complete = false;
         }
+        self.note_tests_not_run();
+        self.note_borrowed_files();
         let mut out = self.out;
         out.findings.extend(self.hindrances.finding());
         out.edited_files = self.subject.edited_tests.iter().map(|it| it.files.clone()).collect();
         out.needed_servers = self.hindrances.servers();
         let mut seen = HashSet::new();
         out.findings.retain(|it| seen.insert((it.issue.clone(), it.place())));
+        let mut seen = HashSet::new();
+        out.proof.gaps.retain(|it| seen.insert((it.reason.clone(), it.file.clone(), it.line)));
         out.tests =
             self.suites.iter().flat_map(|it| it.now.tests()).map(|it| it.test.clone()).collect();
         let tests = &mut out.proof.tests;

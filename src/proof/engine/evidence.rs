@@ -8,17 +8,18 @@ use super::suites::Suite;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Kind, text};
-use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
+use crate::proof::facts::{Listing, Observation, Source, Status, Test, Unit};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
 use crate::runners::{self, TestId};
 use crate::sides::TestEdit;
 
-const WHAT: &str = "the new tests on the old code";
+pub const ON_OLD_CODE: &str = "the new tests on the old code";
 /// Tests that fail on the old code run again in at most so many groups, each function in its own
 /// if there are no more. One that another has dragged down passes then.
-const GROUPS: usize = 5;
+pub const GROUPS: usize = 5;
 
 /// A test that passes now, and did not with the old code.
+#[derive(Clone)]
 pub struct Candidate<'a> {
     pub suite: Suite<'a>,
     /// How it did on the old code.
@@ -75,22 +76,47 @@ impl<'a> Analysis<'a> {
             if tests.is_empty() {
                 continue;
             }
-            let base = self.base(suite.id)?;
-            // A linter that objects to the new tests beside the old code says nothing of the change.
-            let may_differ = subject.changes_tests && suite.usage() == Use::Runs;
-            let (likely, others): (Vec<&Test>, Vec<&Test>) = tests.into_iter().partition(|test| {
-                let is_affected = test.may_be_affected || !test.sources.is_empty();
-                base.status(test) != Status::Passed || (may_differ && is_affected)
-            });
-            all.extend(self.try_on_old_code(suite, &likely)?);
-            if self.is_thorough && may_differ {
-                all.extend(self.try_on_old_code(suite, &others)?);
-            }
-            if self.is_thorough {
-                all.extend(self.try_later_stages(suite)?);
-            }
+            all.extend(self.try_suite(suite, tests)?);
         }
         Ok(all)
+    }
+
+    /// The likeliest of a suite's passing tests go first, and as a rule no others are needed.
+    fn try_suite(
+        &mut self,
+        suite: Suite<'a>,
+        mut tests: Vec<&'a Test>,
+    ) -> Step<Vec<Candidate<'a>>> {
+        let (subject, base) = (self.subject, self.base(suite.id)?);
+        // A linter that objects to the new tests beside the old code says nothing of the change.
+        let may_differ = subject.changes_tests && suite.usage() == Use::Runs;
+        let is_likely = |test: &mut &Test| {
+            base.status(test) != Status::Passed || (may_differ && self.is_written(test))
+        };
+        let mut likely: Vec<&Test> = tests.extract_if(.., is_likely).collect();
+        let is_related =
+            |test: &mut &Test| may_differ && (test.may_be_affected || !test.sources.is_empty());
+        let mut related: Vec<&Test> = tests.extract_if(.., is_related).collect();
+
+        // An edit to data or a helper gives any test another meaning.
+        let needs_related = subject.edited_tests.iter().any(|it| !it.is_inside_tests)
+            || self.claim.kind == Some(Kind::Refactor)
+            || likely.is_empty();
+        let has_run =
+            !likely.is_empty() && self.facts.get(&self.on_old_code(suite, &likely)?).is_some();
+        if needs_related && !has_run {
+            likely.append(&mut related);
+        }
+        let mut found = self.try_on_old_code(suite, &likely)?;
+        if needs_related {
+            found.extend(self.try_on_old_code(suite, &std::mem::take(&mut related))?);
+        }
+        if self.is_thorough {
+            tests.retain(|it| may_differ || !base.has_observed(it));
+            found.extend(self.try_other_tests(suite, related, tests)?);
+            found.extend(self.try_later_stages(suite)?);
+        }
+        Ok(found)
     }
 
     /// A recipe may go on to checks that name no tests. The command stands for those.
@@ -127,7 +153,8 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn try_on_old_code(
+    /// The candidates among these tests.
+    pub(super) fn try_on_old_code(
         &mut self,
         suite: Suite<'a>,
         tests: &[&'a Test],
@@ -141,7 +168,13 @@ impl<'a> Analysis<'a> {
             self.is_evidence_unknown = true;
             return Ok(Vec::new());
         }
-        let base = self.base(suite.id)?;
+        let failing =
+            tests.iter().copied().filter(|it| matches!(run.status(it), Status::Failed(_)));
+        let base = match self.is_thorough {
+            _ if !self.subject.changes_tests => run,
+            true => self.base_of(suite.id, failing)?,
+            false => self.base(suite.id)?,
+        };
         let is_old = OldTests::of(base, suite.now);
         let is_new = |test: &Test| {
             let mut edits = self.subject.sources(test).map(|it| it.edit);
@@ -196,23 +229,30 @@ impl<'a> Analysis<'a> {
             && base.find(&test.id).or_else(moved).is_some_and(|it| it.status == Status::Passed)
     }
 
-    /// With no edit to the test side, the base is that tree.
+    /// What runs these tests on the old code. With no edit to the test side, the base is that tree.
+    pub(super) fn on_old_code(&mut self, suite: Suite<'a>, tests: &[&'a Test]) -> Step<Scenario> {
+        let only = select(tests.iter().copied());
+        if self.subject.changes_tests {
+            let limit = self.limit_for(suite.id)?;
+            return Ok(Scenario { limit, only, ..Scenario::new(Code::Old, Tests::New, suite.id) });
+        }
+        let (whole, base) = (Scenario::base(suite.id), self.base(suite.id)?);
+        Ok(match base.source {
+            Source::Copy => whole,
+            _ if only.tests().is_empty() || tests.len() == suite.passing().len() => {
+                whole.attempt(1)
+            }
+            _ => whole.only(only),
+        })
+    }
+
     fn run_old_code(
         &mut self,
         suite: Suite<'a>,
         tests: &[&'a Test],
     ) -> Step<(Request, &'a Observation)> {
-        if !self.subject.changes_tests {
-            let run = self.fresh_base(suite.id)?;
-            let first = self.facts.get(&Scenario::base(suite.id));
-            let attempt = usize::from(!first.is_some_and(|it| std::ptr::eq(it, run)));
-            return Ok((Scenario::base(suite.id).attempt(attempt).step(WHAT), run));
-        }
-        let tree = Scenario {
-            limit: self.limit_for(suite.id)?,
-            ..Scenario::new(Code::Old, Tests::New, suite.id)
-        };
-        let request = tree.only(select(tests.iter().copied())).step(WHAT);
+        let what = if self.subject.changes_tests { ON_OLD_CODE } else { "the base" };
+        let request = self.on_old_code(suite, tests)?.step(what);
         Ok((request.clone(), self.ask_patiently(request)?))
     }
 
@@ -367,7 +407,7 @@ impl<'a> OldTests<'a> {
 }
 
 /// These tests in at most `count` groups, with a function's cases together.
-fn grouped<'t>(tests: &[&'t Test], count: usize) -> Vec<Vec<&'t Test>> {
+pub fn grouped<'t>(tests: &[&'t Test], count: usize) -> Vec<Vec<&'t Test>> {
     let count = if tests.iter().all(|it| it.can_run_alone) { count } else { 1 };
     let functions = by_function(tests);
     let mut groups = vec![Vec::new(); count.min(functions.len())];

@@ -46,7 +46,7 @@ impl<'a> Analysis<'a> {
         } else if is_empty(now) {
             return Ok(());
         }
-        let base = self.fresh_base(suite.id)?;
+        let base = self.base_for_failures(suite)?;
         if let Some((tool, how)) = now.missing_tool.as_ref().filter(|_| base.missing_tool.is_some())
         {
             let finding = Finding::new(
@@ -68,6 +68,10 @@ impl<'a> Analysis<'a> {
             self.report_broken(&new, base);
             return Ok(());
         }
+        if let Some(finding) = self.lacks_a_build(now).filter(|_| !all.is_empty()) {
+            self.add(finding);
+            return Ok(());
+        }
         self.set_aside_shared_causes(&mut new, &old, base);
         let is_uncopied = |it: &mut Failure| {
             it.status == Status::Failed(Cause::IgnoredFile) && now.source == Source::Copy
@@ -75,7 +79,10 @@ impl<'a> Analysis<'a> {
         let uncopied: Vec<Failure> = new.extract_if(.., is_uncopied).collect();
         if let Some(first) = uncopied.first() {
             let issue = "could not be tried in a clean copy, which lacks a file that git ignores";
-            self.cannot_tell(format!("{} {issue}\n{}", names(&uncopied), first.reason));
+            let issue = format!("{} {issue}\n{}", names(&uncopied), first.reason);
+            let path = runners::missing_path(first.reason).unwrap_or_default();
+            let advice = format!("add the line `/{path}` to .worktreeinclude");
+            self.add(Finding::new(Rule::TrialUnclear, issue).suggest(advice));
         }
         let broken = self.retry_whole(suite, base, new)?;
         self.report_broken(&broken, base);
@@ -94,6 +101,25 @@ impl<'a> Analysis<'a> {
             self.excuse(suite, &old)?;
         }
         Ok(())
+    }
+
+    /// A run of just their files will do if each failure is of a new test, or came there for the same
+    /// reason. Before an old test is held against the change, all run.
+    fn base_for_failures(&mut self, suite: Suite<'a>) -> Step<&'a Observation> {
+        let base = self.base(suite.id)?;
+        let is_settled = |now: &TestResult| match base.find(&now.test.id) {
+            _ if !base.has_observed(&now.test) => false,
+            Some(was) => {
+                was.status.is_failure() && runners::is_same_cause(&was.reason, &now.reason)
+            }
+            None => self.subject.sources(&now.test).any(|it| it.edit == TestEdit::Added),
+        };
+        let mut failures = suite.now.failures().peekable();
+        if failures.peek().is_some() && failures.all(is_settled) {
+            Ok(base)
+        } else {
+            self.fresh_base(suite.id)
+        }
     }
 
     /// A pass in the user's checkout may rest on what an earlier run left there. Where the copy has

@@ -15,6 +15,8 @@ pub struct Hindrances {
     summary: Option<String>,
     /// Why altered code cannot be confined on this system, if it was not run for that.
     denied: Option<String>,
+    /// A borrowed file in which altered code got dummies for the secrets.
+    pub with_dummies: Option<String>,
     /// An answer might have stopped the change.
     pub is_decisive: bool,
 }
@@ -68,6 +70,13 @@ impl Hindrances {
                 format!("the tests need a server that they did not start, and altered code may not reach it: {servers}"),
                 "if broken code can do no harm there, run `alfred prove --network`, or commit `network = true` under [proof] to the base branch".to_owned(),
             ),
+            _ if self.refused.is_empty() && self.with_dummies.is_some() => {
+                let file = self.with_dummies.as_ref()?;
+                (
+                    format!("tests fail in the sandbox, where {file} has dummies in place of its secrets"),
+                    format!("if broken code may have them, add the line `/{file}` to .worktreeinclude"),
+                )
+            }
             _ if self.refused.is_empty() => (
                 "tests fail or are skipped in the sandbox, which gives them an empty HOME and no outside server".to_owned(),
                 format!("have them make what they need; or, {OFF}"),

@@ -1,5 +1,4 @@
-//! The fifth experiment: does any test notice when a changed function returns a constant, or, with
-//! `--mutants`, when a changed line is wrong?
+//! The fifth experiment: does any test notice when a changed function returns a constant?
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,9 +6,8 @@ use super::evidence::Candidate;
 use super::probes::{Baseline, Effect, Probes, Trial, only_causes};
 use super::weighing::Noticed;
 use super::{Analysis, Step};
-use crate::model::{Finding, Rule, secret, text};
+use crate::model::text;
 use crate::proof::facts::{Status, Test};
-use crate::proof::result::{FunctionProof, FunctionState, Gap, GapKind, MutantProof, MutantState};
 use crate::proof::scenario::AlterationId;
 use crate::proof::subject::Function;
 use crate::runners::TestId;
@@ -18,43 +16,64 @@ use crate::runners::TestId;
 const TESTS_EACH: usize = 25;
 /// How often several are knocked out at once. Each round settles one more level of calls.
 const JOINT_ROUNDS: usize = 8;
-const HOLDERS_KEPT: usize = 5;
-const OUT_OF_TIME: &str = "the budget ran out";
 
 /// Why a function is not known to be held, after its constants have been tried. The worst counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Miss {
+pub enum Miss {
     Unnoticed,
     NotSeen,
     OutOfTime,
 }
 
-type Misses = HashMap<usize, Miss>;
+pub type Misses = HashMap<usize, Miss>;
 
 impl<'a> Analysis<'a> {
-    /// Settles the candidates that only lacked a name, then every changed function and mutant. As a
-    /// rule the evidence holds all that has changed, and then no other test has to run.
+    /// Settles the candidates that only lacked a name, then every changed function and mutant. With
+    /// the facts of several shards it goes through each one's share, and so asks for nothing new.
     pub(super) fn knock_out(
+        &mut self,
+        probes: &Probes<'a>,
+        candidates: &mut Vec<Candidate<'a>>,
+    ) -> Step {
+        let unsettled = candidates.clone();
+        for shard in self.subject.effort.shards() {
+            (self.shard, *candidates) = (shard, unsettled.clone());
+            self.knock_out_share(probes.clone(), candidates)?;
+        }
+        self.out.proof.functions.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+        Ok(())
+    }
+
+    /// As a rule the evidence holds all that has changed. Other tests run only for what it leaves
+    /// open, the nearest first.
+    fn knock_out_share(
         &mut self,
         mut probes: Probes<'a>,
         candidates: &mut [Candidate<'a>],
     ) -> Step {
         let mut noticed = Noticed::default();
-        let is_executed = |index: &usize| {
-            self.subject.functions[*index].crash.is_some_and(|id| probes.executes(id))
-        };
-        let is_all_executed = self.unsettled(&noticed).iter().all(is_executed);
         self.knock_out_together(&probes, &mut noticed)?;
         self.weigh(&probes, candidates, &mut noticed)?;
-        if is_all_executed && !probes.has_asked_all {
+        if self.is_all_executed(&probes, &noticed) && !probes.has_asked_all {
             let open = self.unsettled(&noticed);
             self.knock_out_each(&probes, &mut noticed, &open, false)?;
         }
-        let proven: HashSet<usize> = noticed.holders.keys().copied().collect();
+        let has_mutants = !self.subject.mutants.is_empty();
+        let mut proven: HashSet<usize> = noticed.holders.keys().copied().collect();
+        if !has_mutants
+            && self.needs_more_tests(&probes, &noticed)
+            && self.probe_nearby(&mut probes)?
+        {
+            self.knock_out_together(&probes, &mut noticed)?;
+            if self.is_all_executed(&probes, &noticed) {
+                let open = self.unsettled(&noticed);
+                self.knock_out_each(&probes, &mut noticed, &open, false)?;
+            }
+            self.without_steady_holder(&probes, &mut noticed, &proven, candidates)?;
+            proven = noticed.holders.keys().copied().collect();
+        }
         let mut misses = Misses::new();
-        let has_constant =
-            |index: &usize| self.constants(&probes, *index).next().is_some() || !is_executed(index);
-        if self.unsettled(&noticed).iter().any(has_constant) || !self.subject.mutants.is_empty() {
+        if has_mutants || self.needs_more_tests(&probes, &noticed) {
             let had_asked_all = probes.has_asked_all;
             self.probe_all(&mut probes)?;
             if !had_asked_all {
@@ -71,22 +90,44 @@ impl<'a> Analysis<'a> {
             misses.extend(self.knock_out_each(&probes, &mut noticed, &doubtful, true)?);
         }
         let lost = probes.baselines.iter().filter(|it| it.has_lost_some);
-        self.lost_tests_in = lost.map(|it| it.suite.id).collect();
+        self.lost_tests_in.extend(lost.map(|it| it.suite.id));
         self.report_functions(&probes, &noticed, &misses);
+        self.report_marks(&probes);
         self.try_mutants(&probes)
+    }
+
+    /// Whether a function is this shard's to report.
+    pub(super) fn is_wanted(&self, function: &Function) -> bool {
+        !function.is_incidental && self.shard.holds(function.rank)
+    }
+
+    fn is_all_executed(&self, probes: &Probes, noticed: &Noticed) -> bool {
+        self.unsettled(noticed).into_iter().all(|index| self.is_executed(probes, index))
+    }
+
+    pub(super) fn is_executed(&self, probes: &Probes, function: usize) -> bool {
+        self.subject.functions[function].crash.is_some_and(|id| probes.executes(id))
+    }
+
+    /// Whether another test might hold a function, or execute a line, that those so far do not.
+    fn needs_more_tests(&self, probes: &Probes, noticed: &Noticed) -> bool {
+        let may_be_held = |index| {
+            self.constants(probes, index).next().is_some() || !self.is_executed(probes, index)
+        };
+        self.unsettled(noticed).into_iter().any(may_be_held) || !self.unexecuted(probes).is_empty()
     }
 
     /// The functions of this shard that can be knocked out, and that no test is known to hold.
     fn unsettled(&self, noticed: &Noticed) -> Vec<usize> {
         let all = self.subject.functions.iter().enumerate();
         let open = all.filter(|(at, it)| {
-            it.is_wanted && it.crash.is_some() && !noticed.holders.contains_key(at)
+            self.is_wanted(it) && it.crash.is_some() && !noticed.holders.contains_key(at)
         });
         open.map(|(at, _)| at).collect()
     }
 
     /// A constant whose probe is never evaluated does not fit the function's type.
-    fn constants(
+    pub(super) fn constants(
         &self,
         probes: &Probes,
         function: usize,
@@ -179,7 +220,7 @@ impl<'a> Analysis<'a> {
                 }
             }
             for ((index, trial), effect) in
-                indices.into_iter().zip(&trials).zip(self.try_all(&trials)?)
+                indices.into_iter().zip(&trials).zip(self.try_affordable(&trials)?)
             {
                 let miss = match effect {
                     Effect::NoticedBy(tests, _) => {
@@ -280,164 +321,11 @@ impl<'a> Analysis<'a> {
             tests: None,
             stops_at_failure: true,
         };
-        let effects = self.try_all(&executing.map(trial).collect::<Vec<_>>())?;
+        let effects = self.try_affordable(&executing.map(trial).collect::<Vec<_>>())?;
         if !effects.iter().all(|it| matches!(it, Effect::Unnoticed)) {
             doubtful.extend(survivors);
         }
         Ok(doubtful)
-    }
-
-    fn report_functions(&mut self, probes: &Probes<'a>, noticed: &Noticed, misses: &Misses) {
-        let (blind_spot, mut hindered) = (self.blind_spot(probes), Vec::new());
-        let lost = probes.baselines.iter().filter(|it| it.has_lost_some);
-        let lost: Vec<_> = lost
-            .filter(|it| self.hindrances.denies(it.run) || !it.run.refused.is_empty())
-            .collect();
-        for (index, function) in
-            self.subject.functions.iter().enumerate().filter(|(_, it)| !it.is_incidental)
-        {
-            let Function { file, name, line, last_line, .. } = function.clone();
-            let mut proof = FunctionProof {
-                file,
-                name,
-                line,
-                last_line,
-                state: FunctionState::Checked,
-                held_by: Vec::new(),
-                reason: None,
-            };
-            let seen = match noticed.holders.get(&index) {
-                _ if !function.is_wanted => Err("it is another shard's"),
-                Some(tests) => {
-                    proof.held_by =
-                        tests.iter().take(HOLDERS_KEPT).map(|it| it.name.clone()).collect();
-                    self.out.proof.functions.push(proof);
-                    continue;
-                }
-                None => self.what_was_seen(probes, index, misses.get(&index)),
-            };
-            let (kind, reason) = match (seen, &blind_spot) {
-                (Ok((state, issue)), None) => {
-                    let rule = if state == FunctionState::Unreached {
-                        Rule::Unreached
-                    } else {
-                        Rule::Unchecked
-                    };
-                    self.add(Finding::new(rule, issue).at(&proof.file, line));
-                    self.out.proof.functions.push(FunctionProof { state, ..proof });
-                    continue;
-                }
-                (Ok(_), Some(_)) if !lost.is_empty() => {
-                    hindered.push(format!("`{}`", proof.name));
-                    (GapKind::NotChecked, "the tests do not all pass in the sandbox".to_owned())
-                }
-                (Ok((FunctionState::Unreached, _)), Some(why)) => (
-                    GapKind::NeverExecuted,
-                    format!("no test that passed here calls it, but {why}"),
-                ),
-                (Ok(_), Some(why)) => (
-                    GapKind::NotChecked,
-                    format!("no test that passed here notices its knock-out, but {why}"),
-                ),
-                (Err(why), _) => (GapKind::NotChecked, why.to_owned()),
-            };
-            let (file, about) = (Some(proof.file.clone()), format!("`{}`: {reason}", proof.name));
-            self.out.proof.gaps.push(Gap {
-                file,
-                line: Some(line),
-                last_line: Some(last_line),
-                kind,
-                reason: about,
-            });
-            self.out.proof.functions.push(FunctionProof {
-                state: FunctionState::Unknown,
-                reason: Some(reason),
-                ..proof
-            });
-        }
-        if !hindered.is_empty() {
-            lost.iter().for_each(|it| self.hindrances.add_refusals(&it.run.refused));
-            self.hindrances.add(format!("whether any test holds {}", text::listed(hindered)));
-        }
-    }
-
-    /// For a function that no test is known to hold: its state and the words for that, or why it has none.
-    fn what_was_seen(
-        &self,
-        probes: &Probes,
-        index: usize,
-        miss: Option<&Miss>,
-    ) -> Result<(FunctionState, String), &'static str> {
-        let function = &self.subject.functions[index];
-        let name = &function.name;
-        let crash = function
-            .crash
-            .ok_or("it is a const function or the like, which cannot be altered as it runs")?;
-        let tried: Vec<String> =
-            self.constants(probes, index).map(|(_, shown)| format!("`{shown}`")).collect();
-        match miss {
-            _ if probes.is_unbuilt(crash) => Err("its knock-out does not build"),
-            None if probes.executes(crash) && tried.is_empty() => {
-                Err("no constant fits its return type")
-            }
-            _ if probes.is_out_of_time => Err(OUT_OF_TIME),
-            None if !probes.executes(crash) => {
-                Ok((FunctionState::Unreached, format!("no test calls `{name}`")))
-            }
-            Some(Miss::Unnoticed) => Ok((
-                FunctionState::Unchecked,
-                format!("no test fails when the body of `{name}` is {}", tried.join(" or ")),
-            )),
-            Some(Miss::NotSeen) => Err("the command did not run the code again"),
-            _ => Err(OUT_OF_TIME),
-        }
-    }
-
-    fn try_mutants(&mut self, probes: &Probes<'a>) -> Step {
-        let (mutants, is_all_seen) = (&self.subject.mutants, self.blind_spot(probes).is_none());
-        let mut states: Vec<Option<MutantState>> = vec![None; mutants.len()];
-        for baseline in &probes.baselines {
-            let is_open = |at: &usize| matches!(states[*at], None | Some(MutantState::Missed));
-            let open: Vec<usize> = (0..mutants.len())
-                .filter(|at| is_open(at) && baseline.executes(mutants[*at].id))
-                .collect();
-            let trials = open.iter().map(|at| &mutants[*at]).map(|mutant| Trial {
-                what: format!("{}:{} with `{}`", mutant.file, mutant.line, mutant.shown),
-                on: vec![mutant.id],
-                baseline,
-                tests: baseline.likely_to_execute(mutant.id),
-                stops_at_failure: true,
-            });
-            for (at, effect) in open.iter().zip(self.try_all(&trials.collect::<Vec<_>>())?) {
-                states[*at] = Some(match effect {
-                    Effect::NoticedBy(_, run) if run.was_stopped() => MutantState::TimedOut,
-                    Effect::NoticedBy(..) => MutantState::Caught,
-                    Effect::Unnoticed => MutantState::Missed,
-                    _ => MutantState::Unknown,
-                });
-            }
-        }
-        for (mutant, state) in mutants.iter().zip(states) {
-            let state = match state {
-                None | Some(MutantState::Missed)
-                    if !is_all_seen || probes.is_unbuilt(mutant.id) =>
-                {
-                    MutantState::Unknown
-                }
-                state => state.unwrap_or(MutantState::Unreached),
-            };
-            if state == MutantState::Missed {
-                let finding = Finding::new(
-                    Rule::MutantMissed,
-                    format!("no test fails with `{}`", mutant.shown),
-                );
-                // As a note, no level in the settings can make it block.
-                self.add(finding.at(&mutant.file, mutant.line).into_note());
-            }
-            let (file, mutation) = (mutant.file.clone(), secret::redact(&mutant.shown));
-            self.out.proof.mutants.push(MutantProof { file, line: mutant.line, mutation, state });
-        }
-        Ok(())
     }
 }
 

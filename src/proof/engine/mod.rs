@@ -7,24 +7,33 @@
 //! | | Code | Tests | Asks | Module |
 //! |---|---|---|---|---|
 //! | 1 | old | old | What passed before? | |
-//! | 2 | new | new | Did the tests really run, and pass? | `suites`, `failures`, `missing_tests` |
+//! | 2 | new | new | Did the tests really run, and pass? | `first_look`, `suites`, `failures`, `missing_tests` |
 //! | 3 | new | old | Were tests bent to fit? | `old_tests`, `expectations` |
-//! | 4 | old | new | Does the change do something that a test sees? | `evidence` |
-//! | 5 | altered | new | Do the tests hold the new code? | `probes`, `knock_outs`, `weighing` |
+//! | 4 | old | new | Does the change do something that a test sees? | `evidence`, `other_tests` |
+//! | 5 | altered | new | Do the tests hold the new code? | `probes`, `knock_outs`, `weighing`, `marks` |
+//! | 6 | a hunk reverted | new | Does a test miss it? | `reverts` |
 
+mod allowance;
 mod conclusion;
 mod controls;
 mod evidence;
 mod expectations;
 mod failures;
+mod first_look;
+mod function_states;
 mod hindrance;
 mod knock_outs;
+mod left_out;
+mod marks;
 mod missing_tests;
+mod mutants;
 mod old_functions;
 mod old_tests;
+mod other_tests;
 mod probes;
 mod reach;
 mod retry;
+mod reverts;
 mod suites;
 #[cfg(test)]
 mod tests;
@@ -33,13 +42,14 @@ mod weighing;
 use std::collections::HashMap;
 
 pub use conclusion::Outcome;
+pub use first_look::FirstResult;
 
 use self::hindrance::Hindrances;
 use self::suites::Suite;
-use super::facts::{Facts, Observation, Source};
+use super::facts::{Facts, Listing, Observation, Source, Test};
 use super::result::{Gap, GapKind, ProofVerdict};
 use super::scenario::{CommandId, Request, Scenario};
-use super::subject::{Claim, Subject};
+use super::subject::{Claim, Shard, Subject};
 use crate::model::{Finding, Kind, Rule, Severity};
 use crate::runners::TestId;
 
@@ -60,6 +70,13 @@ pub fn verdict(subject: &Subject, facts: &Facts, claim: Claim) -> Outcome {
     Analysis::of(subject, facts, claim, Budget::Spent).into_outcome()
 }
 
+/// How the new and edited tests do on both sides, once that is known.
+pub fn first_results(subject: &Subject, facts: &Facts) -> Vec<FirstResult> {
+    let mut analysis = Analysis::new(subject, facts, Claim::default(), Budget::Spent);
+    let _ = analysis.look_first();
+    analysis.first_results
+}
+
 /// A step needs a scenario that has not run.
 struct Pending;
 
@@ -73,7 +90,10 @@ struct Analysis<'a> {
     budget: Budget,
     /// No cached run and no guess stands in for a run.
     is_thorough: bool,
+    /// The share of the knock-outs that is being judged.
+    shard: Shard,
     wanted: Vec<Request>,
+    first_results: Vec<FirstResult>,
     /// Each command's run on the change.
     suites: Vec<Suite<'a>>,
     /// The tests that have passed in the sandbox with few or no others, and the run in which.
@@ -85,28 +105,37 @@ struct Analysis<'a> {
     is_evidence_unknown: bool,
     /// A refactor has tests whose result is known on only one side.
     has_untried_tests: bool,
+    /// Each test that passes on the change was seen to pass on the old code, or those near the change were.
+    passes_on_old_code: Option<other_tests::Tried>,
     out: Outcome,
 }
 
 impl<'a> Analysis<'a> {
+    fn new(subject: &'a Subject, facts: &'a Facts, claim: Claim, budget: Budget) -> Self {
+        Self {
+            subject,
+            facts,
+            claim,
+            budget,
+            is_thorough: false,
+            shard: if subject.effort.is_quick { Shard::EMPTY } else { subject.effort.shard },
+            wanted: Vec::new(),
+            first_results: Vec::new(),
+            suites: Vec::new(),
+            passed_confined: HashMap::new(),
+            hindrances: Hindrances::default(),
+            lost_tests_in: Vec::new(),
+            is_evidence_unknown: false,
+            has_untried_tests: false,
+            passes_on_old_code: None,
+            out: Outcome::new(claim),
+        }
+    }
+
     /// Shortcuts may find evidence. Only a pass without them may say that there is none.
     fn of(subject: &'a Subject, facts: &'a Facts, claim: Claim, budget: Budget) -> Self {
         let pass = |is_thorough| {
-            let mut analysis = Self {
-                subject,
-                facts,
-                claim,
-                budget,
-                is_thorough,
-                wanted: Vec::new(),
-                suites: Vec::new(),
-                passed_confined: HashMap::new(),
-                hindrances: Hindrances::default(),
-                lost_tests_in: Vec::new(),
-                is_evidence_unknown: false,
-                has_untried_tests: false,
-                out: Outcome::new(claim),
-            };
+            let mut analysis = Self { is_thorough, ..Self::new(subject, facts, claim, budget) };
             let is_finished = analysis.run_experiments().is_ok();
             (analysis, is_finished)
         };
@@ -118,6 +147,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn run_experiments(&mut self) -> Step {
+        self.look_first()?;
         self.run_suites()?;
         let mut old_tests = Vec::new();
         if !self.claim.is_evidence_only {
@@ -141,13 +171,13 @@ impl<'a> Analysis<'a> {
             return Ok(());
         }
         if !(self.is_evidence_unknown && self.claim.kind == Some(Kind::Refactor)) {
-            self.knock_out(probes, &mut candidates)?;
+            self.knock_out(&probes, &mut candidates)?;
         }
         self.check_clean_copy()?;
         self.list_evidence(&candidates);
         self.question_expectations(&changed, &candidates);
         self.conclude();
-        Ok(())
+        self.try_reverts()
     }
 
     /// What came of a scenario.
@@ -171,15 +201,30 @@ impl<'a> Analysis<'a> {
         Ok(found)
     }
 
-    /// A command on the base, which may come from the cache.
+    /// A command on the base, which may be cached or inferred.
     fn base(&mut self, command: CommandId) -> Step<&'a Observation> {
-        if self.is_thorough {
+        let base = self.ask(Scenario::base(command).step("the base"))?;
+        if self.is_thorough && base.listing != Listing::Complete {
             return self.fresh_base(command);
         }
-        self.ask(Scenario::base(command).step("the base"))
+        Ok(base)
     }
 
-    /// A command on the base, bypassing the cache. Call it before blaming or excusing the change.
+    /// A command on the base, in which at least these tests have really run.
+    fn base_of<'t>(
+        &mut self,
+        command: CommandId,
+        tests: impl IntoIterator<Item = &'t Test>,
+    ) -> Step<&'a Observation> {
+        let base = self.base(command)?;
+        if tests.into_iter().all(|it| base.has_observed(it)) {
+            Ok(base)
+        } else {
+            self.fresh_base(command)
+        }
+    }
+
+    /// A whole run of a command on the base. Call it before blaming the change.
     fn fresh_base(&mut self, command: CommandId) -> Step<&'a Observation> {
         self.in_copy(Scenario::base(command), "the base")
     }
@@ -216,8 +261,7 @@ impl<'a> Analysis<'a> {
     /// Notes tests that should have run, and that no experiment looked at.
     fn not_run(&mut self, file: Option<&String>, reason: String) {
         self.out.skipped.push(reason.clone());
-        let (file, kind) = (file.cloned(), GapKind::NotRun);
-        self.out.proof.gaps.push(Gap { file, line: None, last_line: None, kind, reason });
+        self.out.proof.gaps.push(Gap { file: file.cloned(), ..Gap::new(GapKind::NotRun, reason) });
     }
 
     fn is_inconclusive(&self) -> bool {

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use super::controls::Control;
-use super::retry::Retried;
+use super::retry::{Retried, select};
 use super::suites::Suite;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
 use crate::model::{Finding, Rule, Severity, text};
 use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
-use crate::proof::scenario::{Code, Request, Scenario, Tests};
+use crate::proof::scenario::{Code, Request, Scenario, Selection, Tests};
 use crate::runners::TestId;
 use crate::sides::TestEdit;
 
@@ -61,15 +61,20 @@ impl<'a> Analysis<'a> {
     fn try_old_suite(&mut self, set: usize, suite: Suite<'a>) -> Step<Option<OldRun<'a>>> {
         let limit = self.limit_for(suite.id)?;
         let tree = Scenario { limit, ..Scenario::new(Code::New, Tests::Undone(set), suite.id) };
-        let request = tree.clone().step("the old tests on the new code");
+        let base = self.base(suite.id)?;
+        let request =
+            tree.only(self.edited_among(set, suite, base)).step("the old tests on the new code");
         let whole = self.ask_patiently(request.clone())?;
         if self.hindrances.denies(whole) {
             self.leave_to_the_sandbox(set, true);
             return Ok(None);
         }
-        let base = self.base(suite.id)?;
+        let only = request.scenario.only.tests();
+        let mut not_passing = self.not_passing(set, suite, whole, base);
+        not_passing
+            .retain(|it| only.is_empty() || !it.is_named() || only.binary_search(&it.id).is_ok());
         let (mut open, unloaded): (Vec<&Test>, Vec<&Test>) =
-            self.not_passing(set, suite, whole, base).into_iter().partition(|it| {
+            not_passing.into_iter().partition(|it| {
                 let status = whole.status(it);
                 status.is_wrong_result() || status == Status::NotRun
             });
@@ -90,6 +95,19 @@ impl<'a> Analysis<'a> {
         self.note_old_passes(whole, &failed);
         failed.retain(|it| it.status != Status::Passed);
         Ok((!failed.is_empty()).then_some(OldRun { set, suite, tree, whole, failed }))
+    }
+
+    /// Of a slow suite, only the old tests in the edited files, where the edits can reach no others.
+    fn edited_among(&self, set: usize, suite: Suite<'a>, base: &'a Observation) -> Selection {
+        let edits = &self.subject.edited_tests[set];
+        if !suite.now.is_slow() || !edits.is_inside_tests || edits.must_hold || !base.names_all() {
+            return Selection::default();
+        }
+        let is_edited = |test: &&Test| {
+            !test.sources.is_empty()
+                || test.file.as_ref().is_some_and(|it| edits.files.contains(it))
+        };
+        select(base.tests().map(|it| &it.test).filter(is_edited))
     }
 
     /// A test that fails only after another is no flaky one, if it does so each time.
@@ -203,7 +221,7 @@ impl<'a> Analysis<'a> {
         let mut failures = Vec::new();
         for run in runs {
             let (set, suite) = (run.set, run.suite);
-            let base = self.fresh_base(suite.id)?;
+            let base = self.base_of(suite.id, run.failed.iter().map(|it| it.test))?;
             for (failure, control) in self.control_old_failures(&run, base)? {
                 let Retried { test, status, .. } = failure;
                 let failed_at_base = base.status(test).is_failure()

@@ -3,17 +3,19 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::allowance::Allowance;
 use super::evidence::{Candidate, EvidenceStatus};
 use super::retry::{hang_limit, select};
 use super::suites::Suite;
 use super::{Analysis, Step};
 use crate::check::uses::Use;
+use crate::model::Kind;
 use crate::proof::facts::{Listing, Observation, Status, Test};
 use crate::proof::scenario::{AlterationId, Request, Scenario, Selection};
 use crate::runners::TestId;
 
 /// The runs with nothing switched on, one for each command.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Probes<'a> {
     pub baselines: Vec<Baseline<'a>>,
     /// Every test has run, and not only the evidence.
@@ -23,6 +25,7 @@ pub struct Probes<'a> {
 }
 
 /// One command's run with nothing switched on.
+#[derive(Clone)]
 pub struct Baseline<'a> {
     pub suite: Suite<'a>,
     pub run: &'a Observation,
@@ -167,7 +170,8 @@ impl<'a> Trial<'a, '_> {
     }
 }
 
-fn probed(suite: &Suite, on: Vec<AlterationId>) -> Scenario {
+/// A whole run with these probes on.
+pub fn probed(suite: &Suite, on: Vec<AlterationId>) -> Scenario {
     Scenario { altered: Some(on), ..Scenario::change(suite.id) }
 }
 
@@ -189,7 +193,7 @@ impl<'a> Analysis<'a> {
             .any(|it| it.status == EvidenceStatus::Evidence && self.must_execute_code(it));
         let is_pending = candidates.iter().any(|it| it.status == EvidenceStatus::LackedName);
         if functions().next().is_none()
-            || !(is_needed || is_pending || functions().any(|it| it.is_wanted))
+            || !(is_needed || is_pending || functions().any(|it| self.is_wanted(it)))
         {
             return Ok(probes);
         }
@@ -198,7 +202,12 @@ impl<'a> Analysis<'a> {
             let own = candidates.iter().filter(|it| it.suite.id == suite.id && it.is_open());
             let tests: Vec<&Test> = own.map(|it| it.old.test).collect();
             if !tests.is_empty() {
-                self.add_baseline(&mut probes, suite, Some(tests), is_needed)?;
+                self.add_baseline(
+                    &mut probes,
+                    suite,
+                    Some((tests, "what the evidence reaches")),
+                    is_needed,
+                )?;
             }
         }
         for baseline in &probes.baselines {
@@ -209,6 +218,28 @@ impl<'a> Analysis<'a> {
         };
         probes.has_asked_all = suites.iter().all(is_whole);
         Ok(probes)
+    }
+
+    /// Learns what the tests near the change execute, in the suites that are slow. False if none is.
+    pub(super) fn probe_nearby(&mut self, probes: &mut Probes<'a>) -> Step<bool> {
+        let mut has_probed = false;
+        for suite in self.running_suites() {
+            let known = probes.baselines.iter().filter(|it| it.suite.id == suite.id);
+            let known: HashSet<&TestId> = known.flat_map(|it| &it.tests).map(|it| &it.id).collect();
+            let mut tests = suite.passing();
+            let all = tests.len();
+            tests.retain(|it| known.contains(&it.id) || suite.now.nearby.contains(&it.id));
+            if tests.len() > known.len() && tests.len() * 2 <= all {
+                self.add_baseline(
+                    probes,
+                    suite,
+                    Some((tests, "what the nearest tests reach")),
+                    false,
+                )?;
+                has_probed = true;
+            }
+        }
+        Ok(has_probed)
     }
 
     /// Learns what every test executes.
@@ -227,17 +258,15 @@ impl<'a> Analysis<'a> {
         &mut self,
         probes: &mut Probes<'a>,
         suite: Suite<'a>,
-        chosen: Option<Vec<&'a Test>>,
+        chosen: Option<(Vec<&'a Test>, &str)>,
         is_needed: bool,
     ) -> Step {
         let all = suite.passing();
-        let chosen =
-            chosen.filter(|it| it.len() < all.len() && it.iter().all(|test| test.can_run_alone));
+        let chosen = chosen
+            .filter(|(it, _)| it.len() < all.len() && it.iter().all(|test| test.can_run_alone));
         let (off, is_whole) = (probed(&suite, Vec::new()), chosen.is_none());
         let request = match &chosen {
-            Some(tests) => {
-                off.only(select(tests.iter().copied())).step("what the evidence reaches")
-            }
+            Some((tests, what)) => off.only(select(tests.iter().copied())).step(*what),
             None => off.clone().step("which tests reach the changed code"),
         };
         let run = if is_needed {
@@ -250,7 +279,7 @@ impl<'a> Analysis<'a> {
             return Ok(());
         };
         self.hindrances.denies(run);
-        let asked = chosen.unwrap_or(all);
+        let asked = chosen.map_or(all, |it| it.0);
         let mut baseline = Baseline::new(suite, run, asked.clone(), is_whole);
         if is_whole && baseline.has_lost_some && !baseline.tests.is_empty() {
             // A flaky test has still executed what it executes.
@@ -296,11 +325,26 @@ impl<'a> Analysis<'a> {
     /// Runs trials that do not depend on each other.
     pub(super) fn try_all(&mut self, trials: &[Trial<'a, '_>]) -> Step<Vec<Effect<'a>>> {
         let runs = self.ask_within_budget(trials.iter().map(Trial::request).collect())?;
-        let effect = |(trial, run): (&Trial<'a, '_>, Option<_>)| {
-            run.map_or(Effect::OutOfTime, |run| trial.effect(run))
-        };
-        Ok(trials.iter().zip(runs).map(effect).collect())
+        Ok(effects(trials, runs))
     }
+
+    /// The same for trials that only say which functions are held. A refactor's verdict rests on that.
+    pub(super) fn try_affordable(&mut self, trials: &[Trial<'a, '_>]) -> Step<Vec<Effect<'a>>> {
+        if self.claim.kind == Some(Kind::Refactor) {
+            return self.try_all(trials);
+        }
+        let requests = trials.iter().map(Trial::request).collect();
+        let runs = self.ask_if_affordable(requests, Allowance::KnockOuts)?;
+        self.out.proof.complete &= runs.iter().all(Option::is_some);
+        Ok(effects(trials, runs))
+    }
+}
+
+fn effects<'a>(trials: &[Trial<'a, '_>], runs: Vec<Option<&'a Observation>>) -> Vec<Effect<'a>> {
+    let effect = |(trial, run): (&Trial<'a, '_>, Option<_>)| {
+        run.map_or(Effect::OutOfTime, |run| trial.effect(run))
+    };
+    trials.iter().zip(runs).map(effect).collect()
 }
 
 /// For each test in a run, the only one of the probes that are on that can have made it fail.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::{Analysis, Step};
 use crate::proof::facts::{Listing, Observation, Status, Test};
-use crate::proof::scenario::{CommandId, Request, Scenario, Selection, Tests};
+use crate::proof::scenario::{CommandId, Limit, Request, Scenario, Selection, Tests};
 use crate::runners::TestId;
 
 /// How often a whole command runs again before its failures are held against the change.
@@ -28,8 +28,8 @@ pub struct Retried<'a> {
 }
 
 /// The time after which a run hangs, given that of a plain one.
-pub fn hang_limit(millis: u64) -> u64 {
-    millis * 3 + HANG_MARGIN
+pub fn hang_limit(millis: u64) -> Limit {
+    Limit(millis * 3 + HANG_MARGIN)
 }
 
 /// These tests for a runner to choose; all, if it cannot choose one of them.
@@ -52,7 +52,7 @@ pub fn by_function<'t>(tests: &[&'t Test]) -> Vec<Vec<&'t Test>> {
 impl<'a> Analysis<'a> {
     /// The time limit for a command on a tree that nobody wrote. Without a runner that says when
     /// its tests begin, a hang cannot be told from a slow build.
-    pub(super) fn limit_for(&mut self, command: CommandId) -> Step<Option<u64>> {
+    pub(super) fn limit_for(&mut self, command: CommandId) -> Step<Option<Limit>> {
         let (now, base) = (self.now(command), self.base(command)?);
         Ok((now.listing != Listing::Unread).then(|| hang_limit(now.millis.max(base.millis))))
     }

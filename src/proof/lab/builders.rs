@@ -25,7 +25,11 @@ impl WorktreeLab<'_> {
                 && uses::use_of(&self.checks[*at].command.text) != Use::Searches
         };
         let earlier: Vec<CommandId> = (0..place).filter(may_build).collect();
-        if earlier.is_empty() || self.builders.contains_key(&command) || check.is_final {
+        if earlier.is_empty()
+            || scenario.is_first_look
+            || self.builders.contains_key(&command)
+            || check.is_final
+        {
             return Ok(false);
         }
         let is_the_change = scenario.only(Selection::default()) == Scenario::change(command);
@@ -95,12 +99,7 @@ impl WorktreeLab<'_> {
         // As a later attempt, it does not take the place of the change's own run.
         let scenario = Scenario::change(command).only(only.clone()).attempt(1);
         let request = &scenario.detail("whether one command needs another's output");
-        Ok(self
-            .run_after(
-                builders,
-                Job { request, edits: &Edits::new(), deadline: None, probe_dir: None },
-            )?
-            .0)
+        Ok(self.run_after(builders, Job::new(request, &Edits::new()))?.0)
     }
 }
 

@@ -1,27 +1,38 @@
 //! Runs each scenario in a worktree. A tree that nobody wrote is altered code, and runs in the sandbox.
 
+mod base;
+mod borrowing;
 mod builders;
 mod cache;
 mod copy;
+mod facts_file;
+mod history;
 mod limits;
 mod observer;
 mod probes;
+mod scope;
+mod side_by_side;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub use facts_file::{FactsFile, Places};
+pub use side_by_side::Labs;
+
+use self::borrowing::Borrowing;
 use self::copy::WorkingCopy;
 use self::observer::Observer;
 use self::probes::Instrumenter;
-use super::Lab;
-use super::facts::{Ending, Observation, Source};
+use self::scope::Scope;
+use super::facts::{Ending, Listing, Observation, Source};
 use super::scenario::{Code, CommandId, Request, Scenario, Tests};
-use super::subject::{Alterations, EditedTests, Shard};
+use super::subject::{Alterations, EditedTests, Effort};
 use crate::check::Check;
 use crate::model::{Ctx, Event, Result, text};
-use crate::runners::TestId;
-use crate::sides::{Edit, Edits, NewSide, Sides, Work};
+use crate::runners::{self, Choice, TestId};
+use crate::sides::{self, Edit, Edits, NewSide, Sides, Work};
 use crate::sys::sandbox::Refusal;
 use crate::workspace::worktree::{self, Confinement, Isolation};
 use crate::workspace::{CheckResult, Repo, Runner};
@@ -52,7 +63,9 @@ pub struct Setup<'a> {
     /// Each with the tree in which its edits are undone.
     pub edited_tests: &'a [(EditedTests, Edits)],
     pub access: Access,
-    pub shard: Shard,
+    pub effort: Effort,
+    /// Every result of the base matters, as for a refactor, so none is inferred.
+    pub needs_whole_base: bool,
     pub on_results: OnResults<'a>,
 }
 
@@ -64,6 +77,10 @@ pub struct WorktreeLab<'a> {
     copy: WorkingCopy<'a>,
     observer: Observer<'a>,
     instrumenter: Instrumenter<'a>,
+    scope: Arc<Scope<'a>>,
+    borrowing: Borrowing,
+    /// A first look whose runner ran all its tests, and that so is the whole run too.
+    whole_runs: HashMap<CommandId, CheckResult>,
     /// How often a command has run for the current scenario.
     runs: usize,
     /// For a command, the earlier ones whose output it needs, once that is known.
@@ -82,34 +99,36 @@ struct Job<'r> {
     deadline: Option<Instant>,
     /// Where the probes write.
     probe_dir: Option<&'r Path>,
+    /// In place of the scenario's tests.
+    only: Option<&'r Choice>,
+}
+
+impl<'r> Job<'r> {
+    fn new(request: &'r Request, edits: &'r Edits) -> Self {
+        Self { request, edits, deadline: None, probe_dir: None, only: None }
+    }
 }
 
 /// What came of one.
 type Ran = (Observation, CheckResult);
 
-impl Lab for WorktreeLab<'_> {
-    fn run(&mut self, request: &Request, deadline: Option<Instant>) -> Result<Option<Observation>> {
-        let scenario = &request.scenario;
-        if *scenario == Scenario::base(scenario.command)
-            && let Some(observation) = self.cached_base(scenario)?
-        {
-            return Ok(Some(observation));
-        }
-        let (observation, _) = self.run_afresh(request, deadline)?;
-        let is_late = deadline.is_some_and(|it| Instant::now() >= it);
-        Ok(Some(observation).filter(|it| !(is_late && it.ending == Ending::TimedOut)))
-    }
-}
-
 impl<'a> WorktreeLab<'a> {
     /// It takes a worktree only when something has to run in one.
-    pub fn new(setup: Setup<'a>, checks: Vec<Check>, alterations: Alterations<'a>) -> Self {
+    fn new(
+        setup: Setup<'a>,
+        checks: Vec<Check>,
+        alterations: Alterations<'a>,
+        scope: Arc<Scope<'a>>,
+    ) -> Self {
         Self {
             setup,
             checks,
             copy: WorkingCopy::new(setup.work, setup.ctx, setup.checks),
             observer: Observer::new(setup.work, setup.sides),
             instrumenter: Instrumenter::new(alterations),
+            scope,
+            borrowing: Borrowing::default(),
+            whole_runs: HashMap::new(),
             runs: 0,
             builders: HashMap::new(),
             self_sufficient: HashSet::new(),
@@ -117,10 +136,31 @@ impl<'a> WorktreeLab<'a> {
         }
     }
 
+    /// `None` when the deadline comes first.
+    fn run(&mut self, request: &Request, deadline: Option<Instant>) -> Result<Option<Observation>> {
+        let scenario = &request.scenario;
+        if *scenario == Scenario::base(scenario.command)
+            && let Some(observation) = self.base_without_a_whole_run(scenario.command)?
+        {
+            return Ok(Some(self.borrowing.noted_in(observation)));
+        }
+        let (observation, _) = self.run_afresh(request, deadline)?;
+        let is_late = deadline.is_some_and(|it| Instant::now() >= it);
+        Ok(Some(observation).filter(|it| !(is_late && it.ending == Ending::TimedOut)))
+    }
+
     /// What a run on the change shows that the caller has made.
     pub fn adopt(&mut self, command: CommandId, result: &CheckResult) -> Result<Observation> {
         let observation = self.observer.observe(&Scenario::change(command), result)?;
-        Ok(Observation { source: Source::Caller, runs: 1, ..observation })
+        self.with_nearby(command, Observation { source: Source::Caller, runs: 1, ..observation })
+    }
+
+    /// Adds to a slow whole run on the change which of its tests are near that.
+    fn with_nearby(&self, command: CommandId, mut run: Observation) -> Result<Observation> {
+        if run.is_slow() && run.listing == Listing::Complete && !self.setup.effort.is_quick {
+            run.nearby = self.scope.nearby_among(self.observer.results_on_change(command))?;
+        }
+        Ok(run)
     }
 
     /// Runs a scenario, bypassing the cache. There is no result where it may not run.
@@ -140,30 +180,27 @@ impl<'a> WorktreeLab<'a> {
         }
         self.runs = 0;
         let edits = &self.edits_of(scenario);
-        let job = Job { request, edits, deadline, probe_dir: None };
-        let (observation, result) = match &scenario.altered {
+        let job = Job { deadline, ..Job::new(request, edits) };
+        let is_the_change = *scenario == Scenario::change(scenario.command);
+        let (mut observation, result) = match &scenario.altered {
             Some(on) => self.run_with_probes(job, on)?,
-            None => self.run_job(job)?,
+            None => match self.whole_runs.remove(&scenario.command).filter(|_| is_the_change) {
+                Some(result) => (self.observer.observe(scenario, &result)?, result),
+                None => self.run_job(job)?,
+            },
         };
+        if is_the_change {
+            observation = self.with_nearby(scenario.command, observation)?;
+        } else if scenario.is_first_look && !was_narrowed(&result) {
+            self.whole_runs.insert(scenario.command, result.clone());
+        }
         let whole = Scenario { attempt: 0, ..scenario.clone() };
         if [Scenario::base, Scenario::change].iter().any(|plain| plain(scenario.command) == whole) {
             let pass = cache::Pass { tests: result.tests.clone(), millis: result.millis };
             let key = self.cache_key(edits, scenario.command);
             cache::note(&self.store()?, key, observation.passed().then_some(pass))?;
         }
-        Ok((Observation { runs: self.runs, ..observation }, Some(result)))
-    }
-
-    fn cached_base(&mut self, scenario: &Scenario) -> Result<Option<Observation>> {
-        let key = self.cache_key(&self.edits_of(scenario), scenario.command);
-        let Some(pass) = cache::find(&self.store()?, &key) else { return Ok(None) };
-        let listed = self.observer.list(scenario, pass.tests.as_ref())?;
-        Ok(Some(Observation {
-            ending: Ending::Passed,
-            source: Source::Cache,
-            millis: pass.millis,
-            ..listed
-        }))
+        Ok((self.borrowing.noted_in(Observation { runs: self.runs, ..observation }), Some(result)))
     }
 
     /// What is kept beside the worktree.
@@ -179,7 +216,7 @@ impl<'a> WorktreeLab<'a> {
 
     /// The same for one command on the same files, whichever change they are a side of.
     fn cache_key(&self, edits: &Edits, command: CommandId) -> String {
-        let Work { repo, change, .. } = self.setup.work;
+        let change = self.setup.work.change;
         let mut tree = change.after.clone();
         for file in change.files.iter().filter(|file| edits.contains_key(&file.path)) {
             match &file.before {
@@ -188,8 +225,19 @@ impl<'a> WorktreeLab<'a> {
             };
         }
         let script = self.checks[command].command.script();
-        let setting = (&repo.config.dev.setup, &repo.config.test.report, env!("CARGO_PKG_VERSION"));
-        text::digest(format!("{} {script} {setting:?}", tree.fingerprint()))
+        text::digest(format!(
+            "{} {script} {} {:?}",
+            tree.fingerprint(),
+            self.setting(),
+            self.borrowing.paths()
+        ))
+    }
+
+    /// All else that decides what a command does on a tree.
+    fn setting(&self) -> String {
+        let config = &self.setup.work.repo.config;
+        let scope = self.scope.whole();
+        format!("{:?}", (&config.dev.setup, &config.test.report, scope, env!("CARGO_PKG_VERSION")))
     }
 
     /// A scenario's tree, before any probe is written into it.
@@ -212,6 +260,7 @@ impl<'a> WorktreeLab<'a> {
                 .collect(),
             (Code::Old, Tests::New) => sides.old_code.clone(),
             (Code::OldFunctions, Tests::New) => sides.old_functions.clone(),
+            (Code::Reverted, Tests::New) => sides::reverted(&sides.revertible, &scenario.reverted),
             (Code::New, Tests::New) => Edits::new(),
         }
     }
@@ -236,6 +285,9 @@ impl<'a> WorktreeLab<'a> {
         if self.learn_builders(&job.request.scenario, &ran.0)? {
             ran = attempt(self)?;
         }
+        if self.learn_what_to_borrow(&job.request.scenario, &ran)? {
+            ran = attempt(self)?;
+        }
         // A plain run sets the limits, and downloads what the command needs.
         let run = &ran.0;
         let wanted_a_server = run.refused.iter().any(|it| matches!(it, Refusal::Connect(_)));
@@ -243,7 +295,7 @@ impl<'a> WorktreeLab<'a> {
             matches!(run.ending, Ending::Runaway(_)) || (wanted_a_server && !run.passed());
         if may_have_lacked_one && !self.has_run_plain.contains(&command) {
             let request = &Scenario::change(command).step("the change");
-            self.run_job(Job { request, edits: &Edits::new(), deadline: None, probe_dir: None })?;
+            self.run_job(Job::new(request, &Edits::new()))?;
             ran = attempt(self)?;
         }
         Ok(ran)
@@ -259,6 +311,7 @@ impl<'a> WorktreeLab<'a> {
         ctx.emit(Event::ExperimentStarted { what: what.clone() });
         let (result, is_confined) = loop {
             let copy = self.copy.enter(job.edits)?.worktree.repo.clone();
+            self.borrow_for(scenario, job)?;
             for command in builders.iter().copied() {
                 let whole = Scenario {
                     command,
@@ -266,9 +319,9 @@ impl<'a> WorktreeLab<'a> {
                     limit: None,
                     ..scenario.only(Default::default())
                 };
-                self.execute(&whole, job)?;
+                self.execute(&whole, self.checks[command].clone(), Job { only: None, ..job })?;
             }
-            let ended = self.execute(scenario, job)?;
+            let ended = self.execute(scenario, self.checks[scenario.command].clone(), job)?;
             if ended.0.passed()
                 || !worktree::open_archives(&copy, &text::printable(&ended.0.output))?
             {
@@ -282,9 +335,15 @@ impl<'a> WorktreeLab<'a> {
     }
 
     /// Runs a command in the copy as that is now. Also says whether it was confined.
-    fn execute(&mut self, scenario: &Scenario, job: Job) -> Result<(CheckResult, bool)> {
+    fn execute(
+        &mut self,
+        scenario: &Scenario,
+        check: Check,
+        job: Job,
+    ) -> Result<(CheckResult, bool)> {
         let Setup { work, ctx, access, on_results, .. } = self.setup;
         let (is_altered, quiet) = (self.is_altered(scenario), ctx.without_checks());
+        let only = job.only.cloned().unwrap_or_else(|| self.choice_for(scenario));
         let held = self.copy.held_mut().expect("a tree has been entered");
         let copy = &held.worktree.repo;
         let confinement = match access {
@@ -302,7 +361,7 @@ impl<'a> WorktreeLab<'a> {
         let on_results = |results: &[CheckResult]| on_results(copy, results);
         let limits = [
             Some(work.repo.config.verify.timeout.0),
-            scenario.limit.map(Duration::from_millis),
+            scenario.limit.map(|it| Duration::from_millis(it.0)),
             job.deadline.map(|it| it.saturating_duration_since(Instant::now())),
         ];
         let mut runner = Runner::on(held.snapshot.clone(), copy, &quiet, None);
@@ -311,10 +370,10 @@ impl<'a> WorktreeLab<'a> {
         runner.runs_repeats = true;
         runner.reads_tests = true;
         runner.has_probes = job.probe_dir.is_some();
-        runner.only = self.observer.chosen(scenario);
+        runner.only = only;
         runner.stops_at_first_failing_test = scenario.stops_at_failure;
         runner.timeout = limits.into_iter().flatten().min();
-        let result = runner.run_check(self.checks[scenario.command].clone())?;
+        let result = runner.run_check(check)?;
 
         self.runs += 1;
         if !is_altered && confinement.is_none() {
@@ -324,4 +383,21 @@ impl<'a> WorktreeLab<'a> {
         held.note_run(!result.changed.is_empty());
         Ok((result, confinement.is_some()))
     }
+
+    fn choice_for(&self, scenario: &Scenario) -> Choice {
+        match Choice::of(self.observer.chosen(scenario)) {
+            _ if scenario.is_first_look => Choice::Written(self.setup.sides.new_and_edited_tests()),
+            Choice::All => self.scope.whole(),
+            choice => choice,
+        }
+    }
+}
+
+/// Whether a runner took part that may have left tests out, when it was asked to.
+fn was_narrowed(result: &CheckResult) -> bool {
+    let is_hooked = |all: &runners::TestResults| {
+        all.tests.is_empty() || all.tests.iter().any(|it| it.can_be_chosen_by_file())
+    };
+    !runners::checks_output(&result.check.command.text)
+        && result.tests.as_ref().is_some_and(is_hooked)
 }

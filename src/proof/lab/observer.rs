@@ -45,6 +45,48 @@ impl<'a> Observer<'a> {
         self.on_change.get(&command).map(|(_, run)| run)
     }
 
+    /// The runner's own results of that run.
+    pub fn results_on_change(&self, command: CommandId) -> &[TestResult] {
+        self.on_change.get(&command).map_or(&[], |(results, _)| results)
+    }
+
+    /// What it takes to choose the tests that a run may have been the first to name.
+    pub fn results_of(&self, scenario: &Scenario, run: &Observation) -> Vec<(TestId, TestResult)> {
+        let is_first = |id: &&TestId| {
+            *scenario == Scenario::change(scenario.command)
+                || self.on_change(scenario.command).is_none_or(|now| now.find(id).is_none())
+        };
+        let ids = run.tests().map(|it| &it.test.id).filter(is_first);
+        ids.filter_map(|id| {
+            Some((id.clone(), self.known.get(&(scenario.command, id.clone()))?.clone()))
+        })
+        .collect()
+    }
+
+    /// Takes in a run of an earlier proof, with what [`Self::results_of`] gave for it.
+    pub fn recall(
+        &mut self,
+        scenario: &Scenario,
+        run: &Observation,
+        results: &[(TestId, TestResult)],
+    ) {
+        self.known
+            .extend(results.iter().map(|(id, it)| ((scenario.command, id.clone()), it.clone())));
+        if *scenario == Scenario::change(scenario.command) {
+            let results = results.iter().map(|it| it.1.clone()).collect();
+            self.on_change.entry(scenario.command).or_insert((results, run.clone()));
+        }
+    }
+
+    /// Comes to know all that another does.
+    pub fn learn_from(&mut self, other: &Self) {
+        if self.known.len() != other.known.len() || self.on_change.len() != other.on_change.len() {
+            self.known.clone_from(&other.known);
+            self.tests.clone_from(&other.tests);
+            self.on_change.clone_from(&other.on_change);
+        }
+    }
+
     /// A scenario's tests, for a runner to choose. With none, it runs all.
     pub fn chosen(&self, scenario: &Scenario) -> Vec<TestResult> {
         let known = |id: &TestId| self.known.get(&(scenario.command, id.clone())).cloned();
@@ -65,6 +107,13 @@ impl<'a> Observer<'a> {
         let missing_tool = missing_tools::missing_tool(result).filter(|_| !passed);
         // A command that is meant to fail is not asking whether tests pass.
         let tests = result.tests.as_ref().filter(|_| result.expected_exit == 0);
+        if *scenario == Scenario::change(scenario.command) {
+            // Among fewer tests, one may have had a shorter name.
+            self.known.retain(|(command, _), _| {
+                *command != scenario.command || self.on_change.contains_key(command)
+            });
+            self.tests.retain(|_, _| !self.on_change.is_empty());
+        }
         let functions: HashSet<TestId> =
             self.chosen(scenario).iter().map(TestResult::function_id).collect();
         let observation = Observation {
@@ -211,7 +260,8 @@ impl<'a> Observer<'a> {
 
     fn test(&mut self, result: &TestResult, id: &TestId) -> Result<Test> {
         if let Some(test) = self.tests.get(id) {
-            return Ok(Test { can_run_alone: result.origin.key.is_some(), ..test.clone() });
+            let (can_run_alone, millis) = (result.origin.key.is_some(), result.millis);
+            return Ok(Test { can_run_alone, millis, ..test.clone() });
         }
         let test = Test {
             id: id.clone(),
@@ -222,6 +272,7 @@ impl<'a> Observer<'a> {
             file: result.file.clone(),
             package: self.sides.layout.package_of(result).map(str::to_owned),
             can_run_alone: result.origin.key.is_some(),
+            millis: result.millis,
             may_pass_unnamed: result.may_pass_unnamed(),
             sources: self.finder.sources_of(result)?,
             may_be_affected: self.sides.may_affect(result),
@@ -284,7 +335,8 @@ impl<'a> Observer<'a> {
             }
             _ => false,
         };
-        if *scenario == Scenario::change(scenario.command) && self.misses_an_ignored_file(reason) {
+        let whole = Scenario { is_first_look: false, ..scenario.clone() };
+        if whole == Scenario::change(scenario.command) && self.misses_an_ignored_file(reason) {
             Cause::IgnoredFile
         } else if self.sides.names.explain(reason, scenario.code == Code::Old) || lacks_a_name {
             Cause::MissingName

@@ -44,6 +44,22 @@ impl<'a> Instrumenter<'a> {
         }
     }
 
+    /// Comes to know what another has found out about the build.
+    pub fn learn_from(&mut self, other: &Self) {
+        self.leave_out(&other.unbuilt);
+        self.needs_rebuild = self.needs_rebuild.or(other.needs_rebuild);
+    }
+
+    /// Has these alterations left out from now on. False when they were already.
+    pub fn leave_out(&mut self, ids: &BTreeSet<AlterationId>) -> bool {
+        let has_more = !ids.is_subset(&self.unbuilt);
+        if has_more {
+            self.unbuilt.extend(ids);
+            self.files.clear();
+        }
+        has_more
+    }
+
     fn dir(&mut self) -> Result<PathBuf> {
         let dir = self.dir.take().map_or_else(files::temp_dir, Ok)?;
         Ok(self.dir.insert(dir).path().to_owned())
@@ -79,15 +95,19 @@ impl<'a> Instrumenter<'a> {
             .collect()
     }
 
-    /// Leaves out the alterations that a compiler objects to. False when there are none.
-    fn drop_unbuilt(&mut self, output: &str) -> bool {
-        let (known, output) = (self.unbuilt.len(), text::printable(output));
-        self.unbuilt.extend(self.files.iter().flat_map(|(path, file)| file.refused(path, &output)));
-        let has_dropped = self.unbuilt.len() > known;
-        if has_dropped {
-            self.files.clear();
-        }
-        has_dropped
+    /// Leaves out the alterations that a compiler objects to, or else all marks if they may be why the
+    /// code does not run: a function that is sent to a worker as text loses its probe. False when there
+    /// are none.
+    fn drop_unbuilt(&mut self, (run, result): &Ran) -> bool {
+        let output = text::printable(&result.output);
+        let refused =
+            self.files.iter().flat_map(|(path, file)| file.refused(path, &output)).collect();
+        let is_broken = run.executed.is_empty() && run.passes() == 0;
+        let lacks_probe = run.failures().any(|it| it.reason.contains("alfred_"));
+        let marks = self.alterations.iter().enumerate().filter(|(_, it)| it.1.is_mark());
+        let marks = marks.map(|(id, _)| id).collect();
+        self.leave_out(&refused)
+            || ((is_broken || lacks_probe) && run.refused.is_empty() && self.leave_out(&marks))
     }
 }
 
@@ -97,7 +117,7 @@ impl WorktreeLab<'_> {
         let needs_rebuild = self.instrumenter.needs_rebuild;
         let mut ran = self.run_switched(job, on, needs_rebuild == Some(true))?;
         for _ in 1..BUILD_ROUNDS {
-            if !on.is_empty() || ran.0.passed() || !self.instrumenter.drop_unbuilt(&ran.1.output) {
+            if !on.is_empty() || ran.0.passed() || !self.instrumenter.drop_unbuilt(&ran) {
                 break;
             }
             ran = self.run_switched(job, on, false)?;

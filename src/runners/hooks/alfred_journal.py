@@ -24,17 +24,31 @@ def is_wanted() -> bool:
     return environment.get("ALFRED_READING") == DIRECTORY
 
 
-def selected(runner: str) -> list[dict[str, Any]] | None:
-    """The tests that this runner is to run; None for all."""
-    only = SETTINGS["only"]
-    return None if only is None else [test for test in only if test["runner"] == runner]
+class Selection:
+    """The tests that a runner is to run: by the keys of an earlier run, or as the source has them."""
+
+    def __init__(self, runner: str) -> None:
+        only = [test for test in SETTINGS["only"] or [] if test["runner"] == runner]
+        written = SETTINGS["written"] or []
+        self.keys: set[str] = {test["key"] for test in only}
+        self.written = {real_path(tests["file"]): tests for tests in written}
+        # The real paths of the files that hold them; None when one is not known.
+        self.files: set[str] | None = None
+        if all(test["file"] for test in only):
+            self.files = {real_path(test["file"]) for test in only + written}
+
+    def has_written(self, file: str | None, title: str) -> bool:
+        tests = self.written.get(real_path(file)) if file and self.written else None
+        return tests is not None and (tests["is_whole"] or title in tests["names"])
 
 
-def selected_files(tests: list[dict[str, Any]]) -> set[str] | None:
-    """The real paths of the files that hold these tests; None when one is not known."""
-    if not all(test["file"] for test in tests):
-        return None
-    return {os.path.realpath(os.path.join(SETTINGS["root"], test["file"])) for test in tests}
+def selected(runner: str) -> Selection | None:
+    """None for all tests."""
+    return None if SETTINGS["only"] is None and SETTINGS["written"] is None else Selection(runner)
+
+
+def real_path(file: str) -> str:
+    return str(os.path.realpath(os.path.join(SETTINGS["root"], file)))
 
 
 def describe(error: BaseException | None) -> str:

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 import alfred_journal
-from alfred_journal import SETTINGS, Journal
+from alfred_journal import SETTINGS, Journal, Selection
 
 TESTS_FAILED, INTERRUPTED, NO_TESTS = 1, 2, 5
 # The options with which a session runs no test.
@@ -104,6 +104,8 @@ class Reporter:
         self.paths: dict[str, str] = {}
         self.has_unloaded = False
         self.has_failure = False
+        # Of the latest test's set-up and call.
+        self.seconds = 0.0
         self.would_stop_at_unloaded = False
         config.add_cleanup(lambda: self.journal.close(self.ending))
 
@@ -159,6 +161,7 @@ class Reporter:
             self.journal.write("test", name=name, title="", file=file, status="Skipped", key=name)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        self.seconds = report.duration + (0 if report.when == "setup" else self.seconds)
         # A subtest that passes or skips says nothing of its test.
         is_subtest = type(report).__name__.lower() == "subtestreport"
         if report.failed:
@@ -172,7 +175,7 @@ class Reporter:
         else:
             return
         name = report.nodeid
-        title = name.split("::", 1)[-1].split("[")[0].split("::")[-1].split("@")[0]
+        title = title_of(name)
         self.has_failure |= report.failed
         for own_name in [name, subtest_name(report)] if is_subtest else [name]:
             self.journal.write(
@@ -183,6 +186,7 @@ class Reporter:
                 status=status,
                 text=reason_of(report) if report.failed else "",
                 key=name,
+                millis=self.seconds * 1000 if own_name == name else 0,
             )
 
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
@@ -214,6 +218,10 @@ class Reporter:
             session.exitstatus = INTERRUPTED
 
 
+def title_of(nodeid: str) -> str:
+    return nodeid.split("::", 1)[-1].split("[")[0].split("::")[-1].split("@")[0]
+
+
 def path_of(item: Any) -> str:
     return str(getattr(item, "path", None) or item.fspath)
 
@@ -221,9 +229,8 @@ def path_of(item: Any) -> str:
 class Selector:
     """Leaves out the tests that were not asked for, and does not import their files."""
 
-    def __init__(self, tests: list[dict[str, Any]]) -> None:
-        self.keys = {test["key"] for test in tests}
-        self.files = alfred_journal.selected_files(tests)
+    def __init__(self, tests: Selection) -> None:
+        self.keys, self.files, self.has_written = tests.keys, tests.files, tests.has_written
 
     def is_left_out(self, path: str) -> bool | None:
         if self.files is None or os.path.isdir(path) or os.path.basename(path) == "__init__.py":
@@ -249,6 +256,7 @@ class Selector:
             if item.nodeid in self.keys
             or item.nodeid.split("[")[0].split("@")[0] in functions
             or item.nodeid.split("::")[0] in functions
+            or self.has_written(path_of(item), title_of(item.nodeid))
         ]
 
     def pytest_sessionfinish(self, session: Any) -> None:

@@ -7,10 +7,11 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from time import perf_counter
 from typing import Any
 
 import alfred_journal
-from alfred_journal import SETTINGS, Journal
+from alfred_journal import SETTINGS, Journal, Selection
 
 NO_TESTS = 5
 # The methods of a result that tell how a test ended.
@@ -30,7 +31,7 @@ def install(unittest: Any) -> None:
     create_tests, run_tests, run = program.createTests, program.runTests, runner.run
     match_path = loader._match_path
     wanted = alfred_journal.selected("unittest")
-    files = None if wanted is None else alfred_journal.selected_files(wanted)
+    files = None if wanted is None else wanted.files
     # The journal that was begun for loading, until a runner takes it over.
     begun: list[Journal] = []
 
@@ -49,7 +50,8 @@ def install(unittest: Any) -> None:
             raise
 
     def hooked_match_path(self: Any, path: str, full_path: str, pattern: str) -> bool:
-        if begun and files is not None and os.path.realpath(full_path) not in files:
+        is_own = begun or alfred_journal.is_wanted()
+        if is_own and files is not None and os.path.realpath(full_path) not in files:
             return False
         return bool(match_path(self, path, full_path, pattern))
 
@@ -71,7 +73,7 @@ def install(unittest: Any) -> None:
             return run(self, suite)
         journal = begun.pop() if begun else Journal("unittest")
         if wanted is not None:
-            keep_only(suite, {test["key"] for test in wanted})
+            keep_only(suite, wanted)
         reporter = Reporter(journal, list(tests_in(suite)))
         make_result = self._makeResult
         self._makeResult = lambda: reporter.listen_to(make_result())
@@ -110,14 +112,20 @@ def is_unloaded(test: Any) -> bool:
     return type(test).__name__ == "_FailedTest"
 
 
-def keep_only(suite: Any, keys: set[str]) -> None:
+def keep_only(suite: Any, wanted: Selection) -> None:
     name = members_name(suite)
     if name is not None:
         members = getattr(suite, name)
         for member in members:
-            keep_only(member, keys)
-        kept = [it for it in members if not hasattr(it, "id") or it.id() in keys or is_unloaded(it)]
-        setattr(suite, name, kept)
+            keep_only(member, wanted)
+        setattr(suite, name, [it for it in members if is_kept(it, wanted)])
+
+
+def is_kept(member: Any, wanted: Selection) -> bool:
+    if not hasattr(member, "id") or member.id() in wanted.keys or is_unloaded(member):
+        return True
+    file = getattr(sys.modules.get(type(member).__module__), "__file__", None)
+    return wanted.has_written(file and os.path.abspath(file), member.id().split(".")[-1])
 
 
 def file_of_module(name: str) -> str | None:
@@ -142,6 +150,7 @@ class Reporter:
 
     def __init__(self, journal: Journal, tests: list[Any]) -> None:
         self.journal = journal
+        self.last_ending = perf_counter()
         # Not the tests themselves, which a suite frees as it goes.
         self.waiting = {test.id(): self.fields_of(test) for test in tests}
 
@@ -218,5 +227,8 @@ class Reporter:
             if status == "Failed":
                 self.journal.write("error", text=f"{test.id()}: {text}")
             return
+        # With the time between the tests, in which a class is set up.
+        began, self.last_ending = self.last_ending, perf_counter()
+        millis = (self.last_ending - began) * 1000 / (len(members) or 1)
         for member in members or [fields]:
-            self.journal.write("test", status=status, text=text, **member)
+            self.journal.write("test", status=status, text=text, millis=millis, **member)

@@ -51,17 +51,20 @@ class Reporter {
   }
 
   /** @param {any} test @param {any} result */
-  onTestResult(test, { testFilePath: file, testResults, testExecError, failureMessage }) {
+  onTestResult(test, { testFilePath: file, testResults, testExecError, failureMessage, perfStats }) {
     if (testExecError && testResults.length === 0) {
       journal.unloaded(file, (failureMessage ?? testExecError.message).replace(/.*●.*/, ''));
     } else if (testExecError) {
       journal.error(`${file}: ${firstLine(testExecError)}`);
     }
     const project = projectTitles(test.context.config, file);
+    // To load a file often takes longer than its tests.
+    const share = perfStats && (perfStats.end - perfStats.start) / testResults.length;
     for (const result of [...testResults].sort(byLocation)) {
       const key = [...result.ancestorTitles, result.title];
       const status = result.failing && result.status === 'passed' ? undefined : STATUSES[result.status];
-      journal.test(file, [...project, ...key], status ?? 'Skipped', { text: result.failureMessages?.[0], key });
+      const details = { text: result.failureMessages?.[0], key, millis: share };
+      journal.test(file, [...project, ...key], status ?? 'Skipped', details);
     }
   }
 
@@ -87,6 +90,8 @@ function withReporter(config) {
     ...config,
     reporters: [...(config.reporters ?? [['default', {}]]), [__filename, {}]],
     bail: settings.stops_at_failure ? 1 : 0,
+    watch: false,
+    watchAll: false,
   };
   const wanted = selection('jest');
   if (wanted) {

@@ -10,6 +10,7 @@ const directory = path.dirname(__dirname);
  * @type {{
  *   root: string, stops_at_failure: boolean, added: Record<string, string>,
  *   only: {runner: string, file: string | null, key: string}[] | null,
+ *   written: {file: string, names: string[], is_whole: boolean}[] | null,
  * }}
  */
 const settings = JSON.parse(readFileSync(path.join(directory, 'settings.json'), 'utf8'));
@@ -49,21 +50,24 @@ function realPath(file) {
  * @returns {{holds: (file: string) => boolean, pattern: string, hasScript: boolean} | null}
  */
 function selection(runner) {
-  if (settings.only === null) {
+  if (settings.only === null && settings.written === null) {
     return null;
   }
-  const tests = settings.only.filter((test) => test.runner === runner);
-  const files = new Set(tests.map((test) => realPath(path.resolve(settings.root, test.file ?? ''))));
+  const tests = (settings.only ?? []).filter((test) => test.runner === runner);
+  const written = (settings.written ?? []).filter((it) => /\.[cm]?[jt]sx?$/.test(it.file));
+  const files = new Set([...tests, ...written].map((it) => realPath(path.resolve(settings.root, it.file ?? ''))));
   // Versions differ in what they put between a group's name and a test's.
   /** @param {string} name */
   const escaped = (name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   const keys = tests.map((test) => JSON.parse(test.key)).filter((key) => key.length > 0);
-  const patterns = keys.map((key) => key.map(escaped).join('[ >]+'));
+  const titles = written.flatMap((it) => it.names).map((name) => [name]);
+  const patterns = [...keys, ...titles].map((key) => key.map(escaped).join('[ >]+'));
+  const hasWholeFile = written.some((it) => it.is_whole);
   return {
     holds: (file) => tests.some((test) => !test.file) || files.has(realPath(file)),
-    pattern: `(?:^|\\s)(?:${patterns.join('|') || '(?!)'})\\s*$`,
+    pattern: hasWholeFile ? '^' : `(?:^|\\s)(?:${patterns.join('|') || '(?!)'})\\s*$`,
     // A file that is a test as a whole has no titles.
-    hasScript: keys.length < tests.length,
+    hasScript: keys.length < tests.length || hasWholeFile,
   };
 }
 
@@ -154,14 +158,14 @@ class JournalFile {
    * `titles` are those of its groups and its own; `key` is those by which it can be chosen.
    * Without `ordinal`, the tests of one name must all come, once each and in the order of their file.
    * @param {string | undefined} file @param {string[]} titles @param {string} status
-   * @param {{text?: string, key?: string[], ordinal?: number}} [details]
+   * @param {{text?: string, key?: string[], ordinal?: number, millis?: number}} [details]
    */
-  test(file, titles, status, { text = '', key = titles, ordinal } = {}) {
+  test(file, titles, status, { text = '', key = titles, ordinal, millis } = {}) {
     const name = [file, ...titles].filter(Boolean).join(' > ');
     const title = titles[titles.length - 1] ?? '';
     this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
     ordinal ??= this.counts.get(name);
-    this.write('test', { name, title, file, status, text, key: JSON.stringify(key), ordinal });
+    this.write('test', { name, title, file, status, text, key: JSON.stringify(key), ordinal, millis });
   }
 
   /** @param {string | undefined} file @param {string} text */

@@ -50,7 +50,8 @@ function reportTests(runner, journal) {
   /** @param {any} test @param {string} status @param {Error} [error] */
   const report = (test, status, error) => {
     ended.add(original(test));
-    const details = { text: error && describe(error), ordinal: ordinals.get(original(test)) ?? 1 };
+    const ordinal = ordinals.get(original(test)) ?? 1;
+    const details = { text: error && describe(error), ordinal, millis: test.duration };
     journal.test(test.file, titlesOf(test), status, details);
   };
   /** @param {any} test */
@@ -144,6 +145,7 @@ function hook() {
   if (process.argv.slice(2).some((word) => NO_RUN.test(word))) {
     return;
   }
+  process.argv = process.argv.filter((word) => !['--watch', '-w'].includes(word));
   const { emit } = EventEmitter.prototype;
   const { error: printError } = console;
   /** @type {unknown} */

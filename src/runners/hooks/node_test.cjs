@@ -13,6 +13,7 @@ const { Journal, announceWorkers, describe, joinJournal, selection, withoutFigur
 /**
  * @typedef {{
  *   file: string, titles: string[], status: string, text: string, wasCancelled: boolean, key?: string[],
+ *   millis: number,
  * }} Ended
  */
 
@@ -77,7 +78,8 @@ class Listener {
       const isSkipped = skip !== undefined || todo !== undefined || (expectFailure !== undefined && !hasFailed);
       const status = isSkipped ? 'Skipped' : hasFailed ? 'Failed' : 'Passed';
       const wasCancelled = details.error?.failureType === 'cancelledByParent';
-      ended.push({ file, titles, status, text: hasFailed ? describe(error) : '', wasCancelled });
+      const millis = ended.length > 0 ? 0 : details.duration_ms;
+      ended.push({ file, titles, status, text: hasFailed ? describe(error) : '', wasCancelled, millis });
       // A subtest runs only when the test around it does.
       for (const test of ended) {
         test.key = [name];

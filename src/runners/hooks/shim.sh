@@ -173,6 +173,8 @@ cargo_test_args() {
     if [[ -n $selection && -e $dir/select/$selection.names ]]; then
         has --exact || args+=(--exact)
         add_lines "$selection.names"
+    elif [[ -e $dir/select/cargo ]] && ! has --exact; then
+        add_lines cargo
     fi
     export CARGO_TERM_QUIET=false
 }
@@ -193,13 +195,30 @@ nextest_args() {
     export NEXTEST_STATUS_LEVEL=skip NEXTEST_FAILURE_OUTPUT=immediate
 }
 
+# Adds the packages with chosen tests in place of `./...`, if that is known to hold them all.
+add_go_packages() {
+    local listed line packages=()
+    if [[ -s $dir/select/go-directories ]] && listed=$("$real" list -e -f '{{.Dir}}' ./... 2>/dev/null </dev/null); then
+        while IFS= read -r line; do
+            [[ -d $root$line ]] || continue
+            [[ $'\n'$listed$'\n' == *$'\n'"$root$line"$'\n'* && $place == "$(pwd -P)" ]] || { packages=() && break; }
+            packages+=("$root$line")
+        done <"$dir/select/go-directories"
+    fi
+    args+=("${packages[@]:-./...}")
+}
+
 # The command's own flags come later, and so they win.
 go_test_args() {
     args+=(-json)
     [[ ! -e $dir/select/go ]] || add_lines go
     # Beside -json, -v would have go mistake a line that a test prints for one of its own.
     while (($#)) && [[ $1 != -args && $1 != --args ]]; do
-        [[ ${1%%=*} =~ ^--?(test\.)?v$ ]] || args+=("$1")
+        if [[ $1 == ./... && ${args[${#args[@]} - 1]} != *-coverpkg ]]; then
+            add_go_packages
+        elif [[ ! ${1%%=*} =~ ^--?(test\.)?v$ ]]; then
+            args+=("$1")
+        fi
         shift
     done
     args+=("$@")

@@ -17,6 +17,11 @@ function hasRunAny(task) {
   return task.tasks ? task.tasks.some(hasRunAny) : task.result?.state in STATUSES;
 }
 
+/** @param {any} task @returns {number} */
+function countTests(task) {
+  return task.tasks?.reduce((/** @type {number} */ sum, /** @type {any} */ it) => sum + countTests(it), 0) ?? 1;
+}
+
 /**
  * The error that has kept a group's tests from starting.
  * @param {any} group
@@ -30,11 +35,14 @@ function setUpErrorOf(group) {
  * @param {string[]} titles @param {unknown} setUpError
  */
 function reportTasks(journal, file, group, titles, setUpError) {
+  // To load a file often takes longer than its tests.
+  const phases = [file.prepareDuration, file.environmentLoad, file.setupDuration, file.collectDuration];
+  const millis = phases.reduce((sum, it) => sum + (it ?? 0), file.result?.duration ?? 0) / countTests(file);
   // A test is not chosen by the name of its project.
   /** @param {string[]} own @param {string} status @param {string} [text] */
   const report = (own, status, text) => {
     const key = file.projectName ? own.slice(1) : own;
-    journal.test(file.filepath, own, status, { text, key });
+    journal.test(file.filepath, own, status, { text, key, millis });
   };
   // An `afterAll` that fails leaves its tests as they ended, and a group that is empty has none to fail.
   const groupError = group.result?.errors?.[0];
@@ -148,6 +156,9 @@ function hook() {
   } else {
     return;
   }
+  process.argv = process.argv.filter((word) => !['--watch', '-w'].includes(word));
+  process.argv[2] &&= process.argv[2].replace(/^(watch|dev)$/, 'run');
+  addOptions(['--run'], ['--run']);
   const wanted = selection('vitest');
   if (wanted) {
     addOptions([`--testNamePattern=${wanted.pattern}`], ['-t', '--testNamePattern', '--test-name-pattern']);

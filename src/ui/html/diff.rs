@@ -1,7 +1,9 @@
 //! Unified diffs, as the rows of the page.
 
+use std::ops::RangeInclusive;
+
 use crate::model::text;
-use crate::proof::{FunctionProof, FunctionState};
+use crate::proof::{FunctionProof, FunctionState, Gap, Proof};
 use crate::report::Patch;
 
 /// A browser lays out only the blocks that are in view.
@@ -17,7 +19,7 @@ pub struct File {
     rows: Vec<Row>,
 }
 
-/// One line of a diff, or the mark that stands over a changed function.
+/// One line of a diff, or the mark that stands over a changed function or a gap.
 pub struct Row {
     /// add, del, same, hunk, or mark with the function's tone.
     pub class: &'static str,
@@ -34,10 +36,9 @@ pub struct Pair {
 }
 
 impl File {
-    /// `functions` are those of all files.
-    pub fn new(patch: &Patch, functions: &[FunctionProof]) -> Self {
-        let mut unmarked: Vec<&FunctionProof> =
-            functions.iter().filter(|it| it.file == patch.path).collect();
+    /// With a mark over each of its functions and gaps.
+    pub fn new(patch: &Patch, proof: Option<&Proof>) -> Self {
+        let mut unmarked = proof.map_or(Vec::new(), |it| marks(&patch.path, it));
         let (mut rows, mut number) = (Vec::new(), 0);
         for line in patch.unified.iter().flat_map(|unified| unified.lines().skip(2)) {
             let text = text::clip(line, LONGEST_LINE);
@@ -46,10 +47,7 @@ impl File {
                 rows.push(Row { class: "hunk", number: String::new(), text });
                 continue;
             }
-            let (here, later) =
-                unmarked.iter().partition(|it| (it.line..=it.last_line).contains(&number));
-            unmarked = later;
-            rows.extend(here.into_iter().map(mark));
+            rows.extend(unmarked.extract_if(.., |it| it.0.contains(&number)).map(|it| it.1));
             let (class, is_in_new) = match line.chars().next() {
                 Some('+') => ("add", true),
                 Some('-') => ("del", false),
@@ -63,7 +61,7 @@ impl File {
             });
             number += usize::from(is_in_new);
         }
-        rows.extend(unmarked.into_iter().map(mark));
+        rows.extend(unmarked.into_iter().map(|it| it.1));
         let count = |class| rows.iter().filter(|row| row.class == class).count();
         let (added, removed) = (count("add"), count("del"));
         Self { path: patch.path.clone(), is_kept: patch.unified.is_some(), added, removed, rows }
@@ -73,6 +71,20 @@ impl File {
     pub fn blocks(&self) -> std::slice::Chunks<'_, Row> {
         self.rows.chunks(BLOCK_ROWS)
     }
+}
+
+/// Each with the lines that it is about.
+fn marks(path: &str, proof: &Proof) -> Vec<(RangeInclusive<usize>, Row)> {
+    let functions = || proof.functions.iter().filter(|it| it.file == path);
+    let is_a_function =
+        |gap: &Gap| functions().any(|it| gap.reason.starts_with(&format!("`{}`: ", it.name)));
+    let gaps =
+        proof.gaps.iter().filter(|it| it.file.as_deref() == Some(path) && !is_a_function(it));
+    let gaps = gaps.map(|gap| {
+        let row = Row { class: "mark open", number: String::new(), text: gap.reason.clone() };
+        (gap.line.unwrap_or(0)..=gap.last_line.unwrap_or(usize::MAX), row)
+    });
+    functions().map(|it| (it.line..=it.last_line, mark(it))).chain(gaps).collect()
 }
 
 fn mark(function: &FunctionProof) -> Row {

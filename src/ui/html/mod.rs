@@ -57,7 +57,7 @@ impl<'a> Part<'a> {
     fn new(report: &'a RunReport, logs: &'a [(Timestamp, Log)]) -> Self {
         let pairs =
             |it: &Concern| if it.has_diff() { diff::side_by_side(&it.detail) } else { Vec::new() };
-        let functions = report.proof.as_ref().map_or(&[][..], |proof| &proof.functions);
+
         let share = |millis: u64| 100.0 * millis as f64 / report.millis.max(1) as f64;
         let bar = |step: &'a StepReport| Bar {
             step,
@@ -86,7 +86,11 @@ impl<'a> Part<'a> {
             report,
             concerns: report.attention.iter().map(|it| (it, pairs(it))).collect(),
             bars,
-            files: report.patches.iter().map(|patch| File::new(patch, functions)).collect(),
+            files: report
+                .patches
+                .iter()
+                .map(|patch| File::new(patch, report.proof.as_ref()))
+                .collect(),
         }
     }
 

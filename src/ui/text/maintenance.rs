@@ -110,6 +110,9 @@ impl Report for Initialised {
             "  tests: {}",
             self.test_command.as_deref().unwrap_or("none found; set `command` under [test]")
         ));
+        if !self.always.is_empty() {
+            page.say(format!("  checks: {}", self.always.join(", ")));
+        }
         if let Some(setup) = &self.setup {
             page.say(format!("  setup: {setup}"));
         }
@@ -119,6 +122,12 @@ impl Report for Initialised {
         ));
         if let Some(install) = &self.install {
             install.write(page);
+        }
+        for trial in self.trials.iter().filter(|it| !it.passed) {
+            page.labelled(
+                "warning",
+                &format!("`{}` does not pass in a copy: {}", trial.command, trial.outcome),
+            );
         }
         page.labelled("next", "commit that, then: alfred plan new TITLE");
     }

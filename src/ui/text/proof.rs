@@ -94,7 +94,10 @@ fn names(page: &mut Page, heading: &str, names: Vec<String>) {
 }
 
 fn verdict(page: &mut Page, proof: &Proof, is_empty: bool) {
-    let kind = proof.kind.map(|kind| format!(" ({kind})")).unwrap_or_default();
+    let words =
+        proof.kind.map(|it| it.to_string()).into_iter().chain(proof.quick.then(|| "quick".into()));
+    let kind = Some(Vec::from_iter(words).join(", ")).filter(|it| !it.is_empty());
+    let kind = kind.map(|words| format!(" ({words})")).unwrap_or_default();
     let mut reason = match proof.verdict {
         _ if is_empty => "nothing has changed since the base".to_owned(),
         ProofVerdict::NothingToProve => "no code has changed".to_owned(),
@@ -116,13 +119,12 @@ fn verdict(page: &mut Page, proof: &Proof, is_empty: bool) {
         _ => proof.grounds().unwrap_or_default(),
     };
     if !proof.complete && proof.runs > 0 {
-        reason += "; the budget ran out";
+        reason += "; not all could be tried in the time";
     }
     page.line([state_of(&proof.verdict, 0), plain(format!("{kind}: {reason}"))]);
-    let gap = |gap: &Gap| match (&gap.file, gap.line) {
-        (Some(file), Some(line)) => format!("{file}:{line}: {}", gap.reason),
-        (Some(file), None) if !gap.reason.contains(file) => format!("{file}: {}", gap.reason),
-        _ => gap.reason.clone(),
+    let gap = |gap: &Gap| match gap.place().filter(|it| !gap.reason.contains(it)) {
+        Some(place) => format!("{place}: {}", gap.reason),
+        None => gap.reason.clone(),
     };
     names(page, "not checked", proof.gaps.iter().map(gap).collect());
 }

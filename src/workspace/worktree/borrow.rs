@@ -1,21 +1,23 @@
 //! Lends a worktree the dependencies that the user has installed, where no `[dev] setup` says how
 //! to install them. Nothing that runs in the worktree can write to the user's own.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::caches;
 use super::pool::{Notes, home_of};
 use super::python;
-use super::redirect::{BORROWED, venv_of};
+use super::redirect::{BORROWED, active_venv, venv_of};
 use crate::model::{Ctx, Result, text};
 use crate::sys::files;
 use crate::sys::git::path_of;
 use crate::sys::listing::{self, Listing, Visit};
+use crate::sys::process::Job;
 use crate::workspace::{Repo, Tree};
 
 const VERSION_FILES: [&str; 3] = ["_version.py", "version.py", "__version__.py"];
 
-/// Gives the worktree the user's `.venv`, each `node_modules` and Composer's `vendor`, and the
+/// Gives the worktree the user's Python environment, each `node_modules` and Composer's `vendor`, and the
 /// version files that an install of a Python package writes into its source.
 pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<()> {
     for (manifest, installed) in [("package.json", "node_modules"), ("composer.json", "vendor")] {
@@ -36,7 +38,10 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
         }
     }
     let venv = venv_of(repo)?;
-    let (theirs, own) = (user.join(&venv), repo.root.join(&venv));
+    let (mut theirs, own) = (user.join(&venv), repo.root.join(&venv));
+    if !theirs.exists() && active_venv().is_none() {
+        theirs = managed_environment(ctx, user, tree)?.unwrap_or(theirs);
+    }
     if theirs.join("pyvenv.cfg").exists() && (own.join(BORROWED).exists() || !own.exists()) {
         python::layer_in_worktree(repo, &theirs, &venv)?;
         repo.scratch_dir()?.write(&venv.join(".gitignore"), "*\n")?;
@@ -45,6 +50,20 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
         repo.scratch_dir()?.remove(&venv)?;
     }
     Ok(())
+}
+
+/// Poetry and Pipenv keep an environment outside the checkout, under a name that they make from its
+/// path. For a worktree they would make an empty one.
+fn managed_environment(ctx: &Ctx, user: &Path, tree: &Tree) -> Result<Option<PathBuf>> {
+    let questions = [("poetry.lock", "poetry env info --path"), ("Pipfile.lock", "pipenv --venv")];
+    let Some((_, question)) = questions.into_iter().find(|it| tree.get(it.0).is_some()) else {
+        return Ok(None);
+    };
+    let answer = Job::shell(question, user, Duration::from_secs(30)).run_watched(ctx, None)?.stdout;
+    Ok(answer
+        .lines()
+        .map(PathBuf::from)
+        .find(|it| it.is_absolute() && it.join("pyvenv.cfg").exists()))
 }
 
 /// Whether an install writes a Python package's version into a file of this name.

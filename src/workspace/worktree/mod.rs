@@ -9,6 +9,7 @@ mod caches;
 mod cargo;
 mod claim;
 mod generated;
+mod ignored;
 mod interpreter;
 mod isolation;
 mod linked;
@@ -21,6 +22,7 @@ mod prepare;
 mod python;
 mod redirect;
 mod scratch_home;
+mod secrets_file;
 mod stash;
 
 use std::collections::HashMap;
@@ -32,6 +34,7 @@ use bstr::BString;
 
 pub use cache_layer::open_archives;
 pub use claim::{Resumed, SavedWork, WorkState, salvage};
+pub use ignored::Ignored;
 pub(super) use interpreter::Interpreter;
 pub use isolation::{Confinement, Isolation};
 pub use linked::environment_of_check;

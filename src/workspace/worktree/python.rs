@@ -77,6 +77,10 @@ impl Layer {
                 self.dir.link(&files::resolve(&program), &own)?;
             } else if is_python_script(&program) {
                 self.dir.write_program(&own, launcher(&[&python, &program]))?;
+            } else if program.is_file()
+                && !files::name_of(&program).to_lowercase().contains("activate")
+            {
+                self.dir.write_program(&own, launcher(&[&program]))?;
             }
         }
         Ok(())

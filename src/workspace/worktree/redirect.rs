@@ -226,13 +226,16 @@ pub fn environment(repo: &Repo) -> Result<Variables> {
     Ok(variables)
 }
 
-/// The project's `.venv`, from its root. That of a member of a workspace lies further up.
+/// The project's `.venv`, from its root. That of a member of a workspace lies further up, and some
+/// people give theirs another name.
 pub fn venv_of(repo: &Repo) -> Result<PathBuf> {
     let user = user_checkout(repo)?;
     let levels = 0..=repo.git.prefix.as_str().matches('/').count();
     let mut places = levels.map(|up| PathBuf::from("../".repeat(up) + ".venv"));
     let is_there = |venv: &PathBuf| [&user, &repo.root].iter().any(|it| it.join(venv).exists());
-    Ok(places.find(is_there).unwrap_or_else(|| ".venv".into()))
+    let mut others = ["venv", "env"].map(PathBuf::from).into_iter();
+    let other = || others.find(|it| user.join(it).join("pyvenv.cfg").exists());
+    Ok(places.find(is_there).or_else(other).unwrap_or_else(|| ".venv".into()))
 }
 
 /// As [`environment`]. An agent proves nothing, so it may also find programs where the user does,

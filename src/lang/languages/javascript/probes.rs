@@ -140,6 +140,10 @@ impl Dialect for Script {
         Some(Wrap::around(statement, before, "}"))
     }
 
+    fn mark_expression(&self, source: &Source, expression: Node) -> Option<Wrap> {
+        Some(Wrap::around(expression, format!("(\n{},\n", probe(source)), ")"))
+    }
+
     fn runtime(&self, source: &Source, dir: &str, _: &[usize]) -> Runtime {
         let top = source.after_first_lines(|line| line.starts_with("#!"));
         let footer = include_str!("runtime.js.in")

@@ -125,6 +125,19 @@ impl Dialect for Python {
         Some(Wrap::around(statement, text, ""))
     }
 
+    fn mark_statement(&self, source: &Source, statement: Node) -> Option<Wrap> {
+        let text = match source.indentation(statement.start_byte()) {
+            Some(indent) => format!("\n{indent}_alfred_on({ID})\n{indent}"),
+            None => format!("_alfred_on({ID}); "),
+        };
+        // The arms of a `match` stand in a block too.
+        (!is(statement, "case_clause")).then(|| Wrap::around(statement, text, ""))
+    }
+
+    fn mark_expression(&self, _: &Source, expression: Node) -> Option<Wrap> {
+        Some(Wrap::around(expression, format!("(_alfred_on({ID}) or ("), "))"))
+    }
+
     fn runtime(&self, source: &Source, dir: &str, _: &[usize]) -> Runtime {
         let top = source.after_first_lines(|line| {
             line.starts_with("#!") || (line.starts_with('#') && line.contains("coding"))

@@ -149,6 +149,14 @@ impl Dialect for Rust {
         Some(Wrap::around(statement, before, "}"))
     }
 
+    fn mark_statement(&self, source: &Source, statement: Node) -> Option<Wrap> {
+        Some(Wrap::around(statement, format!("\nlet _ = {};\n", probe(source, statement)), ""))
+    }
+
+    fn mark_expression(&self, source: &Source, expression: Node) -> Option<Wrap> {
+        Some(Wrap::around(expression, format!("{{\nlet _ = {};\n", probe(source, expression)), "}"))
+    }
+
     fn runtime(&self, source: &Source, dir: &str, ids: &[usize]) -> Runtime {
         let slots: Vec<String> =
             ids.iter().enumerate().map(|(slot, id)| format!("{id} => {slot},")).collect();

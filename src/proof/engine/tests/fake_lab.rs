@@ -8,9 +8,9 @@ use crate::proof::engine::{Outcome, verdict};
 use crate::proof::facts::{
     Cause, Ending, Facts, Listing, Observation, Source, Status, Test, TestResult, Unit,
 };
+use crate::proof::gather::{Lab, gather};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
 use crate::proof::subject::{Claim, Command, EditedTests, Function, Subject};
-use crate::proof::{Lab, gather};
 use crate::sides::{TestEdit, TestSource, WrittenTest};
 use crate::sys::sandbox::Refusal;
 
@@ -46,7 +46,7 @@ impl World {
     /// | `s` is skipped | `.` is not there | `r` fails every other time | `d` fails after a failure |
     /// | `o` passes only after another | `c` fails when confined | `e` meets an error | `1`, `2` fails in odd, even runs |
     /// | `t` fails twice, and then passes | `u` fails only its second run | `m` misses its HOME when confined | `l` falls with its file |
-    /// | `x` is there only in the cache | | | |
+    /// | `x` is there only in the cache | `b` fails beside another run | | |
     pub fn new(kind: Option<Kind>, functions: &str, tests: &str) -> Self {
         let mut subject = Subject {
             commands: vec![Command::new("suite")],
@@ -81,8 +81,14 @@ impl World {
         let (subject, mut facts) = (std::mem::take(&mut self.subject), Facts::default());
         let functions =
             subject.functions.iter().map(|it| it.name.chars().next().unwrap()).collect();
-        gather(&subject, self.claim, &mut facts, &mut FakeLab { world: self, functions }, budget)
-            .unwrap();
+        gather(
+            &subject,
+            self.claim,
+            &mut facts,
+            &mut FakeLab { world: self, functions, is_crowded: false },
+            budget,
+        )
+        .unwrap();
         self.subject = subject;
         facts
     }
@@ -99,7 +105,7 @@ fn function((index, letter): (usize, char)) -> Function {
         name: letter.to_lowercase().to_string(),
         is_new: letter.is_uppercase(),
         is_put_back: letter.is_lowercase(),
-        is_wanted: true,
+        rank: index,
         crash: Some(3 * index),
         constants: vec![(3 * index + 1, "return 0".into()), (3 * index + 2, "return 1".into())],
         ..Function::default()
@@ -156,9 +162,22 @@ impl FakeTest {
 struct FakeLab<'a> {
     world: &'a mut World,
     functions: Vec<char>,
+    /// Another run is going on.
+    is_crowded: bool,
 }
 
 impl Lab for FakeLab<'_> {
+    fn run_side_by_side(
+        &mut self,
+        requests: &[Request],
+        _: Option<Instant>,
+    ) -> Result<Vec<Option<Observation>>> {
+        self.is_crowded = true;
+        let runs = requests.iter().map(|it| self.run(it, None)).collect();
+        self.is_crowded = false;
+        runs
+    }
+
     fn run(&mut self, request: &Request, _: Option<Instant>) -> Result<Option<Observation>> {
         let scenario = &request.scenario;
         let tree = match (scenario.code, scenario.tests) {
@@ -167,6 +186,7 @@ impl Lab for FakeLab<'_> {
             (Code::New, _) => 2,
             (Code::Old, _) => 3,
             (Code::OldFunctions, _) => 4,
+            (Code::Reverted, _) => 3,
         };
         let cached = self.world.cached_base.filter(|_| *scenario == Scenario::base(0));
         let is_cached = cached.is_some();
@@ -234,6 +254,7 @@ impl FakeLab<'_> {
             '2' => count.is_multiple_of(2),
             't' => *count <= 2,
             'u' => *count == 2,
+            'b' => self.is_crowded,
             'm' => run.is_confined,
             'd' => !run.passed(),
             'o' => run.results.is_empty(),

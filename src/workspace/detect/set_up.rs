@@ -1,92 +1,12 @@
-//! What a project's files say about how to test it and how to set it up. Only a command whose
-//! program is installed here is proposed.
+//! The commands that install a project's dependencies, and build what git ignores.
 
 use std::path::Path;
 
-use crate::sys::files;
-use crate::sys::process::find_program;
+use super::suites::UV_WORKSPACE;
+use super::{can_run, has, package_scripts, read, script_runner};
 
-/// A file, what it must hold, and the commands that follow from that, the best first.
-const TESTS: &[(&str, &str, &[&str])] = &[
-    ("Cargo.toml", "\nmembers", &["cargo test --workspace"]),
-    ("Cargo.toml", "", &["cargo test"]),
-    ("go.mod", "", &["go test ./..."]),
-    ("pnpm-workspace.yaml", "packages", &[PNPM_WORKSPACE]),
-    ("pnpm-lock.yaml", "", &["pnpm test"]),
-    ("yarn.lock", "", &["yarn test"]),
-    ("package.json", "\"test\"", &["npm test"]),
-    ("pyproject.toml", UV_WORKSPACE, &["uv run --all-packages pytest"]),
-    ("uv.lock", "pytest", &["uv run pytest"]),
-    ("poetry.lock", "pytest", &["poetry run pytest"]),
-    ("pytest.ini", "", PYTEST),
-    ("pyproject.toml", "", PYTEST),
-    ("setup.py", "", PYTEST),
-    ("pom.xml", "", &["mvn test", "./mvnw test"]),
-    ("gradlew", "", &["./gradlew test"]),
-    ("Makefile", "test:", &["make test"]),
-    ("Gemfile.lock", "rspec", &["bundle exec rspec"]),
-    (".rspec", "", &["rspec"]),
-    ("spec/spec_helper.rb", "RSpec", &["rspec"]),
-    ("Gemfile.lock", "minitest", &["bundle exec rake test"]),
-    ("Rakefile", "TestTask", &["rake test"]),
-    ("phpunit.xml", "", PHPUNIT),
-    ("phpunit.xml.dist", "", PHPUNIT),
-    ("phpunit.dist.xml", "", PHPUNIT),
-    ("CMakeLists.txt", "enable_testing", &[CTEST]),
-    ("CMakeLists.txt", "include(CTest)", &[CTEST]),
-];
-const PNPM_WORKSPACE: &str = "pnpm --recursive --no-bail test";
-const UV_WORKSPACE: &str = "[tool.uv.workspace]";
-const PHPUNIT: &[&str] = &["vendor/bin/phpunit", "phpunit"];
-const CTEST: &str =
-    "cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure";
-const PYTEST: &[&str] = &["pytest", ".venv/bin/pytest"];
 /// What projects call the dependencies of their tests, the narrowest first.
 const TEST_EXTRAS: [&str; 4] = ["test", "tests", "testing", "dev"];
-
-/// For a guess, a file that cannot be read says as little as one that is not there.
-fn read(root: &Path, file: &str) -> Option<String> {
-    files::read(&root.join(file), 64 * files::MIB).ok()?
-}
-
-fn can_run(root: &Path, command: &str) -> bool {
-    let program = command.split(' ').next().unwrap_or_default();
-    if program.contains('/') {
-        root.join(program).exists()
-    } else {
-        find_program(program).is_some()
-    }
-}
-
-/// The command that runs the project's tests.
-pub fn tests(root: &Path) -> Option<String> {
-    let mut candidates: Vec<&str> = Vec::new();
-    for (file, mark, commands) in TESTS {
-        if read(root, file)
-            .is_some_and(|text| text.contains(mark) && !text.contains("no test specified"))
-        {
-            candidates.extend(*commands);
-        }
-    }
-    // A workspace with a test script of its own knows best what that runs.
-    if read(root, "package.json")
-        .is_some_and(|it| it.contains("\"test\"") && !it.contains("no test specified"))
-    {
-        candidates.retain(|command| *command != PNPM_WORKSPACE);
-    }
-    let mut python = files::entries(&root.join("tests"));
-    python.retain(|path| path.extension().is_some_and(|extension| extension == "py"));
-    if !python.is_empty() || root.join("conftest.py").exists() {
-        candidates.extend(PYTEST);
-    }
-    if python
-        .iter()
-        .any(|path| read(root, &path.to_string_lossy()).is_some_and(|it| it.contains("TestCase")))
-    {
-        candidates.push("python3 -m unittest discover -s tests");
-    }
-    candidates.into_iter().find(|command| can_run(root, command)).map(str::to_owned)
-}
 
 /// The command that installs the project's dependencies in a worktree, which starts with none.
 pub fn setup(root: &Path) -> Option<String> {
@@ -103,8 +23,30 @@ pub fn setup(root: &Path) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(" && "))
 }
 
+/// The command that builds the ignored `path`, which is or holds a file with this ending.
+pub fn build(root: &Path, path: &str, ending: &str) -> Option<String> {
+    let mut dirs = Path::new(path).ancestors().skip(1);
+    dirs.find_map(|dir| {
+        let here = &root.join(dir);
+        let command = match ending {
+            ".so" if here.join("setup.py").exists() => {
+                "python3 setup.py -q build_ext --inplace".into()
+            }
+            ".so" if has(here, "pyproject.toml", "maturin") => {
+                "maturin develop -q --skip-install".into()
+            }
+            ".so" => return None,
+            _ if package_scripts(here).contains_key("build") => {
+                format!("{} run build", script_runner(root))
+            }
+            _ => return None,
+        };
+        Some(super::in_dir(&dir.to_string_lossy(), &command))
+    })
+}
+
 fn python_setup(root: &Path) -> Option<String> {
-    let has = |file: &str| root.join(file).exists();
+    let has = |file: &str| has(root, file, "");
     if has("uv.lock") && can_run(root, "uv") {
         let is_workspace = read(root, "pyproject.toml").is_some_and(|it| it.contains(UV_WORKSPACE));
         return Some(format!(

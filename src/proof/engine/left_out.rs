@@ -1,0 +1,73 @@
+//! What the runs did without: tests that were skipped or left out, and files that git ignores.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use super::Analysis;
+use crate::model::{Finding, Rule, text};
+use crate::proof::facts::{Observation, Status, Withheld};
+use crate::proof::result::{Gap, GapKind};
+
+impl Analysis<'_> {
+    /// Adds a gap for the skipped tests, and one for what `--quick` leaves out.
+    pub(super) fn note_tests_not_run(&mut self) {
+        let results = || self.suites.iter().flat_map(|it| it.now.tests());
+        let ran: HashSet<_> =
+            results().filter(|it| it.status.has_run()).map(|it| &it.test.id).collect();
+        let skipped =
+            results().filter(|it| it.status == Status::Skipped && !ran.contains(&it.test.id));
+        let skipped: BTreeMap<_, _> = skipped.map(|it| (&it.test.id, &it.test.name)).collect();
+        // New ones have a gap of their own.
+        let is_named =
+            |name: &&String| self.out.proof.gaps.iter().any(|it| it.reason.contains(*name));
+        if let Some(name) = skipped.values().find(|it| !is_named(it)) {
+            let reason = match skipped.len() {
+                1 => format!("1 test is skipped: {name}"),
+                count => format!("{count} tests are skipped, such as {name}"),
+            };
+            self.not_run(None, reason);
+        }
+        let Some((left_out, all)) = self.subject.left_out else { return };
+        let functions = self.subject.functions.iter().filter(|it| !it.is_incidental).count();
+        let mut parts = vec![format!(
+            "{left_out} of {}, the furthest from the change",
+            text::plural(all, "test")
+        )];
+        parts.retain(|_| left_out > 0);
+        parts.extend(
+            (functions > 0)
+                .then(|| format!("the knock-outs of {}", text::plural(functions, "function"))),
+        );
+        self.out.proof.quick = true;
+        self.out.proof.tests.not_run += left_out;
+        if !parts.is_empty() {
+            self.not_run(None, format!("--quick left out {}", parts.join(", and ")));
+        }
+    }
+
+    /// Adds a gap for what the runs had from the user's checkout, and tells the hindrances what
+    /// altered code did not get.
+    pub(super) fn note_borrowed_files(&mut self) {
+        let runs = || self.facts.iter().map(|(_, run)| run);
+        let borrowed: BTreeSet<&String> = runs().flat_map(|it| &it.borrowed).collect();
+        if !borrowed.is_empty() {
+            let reason = format!(
+                "the tests need {} from your checkout, which git ignores",
+                text::listed(borrowed)
+            );
+            self.out.proof.gaps.push(Gap::new(GapKind::Borrowed, reason));
+        }
+        let withheld = runs().flat_map(|it| &it.withheld);
+        self.hindrances.with_dummies =
+            withheld.filter(|it| *it.1 == Withheld::HasSecrets).map(|it| it.0.clone()).next();
+    }
+
+    /// For a run that had to do without a file which is built from what has changed.
+    pub(super) fn lacks_a_build(&self, run: &Observation) -> Option<Finding> {
+        let (path, _) = run.withheld.iter().find(|it| *it.1 == Withheld::IsStale)?;
+        let issue = format!(
+            "the tests need {path}, which git ignores, and which is built from files that this change edits"
+        );
+        let advice = "have the command build it first, as in --verify 'make && make test'";
+        Some(Finding::new(Rule::TrialUnclear, issue).suggest(advice))
+    }
+}
