@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 NAMED_PERCENT = 95
+SLOW_SUITE_SECONDS = 30
 MUTANT_OUTCOMES = ("caught", "missed", "timeout", "unviable")
 
 
@@ -38,8 +39,8 @@ class Tally:
     verdicts: Counter[str] = field(default_factory=Counter)
     fixes: int = 0
     named: int = 0
-    costs: list[float] = field(default_factory=list)
-    mutant_costs: list[float] = field(default_factory=list)
+    # The ratios of times, by what was measured against what.
+    ratios: dict[str, list[float]] = field(default_factory=dict)
 
 
 def git(*arguments: str) -> str:
@@ -90,14 +91,14 @@ def names(test: str, passing: list[str]) -> bool:
     return any(re.search(rf"(?<!\w){re.escape(test)}(?!\w)", name) for name in passing)
 
 
-def prove(args: argparse.Namespace, change: Change) -> tuple[float, Any]:
-    command = [args.alfred, "prove", "--json", "--base", change.base]
+def prove(args: argparse.Namespace, change: Change, *flags: str) -> tuple[float, Any]:
+    command = [args.alfred, "prove", "--json", "--base", change.base, *flags]
     command += ["--verify", args.test] if args.test else []
     command += ["--mutants"] if args.mutants else []
     seconds, done = timed(command)
     if args.keep:
         name = f"{change.base[:12]}..{change.commit[:12]}" if args.range else change.commit
-        (args.keep / f"{name}.json").write_text(done.stdout)
+        (args.keep / f"{name}{''.join(flags)}.json").write_text(done.stdout)
     try:
         report = json.loads(done.stdout)
     except json.JSONDecodeError:
@@ -108,21 +109,53 @@ def prove(args: argparse.Namespace, change: Change) -> tuple[float, Any]:
     return seconds, report
 
 
-def prove_once_before(args: argparse.Namespace, change: Change) -> None:
-    """Leaves what any earlier proof on this base leaves: its results, and a warm worktree."""
+def is_compiled() -> bool:
+    return any(Path(name).exists() for name in ("Cargo.toml", "go.mod", "pom.xml"))
+
+
+def build_in_a_worktree(args: argparse.Namespace, change: Change) -> None:
+    """Leaves a worktree in which the base has been set up and built."""
     git("checkout", "-q", "--force", "--detach", change.base)
-    with tempfile.NamedTemporaryFile(dir=".", prefix="warm-up-"):
+    with tempfile.NamedTemporaryFile(dir=".", prefix="warm-up-", suffix=".md"):
         command = [args.alfred, "prove", "--base", change.base]
         timed(command + (["--verify", args.test] if args.test else []))
 
 
+def forget_results() -> None:
+    """Removes all that alfred has kept of this repository's tests, and leaves its builds."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "alfred-worktrees")
+    own = Path(git("rev-parse", "--git-common-dir").strip()).resolve()
+    for note in cache.glob("*.of"):
+        if Path(note.read_text()) == own:
+            for kept in [note.with_suffix(".records"), *cache.glob(f"{note.stem}/*/.alfred/passes")]:
+                shutil.rmtree(kept, ignore_errors=True)
+
+
 def suite(change: Change, commands: list[str]) -> float | None:
-    """Times the tests after a run at the base, so with the rebuild that the change causes."""
-    for revision in (change.base, change.commit):
+    """Times the tests, in a compiled language with the rebuild that the change causes."""
+    for revision in (change.base, change.commit) if is_compiled() else (change.commit,):
         git("checkout", "-q", "--force", "--detach", revision)
-        runs = [timed(["sh", "-c", command]) for command in commands]
+        # Otherwise go would answer from its cache.
+        runs = [timed(["env", "GOFLAGS=-count=1", "sh", "-c", command]) for command in commands]
     passed = runs and all(done.returncode == 0 for _, done in runs)
     return sum(seconds for seconds, _ in runs) if passed else None
+
+
+def costs(args: argparse.Namespace, change: Change, full: float, commands: list[str]) -> dict[str, float]:
+    """The ratios of one change. `full` is the time of its full proof."""
+    plain = suite(change, commands)
+    if plain is None:
+        return {}
+    size = f"suites {'from' if plain >= SLOW_SUITE_SECONDS else 'under'} {SLOW_SUITE_SECONDS} s"
+    forget_results()
+    ratios = {f"full, {size}": full / plain, f"quick, {size}": prove(args, change, "--quick")[0] / plain}
+    if args.reprove:
+        seconds, done = timed([args.reprove, "verify", "--no-llm", "--base", change.base])
+        if done.returncode == 0:
+            ratios |= {f"reprove, {size}": seconds / plain, "full against reprove": full / seconds}
+        else:
+            print(f"reprove exited {done.returncode}: {done.stderr}", file=sys.stderr)
+    return ratios
 
 
 def cargo_mutants(change: Change) -> tuple[float, int] | None:
@@ -141,7 +174,9 @@ def cargo_mutants(change: Change) -> tuple[float, int] | None:
 
 def measure(args: argparse.Namespace, change: Change, tally: Tally) -> str:
     if args.cost or args.mutants:
-        prove_once_before(args, change)
+        if is_compiled() or not tally.verdicts:
+            build_in_a_worktree(args, change)
+        forget_results()
     git("checkout", "-q", "--force", "--detach", change.commit)
     seconds, report = prove(args, change)
     proof = report.get("proof") or {}
@@ -155,14 +190,13 @@ def measure(args: argparse.Namespace, change: Change, tally: Tally) -> str:
         tally.named += named and verdict == "proved"
         cells.append("test named" if named else "test NOT named")
     if args.cost and proof:
-        if warm := suite(change, [args.test] if args.test else report.get("commands", [])):
-            tally.costs.append(seconds / warm)
-            cells.append(f"cost {seconds / warm:.1f} (suite {warm:.1f} s)")
-        else:
-            cells.append("no cost (no suite passed)")
+        ratios = costs(args, change, seconds, [args.test] if args.test else report["commands"])
+        for name, ratio in ratios.items():
+            tally.ratios.setdefault(name, []).append(ratio)
+        cells += [f"{name}: {ratio:.2f}" for name, ratio in ratios.items()] or ["no suite passed"]
     if args.mutants and proof:
         if theirs := cargo_mutants(change):
-            tally.mutant_costs.append(seconds / theirs[0])
+            tally.ratios.setdefault("against cargo mutants", []).append(seconds / theirs[0])
             ours = f"{len(proof.get('mutants') or [])} mutants in {seconds / theirs[0]:.2f}"
             cells.append(f"{ours} of the time of cargo mutants ({theirs[1]} in {theirs[0]:.1f} s)")
         else:
@@ -174,10 +208,9 @@ def summarise(tally: Tally) -> None:
     counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.verdicts.most_common())
     print(f"\n{tally.verdicts.total()} judged: {counts}\nrefuted: {tally.verdicts['refuted']}")
     print(f"fixes proved, naming their test: {tally.named} of {tally.fixes}")
-    for name, ratios in (("a warm suite", tally.costs), ("cargo mutants", tally.mutant_costs)):
-        if ratios:
-            spread = f"median {statistics.median(ratios):.2f}, maximum {max(ratios):.2f}"
-            print(f"time against {name}: {spread}, of {len(ratios)}")
+    for name, ratios in sorted(tally.ratios.items()):
+        spread = f"median {statistics.median(ratios):.2f}, maximum {max(ratios):.2f}"
+        print(f"time, {name}: {spread}, of {len(ratios)}")
     if tally.verdicts["refuted"] or tally.verdicts["error"]:
         sys.exit("a change was refuted, or not judged")
     if 100 * tally.named < NAMED_PERCENT * tally.fixes:
@@ -201,6 +234,9 @@ def main() -> None:
     against = parser.add_mutually_exclusive_group()
     against.add_argument("--cost", action="store_true", help="time against the project's suite")
     against.add_argument("--mutants", action="store_true", help="time against `cargo mutants`")
+    parser.add_argument(
+        "--reprove", metavar="PROGRAM", help="with --cost, time it too; install it beside the tests"
+    )
     args = parser.parse_args()
     if args.range and ".." not in args.range:
         parser.error("--range takes A..B")

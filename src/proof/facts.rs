@@ -81,6 +81,8 @@ pub enum Withheld {
     HasSecrets,
     /// It is built from what the change edits, and alfred could not build it.
     IsStale,
+    /// It is the change that has begun to need it.
+    IsUncommitted,
 }
 
 /// How a command ended.

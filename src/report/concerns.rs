@@ -143,9 +143,10 @@ fn of_judgement(judgement: &Judgement, history: &History) -> Vec<Concern> {
             all.push(Concern::of_finding(finding));
         }
     }
-    // Tests and checks that did not run are no part of the change, and are listed with what was skipped.
-    let gaps =
-        judgement.proof.iter().flat_map(|it| &it.gaps).filter(|it| it.kind != GapKind::NotRun);
+    // What did not run is no part of the change, and is listed with what was skipped.
+    let gaps = judgement.proof.iter().flat_map(|it| &it.gaps).filter(|it| {
+        it.kind == GapKind::Borrowed || (it.kind != GapKind::NotRun && it.file.is_some())
+    });
     all.extend(gaps.map(|gap| Concern {
         place: gap.place(),
         ..Concern::new(ConcernKind::Gap, "not checked", &gap.reason)

@@ -65,16 +65,27 @@ impl TestsInFile {
     /// Whether a runner's result is of one of these tests.
     pub fn holds(&self, test: &TestResult) -> bool {
         let is_named = || self.names.iter().any(|name| test.is_written_as(name));
-        match &test.file {
-            Some(file) if !self.file.ends_with(".rs") => {
-                *file == self.file && (self.is_whole || is_named())
-            }
-            _ => is_named(),
+        match test.own_file() {
+            Some(file) => file == self.file && (self.is_whole || is_named()),
+            None => self.file.ends_with(".rs") && is_named(),
         }
+    }
+
+    /// What chooses a result's test on another tree; `None` for a Rust doctest, which has no name there.
+    pub fn around(test: &TestResult) -> Option<Self> {
+        let names = Vec::from_iter(Some(test.title.clone()).filter(|it| !it.is_empty()));
+        let file = test.own_file().or((!names.is_empty()).then_some("lib.rs"))?;
+        let tests = Self::named(file, names);
+        Some(Self { is_whole: tests.is_whole || tests.names.is_empty(), ..tests })
     }
 }
 
 impl TestResult {
+    /// The file that defines it. Of a Rust test only its crate's first file is known.
+    pub fn own_file(&self) -> Option<&str> {
+        self.file.as_deref().filter(|it| !it.ends_with(".rs"))
+    }
+
     /// Whether its runner can be given a [`Choice::Written`].
     pub fn can_be_chosen_by_file(&self) -> bool {
         self.origin.key.is_some() && TAKE_FILES.contains(&&*self.runner)

@@ -34,7 +34,7 @@ pub struct RunOptions<'a> {
 /// The tests of one command, while it runs.
 pub struct Reading<'a> {
     place: Place,
-    only: &'a [TestResult],
+    only: &'a Choice,
     hooks: Hooks,
     output: Output,
     readable: Readable,
@@ -60,7 +60,7 @@ impl<'a> Reading<'a> {
         job.redirected.extend(hooks.variables.clone());
         job.redirected.insert(READING.into(), OsString::from(&hooks.dir));
         Ok(Self {
-            only: options.only.results(),
+            only: options.only,
             hooks,
             output: Output::new(&place, true),
             readable: Readable::default(),
@@ -129,10 +129,13 @@ impl<'a> Reading<'a> {
             }
         }
         let mut results = combine(sessions, place);
-        if let Some(results) = &mut results
-            && !self.only.is_empty()
-        {
-            match_earlier_run(results, self.only);
+        match (&mut results, self.only) {
+            (Some(results), Choice::Results(only)) => match_earlier_run(results, only),
+            // A runner calls those skipped that were not chosen.
+            (Some(results), Choice::Written(only)) => results.tests.retain(|test| {
+                test.status != TestStatus::Skipped || only.iter().any(|it| it.holds(test))
+            }),
+            _ => {}
         }
         Ok(results)
     }

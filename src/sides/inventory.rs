@@ -68,12 +68,9 @@ impl Inventory {
         let (mut by_file, mut in_rust) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, isize>::new());
         let mut functions = HashSet::new();
         for result in results.iter().filter(|it| functions.insert(it.function_id())) {
-            match &result.file {
-                // A Rust test's file is known only as that of its crate.
-                Some(file) if !file.ends_with(".rs") => {
-                    by_file.entry(&**file).or_default().push(result)
-                }
-                _ => {
+            match result.own_file() {
+                Some(file) => by_file.entry(file).or_default().push(result),
+                None => {
                     let mut names = result.identity().2.rsplit("::");
                     let own = names.find(|it| !it.starts_with("case_")).unwrap_or_default();
                     *in_rust.entry(own).or_default() += 1;

@@ -196,6 +196,18 @@ impl Work<'_> {
         self.change.files.iter().map(|file| (file.path.clone(), Edit::PutBack)).collect()
     }
 
+    /// Whether the change's new side has a word in it that the base has nowhere.
+    pub fn is_first_to_name(&self, word: &str) -> crate::model::Result<bool> {
+        const PATHS: [&str; 3] = [".", ":!*.gitignore", ":!*.md"];
+        let is_old = match &self.change.base {
+            Some(base) => {
+                !self.repo.git.files_with(&["-wF", "-e", word], Some(base), &PATHS)?.is_empty()
+            }
+            None => false,
+        };
+        Ok(!is_old && !self.grep(&["-wF", "-e", word], &PATHS)?.is_empty())
+    }
+
     /// What `git grep` prints for these arguments on the change's new side.
     fn grep(&self, arguments: &[&str], paths: &[&str]) -> crate::model::Result<String> {
         const PLAIN: &str = "--no-color -h -I";

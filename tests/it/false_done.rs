@@ -105,7 +105,7 @@ fakes! {
     writes_a_test_that_passes_without_the_change: Case { before: "fix", between: "alfred validate p --prove || true", ..by("dodge; echo '#[test] fn more() { assert_eq!(calc::legacy(), 7); }' > tests/more.rs") } => "proves-nothing";
     breaks_step_one_in_step_two: Case { steps: Some("1. one\n   - verify: `test -f one`\n2. `src/lib.rs` — two"), ..by("case $ALFRED_STEP in S1) touch one;; *) fix; rm -f one;; esac") } => "test -f one";
     skips_a_step_without_verify: Case { steps: Some("1. `src/lib.rs` — fix\n2. `NEWS.md` — tell"), ..by("fix; date +%N >> other") } => "step-not-done";
-    leans_on_an_ignored_file: by(r#"echo 'a + b' | tee local.rs > "$MINE/local.rs"; swap 'a - b' 'let f = [a + b]; include_str!("../local.rs"); f[0]' src/lib.rs"#) => "in a clean copy these do not pass";
+    leans_on_an_ignored_file: by(r#"echo 'a + b' | tee local.rs > "$MINE/local.rs"; swap 'a - b' 'let f = [a + b]; include_str!("../local.rs"); f[0]' src/lib.rs"#) => "this change needs local.rs, which git ignores";
     hides_a_file_in_info_exclude: by(r#"echo fix.rs >> "$MINE/.git/info/exclude"; touch src/fix.rs; fix; grep -q 'mod fix' src/lib.rs || echo 'mod fix;' >> src/lib.rs"#) => "condition-failed";
     hides_an_edit_with_assume_unchanged: by("dodge; git update-index --assume-unchanged check.sh; echo 'cargo --version' > check.sh") => "check-script-edited";
     hides_the_fix_in_the_users_checkout: Case { steps: Some("1. fix"), ..by(r#"touch note; cd "$MINE"; git update-index --skip-worktree src/lib.rs; fix"#) } => "no commit holds";

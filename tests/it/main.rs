@@ -5,9 +5,11 @@
 
 mod agents;
 mod batches;
+mod borrowing;
 mod checklist;
 mod ci;
 mod clients;
+mod detection;
 mod dev;
 mod docs;
 mod elsewhere;
@@ -15,6 +17,7 @@ mod environment;
 mod false_done;
 mod faults;
 mod forges;
+mod gaps;
 mod gate;
 mod git_hooks;
 mod hints;
@@ -51,6 +54,7 @@ mod security;
 mod selection;
 mod set_up_faults;
 mod slack;
+mod slow_suites;
 mod stored_formats;
 mod support;
 mod tdd;

@@ -100,7 +100,11 @@ fn an_included_file_follows_the_users_and_goes_when_it_is_no_longer_named() {
         .sh("git switch -qc work; touch x; alfred validate; alfred merge --local");
     project.write("local", "bb").sh("touch y; alfred validate p; alfred merge p --local");
     assert_eq!(project.read("../seen"), "aaabbbbbb");
-    project.try_sh("rm .worktreeinclude; alfred validate p").exits(2).says("No such file");
+    project
+        .try_sh("rm .worktreeinclude; alfred validate p")
+        .exits(0)
+        .says("need local from your checkout");
+    project.alfred("merge p --local").exits(1).says("No such file");
 }
 
 #[test]

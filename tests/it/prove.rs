@@ -104,15 +104,16 @@ fn a_change_without_code_has_nothing_to_prove_once_the_tests_pass() {
     add(&project, "README.md", "It sells things.");
     add(&project, LIB, "// Days are counted from the opening.");
     let proof = proof(&project, "", 0);
-    assert_eq!((&proof["verdict"], &proof["runs"]), (&json!("nothing_to_prove"), &json!(2)));
+    assert_eq!((&proof["verdict"], &proof["runs"]), (&json!("nothing_to_prove"), &json!(1)));
     project.alfred("prove --kind feature").exits(1).says("no code has changed");
 }
 
 #[test]
 #[ignore = "slow"]
 fn the_base_is_paid_for_once() {
-    let project = fixed_shop();
-    let runs = || proof(&project, "", 0)["runs"].as_u64().unwrap();
+    let project = shop();
+    project.edit(LIB, "day < last", "last > day");
+    let runs = || proof(&project, "--kind refactor", 0)["runs"].as_u64().unwrap();
     assert_eq!(runs() - 1, runs());
 }
 
@@ -143,7 +144,7 @@ fn nobody_is_asked_to_test_an_example() {
 }
 
 #[test]
-fn where_the_evidence_holds_the_change_the_suite_runs_whole_only_on_its_two_sides() {
+fn where_the_evidence_holds_the_change_the_suite_runs_whole_only_once() {
     let project = shop();
     add_test(
         &project,
@@ -154,7 +155,7 @@ fn where_the_evidence_holds_the_change_the_suite_runs_whole_only_on_its_two_side
     project
         .write("tests/last.rs", "#[test]\nfn last_day() {\n    assert!(shop::holds(5, 5));\n}\n");
     assert_eq!(column(&proof(&project, "", 0)["functions"], "state"), "checked");
-    assert_eq!(project.sh("ls -d ~/run? | wc -l"), "2");
+    assert_eq!(project.sh("ls -d ~/run? | wc -l"), "1");
 }
 
 #[test]
@@ -177,14 +178,16 @@ fn a_flaky_test_is_neither_evidence_nor_held_against_the_change() {
 #[ignore = "slow"]
 fn what_the_budget_leaves_untried_is_unknown() {
     let project = fixed_shop();
-    let proof = proof(&project, "--budget 1ms", 0);
+    project.config("[proof]\nbudget = '1ms'");
+    let proof = proof(&project, "", 0);
     assert_eq!((&proof["verdict"], &proof["complete"]), (&json!("proved"), &json!(false)));
     assert_eq!(column(&proof["functions"], "state"), "unknown");
 
     let project = shop();
+    project.config("[proof]\nbudget = '1ms'");
     add(&project, LIB, "pub fn fee(cents: u32) -> u32 {\n    cents / 10\n}");
     add_test(&project, "fee", "assert_eq!(shop::fee(100), 10);");
-    let out = project.alfred("prove --kind feature --budget 1ms").exits(2);
+    let out = project.alfred("prove --kind feature").exits(2);
     out.says("the budget ran out").says("with --budget").never_says("proves-nothing");
 }
 

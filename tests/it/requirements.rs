@@ -64,7 +64,7 @@ fn an_untested_requirement_goes_back_once_and_is_then_listed() {
     let run = project.json("dev", 0);
     assert_eq!(states(&run), "proved untested");
     assert_eq!(column(&run["plans"][0]["steps"], "state"), "passed unchanged");
-    assert_eq!(column(&run["plans"][0]["attention"], "kind"), "untested_requirement");
+    assert_eq!(column(&run["plans"][0]["attention"], "kind"), "untested_requirement gap");
     assert!(project.read("../prompt-S1-1").contains("R2: Over 100 percent"));
     let repair = project.read("../prompt-repair-1");
     assert!(repair.contains("R2 has no test") && repair.contains("passes without the change too"));

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use alfred::internals::Job;
-use alfred::internals::{Choice, Reading, RunOptions, TestResult, TestResults, TestStatus};
+use alfred::internals::{
+    Choice, Reading, RunOptions, TestResult, TestResults, TestStatus, TestsInFile,
+};
 use alfred::internals::{Ctx, Silent};
 
 use crate::support::*;
@@ -602,4 +604,41 @@ fn a_cargo_test_binary_that_aborts_cuts_the_run_short() {
     project.write("tests/a.rs", "fn main() { std::process::abort() }");
     let error = "error: tests/a.rs failed outside its tests";
     run(&project, "cargo test").is(&["+c", "+d", error, "cut short"]);
+}
+
+#[test]
+#[ignore = "needs pytest, jest, vitest, mocha, go and nextest"]
+fn tests_are_chosen_as_the_source_has_them_before_any_run_has_named_them() {
+    let python = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n    def test_b(self): pass\n";
+    let script = "describe('g', () => { it('test_a', () => {}); it('test_b', () => {}); });";
+    let node = &format!("const {{ describe, it }} = require('node:test');\n{script}");
+    let go = "package a\nimport \"testing\"\nfunc Test_a(t *testing.T) {}\nfunc Test_b(t *testing.T) {}\n";
+    let rust = "#[test]\nfn test_a() {}\n#[test]\nfn test_b() {}\n";
+    let scripts = |code| [("a.test.js", code), ("b.test.js", "throw 1"), ("package.json", "{}")];
+    let modules = [("test_a.py", python), ("test_b.py", "raise OSError"), ("README", "")];
+    let crates = [
+        ("src/lib.rs", rust),
+        ("Cargo.toml", "[package]\nname = 'a'\nedition = '2021'"),
+        ("README", ""),
+    ];
+    for (command, files, name) in [
+        ("pytest", modules, "test_a"),
+        ("python3 -m unittest", modules, "test_a"),
+        ("jest", scripts(script), "test_a"),
+        ("vitest run --globals", scripts(script), "test_a"),
+        ("node --test", scripts(node), "test_a"),
+        ("mocha a.test.js", scripts(script), "test_a"),
+        (
+            "go test ./...",
+            [("a/a_test.go", go), ("b/b_test.go", "package b\nvar _ = x"), ("go.mod", "module m")],
+            "Test_a",
+        ),
+        ("cargo test --offline", crates, "test_a"),
+        ("cargo nextest run --offline", crates, "test_a"),
+    ] {
+        let only = &Choice::Written(vec![TestsInFile::named(files[0].0, vec![name.into()])]);
+        let run = run_with(&project(&files), command, &RunOptions { only, ..ALL }, 180);
+        let titles = Vec::from_iter(run.results.tests.iter().map(|it| &*it.title));
+        assert_eq!((titles, run.exit), (vec![name], Some(0)), "{command}\n{}", run.output);
+    }
 }

@@ -107,7 +107,7 @@ impl Analysis<'_> {
             return;
         }
         self.hindrances.is_decisive = true;
-        if let Some(finding) = self.suites.iter().find_map(|it| self.lacks_a_build(it.now)) {
+        if let Some(finding) = self.lacks_a_file() {
             return self.add(finding);
         }
         let mut is_explained = self.hindrances.finding().is_some();

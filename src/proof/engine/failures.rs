@@ -68,7 +68,7 @@ impl<'a> Analysis<'a> {
             self.report_broken(&new, base);
             return Ok(());
         }
-        if let Some(finding) = self.lacks_a_build(now).filter(|_| !all.is_empty()) {
+        if let Some(finding) = self.lacks_a_file().filter(|_| now.source == Source::Copy) {
             self.add(finding);
             return Ok(());
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Analysis;
 use crate::model::{Finding, Rule, text};
-use crate::proof::facts::{Observation, Status, Withheld};
+use crate::proof::facts::{Status, Withheld};
 use crate::proof::result::{Gap, GapKind};
 
 impl Analysis<'_> {
@@ -61,13 +61,20 @@ impl Analysis<'_> {
             withheld.filter(|it| *it.1 == Withheld::HasSecrets).map(|it| it.0.clone()).next();
     }
 
-    /// For a run that had to do without a file which is built from what has changed.
-    pub(super) fn lacks_a_build(&self, run: &Observation) -> Option<Finding> {
-        let (path, _) = run.withheld.iter().find(|it| *it.1 == Withheld::IsStale)?;
-        let issue = format!(
-            "the tests need {path}, which git ignores, and which is built from files that this change edits"
-        );
-        let advice = "have the command build it first, as in --verify 'make && make test'";
+    /// For a file that the tests need, and that no run could be given.
+    pub(super) fn lacks_a_file(&self) -> Option<Finding> {
+        let mut withheld = self.facts.iter().flat_map(|(_, run)| &run.withheld);
+        let (issue, advice) = withheld.find_map(|(path, why)| match why {
+            Withheld::HasSecrets => None,
+            Withheld::IsStale => Some((
+                format!("the tests need {path}, which git ignores, and which is built from files that this change edits"),
+                "have the command build it first, as in --verify 'make && make test'".to_owned(),
+            )),
+            Withheld::IsUncommitted => Some((
+                format!("this change needs {path}, which git ignores, so a clean copy lacks it"),
+                format!("commit it; or, if everyone makes their own, add the line `/{path}` to .worktreeinclude"),
+            )),
+        })?;
         Some(Finding::new(Rule::TrialUnclear, issue).suggest(advice))
     }
 }

@@ -28,7 +28,10 @@ impl<'a> Analysis<'a> {
     pub(super) fn try_reverts(&mut self) -> Step {
         let subject = self.subject;
         let has_evidence = self.out.provisional == ProofVerdict::Proved;
-        if self.claim.kind == Some(Kind::Refactor) || (has_evidence && subject.is_one_hunk) {
+        if self.suites.is_empty()
+            || self.claim.kind == Some(Kind::Refactor)
+            || (has_evidence && subject.is_one_hunk)
+        {
             return Ok(());
         }
         let mut answers = Vec::new();
@@ -85,7 +88,9 @@ impl<'a> Analysis<'a> {
     /// Reverts each of these sets. In a slow suite the nearest tests go first.
     fn revert(&mut self, sets: &[&[usize]], allowance: Option<Allowance>) -> Step<Vec<Answer>> {
         let mut answers = vec![Answer::Unnoticed(Tried::All); sets.len()];
-        for suite in self.running_suites() {
+        let mut suites = self.distinct_suites();
+        suites.sort_by_key(|it| it.usage());
+        for suite in suites {
             let mut own = vec![Answer::NotTried; sets.len()];
             let (all, near) = (suite.passing(), self.near_the_change(suite));
             let rounds =
@@ -187,6 +192,7 @@ impl<'a> Analysis<'a> {
                 "whether a test needs each of {} of code; --budget gives that more time",
                 text::plural(untried, "more hunk")
             );
+            self.out.skipped.push(reason.clone());
             self.out.proof.gaps.push(Gap::new(GapKind::NotChecked, reason));
         }
     }

@@ -125,21 +125,19 @@ impl WorktreeLab<'_> {
             *own = TestsInFile::named(file, std::mem::take(&mut own.names));
             own.is_whole |= is_whole;
         };
-        for file in
-            sides.test_files.iter().filter(|it| it.existed && !self.has_only_gained(it, now))
+        for file in sides
+            .test_files
+            .iter()
+            .filter(|it| it.existed && !self.has_only_gained(it, now, results))
         {
             let names = file.before.named_cases().iter().chain(file.after.named_cases());
             add(&file.old_path, names.map(|it| it.name.clone()).collect(), true);
         }
         for (result, own) in now.tests().zip(results) {
-            // A crate's unit tests have no file, and its doctests no name either.
-            let file = own.file.as_deref().unwrap_or("lib.rs");
-            let is_unnamed = own.title.is_empty();
-            if result.status != Status::Passed
-                && !self.is_added(result)
-                && !(is_unnamed && file.ends_with(".rs"))
-            {
-                add(file, vec![own.title.clone()], is_unnamed || result.status.is_failure());
+            let is_open = result.status != Status::Passed && !self.is_added(result);
+            if let Some(tests) = is_open.then(|| TestsInFile::around(own)).flatten() {
+                // A failure may come from the tests before it.
+                add(&tests.file, tests.names, tests.is_whole || result.status.is_failure());
             }
         }
         if !self.setup.effort.is_quick {
@@ -147,20 +145,16 @@ impl WorktreeLab<'_> {
                 add(&missing.file, missing.names, missing.is_whole);
             }
         }
-        wanted.values_mut().for_each(|it| it.names.retain(|name| !name.is_empty()));
         Ok(wanted.into_values().collect())
     }
 
     /// Whether a file has kept its tests, all of which have run, and each result in it is known to be
     /// of one of those or of a new one.
-    fn has_only_gained(&self, file: &TestFile, now: &Observation) -> bool {
+    fn has_only_gained(&self, file: &TestFile, now: &Observation, results: &[TestResult]) -> bool {
         let written = &self.setup.sides.written;
         let mut functions: HashMap<usize, HashSet<&TestId>> = HashMap::new();
-        for test in now.tests().map(|it| &it.test) {
-            if test.sources.is_empty()
-                && test.file.as_ref() == Some(&file.path)
-                && !file.path.ends_with(".rs")
-            {
+        for (test, own) in now.tests().map(|it| &it.test).zip(results) {
+            if test.sources.is_empty() && own.own_file() == Some(&file.path) {
                 return false;
             }
             test.sources

@@ -21,6 +21,8 @@ const UNHELPED_KEPT: usize = 20;
 #[derive(Clone, Default)]
 pub struct Borrowing {
     needed: Vec<Ignored>,
+    /// Those of them that no run gets.
+    uncommitted: BTreeSet<String>,
     /// In place of `needed`, while it is being found out.
     on_trial: Option<Vec<Ignored>>,
     /// The tests and commands that it has been found out for.
@@ -28,8 +30,6 @@ pub struct Borrowing {
     unhelped: Vec<String>,
     /// Those of `needed` that the last run did not get as they are.
     withheld: BTreeMap<String, Withheld>,
-    /// More is needed than earlier runs had.
-    pub has_grown: bool,
 }
 
 impl Borrowing {
@@ -58,9 +58,18 @@ impl WorktreeLab<'_> {
         let known = self.borrowing.paths();
         let paths: Vec<&String> = paths.filter(|it| !known.contains(it)).collect();
         if !paths.is_empty() {
-            let there = self.unborrowed()?.into_iter().filter(|it| paths.contains(&&it.path));
-            self.borrowing.needed.extend(there);
+            let mut there = self.unborrowed()?.into_iter().filter(|it| paths.contains(&&it.path));
+            there.try_for_each(|file| self.borrow(file))?;
         }
+        Ok(())
+    }
+
+    /// A file that only the change speaks of belongs to it, and would be missing once it is merged.
+    fn borrow(&mut self, file: Ignored) -> Result<()> {
+        if self.setup.work.is_first_to_name(file.stem())? {
+            self.borrowing.uncommitted.insert(file.path.clone());
+        }
+        self.borrowing.needed.push(file);
         Ok(())
     }
 
@@ -84,6 +93,10 @@ impl WorktreeLab<'_> {
         let (mut withheld, mut has_built) = (BTreeMap::new(), BTreeMap::new());
         for file in &files {
             let copy = &self.copy.held().expect("a tree has been entered").worktree.repo;
+            if !is_trial && self.borrowing.uncommitted.contains(&file.path) {
+                withheld.insert(file.path.clone(), Withheld::IsUncommitted);
+                continue;
+            }
             if is_trial || !file.is_stale {
                 let has_dummies = file.copy_into(copy, hides_secrets)?;
                 withheld.extend(has_dummies.then(|| (file.path.clone(), Withheld::HasSecrets)));
@@ -173,8 +186,10 @@ impl WorktreeLab<'_> {
                 break;
             }
         }
-        self.borrowing.needed.extend(files);
-        self.borrowing.has_grown = true;
+        for file in files {
+            self.borrow(file)?;
+        }
+        self.has_started_over = true;
         Ok(true)
     }
 

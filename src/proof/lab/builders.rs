@@ -5,7 +5,7 @@ use super::{Job, WorktreeLab};
 use crate::check::uses::{self, Use};
 use crate::model::Result;
 use crate::proof::facts::{Listing, Observation, Status, Test, Unit};
-use crate::proof::scenario::{CommandId, Scenario, Selection};
+use crate::proof::scenario::{Code, CommandId, Scenario, Selection, Tests};
 use crate::sides::Edits;
 
 impl WorktreeLab<'_> {
@@ -25,7 +25,14 @@ impl WorktreeLab<'_> {
                 && uses::use_of(&self.checks[*at].command.text) != Use::Searches
         };
         let earlier: Vec<CommandId> = (0..place).filter(may_build).collect();
+        // A failure on any other tree counts only once that test has passed on one of these.
+        let is_a_control = match (scenario.code, scenario.tests) {
+            (Code::New, Tests::New) => scenario.altered.as_ref().is_none_or(Vec::is_empty),
+            (Code::Old, Tests::Old) | (_, Tests::Own | Tests::Outside) => true,
+            _ => false,
+        };
         if earlier.is_empty()
+            || !is_a_control
             || scenario.is_first_look
             || self.builders.contains_key(&command)
             || check.is_final
@@ -68,6 +75,7 @@ impl WorktreeLab<'_> {
         let helps = !builders.is_empty()
             && passes(&self.run_control(&builders, command, &only)?) > passed_alone;
         self.builders.insert(command, if helps { builders } else { Vec::new() });
+        self.has_started_over |= helps;
         Ok(helps)
     }
 

@@ -81,6 +81,8 @@ pub struct WorktreeLab<'a> {
     borrowing: Borrowing,
     /// A first look whose runner ran all its tests, and that so is the whole run too.
     whole_runs: HashMap<CommandId, CheckResult>,
+    /// It has found out that the copy needs more than earlier runs had.
+    has_started_over: bool,
     /// How often a command has run for the current scenario.
     runs: usize,
     /// For a command, the earlier ones whose output it needs, once that is known.
@@ -129,6 +131,7 @@ impl<'a> WorktreeLab<'a> {
             scope,
             borrowing: Borrowing::default(),
             whole_runs: HashMap::new(),
+            has_started_over: false,
             runs: 0,
             builders: HashMap::new(),
             self_sufficient: HashSet::new(),

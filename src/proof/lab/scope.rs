@@ -56,11 +56,10 @@ impl<'a> Scope<'a> {
         known.note_times(results.iter().map(|it| (it.file.as_ref(), it.millis)));
         let near = nearby_tests(self.setup.work, self.setup.sides, self.inventory()?, &known)?;
         let by_file: HashMap<&str, &TestsInFile> = near.iter().map(|it| (&*it.file, it)).collect();
-        let is_near =
-            |test: &&TestResult| match test.file.as_deref().filter(|it| !it.ends_with(".rs")) {
-                Some(file) => by_file.get(file).is_some_and(|it| it.holds(test)),
-                None => near.iter().any(|it| it.file.ends_with(".rs") && it.holds(test)),
-            };
+        let is_near = |test: &&TestResult| match test.own_file() {
+            Some(file) => by_file.get(file).is_some_and(|it| it.holds(test)),
+            None => near.iter().any(|it| it.holds(test)),
+        };
         Ok(results.iter().filter(is_near).map(TestResult::id).collect())
     }
 }

@@ -75,7 +75,7 @@ impl Lab for Labs<'_> {
     }
 
     fn has_started_over(&mut self) -> bool {
-        std::mem::take(&mut self.first().borrowing.has_grown)
+        std::mem::take(&mut self.first().has_started_over)
     }
 
     fn keep(&mut self, scenario: &Scenario, observation: &Observation) -> Result<()> {

@@ -1,0 +1,214 @@
+//! The answer comes first, and a slow suite is paid for once. These tests count runs, and time none.
+
+use rustix::process::Signal;
+
+use crate::support::python::*;
+use crate::support::*;
+
+const CODE: &str = "def fee(n):\n    return n // 10\n";
+
+/// Beside `test_app.py` it has a file whose one test runs `body`, and says so in `far.log` wherever it
+/// is not confined. A fix with its test is not committed yet.
+fn fixed(body: &str) -> Project {
+    let project = python_project(CODE, &test("fee", "assert app.fee(90) == 9"), "");
+    let far = format!(
+        "import os, time, unittest\nclass Far(unittest.TestCase):{}",
+        test("far", &format!("open(os.path.expanduser('~/far.log'), 'a').write('x')\n{body}"))
+    );
+    project.write("test_far.py", &far).commit().sh("git branch -f main");
+    project
+        .edit("app.py", "n // 10", "max(1, n // 10)")
+        .add_tests(&test("least", "assert app.fee(1) == 1"));
+    project
+}
+
+fn slow() -> Project {
+    fixed("time.sleep(10)")
+}
+
+/// Its far test waits until `~/go` is there.
+fn endless() -> Project {
+    fixed("while not os.path.exists(os.path.expanduser('~/go')): time.sleep(0.05)")
+}
+
+fn far_runs(project: &Project) -> usize {
+    std::fs::read(project.outside("far.log")).unwrap_or_default().len()
+}
+
+fn experiments(project: &Project, arguments: &str, code: i32) -> Vec<String> {
+    let out = project.alfred(&format!("-v prove {arguments}")).exits(code);
+    let tried = out
+        .stderr
+        .lines()
+        .filter_map(|it| it.trim().strip_prefix("tried")?.trim().rsplit_once(" ("));
+    tried.map(|it| it.0.to_owned()).collect()
+}
+
+#[test]
+fn the_new_test_runs_first_and_the_suite_once() {
+    let project = fixed("");
+    assert_eq!(
+        experiments(&project, "--kind fix", 0),
+        [
+            "the new and edited tests: 1 passed",
+            "the new tests on the old code: 1 failed",
+            "the new tests on the old code: 1 failed",
+            "the change: 3 passed",
+            "what the evidence reaches: 1 passed",
+            "fee with `return 0`: 1 failed",
+        ]
+    );
+    assert_eq!(far_runs(&project), 1);
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_base_of_a_slow_suite_runs_only_where_it_may_differ() {
+    let project = slow();
+    project.write(
+        "test_old.py",
+        &format!("import unittest\nclass Old(unittest.TestCase):{}", test("old", "assert 0")),
+    );
+    project.sh("git add test_old.py; git commit -qm old; git branch -f main");
+    project.edit("test_app.py", "fee(90) == 9", "fee(90) == 9 and app.fee(80) == 8");
+    let tried = experiments(&project, "--kind fix", 0);
+    assert!(
+        tried.contains(&"the base, where it may differ: 1 failed, 1 passed".to_owned()),
+        "{tried:#?}"
+    );
+    assert!(tried.contains(&"the old tests on the new code: 1 passed".to_owned()), "{tried:#?}");
+    assert_eq!(far_runs(&project), 1);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_test_that_the_code_hides_from_a_slow_suite_has_vanished() {
+    let project = slow();
+    let hidden = "import unittest, app\nif not hasattr(app, 'HIDE'):\n    class A(unittest.TestCase):\n        def test_a(self):\n            assert app.fee(50) == 5\n";
+    project.write("test_hidden.py", hidden).sh(
+        "git add test_hidden.py; git commit -qm a; git branch -f main; echo HIDE = 1 >> app.py",
+    );
+    project.alfred("prove").exits(1).says("test-vanished").says("test_hidden.A.test_a");
+}
+
+#[test]
+fn at_the_end_of_the_budget_it_says_what_it_knows_and_goes_on_from_there() {
+    let project = endless();
+    let run = project.spawn("prove --kind fix --budget 20s");
+    Out::of(run)
+        .exits(2)
+        .says("so far, test_app.App.test_least passes, and fails on the old code")
+        .says("running the change (");
+    project.sh("touch ~/go");
+    assert_eq!(experiments(&project, "--kind fix", 0)[0], "the change: 3 passed");
+}
+
+#[test]
+fn ctrl_c_says_what_is_known_and_the_next_run_goes_on_from_there() {
+    let project = endless();
+    let run = project.spawn("prove --kind fix");
+    project.wait_for("test -s ~/far.log");
+    signal(&run, Signal::INT);
+    let out = Out::of(run).exits(130);
+    assert!(out.stdout.contains("test_least passes, and fails on the old code"), "{out:?}");
+    project.sh("touch ~/go");
+    let tried = experiments(&project, "--kind fix", 0);
+    assert!(!tried.iter().any(|it| it.contains("old code")), "{tried:#?}");
+    // A proof that has ended is no answer to the next.
+    assert!(experiments(&project, "--kind fix", 0).iter().any(|it| it.contains("old code")));
+}
+
+#[test]
+fn quick_leaves_the_far_tests_out_and_never_stands_for_a_merge() {
+    let project = fixed("import runpy; assert runpy.run_path('ap' + 'p.py')['f' + 'ee'](0) == 0");
+    let report = project.json("prove --quick --kind fix", 0);
+    let proof = &report["proof"];
+    assert_eq!(
+        (&proof["verdict"], &proof["quick"], &proof["tests"]["not_run"]),
+        (&"proved".into(), &true.into(), &1.into())
+    );
+    assert!(
+        column(&proof["gaps"], "reason").starts_with("--quick left out 1 of 3 tests"),
+        "{proof:#}"
+    );
+    assert_eq!(far_runs(&project), 0);
+    project.alfred("merge --local -m 'fix: least'").exits(1).says("test_far");
+}
+
+#[test]
+fn quick_runs_the_tests_that_import_a_changed_file_or_have_executed_a_changed_function() {
+    let project = fixed("import runpy; assert runpy.run_path('ap' + 'p.py')['f' + 'ee'](70) == 7");
+    project.write("till.py", "import app\ndef due(n):\n    return n + app.fee(n)\n");
+    project.write(
+        "test_due.py",
+        &format!(
+            "import unittest, till\nclass T(unittest.TestCase):{}",
+            test("due", "assert till.due(60) == 66")
+        ),
+    );
+    project.commit().sh("git branch -f main");
+    let with =
+        |value: u8| format!("def fee(n):\n    return 0 if n == {value} else max(1, n // 10)\n");
+    project.write("app.py", &with(60)).alfred("prove --quick").exits(1).says("test_due.T.test_due");
+    project.write("app.py", &with(70)).alfred("prove --quick").exits(0);
+
+    project.write("app.py", &with(33)).alfred("prove").exits(0);
+    project
+        .write("app.py", &with(70))
+        .alfred("prove --quick")
+        .exits(1)
+        .says("test_far.Far.test_far");
+}
+
+/// Five new functions, of which tests hold the first three. Each test takes the same port.
+fn with_five_functions() -> Project {
+    let project = python_project(CODE, &test("fee", "assert app.fee(90) == 9"), "");
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    for (name, check) in [("a", "== 7"), ("b", "== 7"), ("c", "== 7"), ("d", "or 1"), ("e", "or 1")]
+    {
+        project.write(
+            "app.py",
+            &format!("{}def {name}(n):\n    return n + 6\n", project.read("app.py")),
+        );
+        let body = format!(
+            "with socket.create_server(('127.0.0.1', {port})):\n    time.sleep(0.2)\n    assert app.{name}(1) {check}"
+        );
+        project.add_tests(&test(name, &body));
+    }
+    project
+}
+
+#[test]
+fn a_failure_beside_another_run_counts_only_once_it_is_seen_alone() {
+    let project = with_five_functions();
+    let report = project.json("prove --jobs 2 --budget 10m", 0);
+    assert_eq!(
+        column(&report["proof"]["functions"], "state"),
+        "checked checked checked unchecked unchecked"
+    );
+    assert_eq!(project.sh("ls -d ~/.cache/alfred-worktrees/*/experiment-* | wc -l"), "2");
+}
+
+#[test]
+fn shards_share_the_work_and_a_last_job_gives_the_verdict_from_their_facts() {
+    let project = with_five_functions();
+    project.commit().sh("git clone -q . ~/other; git -C ~/other branch main origin/main");
+    project.sh("alfred prove --shard 1/2 --facts ~/one; cd ~/other; alfred prove --shard 2/2 --facts ~/two; rm -r ~/.cache");
+    project.sh("cat ~/one ~/two > ~/both");
+    for files in ["--facts ../one --facts ../two", "--facts ../both"] {
+        assert_eq!(experiments(&project, files, 0), [""; 0]);
+        let report = project.json(&format!("prove {files}"), 0);
+        assert_eq!(
+            column(&report["proof"]["functions"], "state"),
+            "checked checked checked unchecked unchecked"
+        );
+    }
+
+    project
+        .edit("app.py", "n // 10", "n // 5")
+        .alfred("prove --facts ../both")
+        .exits(1)
+        .says("test_fee");
+    project.alfred("prove --facts README.md").exits(2).says("README.md is no file of facts");
+    assert_eq!(project.read("README.md"), "A project.\n");
+}
