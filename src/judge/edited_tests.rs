@@ -81,13 +81,16 @@ impl Edited {
             return Ok(());
         }
         let (diff, digest) = difference(case.work, files)?;
+        let mut are_local = !sides.written.iter().any(|it| it.may_leave_state);
+        for file in files {
+            are_local = are_local && file.is_edited_only_for_itself(case.work)?;
+        }
         let set = EditedTests {
             files: files.iter().map(|file| file.old_path.clone()).collect(),
             diff,
             must_hold,
             changes_data: sides.changes_data(files),
-            is_inside_tests: files.iter().all(|it| it.is_edited_only_inside_tests())
-                && !sides.written.iter().any(|it| it.may_leave_state),
+            are_local,
             may_change: case.policy.plan.is_some(),
             must_keep_results: is_refactor(case, files),
         };

@@ -164,8 +164,8 @@ pub struct EditedTests {
     pub must_keep_results: bool,
     /// A value in their data or their helpers has changed.
     pub changes_data: bool,
-    /// They lie inside tests, and so reach no test of another file.
-    pub is_inside_tests: bool,
+    /// They can reach no test of another file.
+    pub are_local: bool,
 }
 
 /// One of several jobs that share the knock-outs, mutants and reverts between them.

@@ -2,15 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::imports::Imports;
 use super::{Sides, Work};
 use crate::lang::{Source, TestCode, is_vendored};
 use crate::model::Result;
 use crate::runners::{TestResult, TestsInFile};
 use crate::workspace::{ChangedFile, Diffs, FileDiff};
 
+const LARGEST_SOURCE: u64 = 1 << 20;
+
 /// The files that define tests, in the languages whose runners can be asked for them.
 pub struct Inventory {
     pub files: Vec<DefinedTests>,
+    /// Those of all source files.
+    pub imports: Imports,
 }
 
 /// The tests of one file.
@@ -34,33 +39,37 @@ impl Inventory {
             });
             DefinedTests { file: file.to_owned(), is_changed, tests: tests.collect() }
         };
-        let may_hold_tests = |path: &str| {
-            TestsInFile::can_be_chosen(path)
-                && !is_vendored(path)
-                && (path.ends_with(".rs") || repo.test_side.holds(path))
-        };
-        let read = |diff: &FileDiff| {
-            let has_none = diff.path.ends_with(".rs") && !diff.after.text.contains("test");
-            let source =
-                (!has_none).then(|| Source::parse(&diff.path, &diff.after, &repo.test_side));
-            Some(defined(&diff.path, &source?.ok()?.test_code(), false))
-        };
         let changed: HashSet<&str> = sides.test_files.iter().map(|it| &*it.path).collect();
-        let others = change.before.0.iter().filter(|(path, _)| {
-            let path = path.to_string();
-            may_hold_tests(&path) && !changed.contains(&*path) && change.after.get(&path).is_some()
-        });
-        let others = others.map(|(path, blob)| ChangedFile {
-            path: path.clone(),
-            before: None,
-            after: Some(blob.clone()),
-            on_disk: false,
-        });
-        let others = Diffs::new(repo, &Vec::from_iter(others))?.map(read)?;
-        let changed = sides.test_files.iter().filter(|it| TestsInFile::can_be_chosen(&it.path));
-        let changed = changed.map(|it| defined(&it.path, &it.after, true));
-        let all = changed.chain(others.into_iter().flatten());
-        Ok(Self { files: all.filter(|it| !it.tests.is_empty()).collect() })
+        let read = |diff: &FileDiff| {
+            let (path, content) = (&diff.path, &diff.after);
+            let may_hold_tests = TestsInFile::can_be_chosen(path)
+                && !changed.contains(&**path)
+                && (repo.test_side.holds(path)
+                    || (path.ends_with(".rs") && content.text.contains("test")));
+            let source = may_hold_tests.then(|| Source::parse(path, content, &repo.test_side).ok());
+            let tests = source.flatten().map(|it| defined(path, &it.test_code(), false));
+            (path.clone(), Imports::named_in(&content.text), tests)
+        };
+        // As they were, since those are all in git's objects.
+        let mut others = Vec::new();
+        for (path, blob) in change.before.0.iter().filter(|it| change.after.get(it.0).is_some()) {
+            let (path, name, after) = (path.clone(), path.to_string(), Some(blob.clone()));
+            if Imports::may_be_in(&name) && !is_vendored(&name) {
+                others.push(ChangedFile { path, before: None, after, on_disk: false });
+            }
+        }
+        let changed_files =
+            sides.test_files.iter().filter(|it| TestsInFile::can_be_chosen(&it.path));
+        let mut files: Vec<_> =
+            changed_files.map(|it| defined(&it.path, &it.after, true)).collect();
+        let mut imports = Imports::default();
+        let others = Diffs::new(repo, &others)?.only(|it| it.size() <= LARGEST_SOURCE);
+        for (path, names, tests) in others.map(read)? {
+            imports.add(&path, names);
+            files.extend(tests);
+        }
+        files.retain(|it| !it.tests.is_empty());
+        Ok(Self { files, imports })
     }
 
     /// The tests of unchanged files that have no result in a run.

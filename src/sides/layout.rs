@@ -62,6 +62,11 @@ impl Layout {
         Ok(layout)
     }
 
+    /// Whether the base has a file that a runner is likely to collect.
+    pub fn had_tests(&self) -> bool {
+        !self.old_test_files.is_empty()
+    }
+
     /// The innermost package below the root that holds a path.
     pub fn package_around(&self, path: &str) -> Option<&str> {
         let around = self.packages.iter().filter(|dir| path.starts_with(*dir));

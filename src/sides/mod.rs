@@ -4,6 +4,7 @@
 
 mod doctest_files;
 mod hunks;
+mod imports;
 mod inventory;
 mod layout;
 mod names;
@@ -174,12 +175,28 @@ impl Sides {
 }
 
 impl TestFile {
-    /// Whether it holds tests, and all that stands around them is as it was.
-    pub fn is_edited_only_inside_tests(&self) -> bool {
-        !self.before.cases.is_empty()
-            && self.before.helpers == self.after.helpers
-            && self.before.replaced_for_all == self.after.replaced_for_all
-            && !self.changes_doctests()
+    /// Whether it holds tests, and its edits can reach those of no other file: all that stands around
+    /// them is as it was, or no other file imports it.
+    pub fn is_edited_only_for_itself(&self, work: Work) -> crate::model::Result<bool> {
+        let (before, after) = (&self.before, &self.after);
+        if before.cases.is_empty()
+            || before.replaced_for_all != after.replaced_for_all
+            || self.changes_doctests()
+        {
+            return Ok(false);
+        }
+        // In Go and Rust, the files of a package or a crate share their names.
+        let name = self.old_path.rsplit('/').next().and_then(|it| it.rsplit_once('.'));
+        let Some((name, _)) =
+            name.filter(|it| !["go", "rs"].contains(&it.1) && before.helpers != after.helpers)
+        else {
+            return Ok(before.helpers == after.helpers);
+        };
+        let naming = work.grep(
+            &["-wF", "-e", name],
+            &["*.py", "*.js", "*.jsx", "*.ts", "*.tsx", "*.[cm][jt]s", "*.rb", "*.java", "*.php"],
+        )?;
+        Ok(!crate::regex!(r"import|require|from|extends").is_match(&naming))
     }
 
     /// Whether an example in its documentation has come, gone or changed.

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::imports::module_of;
 use super::inventory::{DefinedTests, Inventory};
-use super::{NewSide, Sides, Work};
-use crate::lang::Language;
-use crate::model::{Result, is_prose};
+use super::{Sides, Work};
+use crate::model::is_prose;
 use crate::runners::TestsInFile;
 
 /// Tests that are further away are taken while all together are at most this share of the suite,
@@ -17,8 +17,6 @@ const SHARE: f64 = 0.15;
 const ALWAYS_MILLIS: f64 = 2000.0;
 /// What a test is taken to cost while nothing is known.
 const USUAL_MILLIS: f64 = 20.0;
-/// How many imports may lie between a test and a changed file.
-const MOST_IMPORTS: usize = 5;
 
 /// The distance of a test that the change writes, or that names a changed function.
 const OWN: usize = 0;
@@ -51,9 +49,9 @@ pub fn nearby_tests(
     sides: &Sides,
     inventory: &Inventory,
     known: &Known,
-) -> Result<Vec<TestsInFile>> {
+) -> Vec<TestsInFile> {
     let changed: Vec<String> = work.change.paths().filter(|it| !is_prose(it)).collect();
-    let imports = importers(work, &changed)?;
+    let imports = inventory.imports.users_of(&changed);
     let stems: HashSet<String> = changed.iter().map(|it| subject_of(it)).collect();
     let written = sides.new_and_edited_tests();
     let (telling, executing) = (telling_names(inventory), executing(sides, known));
@@ -82,7 +80,7 @@ pub fn nearby_tests(
         let is_whole = tests.is_whole || tests.names.len() == own.len();
         (!tests.names.is_empty()).then_some(TestsInFile { is_whole, ..tests })
     });
-    Ok(chosen.collect())
+    chosen.collect()
 }
 
 /// For tests with these distances and times: the greatest distance that is taken. The least always is.
@@ -120,58 +118,6 @@ fn executing<'a>(sides: &Sides, known: &'a Known) -> HashSet<(Option<&'a str>, &
         source.functions.iter().filter_map(move |it| own?.get(&it.target.name))
     });
     functions.flatten().map(|(file, title)| (file.as_deref(), title)).collect()
-}
-
-/// For each file that uses a changed one, through how many imports. Any file that has the name of a
-/// template or the like in it uses that.
-fn importers(work: Work, changed: &[String]) -> Result<HashMap<String, usize>> {
-    let (mut found, mut latest) = (HashMap::new(), changed.to_vec());
-    for distance in 1..=MOST_IMPORTS {
-        let patterns: BTreeSet<String> = latest.iter().map(|it| use_of(it)).collect();
-        if patterns.is_empty() {
-            break;
-        }
-        let Work { repo, change, files } = work;
-        let search = match files {
-            NewSide::Commit(_) => repo.git.call("grep"),
-            _ => change.grep(repo)?,
-        };
-        let mut search = search.words("--no-color --no-full-name -I -l -z -E -f -");
-        let mut prefix = String::new();
-        if let NewSide::Commit(commit) = files {
-            (search, prefix) = (search.arg(commit), format!("{commit}:"));
-        }
-        let hits = search.stdin(Vec::from_iter(patterns).join("\n")).answer()?.unwrap_or_default();
-        let hits = hits.split_terminator('\0').map(|it| it.strip_prefix(&prefix).unwrap_or(it));
-        latest = hits
-            .filter(|it| !is_prose(it) && !found.contains_key(*it))
-            .map(str::to_owned)
-            .collect();
-        found.extend(latest.iter().map(|it| (it.clone(), distance)));
-    }
-    Ok(found)
-}
-
-/// A pattern for the lines that use a file.
-fn use_of(path: &str) -> String {
-    let quoted = |name: &str| crate::regex!(r"[^\w-]").replace_all(name, ".").into_owned();
-    if Language::of(path).is_none() && !path.ends_with(".vue") {
-        return quoted(path.rsplit('/').next().unwrap_or(path));
-    }
-    let name = quoted(module_of(path));
-    let end = "([^[:alnum:]_]|$)";
-    format!(
-        r#"^[[:space:]]*(import|from|use) (.*[^[:alnum:]_])?{name}{end}|[/.]{name}(\.[a-z]+)?["']|[^[:alnum:]_]{name}::"#
-    )
-}
-
-/// The name by which a file is imported.
-fn module_of(path: &str) -> &str {
-    let mut parts = path.rsplit('/');
-    let stem = parts.next().and_then(|it| it.split('.').next()).unwrap_or(path);
-    let is_of_its_directory =
-        ["__init__", "index", "mod", "tests"].contains(&stem) || path.ends_with(".go");
-    parts.next().filter(|_| is_of_its_directory).unwrap_or(stem)
 }
 
 /// What a file is about: `cart` for both `Cart.tsx` and `test_cart.py`.

@@ -8,6 +8,8 @@ use crate::model::text::{clip_words, one_line};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(15);
 
+const BETWEEN_RUNS: &str = "alfred's own reading and copying";
+
 /// Its thread starts with the first thing that runs.
 pub struct Heartbeat {
     state: Arc<Mutex<State>>,
@@ -30,10 +32,11 @@ impl Default for Heartbeat {
 impl Heartbeat {
     /// Follows what begins and ends.
     pub fn note(&self, event: &Event) {
-        let what = match event {
+        let what: &str = match event {
             Event::ExperimentStarted { what } => what,
             Event::CheckStarted { command, .. } => command,
-            Event::ExperimentFinished { .. } | Event::CheckFinished { .. } => return self.stop(),
+            Event::JudgementStarted | Event::ExperimentFinished { .. } => BETWEEN_RUNS,
+            Event::JudgementFinished { .. } | Event::CheckFinished { .. } => return self.stop(),
             _ => return,
         };
         lock(&self.state).running = Some((clip_words(&one_line(what), 60), Instant::now()));

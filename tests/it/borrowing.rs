@@ -28,7 +28,7 @@ fn the_copy_gets_the_ignored_files_that_the_tests_need_and_no_others() {
         .write("gen/rates.py", "")
         .write("notes.txt", "a")
         .write("dev.db", "b");
-    for command in ["prove --kind fix", "validate --verify 'python3 -m unittest -q'"] {
+    for command in ["prove --kind fix", "validate --verify 'python3 -m unittest'"] {
         let report = project.json(command, 0);
         assert_eq!(report["proof"]["verdict"], "proved", "{report:#}");
         let reason = "the tests need .env, gen from your checkout, which git ignores";

@@ -193,7 +193,7 @@ fn a_failure_beside_another_run_counts_only_once_it_is_seen_alone() {
 fn shards_share_the_work_and_a_last_job_gives_the_verdict_from_their_facts() {
     let project = with_five_functions();
     project.commit().sh("git clone -q . ~/other; git -C ~/other branch main origin/main");
-    project.sh("alfred prove --shard 1/2 --facts ~/one; cd ~/other; alfred prove --shard 2/2 --facts ~/two; rm -r ~/.cache");
+    project.sh("alfred prove --shard 1/2 --facts ~/one; cd ~/other; alfred prove --base main --shard 2/2 --facts ~/two; rm -r ~/.cache");
     project.sh("cat ~/one ~/two > ~/both");
     for files in ["--facts ../one --facts ../two", "--facts ../both"] {
         assert_eq!(experiments(&project, files, 0), [""; 0]);

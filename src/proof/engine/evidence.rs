@@ -99,7 +99,7 @@ impl<'a> Analysis<'a> {
         let mut related: Vec<&Test> = tests.extract_if(.., is_related).collect();
 
         // An edit to data or a helper gives any test another meaning.
-        let needs_related = subject.edited_tests.iter().any(|it| !it.is_inside_tests)
+        let needs_related = subject.edited_tests.iter().any(|it| !it.are_local)
             || self.claim.kind == Some(Kind::Refactor)
             || likely.is_empty();
         let has_run =

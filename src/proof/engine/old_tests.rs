@@ -100,7 +100,7 @@ impl<'a> Analysis<'a> {
     /// Of a slow suite, only the old tests in the edited files, where the edits can reach no others.
     fn edited_among(&self, set: usize, suite: Suite<'a>, base: &'a Observation) -> Selection {
         let edits = &self.subject.edited_tests[set];
-        if !suite.now.is_slow() || !edits.is_inside_tests || edits.must_hold || !base.names_all() {
+        if !suite.now.is_slow() || !edits.are_local || edits.must_hold || !base.names_all() {
             return Selection::default();
         }
         let is_edited = |test: &&Test| {

@@ -189,8 +189,8 @@ impl<'a> Analysis<'a> {
         }
         if untried > 0 {
             let reason = format!(
-                "whether a test needs each of {} of code; --budget gives that more time",
-                text::plural(untried, "more hunk")
+                "{} of code could not be reverted in the time; --budget gives more",
+                text::plural(untried, "hunk")
             );
             self.out.skipped.push(reason.clone());
             self.out.proof.gaps.push(Gap::new(GapKind::NotChecked, reason));

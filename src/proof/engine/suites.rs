@@ -95,7 +95,7 @@ impl<'a> Analysis<'a> {
             let now = suite.now;
             if now.was_stopped() {
                 self.check_timeout(suite)?;
-            } else if let Some(finding) = self.ran_no_test(suite) {
+            } else if let Some(finding) = self.ran_no_test(suite)? {
                 self.add(finding);
             } else if !now.passed() || now.failures().next().is_some() {
                 self.check_failures(suite)?;
@@ -156,21 +156,26 @@ impl<'a> Analysis<'a> {
         Ok(())
     }
 
-    fn ran_no_test(&mut self, suite: Suite) -> Option<Finding> {
+    fn ran_no_test(&mut self, suite: Suite) -> Step<Option<Finding>> {
         let (now, name) = (suite.now, suite.name());
         if now.is_cut_short && now.passed() {
             let issue = format!("`{name}` exited 0 before its runner had finished");
             let advice = "find what ends the process, such as an exit at import, and take it out";
-            return Some(Finding::new(Rule::NoTestsRan, issue).suggest(advice));
+            return Ok(Some(Finding::new(Rule::NoTestsRan, issue).suggest(advice)));
         }
         if !is_empty(now) || suite.command.may_find_no_test {
-            return None;
+            return Ok(None);
         }
         if suite.command.origin != Origin::Work && !self.subject.layout.has_tests {
             self.out.skipped.push(format!("`{name}`: the project has no tests yet"));
-            return None;
+            return Ok(None);
         }
-        Some(Finding::new(Rule::NoTestsRan, format!("`{name}` ran no test")))
+        let is_lost = suite.may_have_old_failures() && now.found_no_test && !now.is_filtered;
+        if is_lost && self.subject.layout.had_tests() && is_empty(self.fresh_base(suite.id)?) {
+            let issue = format!("`{name}` finds no test, at the base either\n{}", now.summary);
+            return Ok(Some(Finding::new(Rule::TrialUnclear, issue)));
+        }
+        Ok(Some(Finding::new(Rule::NoTestsRan, format!("`{name}` ran no test"))))
     }
 
     fn count_tests(&mut self) {

@@ -51,6 +51,11 @@ impl<'a> WorkingCopy<'a> {
         self.held.as_mut()
     }
 
+    /// Gives the worktree back, so that the next tree is entered in another.
+    pub fn leave(&mut self) {
+        self.held = None;
+    }
+
     /// The worktree, holding this tree as if nothing had ever run in it.
     pub fn enter(&mut self, edits: &Edits) -> Result<&mut Held> {
         let (Work { repo, change, files }, ctx) = (self.work, self.ctx);

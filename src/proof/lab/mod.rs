@@ -285,6 +285,17 @@ impl<'a> WorktreeLab<'a> {
             lab.run_after(&builders, job)
         };
         let mut ran = attempt(self)?;
+        let (repo, is_the_change) =
+            (self.setup.work.repo, job.request.scenario == Scenario::change(command));
+        let finds_none = ran.0.found_no_test && ran.0.ran() == 0 && !ran.0.is_filtered;
+        if is_the_change && finds_none && worktree::avoid_hidden_directories(repo, true)? {
+            self.copy.leave();
+            ran = attempt(self)?;
+            self.has_started_over = ran.0.ran() > 0;
+            if !self.has_started_over {
+                worktree::avoid_hidden_directories(repo, false)?;
+            }
+        }
         if self.learn_builders(&job.request.scenario, &ran.0)? {
             ran = attempt(self)?;
         }

@@ -28,7 +28,7 @@ impl<'a> Scope<'a> {
             Self { setup, history, inventory: OnceLock::new(), quick: None, left_out: None };
         if setup.effort.is_quick {
             let mut near =
-                nearby_tests(setup.work, setup.sides, scope.inventory()?, &scope.history.tests)?;
+                nearby_tests(setup.work, setup.sides, scope.inventory()?, &scope.history.tests);
             let all: usize = scope.inventory()?.files.iter().map(|it| it.tests.len()).sum();
             scope.left_out = Some((all - near.iter().map(|it| it.names.len()).sum::<usize>(), all));
             add_old_forms(setup, &mut near);
@@ -54,7 +54,7 @@ impl<'a> Scope<'a> {
     pub fn nearby_among(&self, results: &[TestResult]) -> Result<BTreeSet<TestId>> {
         let mut known = self.history.tests.clone();
         known.note_times(results.iter().map(|it| (it.file.as_ref(), it.millis)));
-        let near = nearby_tests(self.setup.work, self.setup.sides, self.inventory()?, &known)?;
+        let near = nearby_tests(self.setup.work, self.setup.sides, self.inventory()?, &known);
         let by_file: HashMap<&str, &TestsInFile> = near.iter().map(|it| (&*it.file, it)).collect();
         let is_near = |test: &&TestResult| match test.own_file() {
             Some(file) => by_file.get(file).is_some_and(|it| it.holds(test)),

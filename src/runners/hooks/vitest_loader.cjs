@@ -5,7 +5,7 @@ const LISTENER = 'alfred.vitest';
 
 /** @param {string} url @param {{source?: string}} loaded */
 function exposed(url, loaded) {
-  if (!/\/vitest\/dist\/.*cli-api/.test(url) || !loaded.source) {
+  if (!/\/vitest\/dist\/.*(cli-api|vendor[-/]node\.)/.test(url) || !loaded.source) {
     return loaded;
   }
   const source = Buffer.from(loaded.source).toString();

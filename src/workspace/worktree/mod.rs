@@ -24,6 +24,7 @@ mod redirect;
 mod scratch_home;
 mod secrets_file;
 mod stash;
+mod unhidden;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -41,7 +42,9 @@ pub use linked::environment_of_check;
 pub use links::{redirected_links, require_redirectable};
 pub use names::{BRANCH_PREFIX, abandoned_ref, aside_branch, branch_for, saved_dir, saved_refs};
 pub use plan_checkout::{PlanCheckout, SetAside};
-pub use pool::{Use, empty, is_ours, own_store, store_outside, use_of, user_top};
+pub use pool::{
+    Use, avoid_hidden_directories, empty, is_ours, own_store, store_outside, use_of, user_top,
+};
 pub use redirect::{environment, environment_of_agent};
 
 use self::baseline::Baseline;

@@ -12,6 +12,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use super::unhidden;
 use crate::model::{Code, CommitId, Error, OrIo, PlanKey, Result, text};
 use crate::store::{Record, Store};
 use crate::sys::files::{self, Lock};
@@ -116,7 +117,7 @@ impl Slot {
     /// The idle slot for this use that was given back last, and so is likely the warmest.
     pub fn idle(origin: &Repo, used_for: Use) -> Result<Option<Self>> {
         let _registry = registry_lock(origin)?;
-        let mut homes = files::entries(&pool_dir(origin));
+        let mut homes = files::entries(&pool_for(origin, used_for)?);
         homes.retain(|home| Use::of(home) == Some(used_for));
         let given_back =
             |home: &PathBuf| own_dir(home).metadata().and_then(|it| it.modified()).ok();
@@ -127,7 +128,7 @@ impl Slot {
     /// A new, empty slot.
     pub fn new(origin: &Repo, used_for: Use) -> Result<Self> {
         let _registry = registry_lock(origin)?;
-        let pool = pool_dir(origin);
+        let pool = pool_for(origin, used_for)?;
         if !pool.exists() {
             std::fs::create_dir_all(&pool).or_io("create", &pool)?;
             files::write_unsynced(
@@ -153,7 +154,7 @@ impl Slot {
     /// Every slot that no run is using: those of this pool, and those that git still knows of from
     /// before the repository or the cache was moved.
     pub fn unlocked(origin: &Repo) -> Result<Vec<Self>> {
-        let mut homes = BTreeSet::from_iter(files::entries(&pool_dir(origin)));
+        let mut homes = BTreeSet::from_iter(all_homes(origin));
         homes
             .extend(registered(origin).into_iter().filter_map(|it| Some(it.root.parent()?.into())));
         if homes.is_empty() {
@@ -167,7 +168,7 @@ impl Slot {
     /// that `origin` lies in is not among them.
     pub fn abandoned(origin: &Repo) -> Result<Vec<Self>> {
         let _registry = registry_lock(origin)?;
-        let (mut homes, known) = (files::entries(&pool_dir(origin)), listed(origin));
+        let (mut homes, known) = (all_homes(origin), listed(origin));
         homes.retain(|home| known.iter().any(|it| it.root.starts_with(home)));
         homes.retain(|home| home_of(origin) != Some(home));
         Ok(homes.iter().filter_map(|home| Self::try_lock(home)).filter(Self::is_idle).collect())
@@ -247,7 +248,8 @@ impl Slot {
     /// Leaves it idle in the pool, if there is room.
     pub fn park(&self, repo: &Repo) -> Result<()> {
         self.unregister(repo)?;
-        let (pool, used_for) = (pool_dir(repo), Use::of(&self.home));
+        let used_for = Use::of(&self.home);
+        let pool = used_for.map_or(Ok(pool_dir(repo)), |it| pool_for(repo, it))?;
         let in_use = listed(repo);
         let is_parked = |home: &&PathBuf| {
             Use::of(home) == used_for && !in_use.iter().any(|it| it.root.starts_with(home))
@@ -376,6 +378,22 @@ fn pool_dir(repo: &Repo) -> PathBuf {
     let mut dir = repository_pool(repo).into_os_string();
     dir.push(project_suffix(repo));
     dir.into()
+}
+
+fn pool_for(repo: &Repo, used_for: Use) -> Result<PathBuf> {
+    let usual = pool_dir(repo);
+    Ok(if used_for.is_for_checks() { unhidden::pool(&usual)?.unwrap_or(usual) } else { usual })
+}
+
+fn all_homes(repo: &Repo) -> Vec<PathBuf> {
+    let pools = [Some(pool_dir(repo)), unhidden::pool(&pool_dir(repo)).unwrap_or_default()];
+    pools.iter().flatten().flat_map(|it| files::entries(it)).collect()
+}
+
+/// Has the worktrees for checks made outside every hidden directory from now on, or no longer. False
+/// when that would change nothing.
+pub fn avoid_hidden_directories(repo: &Repo, avoids: bool) -> Result<bool> {
+    unhidden::choose(&pool_dir(repo), repo.top(), avoids)
 }
 
 fn project_suffix(repo: &Repo) -> String {
