@@ -170,3 +170,19 @@ fn no_runner_waits_for_edits() {
         project_of(&[("package.json", r#"{"scripts": {"test": "react-scripts test"}}"#)], "npm");
     project.program("npm", "[ \"$CI\" = true ]").alfred("doctor --tests").exits(0);
 }
+
+#[test]
+fn a_runner_that_passes_over_hidden_directories_gets_a_copy_elsewhere() {
+    let home = tempfile::Builder::new().prefix("plain").tempdir().unwrap();
+    let project = python_project("", &test("a", "assert app"), "");
+    let runner = "if [[ $PWD == */.cache/* ]]; then echo 'No test files found'; python3 -m unittest -k none; exit 1; fi; python3 -m unittest";
+    project.program("runner", runner).write("app.py", "A = 1\n").commit();
+    let out = project.try_sh(&format!(
+        "cd '{0}'; git clone -q -b work \"$OLDPWD\" p; cd p; TMPDIR='{0}' alfred prove --base HEAD~1 --verify runner",
+        home.path().display()
+    ));
+    out.exits(0).says("the change: 1 passed");
+
+    project.program("runner", &runner.replace("*/.cache/*", "*"));
+    project.alfred("prove --verify runner").exits(2).says("finds no test, at the base either");
+}

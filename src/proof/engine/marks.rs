@@ -25,7 +25,7 @@ impl<'a> Analysis<'a> {
         marks
     }
 
-    /// Lists them as gaps, and says no more than the runs have shown.
+    /// Lists them as gaps, the longest first, and says no more than the runs have shown.
     pub(super) fn report_marks(&mut self, probes: &Probes) {
         let is_partial =
             probes.is_out_of_time || probes.baselines.iter().any(|it| it.has_lost_some);
@@ -34,7 +34,9 @@ impl<'a> Analysis<'a> {
             Some(_) => (GapKind::NeverExecuted, "any test that passes here"),
             None => (GapKind::NeverExecuted, "any test"),
         };
-        for mark in self.unexecuted(probes) {
+        let mut marks = self.unexecuted(probes);
+        marks.sort_by_key(|it| std::cmp::Reverse(it.lines.end() - it.lines.start()));
+        for mark in marks {
             let (function, (first, last)) =
                 (&self.subject.functions[mark.function], mark.lines.clone().into_inner());
             let what = match mark.what {

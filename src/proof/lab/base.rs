@@ -20,10 +20,10 @@ impl WorktreeLab<'_> {
         &mut self,
         command: CommandId,
     ) -> Result<Option<Observation>> {
-        match self.cached_base(&Scenario::base(command))? {
-            None if self.can_infer_base(command) => self.inferred_base(command),
-            cached => Ok(cached),
-        }
+        // What is inferred has run where that matters, and what is cached would have to run again.
+        let inferred =
+            if self.can_infer_base(command) { self.inferred_base(command)? } else { None };
+        inferred.map_or_else(|| self.cached_base(&Scenario::base(command)), |it| Ok(Some(it)))
     }
 
     fn cached_base(&mut self, scenario: &Scenario) -> Result<Option<Observation>> {

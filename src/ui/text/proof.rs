@@ -8,6 +8,8 @@ use crate::ui::{Page, Report};
 use crate::validate::prove::ProveReport;
 
 const NAMES_SHOWN: usize = 6;
+/// Of each kind.
+const GAPS_SHOWN: usize = 4;
 
 impl Report for ProveReport {
     fn write(&self, page: &mut Page) {
@@ -83,8 +85,12 @@ fn names(page: &mut Page, heading: &str, names: Vec<String>) {
     if names.is_empty() {
         return;
     }
-    let shown = if page.verbose { names.len() } else { NAMES_SHOWN };
     page.line([bold(format!("{heading}:"))]);
+    first_few(page, &names, NAMES_SHOWN);
+}
+
+fn first_few(page: &mut Page, names: &[String], most: usize) {
+    let shown = if page.verbose { names.len() } else { most };
     for name in names.iter().take(shown) {
         page.say(format!("  {}", text::one_line(name)));
     }
@@ -126,5 +132,10 @@ fn verdict(page: &mut Page, proof: &Proof, is_empty: bool) {
         Some(place) => format!("{place}: {}", gap.reason),
         None => gap.reason.clone(),
     };
-    names(page, "not checked", proof.gaps.iter().map(gap).collect());
+    if !proof.gaps.is_empty() {
+        page.line([bold("not checked:")]);
+    }
+    for alike in proof.gaps.chunk_by(|one, other| one.kind == other.kind) {
+        first_few(page, &Vec::from_iter(alike.iter().map(gap)), GAPS_SHOWN);
+    }
 }
