@@ -81,7 +81,7 @@ impl Edited {
             return Ok(());
         }
         let (diff, digest) = difference(case.work, files)?;
-        let mut are_local = !sides.written.iter().any(|it| it.may_leave_state);
+        let mut are_local = true;
         for file in files {
             are_local = are_local && file.is_edited_only_for_itself(case.work)?;
         }

@@ -8,7 +8,7 @@ use super::scenario::{AlterationId, CommandId};
 use crate::check::uses::{self, Use};
 use crate::check::{Check, Origin};
 use crate::lang::{Alteration, Marked};
-use crate::model::{Kind, is_prose, text};
+use crate::model::{Kind, declares_dependencies, is_prose, text};
 use crate::sides::{ChangedSource, Layout, RevertibleFile, Sides, TestPart, Work, WrittenTest};
 
 /// What is judged.
@@ -20,6 +20,8 @@ pub struct Subject {
     /// Something has changed that is not on the test side, if only prose.
     pub changes_more_than_tests: bool,
     pub changes_tests: bool,
+    /// It edits a manifest or a lock file, and no set-up installs each side's own packages.
+    pub shares_changed_packages: bool,
     /// Changed program files whose functions cannot all be read.
     pub unparsed: Vec<String>,
     /// It adds a file that is no test and no prose, and in which nothing can be knocked out.
@@ -267,6 +269,8 @@ impl Subject {
     ) -> Vec<Check> {
         let new_files = work.change.files.iter().filter(|file| file.before.is_none());
         let new_files: Vec<String> = new_files.map(|file| file.path.to_string()).collect();
+        self.shares_changed_packages = work.repo.config.dev.setup.is_none()
+            && work.change.paths().any(|it| declares_dependencies(&it));
         let mut all = checks.to_vec();
         for check in checks {
             let script = &check.command.text;

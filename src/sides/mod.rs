@@ -179,10 +179,7 @@ impl TestFile {
     /// them is as it was, or no other file imports it.
     pub fn is_edited_only_for_itself(&self, work: Work) -> crate::model::Result<bool> {
         let (before, after) = (&self.before, &self.after);
-        if before.cases.is_empty()
-            || before.replaced_for_all != after.replaced_for_all
-            || self.changes_doctests()
-        {
+        if before.cases.is_empty() || self.changes_doctests() {
             return Ok(false);
         }
         // In Go and Rust, the files of a package or a crate share their names.

@@ -76,6 +76,9 @@ mod tests {
         let side = TestSide::of(&Config::parse(settings).unwrap());
         for (path, is_test) in [
             ("tests/a.rs", true),
+            ("_test/extra.txt", true),
+            ("pkg/test_data/a.json", true),
+            ("latest/a.json", false),
             ("test/lib/calc.js", true),
             ("src/test/java/", true),
             ("pkg/testdata/in.txt", true),

@@ -31,7 +31,7 @@ fn the_copy_gets_the_ignored_files_that_the_tests_need_and_no_others() {
     for command in ["prove --kind fix", "validate --verify 'python3 -m unittest'"] {
         let report = project.json(command, 0);
         assert_eq!(report["proof"]["verdict"], "proved", "{report:#}");
-        let reason = "the tests need .env, gen from your checkout, which git ignores";
+        let reason = "the tests had .env, gen from your checkout, which git ignores";
         assert_eq!(column(&report["proof"]["gaps"], "reason"), reason);
         assert_eq!(project.sh("find ~/.cache -name .env; rm -r ~/.cache"), "");
     }
@@ -45,7 +45,7 @@ fn a_test_that_skips_without_an_ignored_file_runs() {
         "assert app.fee(1)",
         "os.path.exists('rates.csv') or self.skipTest('no rates'); assert app.fee(1)",
     );
-    project.alfred("prove --kind fix").exits(0).says("the tests need rates.csv");
+    project.alfred("prove --kind fix").exits(0).says("the tests had rates.csv");
 }
 
 #[test]

@@ -154,6 +154,13 @@ fn new_versions_are_a_gap_unless_the_copy_installs_them() {
 }
 
 #[test]
+fn old_code_that_cannot_start_with_the_new_packages_is_no_evidence() {
+    let project = python_project("import fmtlib_1", &test("name", "assert app"), "");
+    project.write("app.py", "").write("requirements.txt", "fmtlib==2\n");
+    project.alfred("prove --kind feature").exits(2).says("may only lack the packages that it had");
+}
+
+#[test]
 fn a_migration_is_named_and_one_that_drops_data_waits() {
     let project = shop();
     project

@@ -103,7 +103,7 @@ fn an_included_file_follows_the_users_and_goes_when_it_is_no_longer_named() {
     project
         .try_sh("rm .worktreeinclude; alfred validate p")
         .exits(0)
-        .says("need local from your checkout");
+        .says("had local from your checkout");
     project.alfred("merge p --local").exits(1).says("No such file");
 }
 

@@ -147,8 +147,8 @@ impl Analysis<'_> {
             issue += &format!("\n{what}: {}", text::listed(*names));
         }
         let finding = Finding::new(Rule::ProvesNothing, issue);
-        let names: Vec<String> =
-            proof.functions.iter().map(|it| format!("`{}`", it.name)).collect();
+        let open = proof.functions.iter().filter(|it| it.state != FunctionState::Checked);
+        let names: Vec<String> = open.map(|it| format!("`{}`", it.name)).collect();
         match proof.kind {
             Some(kind) if !kind.needs_evidence() && !self.claim.needs_evidence => {
                 finding.suggest(format!("a {kind} needs no such test, so this only says that nothing was shown"))

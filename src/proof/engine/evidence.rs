@@ -88,6 +88,13 @@ impl<'a> Analysis<'a> {
         mut tests: Vec<&'a Test>,
     ) -> Step<Vec<Candidate<'a>>> {
         let (subject, base) = (self.subject, self.base(suite.id)?);
+        let cannot_start =
+            suite.now.ran() > 0 && base.ran() == 0 && !base.passed() && !base.found_no_test;
+        if cannot_start && subject.shares_changed_packages && subject.layout.had_tests() {
+            let issue = "the old code runs no test, and may only lack the packages that it had; `setup` under [dev] installs those";
+            self.cannot_tell_evidence(format!("{issue}\n{}", base.summary));
+            return Ok(Vec::new());
+        }
         // A linter that objects to the new tests beside the old code says nothing of the change.
         let may_differ = subject.changes_tests && suite.usage() == Use::Runs;
         let is_likely = |test: &mut &Test| {
@@ -251,7 +258,12 @@ impl<'a> Analysis<'a> {
         suite: Suite<'a>,
         tests: &[&'a Test],
     ) -> Step<(Request, &'a Observation)> {
-        let what = if self.subject.changes_tests { ON_OLD_CODE } else { "the base" };
+        let is_new = |test: &&Test| !test.is_named() || self.is_written(test);
+        let what = match self.subject.changes_tests {
+            true if tests.iter().any(is_new) || self.subject.written.is_empty() => ON_OLD_CODE,
+            true => "the other tests on the old code",
+            false => "the base",
+        };
         let request = self.on_old_code(suite, tests)?.step(what);
         Ok((request.clone(), self.ask_patiently(request)?))
     }

@@ -9,7 +9,7 @@ use crate::proof::result::{FunctionProof, FunctionState, Gap, GapKind};
 use crate::proof::subject::Function;
 
 const HOLDERS_KEPT: usize = 5;
-const OUT_OF_TIME: &str = "the budget ran out";
+const OUT_OF_TIME: &str = "there was no time to knock it out; --budget gives more";
 
 impl<'a> Analysis<'a> {
     /// Gives each function its state, and a finding or a gap unless it is held.

@@ -51,7 +51,7 @@ impl Analysis<'_> {
         let borrowed: BTreeSet<&String> = runs().flat_map(|it| &it.borrowed).collect();
         if !borrowed.is_empty() {
             let reason = format!(
-                "the tests need {} from your checkout, which git ignores",
+                "the tests had {} from your checkout, which git ignores",
                 text::listed(borrowed)
             );
             self.out.proof.gaps.push(Gap::new(GapKind::Borrowed, reason));

@@ -100,7 +100,9 @@ impl<'a> Analysis<'a> {
     /// Of a slow suite, only the old tests in the edited files, where the edits can reach no others.
     fn edited_among(&self, set: usize, suite: Suite<'a>, base: &'a Observation) -> Selection {
         let edits = &self.subject.edited_tests[set];
-        if !suite.now.is_slow() || !edits.are_local || edits.must_hold || !base.names_all() {
+        let are_local =
+            edits.are_local && !self.subject.written.iter().any(|it| it.may_leave_state);
+        if !suite.now.is_slow() || !are_local || edits.must_hold || !base.names_all() {
             return Selection::default();
         }
         let is_edited = |test: &&Test| {

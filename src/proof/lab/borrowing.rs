@@ -15,6 +15,8 @@ use crate::workspace::worktree::Ignored;
 
 /// How often the files that help are halved, to find those that are needed.
 const HALVINGS: usize = 4;
+/// In milliseconds.
+const SLOW_TRIAL: u64 = 3000;
 const UNHELPED_KEPT: usize = 20;
 
 /// What the copy gets from the user's checkout.
@@ -25,6 +27,8 @@ pub struct Borrowing {
     uncommitted: BTreeSet<String>,
     /// In place of `needed`, while it is being found out.
     on_trial: Option<Vec<Ignored>>,
+    /// How long the last trial took.
+    trial_millis: u64,
     /// The tests and commands that it has been found out for.
     asked: HashSet<TestId>,
     unhelped: Vec<String>,
@@ -177,6 +181,10 @@ impl WorktreeLab<'_> {
             files = named;
         }
         for _ in 0..HALVINGS {
+            // One file too many does no harm, unless it would be built or keep the proof from ending.
+            if self.borrowing.trial_millis > SLOW_TRIAL && !self.has_doubtful(&files)? {
+                break;
+            }
             let (first, second) = files.split_at(files.len() / 2);
             if !first.is_empty() && self.passes_with(request, first)? >= with_all {
                 files = first.to_vec();
@@ -193,6 +201,15 @@ impl WorktreeLab<'_> {
         Ok(true)
     }
 
+    fn has_doubtful(&self, files: &[Ignored]) -> Result<bool> {
+        for file in files {
+            if file.is_stale || self.setup.work.is_first_to_name(file.stem())? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// How much passes with these files too, as the user's checkout has them.
     fn passes_with(&mut self, request: &Request, more: &[Ignored]) -> Result<(usize, bool)> {
         self.borrowing.on_trial = Some([&self.borrowing.needed, more].concat());
@@ -200,6 +217,7 @@ impl WorktreeLab<'_> {
         let ran = self.run_after(&builders, Job::new(request, &Edits::new()));
         self.borrowing.on_trial = None;
         let (run, _) = ran?;
+        self.borrowing.trial_millis = run.millis;
         Ok((run.passes(), run.passed()))
     }
 }

@@ -2,20 +2,9 @@
 
 use crate::regex;
 
-const DIRECTORIES: [&str; 12] = [
-    "test",
-    "tests",
-    "__tests__",
-    "__mocks__",
-    "__snapshots__",
-    "__file_snapshots__",
-    "__image_snapshots__",
-    ".snapshots",
-    "__fixtures__",
-    "testdata",
-    "test-data",
-    "e2e",
-];
+/// Go passes over a directory whose name starts with `_`, so its projects keep data in `_test`.
+const DIRECTORIES: &str = r"(?x) (?:^|/)(?: _*tests?_* | _?test[-_]?(?:data|fixtures) | e2e | \.snapshots
+    | __(?:mocks|fixtures|(?:file_|image_)?snapshots)__ )/";
 const STEM_ENDINGS: [&str; 7] =
     ["_test", "_tests", "_unittest", ".test", ".test-d", ".spec", "_spec"];
 /// Those of Perl's and cram's tests, of Bats and of PHP's own.
@@ -77,10 +66,7 @@ impl<'a> PathParts<'a> {
             || (self.extension == "rb" && self.dir.split('/').any(|dir| dir == "spec"));
         let is_playwrights = regex!(r"\.[cm]?[jt]sx?-snapshots/").is_match(self.dir);
         let is_support = regex!(r"(?:^|/)internal/test(?:util|helper)s?/").is_match(self.dir);
-        is_rspecs
-            || is_playwrights
-            || is_support
-            || self.dir.split('/').any(|dir| DIRECTORIES.contains(&dir))
+        is_rspecs || is_playwrights || is_support || regex!(DIRECTORIES).is_match(self.dir)
     }
 
     /// Snapshots, golden files and approval files.
