@@ -127,7 +127,10 @@ def forget_results() -> None:
     own = Path(git("rev-parse", "--git-common-dir").strip()).resolve()
     for note in cache.glob("*.of"):
         if Path(note.read_text()) == own:
-            for kept in [note.with_suffix(".records"), *cache.glob(f"{note.stem}/*/.alfred/passes")]:
+            for kept in [
+                note.with_suffix(".records"),
+                *cache.glob(f"{note.stem}/*/.alfred/passes"),
+            ]:
                 shutil.rmtree(kept, ignore_errors=True)
 
 
@@ -141,14 +144,19 @@ def suite(change: Change, commands: list[str]) -> float | None:
     return sum(seconds for seconds, _ in runs) if passed else None
 
 
-def costs(args: argparse.Namespace, change: Change, full: float, commands: list[str]) -> dict[str, float]:
+def costs(
+    args: argparse.Namespace, change: Change, full: float, commands: list[str]
+) -> dict[str, float]:
     """The ratios of one change. `full` is the time of its full proof."""
     plain = suite(change, commands)
     if plain is None:
         return {}
     size = f"suites {'from' if plain >= SLOW_SUITE_SECONDS else 'under'} {SLOW_SUITE_SECONDS} s"
     forget_results()
-    ratios = {f"full, {size}": full / plain, f"quick, {size}": prove(args, change, "--quick")[0] / plain}
+    ratios = {
+        f"full, {size}": full / plain,
+        f"quick, {size}": prove(args, change, "--quick")[0] / plain,
+    }
     if args.reprove:
         seconds, done = timed([args.reprove, "verify", "--no-llm", "--base", change.base])
         if done.returncode == 0:

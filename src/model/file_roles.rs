@@ -6,7 +6,7 @@ use crate::regex;
 pub fn is_prose(path: &str) -> bool {
     regex!(
         r"(?x) \.(?:md|markdown|rst|adoc)$ | ^\.github/ | ^alfred\.toml$
-        | ^docs?/.*\.(?:txt|png|jpe?g|gif|svg|html|css)$
+        | (?:^|/)docs?/.*\.mdx$ | ^docs?/.*\.(?:txt|png|jpe?g|gif|svg|html|css)$
         | (?:^|/)(?:LICEN[CS]E[A-Z0-9-]*|README|CHANGE(?:S|LOG)|NEWS|AUTHORS|NOTICE|COPYING)(?:\.txt)?$
         | (?:^|/)\.(?:gitignore|editorconfig|mailmap|pre-commit-config\.yaml|gitlab-ci\.yml)$"
     )
@@ -71,6 +71,8 @@ mod tests {
             ("README.md", true),
             ("docs/guide.rst", true),
             ("docs/img/a.png", true),
+            ("website/docs/guide.mdx", true),
+            ("src/pages/home.mdx", false),
             ("LICENSE-MIT", true),
             ("pkg/CHANGES.txt", true),
             (".github/workflows/ci.yml", true),

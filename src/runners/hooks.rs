@@ -143,6 +143,10 @@ impl Hooks {
         let preload = format!("--require {}", json!(preload.to_string_lossy()));
         self.set("NODE_OPTIONS", [inherited("NODE_OPTIONS"), preload.into()], " ");
 
+        // tox takes away every variable that it is not told to pass.
+        let passed = ["ALFRED_*", "PYTHONPATH"].map(|it| format!("testenv.pass_env+={it}").into());
+        self.set("TOX_OVERRIDE", [inherited("TOX_OVERRIDE")].into_iter().chain(passed), ";");
+
         // RUBYOPT has no quotes, and a command that sets RUBYLIB would lose a hook that is found there.
         let ruby = self.dir.join("ruby/alfred_hook.rb").display().to_string();
         if !ruby.contains(char::is_whitespace) {

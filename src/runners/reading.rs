@@ -47,10 +47,11 @@ impl<'a> Reading<'a> {
     pub fn prepare(job: &mut Job, options: &RunOptions<'a>) -> Result<Self> {
         let mut place = Place::at(&files::resolve(&job.dir));
         let script = job.argv.last().map_or("", String::as_str);
+        let only = if checks_output(script) { &Choice::All } else { options.only };
         let config = HookConfig {
             root: &place.root,
             script,
-            only: if checks_output(script) { &Choice::All } else { options.only },
+            only,
             stops_at_failure: options.stops_at_failure,
             skips_format_checks: options.skips_format_checks,
             has_report: options.report.is_some(),
@@ -60,7 +61,7 @@ impl<'a> Reading<'a> {
         job.redirected.extend(hooks.variables.clone());
         job.redirected.insert(READING.into(), OsString::from(&hooks.dir));
         Ok(Self {
-            only: options.only,
+            only,
             hooks,
             output: Output::new(&place, true),
             readable: Readable::default(),
@@ -73,6 +74,11 @@ impl<'a> Reading<'a> {
     /// Where the runners write their results.
     pub fn dir(&self) -> &Path {
         &self.hooks.dir
+    }
+
+    /// For a choice of written tests: whether any runner has been told of it, and so may have left some out.
+    pub fn is_narrowed(&self) -> bool {
+        !matches!(self.only, Choice::All) && self.hooks.dir.join("narrowed").exists()
     }
 
     /// Takes in a line of the command's output.

@@ -8,6 +8,8 @@ use crate::model::{declares_dependencies, is_migration, is_only_for_eyes, is_pro
 
 /// More hunks than this in one file are tried as one.
 const MOST_HUNKS: usize = 30;
+/// So are those of a file with more bytes than this.
+const LARGEST_FILE: usize = 1 << 20;
 
 /// One changed file that is code, with its hunks.
 pub struct RevertibleFile {
@@ -47,8 +49,10 @@ impl RevertibleFile {
             return None;
         }
         let (path, is_parsed) = (diff.path.clone(), after.is_ok());
-        let all = diff.hunks();
-        if !diff.before.exists
+        let is_large = diff.before.text.len().max(diff.after.text.len()) > LARGEST_FILE;
+        let all = if is_large { Vec::new() } else { diff.hunks() };
+        if is_large
+            || !diff.before.exists
             || diff.before.flaw.or(diff.after.flaw).is_some()
             || all.len() > MOST_HUNKS
         {

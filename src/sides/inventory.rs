@@ -24,6 +24,8 @@ pub struct DefinedTests {
     pub is_changed: bool,
     /// Each name, with the names of the changed functions that the test has in it.
     pub tests: Vec<(String, Vec<String>)>,
+    /// The names of those that a marker skips, whatever the code does.
+    always_skipped: HashSet<String>,
 }
 
 impl Inventory {
@@ -37,7 +39,17 @@ impl Inventory {
                 let named = case.words().into_iter().filter(|it| functions.contains(it));
                 (case.name.clone(), named.map(str::to_owned).collect())
             });
-            DefinedTests { file: file.to_owned(), is_changed, tests: tests.collect() }
+            let skipped = code
+                .named_cases()
+                .iter()
+                .filter(|it| it.skips.iter().any(|skip| !skip.is_conditional));
+            let always_skipped = skipped.map(|it| it.name.clone()).collect();
+            DefinedTests {
+                file: file.to_owned(),
+                is_changed,
+                tests: tests.collect(),
+                always_skipped,
+            }
         };
         let changed: HashSet<&str> = sides.test_files.iter().map(|it| &*it.path).collect();
         let read = |diff: &FileDiff| {
@@ -70,6 +82,15 @@ impl Inventory {
         }
         files.retain(|it| !it.tests.is_empty());
         Ok(Self { files, imports })
+    }
+
+    /// Whether a result is of a test that the change has not touched, and that a marker always skips.
+    pub fn always_skips(&self, test: &TestResult) -> bool {
+        let is_around = |it: &&DefinedTests| test.own_file().is_none_or(|own| own == it.file);
+        let has_it = |it: &&DefinedTests| it.tests.iter().any(|own| own.0 == test.title);
+        let mut files = self.files.iter().filter(is_around).filter(has_it).peekable();
+        files.peek().is_some()
+            && files.all(|it| !it.is_changed && it.always_skipped.contains(&test.title))
     }
 
     /// The tests of unchanged files that have no result in a run.

@@ -23,11 +23,14 @@ const OWN: usize = 0;
 /// Of one that has executed a changed function, or whose file is changed or named after one that is.
 const CLOSE: usize = 1;
 
+/// How a test is known in a later proof.
+type FileAndTitle = (Option<String>, String);
+
 /// What earlier proofs have seen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Known {
-    /// For a file and a function in it, the file and the title of some tests that execute it.
-    pub executed_by: BTreeMap<String, BTreeMap<String, BTreeSet<(Option<String>, String)>>>,
+    /// For a file and a function in it, some tests that execute it.
+    pub executed_by: BTreeMap<String, BTreeMap<String, BTreeSet<FileAndTitle>>>,
     /// How long the tests of each file take.
     pub millis: BTreeMap<String, u64>,
 }
@@ -57,7 +60,7 @@ pub fn nearby_tests(
     let (telling, executing) = (telling_names(inventory), executing(sides, known));
 
     let (mut tests, timed) = (Vec::new(), usual_millis(inventory, known));
-    for DefinedTests { file, is_changed, tests: own } in &inventory.files {
+    for DefinedTests { file, is_changed, tests: own, .. } in &inventory.files {
         let is_close = *is_changed || changed.contains(file) || stems.contains(&subject_of(file));
         let of_file = if is_close { Some(CLOSE) } else { imports.get(file).map(|it| CLOSE + it) };
         let millis = known.millis.get(file).map_or(timed, |it| *it as f64 / own.len() as f64);

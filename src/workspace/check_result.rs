@@ -60,6 +60,9 @@ pub struct CheckResult {
     /// `None` when no runner that alfred can read has run, or tests were not read.
     #[serde(skip)]
     pub tests: Option<TestResults>,
+    /// A runner was told to run only some tests, as the source has them.
+    #[serde(skip)]
+    pub is_narrowed: bool,
     /// What its supervisor saw, if it had one.
     #[serde(skip)]
     pub supervised: sandbox::Report,

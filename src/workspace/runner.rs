@@ -56,6 +56,7 @@ pub struct Runner<'a> {
 struct Ended {
     finished: Finished,
     tests: Option<TestResults>,
+    is_narrowed: bool,
     supervised: sandbox::Report,
 }
 
@@ -208,7 +209,7 @@ impl<'a> Runner<'a> {
             // An alfred that has started this one may have chosen a few tests.
             job.env.push((READING, None));
             let (finished, supervised) = self.launch(job, None, None)?;
-            return Ok(Ended { finished, tests: None, supervised });
+            return Ok(Ended { finished, tests: None, is_narrowed: false, supervised });
         }
         let options = RunOptions {
             only: &self.only,
@@ -220,8 +221,9 @@ impl<'a> Runner<'a> {
         let hooks = reading.dir().to_owned();
         let (mut finished, supervised) =
             self.launch(job, Some(&hooks), Some(&mut |line| reading.read(line)))?;
+        let is_narrowed = reading.is_narrowed();
         let tests = reading.finish(&mut finished.stdout)?;
-        Ok(Ended { finished, tests, supervised })
+        Ok(Ended { finished, tests, is_narrowed, supervised })
     }
 
     /// `hooks` is where its runners write their results.
@@ -260,7 +262,7 @@ impl<'a> Runner<'a> {
     }
 
     fn conclude(&self, check: &Check, ended: Ended, tree: &Watched) -> Result<CheckResult> {
-        let Ended { finished, tests, supervised } = ended;
+        let Ended { finished, tests, is_narrowed, supervised } = ended;
         let expected_exit = check.command.expected_exit;
         let mut result = CheckResult {
             id: check.id.clone(),
@@ -277,6 +279,7 @@ impl<'a> Runner<'a> {
             output: finished.stdout,
             check: check.clone(),
             tests,
+            is_narrowed,
             supervised,
         };
         if !result.passed() {

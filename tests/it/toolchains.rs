@@ -117,7 +117,12 @@ fn tox_keeps_its_environment_for_all_runs_and_proofs() {
     fix(&project);
     project.edit("tests/test_old.py", "fee()", "fee() > 0");
     let installed = || {
-        project.alfred("prove --verify 'tox -e py'").exits(0).says(HELD).never_says("unclear");
+        project
+            .alfred("prove --verify 'tox -e py'")
+            .exits(0)
+            .says(HELD)
+            .says("::test_")
+            .never_says("unclear");
         project.sh("find ~/.cache -path '*/.tox/py/*/pytest-*/RECORD' -printf '%T@\\n'")
     };
     let first = installed();

@@ -62,9 +62,13 @@ impl<'a> Analysis<'a> {
             return u64::MAX;
         }
         let suite = self.suites.iter().map(|it| it.now.millis).sum();
-        allowance
-            .millis(suite)
-            .saturating_sub(runs().map(|(_, run)| run.spent_millis.unwrap_or(run.millis)).sum())
+        let spent = runs().map(|(_, run)| run.spent_millis.unwrap_or(run.millis)).sum();
+        let left = allowance.millis(suite).saturating_sub(spent);
+        // However much the other experiments have needed, these get half a run of the suite.
+        let knock_outs =
+            runs().filter(|(it, _)| it.altered.as_ref().is_some_and(|on| !on.is_empty()));
+        let own = (suite / 2).saturating_sub(knock_outs.map(|(_, run)| run.millis).sum());
+        if allowance == Allowance::KnockOuts { left.max(own) } else { left }
     }
 
     /// The time of the command's quickest run, and the chosen tests' share of the rest.

@@ -139,6 +139,9 @@ impl Analysis<'_> {
         } else {
             "no test fails without this change".to_owned()
         };
+        if self.has_unloaded_old_tests && tests.shallow.is_empty() {
+            issue += ", except that some old ones do not load";
+        }
         let others = [
             ("new, and passing on the old code too", &tests.passed_before),
             ("flaky, or passing only after other tests, and so no evidence", &tests.flaky),

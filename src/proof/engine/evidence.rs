@@ -105,8 +105,9 @@ impl<'a> Analysis<'a> {
             |test: &mut &Test| may_differ && (test.may_be_affected || !test.sources.is_empty());
         let mut related: Vec<&Test> = tests.extract_if(.., is_related).collect();
 
-        // An edit to data or a helper gives any test another meaning.
-        let needs_related = subject.edited_tests.iter().any(|it| !it.are_local)
+        // An edit to data or a helper that an old test fails without has given that test another meaning.
+        let may_have_new_meanings = subject.edited_tests.iter().any(|it| !it.are_local);
+        let needs_related = (may_have_new_meanings && self.out.old_tests_hold != Some(true))
             || self.claim.kind == Some(Kind::Refactor)
             || likely.is_empty();
         let has_run =
@@ -205,7 +206,7 @@ impl<'a> Analysis<'a> {
                 (Status::Failed(_), false) => others.push(test),
                 (Status::NotRun, false) if self.is_thorough => others.push(test),
                 // One missing name takes a whole file down, with tests that this change has no part in.
-                (_, false) => {}
+                (_, false) => self.has_unloaded_old_tests |= status == Status::NotLoaded,
             }
         }
         let bystanders: HashSet<&TestId> = others.iter().map(|it| &it.id).collect();

@@ -59,7 +59,10 @@ impl<'a> Analysis<'a> {
             if passing.is_empty() { None } else { Some(self.ask_patiently(request.clone())?) };
         self.first_results.extend(tests.iter().map(|test| FirstResult {
             test: test.name.clone(),
-            outcome: outcome(now.status(test), old.map(|it| it.status(test))),
+            outcome: outcome(
+                now.status(test),
+                old.filter(|it| it.passed() || it.refused.is_empty()).map(|it| it.status(test)),
+            ),
         }));
 
         // Now, while the old code is built.

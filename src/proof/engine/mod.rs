@@ -105,6 +105,8 @@ struct Analysis<'a> {
     is_evidence_unknown: bool,
     /// A refactor has tests whose result is known on only one side.
     has_untried_tests: bool,
+    /// Some tests that the change leaves as they were do not load on the old code.
+    has_unloaded_old_tests: bool,
     /// Each test that passes on the change was seen to pass on the old code, or those near the change were.
     passes_on_old_code: Option<other_tests::Tried>,
     out: Outcome,
@@ -127,6 +129,7 @@ impl<'a> Analysis<'a> {
             lost_tests_in: Vec::new(),
             is_evidence_unknown: false,
             has_untried_tests: false,
+            has_unloaded_old_tests: false,
             passes_on_old_code: None,
             out: Outcome::new(claim),
         }

@@ -134,7 +134,11 @@ impl WorktreeLab<'_> {
             add(&file.old_path, names.map(|it| it.name.clone()).collect(), true);
         }
         for (result, own) in now.tests().zip(results) {
-            let is_open = result.status != Status::Passed && !self.is_added(result);
+            let is_open = match result.status {
+                _ if self.is_added(result) => false,
+                Status::Skipped => !self.scope.inventory()?.always_skips(own),
+                status => status != Status::Passed,
+            };
             if let Some(tests) = is_open.then(|| TestsInFile::around(own)).flatten() {
                 // A failure may come from the tests before it.
                 add(&tests.file, tests.names, tests.is_whole || result.status.is_failure());

@@ -47,7 +47,9 @@ impl Borrowing {
     }
 
     pub fn remember(&self, history: &mut History) {
-        history.borrowed = BTreeSet::from_iter(self.paths());
+        let was_given =
+            |path: &String| self.withheld.get(path).is_none_or(|it| *it == Withheld::HasSecrets);
+        history.borrowed = self.paths().into_iter().filter(was_given).collect();
         history.unhelped.extend(self.unhelped.iter().cloned());
         history.unhelped.drain(..history.unhelped.len().saturating_sub(UNHELPED_KEPT));
     }

@@ -21,12 +21,14 @@ const START: &str = "{\"facts_of\":";
 const SIZE_LIMIT: u64 = 2048 * files::MIB;
 /// What alfred keeps by itself is forgotten after this, since the machine may have changed.
 const KEPT_FOR: Duration = Duration::from_secs(12 * 3600);
+/// Of so many proofs.
+const FILES_KEPT: usize = 5;
 
 /// Where facts are kept.
 pub enum Places {
     /// The files of `--facts`. New facts go to the first.
     Named(Vec<PathBuf>),
-    /// A directory of alfred's, for the latest change. With `true`, a proof that came to its end goes
+    /// A directory of alfred's, for the latest proofs. With `true`, a proof that came to its end goes
     /// on too, and not only one that was stopped.
     Own(PathBuf, bool),
 }
@@ -120,22 +122,22 @@ impl FactsFile {
     }
 }
 
-/// Clears `dir` of all but this change's file.
+/// This change's file in `dir`, which is cleared of old ones.
 fn own_file(dir: &Path, key: &str, takes_finished: bool) -> Result<PathBuf> {
-    let path = dir.join(key);
     std::fs::create_dir_all(dir).or_io("create", dir)?;
-    if takes_finished {
-        let _ = std::fs::rename(path.with_extension("done"), &path);
+    let age = |path: &PathBuf| path.metadata().and_then(|it| it.modified()).ok()?.elapsed().ok();
+    let mut all = files::entries(dir);
+    all.sort_by_cached_key(age);
+    for (index, path) in all.iter().enumerate() {
+        if index >= FILES_KEPT || age(path).is_some_and(|it| it > KEPT_FOR) {
+            files::remove(path)?;
+        }
     }
-    let is_recent = |it: &Path| {
-        it.metadata()
-            .and_then(|it| it.modified())
-            .is_ok_and(|at| at.elapsed().is_ok_and(|age| age < KEPT_FOR))
-    };
-    for other in files::entries(dir).iter().filter(|it| **it != path || !is_recent(it)) {
-        files::remove(other)?;
+    let (path, finished) = (dir.join(key), dir.join(key).with_extension("done"));
+    if takes_finished && !path.exists() {
+        let _ = std::fs::rename(&finished, &path);
     }
-    Ok(path)
+    files::remove(&finished).map(|()| path)
 }
 
 /// The facts under `key`, without any that were cut short; `None` when the text is something else.

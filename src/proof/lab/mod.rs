@@ -31,7 +31,7 @@ use super::scenario::{Code, CommandId, Request, Scenario, Tests};
 use super::subject::{Alterations, EditedTests, Effort};
 use crate::check::Check;
 use crate::model::{Ctx, Event, Result, text};
-use crate::runners::{self, Choice, TestId};
+use crate::runners::{Choice, TestId};
 use crate::sides::{self, Edit, Edits, NewSide, Sides, Work};
 use crate::sys::sandbox::Refusal;
 use crate::workspace::worktree::{self, Confinement, Isolation};
@@ -194,7 +194,7 @@ impl<'a> WorktreeLab<'a> {
         };
         if is_the_change {
             observation = self.with_nearby(scenario.command, observation)?;
-        } else if scenario.is_first_look && !was_narrowed(&result) {
+        } else if scenario.is_first_look && !result.is_narrowed {
             self.whole_runs.insert(scenario.command, result.clone());
         }
         let whole = Scenario { attempt: 0, ..scenario.clone() };
@@ -405,13 +405,4 @@ impl<'a> WorktreeLab<'a> {
             choice => choice,
         }
     }
-}
-
-/// Whether a runner took part that may have left tests out, when it was asked to.
-fn was_narrowed(result: &CheckResult) -> bool {
-    let is_hooked = |all: &runners::TestResults| {
-        all.tests.is_empty() || all.tests.iter().any(|it| it.can_be_chosen_by_file())
-    };
-    !runners::checks_output(&result.check.command.text)
-        && result.tests.as_ref().is_some_and(is_hooked)
 }

@@ -44,7 +44,10 @@ class Selection:
 
 def selected(runner: str) -> Selection | None:
     """None for all tests."""
-    return None if SETTINGS["only"] is None and SETTINGS["written"] is None else Selection(runner)
+    if SETTINGS["only"] is None and SETTINGS["written"] is None:
+        return None
+    open(os.path.join(DIRECTORY, "narrowed"), "w").close()
+    return Selection(runner)
 
 
 def real_path(file: str) -> str:

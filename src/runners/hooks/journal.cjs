@@ -2,7 +2,7 @@
 'use strict';
 
 // Taken now, since tests replace them with fakes.
-const { fstatSync, openSync, readFileSync, realpathSync, writeSync } = require('fs');
+const { fstatSync, openSync, readFileSync, realpathSync, writeFileSync, writeSync } = require('fs');
 const path = require('path');
 
 const directory = path.dirname(__dirname);
@@ -53,6 +53,7 @@ function selection(runner) {
   if (settings.only === null && settings.written === null) {
     return null;
   }
+  writeFileSync(path.join(directory, 'narrowed'), '');
   const tests = (settings.only ?? []).filter((test) => test.runner === runner);
   const written = (settings.written ?? []).filter((it) => /\.[cm]?[jt]sx?$/.test(it.file));
   const files = new Set([...tests, ...written].map((it) => realPath(path.resolve(settings.root, it.file ?? ''))));

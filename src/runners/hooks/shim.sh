@@ -296,6 +296,7 @@ set -- "${rest[@]}"
 
 { read -r output _ <<<"$(ls -Lid /dev/fd/9 2>/dev/null)"; } 9>&1
 if [[ $output == "${ALFRED_OUTPUT-}" ]]; then
+    [[ $runner == none ]] || : >"$dir/narrowed"
     case $runner in
     cargo)
         if [[ -e $dir/select/no-doctests ]] && has --doc; then exit 0; fi
