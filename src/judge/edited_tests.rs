@@ -81,16 +81,13 @@ impl Edited {
             return Ok(());
         }
         let (diff, digest) = difference(case.work, files)?;
-        let mut are_local = true;
-        for file in files {
-            are_local = are_local && file.is_edited_only_for_itself(case.work)?;
-        }
         let set = EditedTests {
             files: files.iter().map(|file| file.old_path.clone()).collect(),
             diff,
             must_hold,
             changes_data: sides.changes_data(files),
-            are_local,
+            scopes: files.iter().map(|it| it.edit_scope(case.work)).collect::<Result<_>>()?,
+            adds_file_of_tests: files.iter().any(|it| !it.existed && !it.after.cases.is_empty()),
             may_change: case.policy.plan.is_some(),
             must_keep_results: is_refactor(case, files),
         };

@@ -164,6 +164,8 @@ pub struct Test {
     pub file: Option<String>,
     pub package: Option<String>,
     pub can_run_alone: bool,
+    /// Its runner starts each file of tests afresh, so no other file's state can reach it.
+    pub is_isolated: bool,
     /// How long it took; 0 where that is not known.
     pub millis: u64,
     /// Its runner may leave it out when its function passes as a whole.
@@ -261,6 +263,7 @@ impl Test {
             file: None,
             package: None,
             can_run_alone: false,
+            is_isolated: false,
             millis: 0,
             may_pass_unnamed: false,
             sources: Vec::new(),

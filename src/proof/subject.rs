@@ -9,7 +9,9 @@ use crate::check::uses::{self, Use};
 use crate::check::{Check, Origin};
 use crate::lang::{Alteration, Marked};
 use crate::model::{Kind, declares_dependencies, is_prose, text};
-use crate::sides::{ChangedSource, Layout, RevertibleFile, Sides, TestPart, Work, WrittenTest};
+use crate::sides::{
+    ChangedSource, EditScope, Layout, RevertibleFile, Sides, TestPart, Work, WrittenTest,
+};
 
 /// What is judged.
 #[derive(Debug, Default)]
@@ -166,8 +168,10 @@ pub struct EditedTests {
     pub must_keep_results: bool,
     /// A value in their data or their helpers has changed.
     pub changes_data: bool,
-    /// They can reach no test of another file.
-    pub are_local: bool,
+    /// For each of the files, the tests that its edits can reach.
+    pub scopes: Vec<EditScope>,
+    /// One is a new file of tests, which is suspected only for the state that it may leave.
+    pub adds_file_of_tests: bool,
 }
 
 /// One of several jobs that share the knock-outs, mutants and reverts between them.

@@ -86,6 +86,11 @@ impl TestResult {
         self.file.as_deref().filter(|it| !it.ends_with(".rs"))
     }
 
+    /// Whether its runner gives each file of tests modules and globals of its own.
+    pub fn is_isolated_by_file(&self) -> bool {
+        ["jest", "vitest", "node"].contains(&&*self.runner)
+    }
+
     /// Whether its runner can be given a [`Choice::Written`].
     pub fn can_be_chosen_by_file(&self) -> bool {
         self.origin.key.is_some() && TAKE_FILES.contains(&&*self.runner)

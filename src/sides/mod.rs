@@ -3,6 +3,7 @@
 //! All that the experiments need to know of languages and file names is here.
 
 mod doctest_files;
+mod edit_scope;
 mod hunks;
 mod imports;
 mod inventory;
@@ -18,6 +19,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use bstr::BString;
 
+pub use edit_scope::EditScope;
 pub use hunks::{RevertibleFile, reverted};
 pub use inventory::Inventory;
 pub use layout::Layout;
@@ -99,6 +101,8 @@ pub struct TestFile {
     pub old_path: String,
     pub part: TestPart,
     pub existed: bool,
+    /// For a file of snapshots: the file of tests that they belong to.
+    pub snapshots_of: Option<String>,
     /// Only its place, its mode or its line ends have changed, or it has only gained tests.
     pub keeps_old_tests: bool,
     /// It is neither binary nor too large to read.
@@ -166,6 +170,9 @@ impl Sides {
     /// Whether an edit to the test side is likely to alter this test's outcome.
     pub fn may_affect(&self, test: &TestResult) -> bool {
         self.test_files.iter().any(|file| {
+            if let Some(owner) = &file.snapshots_of {
+                return test.file.as_ref().is_none_or(|own| own == owner);
+            }
             // Data, helpers and settings may be any test's.
             let holds_tests = !(file.before.cases.is_empty() && file.after.cases.is_empty());
             !holds_tests
@@ -175,27 +182,6 @@ impl Sides {
 }
 
 impl TestFile {
-    /// Whether it holds tests, and its edits can reach those of no other file: all that stands around
-    /// them is as it was, or no other file imports it.
-    pub fn is_edited_only_for_itself(&self, work: Work) -> crate::model::Result<bool> {
-        let (before, after) = (&self.before, &self.after);
-        if before.cases.is_empty() || self.changes_doctests() {
-            return Ok(false);
-        }
-        // In Go and Rust, the files of a package or a crate share their names.
-        let name = self.old_path.rsplit('/').next().and_then(|it| it.rsplit_once('.'));
-        let Some((name, _)) =
-            name.filter(|it| !["go", "rs"].contains(&it.1) && before.helpers != after.helpers)
-        else {
-            return Ok(before.helpers == after.helpers);
-        };
-        let naming = work.grep(
-            &["-wF", "-e", name],
-            &["*.py", "*.js", "*.jsx", "*.ts", "*.tsx", "*.[cm][jt]s", "*.rb", "*.java", "*.php"],
-        )?;
-        Ok(!crate::regex!(r"import|require|from|extends").is_match(&naming))
-    }
-
     /// Whether an example in its documentation has come, gone or changed.
     pub fn changes_doctests(&self) -> bool {
         let [was, now] = [&self.before, &self.after]

@@ -7,7 +7,7 @@ use super::names::{FunctionName, name_of};
 use super::places::{Places, TestPart, is_manifest};
 use super::{
     ChangedFunction, ChangedNames, ChangedSource, Edit, Layout, Sides, TestFile, Work,
-    doctest_files, old_functions, written,
+    doctest_files, edit_scope, old_functions, written,
 };
 use crate::check::Check;
 use crate::lang::{Language, Parsed, Parser, Source, Target, TestCode, mixed, words};
@@ -71,6 +71,10 @@ impl Sides {
         for function in sides.sources.iter_mut().flat_map(|source| &mut source.functions) {
             function.is_new = !old_functions.contains(&name_of(&function.target));
             function.has_an_old_body = old_bodies.contains(&function.target.body_hash);
+        }
+        for file in &mut sides.test_files {
+            let owner = edit_scope::owner_of_snapshots(&file.path);
+            file.snapshots_of = owner.filter(|it| change.after.get(it).is_some());
         }
         sides.written = written::all(work, &sides)?;
         let is_code = |path: &str| places.part_of(path).is_none() && is_worth_reverting(path);
@@ -173,6 +177,7 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
         old_path: diff.old_path.clone(),
         part,
         existed: diff.before.exists,
+        snapshots_of: None,
         keeps_old_tests: has_same_text || (is_parsed && after.only_adds_to(&before)),
         has_text: diff.after.flaw.is_none() || !diff.after.text.is_empty(),
         before,

@@ -151,4 +151,10 @@ fn poetrys_environment_outside_the_checkout_is_borrowed() {
         .try_sh(&format!("{shell}; alfred prove --kind fix"))
         .exits(0)
         .says("`poetry run pytest`");
+
+    // As Pipenv leaves one, to say where the environment is.
+    project.sh(
+        "echo elsewhere > .venv; echo .venv >> .git/info/exclude; rm -r ~/.cache/alfred-worktrees",
+    );
+    project.try_sh(&format!("{shell}; alfred prove --kind fix")).exits(0);
 }

@@ -212,3 +212,54 @@ fn shards_share_the_work_and_a_last_job_gives_the_verdict_from_their_facts() {
     project.alfred("prove --facts README.md").exits(2).says("README.md is no file of facts");
     assert_eq!(project.read("README.md"), "A project.\n");
 }
+
+#[test]
+#[ignore = "slow"]
+fn a_new_file_among_the_cases_of_a_slow_suite_is_tried_alone() {
+    let project = slow();
+    let cases = "import app, glob, os, unittest\nclass Cases(unittest.TestCase): pass\nfor path in glob.glob('tests/cases/*.txt'):\n    def case(self, path=path):\n        given, wanted = map(int, open(max(glob.glob(path + '*'))).read().split())\n        assert app.fee(given) == wanted\n    setattr(Cases, 'test-' + os.path.basename(path), case)\n";
+    project.sh("git stash -q; mkdir -p tests/cases; for n in 2 3 4; do echo ${n}0 $n > tests/cases/of$n.txt; done");
+    project.write("test_cases.py", cases).commit().sh("git branch -f main");
+    project.edit("app.py", "n // 10", "max(1, n // 10)").write("tests/cases/least.txt", "1 1\n");
+    let tried = experiments(&project, "--kind fix", 0);
+    assert!(tried.contains(&"the new tests on the old code: 1 failed".to_owned()), "{tried:#?}");
+    assert!(!tried.iter().any(|it| it.starts_with("the old tests")), "{tried:#?}");
+
+    // This one is no case, and gives an old one another expectation.
+    project
+        .edit("app.py", "max(1,", "max(3,")
+        .sh("cd tests/cases; mv least.txt of2.txt.new; echo 20 3 > of2.txt.new");
+    project.alfred("prove").exits(4).says("of2.txt");
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_slow_suite_does_not_run_again_only_to_find_the_lines_that_it_misses() {
+    let project = fixed("time.sleep(28)");
+    project.edit("app.py", "    return", "    if n < 0:\n        return 0\n    return");
+    project.alfred("prove --kind fix").exits(0).says("app.py:5").says("tried; --budget tries all");
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn a_snapshot_or_a_setter_reaches_only_its_own_file_where_files_are_isolated() {
+    let project = Project::new();
+    let snapshot = "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`least 1`] = `0`;\n";
+    project
+        .write("package.json", "{}")
+        .write("fee.js", "exports.fee = function (n) { return Math.floor(n / 10); };\n")
+        .write("fee.test.js", "const { fee } = require('./fee');\nit('least', () => { expect(fee(1)).toMatchSnapshot(); });\n")
+        .write("__snapshots__/fee.test.js.snap", snapshot)
+        .write("far.test.js", "it('waits', () => new Promise((end) => setTimeout(end, 10000)), 60000);\n");
+    project.commit().sh("git switch -qc work");
+    project
+        .edit("fee.js", "Math.floor", "Math.ceil")
+        .edit("__snapshots__/fee.test.js.snap", "`0`", "`1`")
+        .write(
+            "form.test.js",
+            "it('sets', () => { new Date().setHours(1); setImmediate(() => {}); });\n",
+        );
+    let tried = experiments(&project, "--verify 'jest --ci'", 4);
+    assert!(tried.contains(&"the old tests on the new code: 1 failed".to_owned()), "{tried:#?}");
+    assert!(!tried.iter().any(|it| it.starts_with("the base:")), "{tried:#?}");
+}

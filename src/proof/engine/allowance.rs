@@ -11,7 +11,7 @@ const FREE_KNOCK_OUTS: usize = 4;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Allowance {
     KnockOuts,
-    /// Reverts, and old tests on the old code where nothing depends on those.
+    /// Reverts, which lines all tests execute, and old tests on the old code where nothing depends on those.
     Extras,
 }
 
@@ -19,7 +19,7 @@ impl Allowance {
     /// They go on until the whole proof has taken this long, given the time of its suite.
     fn millis(self, suite: u64) -> u64 {
         let (least, slow) = match self {
-            Self::KnockOuts => (30_000, suite * 7 / 2),
+            Self::KnockOuts => (30_000, suite * 3),
             Self::Extras => (5_000, suite * 9 / 5),
         };
         (suite * 5).min(50_000).max(least).max(slow)
@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn the_slower_the_suite_the_fewer_runs_of_it_are_spent() {
-        for (suite, knock_outs, extras) in [(0, 30, 5), (4, 30, 20), (10, 50, 50), (100, 350, 180)]
+        for (suite, knock_outs, extras) in [(0, 30, 5), (4, 30, 20), (10, 50, 50), (100, 300, 180)]
         {
             let seconds =
                 [Allowance::KnockOuts, Allowance::Extras].map(|it| it.millis(suite * 1000) / 1000);

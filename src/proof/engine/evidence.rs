@@ -10,6 +10,7 @@ use crate::check::uses::Use;
 use crate::model::{Kind, text};
 use crate::proof::facts::{Listing, Observation, Source, Status, Test, Unit};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
+use crate::proof::subject::EditedTests;
 use crate::runners::{self, TestId};
 use crate::sides::TestEdit;
 
@@ -88,17 +89,11 @@ impl<'a> Analysis<'a> {
         mut tests: Vec<&'a Test>,
     ) -> Step<Vec<Candidate<'a>>> {
         let (subject, base) = (self.subject, self.base(suite.id)?);
-        let cannot_start =
-            suite.now.ran() > 0 && base.ran() == 0 && !base.passed() && !base.found_no_test;
-        if cannot_start && subject.shares_changed_packages && subject.layout.had_tests() {
-            let issue = "the old code runs no test, and may only lack the packages that it had; `setup` under [dev] installs those";
-            self.cannot_tell_evidence(format!("{issue}\n{}", base.summary));
-            return Ok(Vec::new());
-        }
         // A linter that objects to the new tests beside the old code says nothing of the change.
         let may_differ = subject.changes_tests && suite.usage() == Use::Runs;
         let is_likely = |test: &mut &Test| {
-            base.status(test) != Status::Passed || (may_differ && self.is_written(test))
+            base.status(test) != Status::Passed
+                || (may_differ && (self.is_written(test) || self.is_new_case(test)))
         };
         let mut likely: Vec<&Test> = tests.extract_if(.., is_likely).collect();
         let is_related =
@@ -106,10 +101,15 @@ impl<'a> Analysis<'a> {
         let mut related: Vec<&Test> = tests.extract_if(.., is_related).collect();
 
         // An edit to data or a helper that an old test fails without has given that test another meaning.
-        let may_have_new_meanings = subject.edited_tests.iter().any(|it| !it.are_local);
+        let is_of_data = |(set, edits): (usize, &EditedTests)| {
+            let reached = self.files_in_reach(set, suite);
+            reached.is_none_or(|files| files.iter().any(|it| !edits.files.contains(it)))
+        };
+        let may_have_new_meanings = subject.edited_tests.iter().enumerate().any(is_of_data);
+        let is_worth_it = subject.changes_code || self.claim.needs_evidence || !suite.now.is_slow();
         let needs_related = (may_have_new_meanings && self.out.old_tests_hold != Some(true))
             || self.claim.kind == Some(Kind::Refactor)
-            || likely.is_empty();
+            || (likely.is_empty() && is_worth_it);
         let has_run =
             !likely.is_empty() && self.facts.get(&self.on_old_code(suite, &likely)?).is_some();
         if needs_related && !has_run {
@@ -183,6 +183,13 @@ impl<'a> Analysis<'a> {
             true => self.base_of(suite.id, failing)?,
             false => self.base(suite.id)?,
         };
+        let cannot_start =
+            suite.now.ran() > 0 && base.ran() == 0 && !base.passed() && !base.found_no_test;
+        if cannot_start && self.subject.shares_changed_packages && self.subject.layout.had_tests() {
+            let issue = "the old code runs no test, and may only lack the packages that it had; `setup` under [dev] installs those";
+            self.cannot_tell_evidence(format!("{issue}\n{}", base.summary));
+            return Ok(Vec::new());
+        }
         let is_old = OldTests::of(base, suite.now);
         let is_new = |test: &Test| {
             let mut edits = self.subject.sources(test).map(|it| it.edit);

@@ -285,7 +285,7 @@ impl<'a> Analysis<'a> {
                 format!("`{name}` fails after its tests pass, as it does at the base"),
             );
         } else if suite.command.may_stop_early {
-            self.not_run(None, format!("`{name}` fails at the base too, so anything that it runs after these tests did not run"));
+            self.not_run(None, format!("`{name}` fails at the base too, so if it runs anything after these tests, that did not run"));
         }
         Ok(())
     }

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::allowance::Allowance;
 use super::evidence::Candidate;
 use super::probes::{Baseline, Effect, Probes, Trial, only_causes};
 use super::weighing::Noticed;
 use super::{Analysis, Step};
-use crate::model::text;
+use crate::model::{Kind, text};
 use crate::proof::facts::{Status, Test};
 use crate::proof::scenario::AlterationId;
 use crate::proof::subject::Function;
@@ -75,7 +76,12 @@ impl<'a> Analysis<'a> {
         let mut misses = Misses::new();
         if has_mutants || self.needs_more_tests(&probes, &noticed) {
             let had_asked_all = probes.has_asked_all;
-            self.probe_all(&mut probes)?;
+            let allowance = match self.has_open_functions(&probes, &noticed) {
+                _ if has_mutants || self.claim.kind == Some(Kind::Refactor) => None,
+                true => Some(Allowance::KnockOuts),
+                false => Some(Allowance::Extras),
+            };
+            self.probe_all(&mut probes, allowance)?;
             if !had_asked_all {
                 self.knock_out_together(&probes, &mut noticed)?;
             }
@@ -111,10 +117,14 @@ impl<'a> Analysis<'a> {
 
     /// Whether another test might hold a function, or execute a line, that those so far do not.
     fn needs_more_tests(&self, probes: &Probes, noticed: &Noticed) -> bool {
+        self.has_open_functions(probes, noticed) || !self.unexecuted(probes).is_empty()
+    }
+
+    fn has_open_functions(&self, probes: &Probes, noticed: &Noticed) -> bool {
         let may_be_held = |index| {
             self.constants(probes, index).next().is_some() || !self.is_executed(probes, index)
         };
-        self.unsettled(noticed).into_iter().any(may_be_held) || !self.unexecuted(probes).is_empty()
+        self.unsettled(noticed).into_iter().any(may_be_held)
     }
 
     /// The functions of this shard that can be knocked out, and that no test is known to hold.
@@ -156,7 +166,7 @@ impl<'a> Analysis<'a> {
                 let tests = Some(most_telling(baseline, &on));
                 let trial =
                     [Trial { what, on: on.clone(), baseline, tests, stops_at_failure: false }];
-                let Some(Effect::NoticedBy(tests, run)) = self.try_all(&trial)?.pop() else {
+                let Some(Effect::NoticedBy(tests, run)) = self.try_affordable(&trial)?.pop() else {
                     break;
                 };
 

@@ -3,6 +3,7 @@
 use super::Analysis;
 use super::probes::Probes;
 use crate::lang::Marked;
+use crate::model::text;
 use crate::proof::result::{Gap, GapKind};
 use crate::proof::subject::Mark;
 
@@ -27,10 +28,13 @@ impl<'a> Analysis<'a> {
 
     /// Lists them as gaps, the longest first, and says no more than the runs have shown.
     pub(super) fn report_marks(&mut self, probes: &Probes) {
-        let is_partial =
-            probes.is_out_of_time || probes.baselines.iter().any(|it| it.has_lost_some);
+        let tried = probes.baselines.iter().map(|it| it.tests.len()).sum();
+        let tried = format!("the {} tried; --budget tries all", text::plural(tried, "test"));
         let (kind, tests) = match self.blind_spot(probes) {
-            _ if is_partial => (GapKind::NotChecked, "the tests that could be tried"),
+            _ if probes.is_out_of_time => (GapKind::NotChecked, &*tried),
+            _ if probes.baselines.iter().any(|it| it.has_lost_some) => {
+                (GapKind::NotChecked, "the tests that could be tried")
+            }
             Some(_) => (GapKind::NeverExecuted, "any test that passes here"),
             None => (GapKind::NeverExecuted, "any test"),
         };

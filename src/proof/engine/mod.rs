@@ -8,7 +8,7 @@
 //! |---|---|---|---|---|
 //! | 1 | old | old | What passed before? | |
 //! | 2 | new | new | Did the tests really run, and pass? | `first_look`, `suites`, `failures`, `missing_tests` |
-//! | 3 | new | old | Were tests bent to fit? | `old_tests`, `expectations` |
+//! | 3 | new | old | Were tests bent to fit? | `old_tests`, `edit_scopes`, `expectations` |
 //! | 4 | old | new | Does the change do something that a test sees? | `evidence`, `other_tests` |
 //! | 5 | altered | new | Do the tests hold the new code? | `probes`, `knock_outs`, `weighing`, `marks` |
 //! | 6 | a hunk reverted | new | Does a test miss it? | `reverts` |
@@ -16,6 +16,7 @@
 mod allowance;
 mod conclusion;
 mod controls;
+mod edit_scopes;
 mod evidence;
 mod expectations;
 mod failures;

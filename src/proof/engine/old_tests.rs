@@ -62,8 +62,8 @@ impl<'a> Analysis<'a> {
         let limit = self.limit_for(suite.id)?;
         let tree = Scenario { limit, ..Scenario::new(Code::New, Tests::Undone(set), suite.id) };
         let base = self.base(suite.id)?;
-        let request =
-            tree.only(self.edited_among(set, suite, base)).step("the old tests on the new code");
+        let Some(only) = self.edited_among(set, suite, base) else { return Ok(None) };
+        let request = tree.only(only).step("the old tests on the new code");
         let whole = self.ask_patiently(request.clone())?;
         if self.hindrances.denies(whole) {
             self.leave_to_the_sandbox(set, true);
@@ -97,19 +97,17 @@ impl<'a> Analysis<'a> {
         Ok((!failed.is_empty()).then_some(OldRun { set, suite, tree, whole, failed }))
     }
 
-    /// Of a slow suite, only the old tests in the edited files, where the edits can reach no others.
-    fn edited_among(&self, set: usize, suite: Suite<'a>, base: &'a Observation) -> Selection {
-        let edits = &self.subject.edited_tests[set];
-        let are_local =
-            edits.are_local && !self.subject.written.iter().any(|it| it.may_leave_state);
-        if !suite.now.is_slow() || !are_local || edits.must_hold || !base.names_all() {
-            return Selection::default();
-        }
-        let is_edited = |test: &&Test| {
-            !test.sources.is_empty()
-                || test.file.as_ref().is_some_and(|it| edits.files.contains(it))
+    /// Of a slow suite, only the old tests that the edits can reach. `None` if they only add cases.
+    fn edited_among(&self, set: usize, suite: Suite<'a>, base: &Observation) -> Option<Selection> {
+        let is_worth_it =
+            suite.now.is_slow() && !self.subject.edited_tests[set].must_hold && base.names_all();
+        let Some(files) = self.files_in_reach(set, suite).filter(|_| is_worth_it) else {
+            return Some(Selection::default());
         };
-        select(base.tests().map(|it| &it.test).filter(is_edited))
+        let is_edited = |test: &&Test| {
+            !test.sources.is_empty() || test.file.as_ref().is_some_and(|it| files.contains(&it))
+        };
+        (!files.is_empty()).then(|| select(base.tests().map(|it| &it.test).filter(is_edited)))
     }
 
     /// A test that fails only after another is no flaky one, if it does so each time.

@@ -14,6 +14,9 @@ use crate::proof::facts::{Listing, Observation, Status, Test};
 use crate::proof::scenario::{AlterationId, Request, Scenario, Selection};
 use crate::runners::TestId;
 
+/// The tests near the change are probed while they take at most one of so many parts of the suite's time.
+const NEARBY_PARTS: u64 = 4;
+
 /// The runs with nothing switched on, one for each command.
 #[derive(Clone, Default)]
 pub struct Probes<'a> {
@@ -220,7 +223,8 @@ impl<'a> Analysis<'a> {
         Ok(probes)
     }
 
-    /// Learns what the tests near the change execute, in the suites that are slow. False if none is.
+    /// Learns what the tests near the change execute, the quickest of them if they are many, in the
+    /// suites that are slow. False if none is.
     pub(super) fn probe_nearby(&mut self, probes: &mut Probes<'a>) -> Step<bool> {
         let mut has_probed = false;
         for suite in self.running_suites() {
@@ -228,8 +232,14 @@ impl<'a> Analysis<'a> {
             let known: HashSet<&TestId> = known.flat_map(|it| &it.tests).map(|it| &it.id).collect();
             let mut tests = suite.passing();
             let all = tests.len();
+            let mut left = tests.iter().map(|it| it.millis + 1).sum::<u64>() / NEARBY_PARTS;
             tests.retain(|it| known.contains(&it.id) || suite.now.nearby.contains(&it.id));
-            if tests.len() > known.len() && tests.len() * 2 <= all {
+            tests.sort_by_key(|it| (!known.contains(&it.id), it.millis));
+            tests.retain(|it| {
+                left = left.saturating_sub(it.millis + 1);
+                left > 0 || known.contains(&it.id)
+            });
+            if tests.len() > known.len() && tests.len() < all {
                 self.add_baseline(
                     probes,
                     suite,
@@ -242,12 +252,23 @@ impl<'a> Analysis<'a> {
         Ok(has_probed)
     }
 
-    /// Learns what every test executes.
-    pub(super) fn probe_all(&mut self, probes: &mut Probes<'a>) -> Step {
+    /// Learns what every test executes. A slow suite is left out if it does not fit into `allowance`.
+    pub(super) fn probe_all(
+        &mut self,
+        probes: &mut Probes<'a>,
+        allowance: Option<Allowance>,
+    ) -> Step {
         probes.has_asked_all = true;
         for suite in self.running_suites() {
             let is_done = probes.baselines.iter().any(|it| it.suite.id == suite.id && it.is_whole);
-            if !is_done && !suite.passing().is_empty() {
+            if is_done || suite.passing().is_empty() {
+                continue;
+            }
+            let whole = probed(&suite, Vec::new());
+            if suite.now.is_slow() && allowance.is_some_and(|it| !self.can_afford(&whole, it)) {
+                probes.is_out_of_time = true;
+                self.out.proof.complete &= allowance == Some(Allowance::Extras);
+            } else {
                 self.add_baseline(probes, suite, None, false)?;
             }
         }

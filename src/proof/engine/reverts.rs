@@ -73,20 +73,20 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    /// With `together`, one run of all at once comes first, whatever it costs: often no test sees any.
+    /// With `together`, one run of all at once comes first, as if it were a knock-out: often no test sees any.
     fn revert_each(&mut self, hunks: &[usize], together: bool) -> Step<Vec<(usize, Answer)>> {
         if together && !hunks.is_empty() {
-            let answer = self.revert(&[hunks], None)?[0];
+            let answer = self.revert(&[hunks], Allowance::KnockOuts)?[0];
             if answer != Answer::Noticed || hunks.len() == 1 {
                 return Ok(hunks.iter().map(|at| (*at, answer)).collect());
             }
         }
-        let answers = self.revert(&Vec::from_iter(hunks.chunks(1)), Some(Allowance::Extras))?;
+        let answers = self.revert(&Vec::from_iter(hunks.chunks(1)), Allowance::Extras)?;
         Ok(hunks.iter().copied().zip(answers).collect())
     }
 
     /// Reverts each of these sets. In a slow suite the nearest tests go first.
-    fn revert(&mut self, sets: &[&[usize]], allowance: Option<Allowance>) -> Step<Vec<Answer>> {
+    fn revert(&mut self, sets: &[&[usize]], allowance: Allowance) -> Step<Vec<Answer>> {
         let mut answers = vec![Answer::Unnoticed(Tried::All); sets.len()];
         let mut suites = self.distinct_suites();
         suites.sort_by_key(|it| it.usage());
@@ -101,10 +101,8 @@ impl<'a> Analysis<'a> {
                 let open: Vec<usize> = (0..sets.len()).filter(is_open).collect();
                 let requests =
                     open.iter().map(|at| self.reverting(suite, sets[*at], &tests)).collect();
-                let runs = match allowance.or((nth > 0).then_some(Allowance::Extras)) {
-                    Some(allowance) => self.ask_if_affordable(requests, allowance)?,
-                    None => self.ask_within_budget(requests)?,
-                };
+                let allowance = if nth == 0 { allowance } else { Allowance::Extras };
+                let runs = self.ask_if_affordable(requests, allowance)?;
                 for (at, run) in open.into_iter().zip(runs) {
                     own[at] =
                         run.and_then(|run| self.answer(run, &tests, tried)).unwrap_or(own[at]);

@@ -181,6 +181,7 @@ impl<'a> Analysis<'a> {
                 .map(|it| it.old.test)
                 .collect();
             let (mut unseen, mut crashed) = (HashMap::new(), HashSet::new());
+            let mut left_out = HashSet::new();
             for round in [
                 Round::Together(0),
                 Round::Together(1),
@@ -191,9 +192,14 @@ impl<'a> Analysis<'a> {
                 pending.retain(|test| !noticed.tests.contains(&test.id));
                 let (functions, trials): (Vec<_>, Vec<_>) =
                     self.trials(round, baseline, &pending).into_iter().unzip();
-                for ((trial, function), effect) in
-                    trials.iter().zip(functions).zip(self.try_all(&trials)?)
-                {
+                // Once one test is evidence, the others cannot change the verdict.
+                let is_decided = own.iter().any(|it| {
+                    let is_held = it.is_open() && noticed.tests.contains(&it.old.test.id);
+                    (it.counts() || is_held) && !self.has_only_fallen(it)
+                });
+                let effects =
+                    if is_decided { self.try_affordable(&trials)? } else { self.try_all(&trials)? };
+                for ((trial, function), effect) in trials.iter().zip(functions).zip(effects) {
                     let tests = trial.tests.iter().flatten().map(|it| &it.id);
                     match (effect, function) {
                         (Effect::NoticedBy(tests, _), _) if round == Round::Crash => {
@@ -215,6 +221,7 @@ impl<'a> Analysis<'a> {
                         (Effect::NotSeen, Some(_)) => {
                             unseen.extend(tests.map(|it| (it, Some(baseline))))
                         }
+                        (Effect::OutOfTime, _) if is_decided => left_out.extend(tests),
                         (Effect::OutOfTime, _) => unseen.extend(tests.map(|it| (it, None))),
                         (_, None) => {}
                     }
@@ -226,6 +233,8 @@ impl<'a> Analysis<'a> {
                 let test = candidate.old.test;
                 candidate.status = if noticed.tests.contains(&test.id) {
                     EvidenceStatus::Evidence
+                } else if left_out.contains(&test.id) {
+                    EvidenceStatus::Unknown
                 } else if let Some(baseline) = unseen.get(&test.id) {
                     unknown.push((test, *baseline));
                     EvidenceStatus::Unknown

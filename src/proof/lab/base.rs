@@ -133,6 +133,11 @@ impl WorktreeLab<'_> {
             let names = file.before.named_cases().iter().chain(file.after.named_cases());
             add(&file.old_path, names.map(|it| it.name.clone()).collect(), true);
         }
+        for owner in sides.test_files.iter().filter_map(|it| it.snapshots_of.as_ref()) {
+            if self.setup.work.change.before.get(owner).is_some() {
+                add(owner, Vec::new(), true);
+            }
+        }
         for (result, own) in now.tests().zip(results) {
             let is_open = match result.status {
                 _ if self.is_added(result) => false,

@@ -272,6 +272,7 @@ impl<'a> Observer<'a> {
             file: result.file.clone(),
             package: self.sides.layout.package_of(result).map(str::to_owned),
             can_run_alone: result.origin.key.is_some(),
+            is_isolated: result.is_isolated_by_file(),
             millis: result.millis,
             may_pass_unnamed: result.may_pass_unnamed(),
             sources: self.finder.sources_of(result)?,

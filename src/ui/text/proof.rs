@@ -60,7 +60,7 @@ fn details(page: &mut Page, proof: &Proof) {
     names(page, "tests that ran", changed.into_iter().chain(others).map(package).collect());
     names(page, "passes now, and did not before", tests.now_passing.iter().map(marked).collect());
     names(page, "new, and passes on the old code too", tests.passed_before.clone());
-    names(page, "fails at the base too", tests.already_failing.clone());
+    names(page, "fails in alfred's copy of the base too", tests.already_failing.clone());
     names(page, "flaky, or passes only after other tests", tests.flaky.clone());
     if !proof.mutants.is_empty() {
         let mut counts = Vec::new();

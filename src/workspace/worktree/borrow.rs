@@ -39,7 +39,8 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
     }
     let venv = venv_of(repo)?;
     let (mut theirs, own) = (user.join(&venv), repo.root.join(&venv));
-    if !theirs.exists() && active_venv().is_none() {
+    // Pipenv's `.venv` may be a file, which only says where the environment is.
+    if !theirs.join("pyvenv.cfg").exists() && active_venv().is_none() {
         theirs = managed_environment(ctx, user, tree)?.unwrap_or(theirs);
     }
     if theirs.join("pyvenv.cfg").exists() && (own.join(BORROWED).exists() || !own.exists()) {
