@@ -1,9 +1,10 @@
 //! The terms for a change without a plan. `prove`, `validate` and `merge` all take them from here.
 
-use crate::check::Origin;
+use crate::check::{Check, Origin};
 use crate::checklist::require_person;
 use crate::model::{CommitId, Ctx, Finding, Kind, Result};
 use crate::policy::{BaseSettings, Policy, base_of_pull_request};
+use crate::sides::{NewSide, Sides, Work};
 use crate::workspace::{Change, Repo, Snapshot, detect};
 
 /// What the command line says about such a change.
@@ -42,7 +43,7 @@ impl Terms {
         policy.checks.iter_mut().for_each(|check| check.origin = Origin::Suite);
         let mut kind = flags.kind;
         if let Some(base) = base.as_ref().filter(|_| kind.is_none()) {
-            kind = claimed_kind(&repo, base, flags.message)?;
+            kind = claimed_kind(&repo, base, flags.message, &policy.checks)?;
             policy.is_history_cut = repo.is_cut_since(base)?;
         }
         if flags.accept {
@@ -87,12 +88,29 @@ fn commands(
 }
 
 /// Edits that are not committed count as one more commit, with `message` or no subject.
-fn claimed_kind(repo: &Repo, base: &CommitId, message: Option<&str>) -> Result<Option<Kind>> {
+fn claimed_kind(
+    repo: &Repo,
+    base: &CommitId,
+    message: Option<&str>,
+    checks: &[Check],
+) -> Result<Option<Kind>> {
     let mut subjects = repo.subjects_since(base)?;
     match message {
         Some(message) => subjects.push(message.to_owned()),
         None if Snapshot::take(repo)?.edits().next().is_some() => subjects.push(String::new()),
         None => {}
     }
+    if subjects.iter().any(|it| Kind::is_fix_of_upkeep(it)) && !changes_code(repo, base, checks)? {
+        for subject in subjects.iter_mut().filter(|it| Kind::is_fix_of_upkeep(it)) {
+            subject.replace_range(.."fix".len(), "chore");
+        }
+    }
     Ok(Kind::of_subjects(&subjects))
+}
+
+fn changes_code(repo: &Repo, base: &CommitId, checks: &[Check]) -> Result<bool> {
+    let snapshot = &Snapshot::take(repo)?;
+    let change = &Change::since(repo, Some(base.clone()), snapshot, None)?;
+    let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
+    Ok(Sides::read(work, checks, false)?.changes_code)
 }

@@ -69,6 +69,15 @@ impl Kind {
         most.filter(|kind| kind.needs_evidence() || !kinds.contains(&None))
     }
 
+    /// Whether a subject is that of a fix to words or to tidiness, which may well change no code.
+    pub fn is_fix_of_upkeep(subject: &str) -> bool {
+        crate::regex!(
+            r"(?ix) ^fix\b .* \b(?: typos? | spelling | grammar | readme | changelog | docs | docstrings?
+            | documentation | unused | lint | flaky )\b"
+        )
+        .is_match(subject)
+    }
+
     /// Whether it claims behaviour that was not there before.
     pub fn needs_evidence(self) -> bool {
         matches!(self, Self::Feature | Self::Fix)
@@ -94,6 +103,20 @@ mod tests {
             (&["Revert \"fix: round down\"", "feature flags: tidy"], None),
         ] {
             assert_eq!(Kind::of_subjects(subjects), kind, "{subjects:?}");
+        }
+    }
+
+    #[test]
+    fn only_plain_words_make_a_fix_upkeep() {
+        for (subject, is_upkeep) in [
+            ("fix: typo in comment", true),
+            ("fix(docs): a dead link", true),
+            ("Fix: remove unused import", true),
+            ("fix: allow # in comments", false),
+            ("fix: make the failing test pass", false),
+            ("feat: check spelling", false),
+        ] {
+            assert_eq!(Kind::is_fix_of_upkeep(subject), is_upkeep, "{subject}");
         }
     }
 }

@@ -73,6 +73,19 @@ fn what_is_needed_follows_from_the_flag_or_the_commit_subjects() {
 }
 
 #[test]
+fn a_fix_of_a_typo_needs_evidence_only_if_it_changes_code() {
+    let project = shop();
+    add(&project, LIB, "// A comment.");
+    project.sh("git switch -qc work; git commit -qam 'fix: round down'");
+    assert_eq!(proof(&project, "", 1)["verdict"], "unproved");
+    project.sh("git commit -q --amend -m 'fix: a typo'");
+    assert_eq!(proof(&project, "", 0)["verdict"], "nothing_to_prove");
+    add(&project, LIB, "pub const CURRENCY: &str = \"EUR\";");
+    project.sh("git commit -qa --amend --no-edit");
+    assert_eq!(proof(&project, "", 1)["verdict"], "unproved");
+}
+
+#[test]
 fn a_test_that_only_needs_the_name_is_no_evidence_until_it_checks_the_result() {
     let project = shop();
     add(&project, LIB, "pub fn fee(cents: u32) -> u32 {\n    cents / 10\n}");

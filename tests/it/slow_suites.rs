@@ -263,3 +263,23 @@ fn a_snapshot_or_a_setter_reaches_only_its_own_file_where_files_are_isolated() {
     assert!(tried.contains(&"the old tests on the new code: 1 failed".to_owned()), "{tried:#?}");
     assert!(!tried.iter().any(|it| it.starts_with("the base:")), "{tried:#?}");
 }
+
+#[test]
+fn a_stage_after_the_tests_that_the_sandbox_refuses_decides_nothing() {
+    let project = fixed("");
+    project.edit("test_app.py", "fee(90) == 9", "fee(90) == 9 and app.fee(80) == 8");
+    let command = format!("{UNITTEST} && echo > {}", project.outside("stamp").display());
+    project
+        .alfred(&format!("prove --kind fix --verify '{command}'"))
+        .exits(0)
+        .says("medium[trial-unclear]: the sandbox refused a write");
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_stages_of_a_slow_script_are_tried_on_the_old_code_with_a_part_of_its_tests() {
+    let project = fixed("time.sleep(28)");
+    project.edit("test_app.py", "fee(1) == 1", "fee(10) == 1");
+    let tried = experiments(&project, &format!("--verify '{UNITTEST} && test -e app.py'"), 0);
+    assert_eq!(tried.iter().filter(|it| it.ends_with("3 passed")).count(), 1, "{tried:#?}");
+}

@@ -156,7 +156,7 @@ impl Analysis<'_> {
             Some(kind) if !kind.needs_evidence() && !self.claim.needs_evidence => {
                 finding.suggest(format!("a {kind} needs no such test, so this only says that nothing was shown"))
             }
-            _ if !changes_code && self.subject.changes_tests => finding.suggest("do the work, with a test that fails without it; if a changed file is no test, name it in [test] code; if only tests needed mending, that is --kind chore"),
+            _ if !changes_code && self.subject.changes_tests => finding.suggest("do the work, with a test that fails without it; if a changed file is no test, name it in [test] code"),
             _ if !changes_code => finding.suggest("do the work, with a test that fails without it"),
             _ if !tests.passed_before.is_empty() && tests.shallow.is_empty() => {
                 finding.suggest("make the new test fail on the old code: as it is, it does not reach what has changed")

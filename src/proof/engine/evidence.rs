@@ -132,7 +132,14 @@ impl<'a> Analysis<'a> {
         let whole = [&suite.command.as_test];
         let has_stages =
             suite.command.may_stop_early && suite.now.names_all() && suite.now.passed();
-        if !has_stages || !self.run_old_code(suite, &whole)?.1.fails_after_its_tests() {
+        // They run after a part of the tests too.
+        let has_passed = self.facts.iter().any(|(it, run)| {
+            let is_old_code =
+                it.code == Code::Old && (it.tests == Tests::New || !self.subject.changes_tests);
+            is_old_code && it.command == suite.id && run.source == Source::Copy && run.passed()
+        });
+        if !has_stages || has_passed || !self.run_old_code(suite, &whole)?.1.fails_after_its_tests()
+        {
             return Ok(Vec::new());
         }
         self.try_on_old_code(suite, &whole)

@@ -232,9 +232,15 @@ impl<'a> Analysis<'a> {
                     && suite.now.status(test) == Status::Passed
                     && self.subject.sources(test).any(|it| it.keeps_body);
                 let edits = &self.subject.edited_tests[set];
+                // What the command does after the edited tests have passed has no part in them.
+                let has_run =
+                    |file: &String| run.whole.tests().any(|it| it.test.file.as_ref() == Some(file));
+                let is_later_stage = test.unit == Unit::Command
+                    && run.whole.fails_after_its_tests()
+                    && edits.files.iter().all(has_run);
                 let is_decisive = failed_at_base
                     || self.is_edited(test)
-                    || !test.is_named()
+                    || (!test.is_named() && !is_later_stage)
                     || (test.may_be_affected && edits.must_keep_results);
                 match control {
                     _ if is_unmarked => {}
