@@ -35,7 +35,7 @@ fn use_of_one(command: &str) -> Use {
 
 fn without_launcher(command: &str) -> &str {
     let launcher = regex!(
-        r"^(?:(?:uv|poetry) run |bundle exec |npx |pnpm exec |\S*python[0-9.]* -m |\S*bin/)"
+        r"^(?:(?:uv|poetry|pipenv|pdm) run |bundle exec |npx |pnpm exec |\S*python[0-9.]* -m |\S*bin/)+"
     );
     &command[launcher.find(command).map_or(0, |found| found.end())..]
 }
@@ -53,7 +53,7 @@ pub fn is_project_wide(script: &str) -> bool {
 }
 
 fn is_runner(command: &str) -> bool {
-    regex!(r"^(?:pytest|unittest|cargo (?:test|nextest)|go test|jest|vitest|mocha|node --test|rspec|phpunit|ctest|prove)(?: |$)")
+    regex!(r"^(?:pytest|unittest|(?:python[0-9.]* |\./)manage\.py test|cargo (?:test|nextest)|go test|jest|vitest|mocha|node --test|rspec|phpunit|ctest|prove)(?: |$)")
         .is_match(without_launcher(command))
 }
 

@@ -184,7 +184,7 @@ impl Hooks {
             programs.extend(["gofmt", "gofumpt", "goimports"]);
         }
         if recipes.contains("PYTHONPATH") {
-            programs.extend(["python", "python3", "pytest", "uv", "poetry", "coverage"]);
+            programs.extend(["python", "python3", "pytest", "uv", "poetry", "pipenv", "coverage"]);
         }
         if recipes.contains("NODE_OPTIONS") {
             programs.push("node");

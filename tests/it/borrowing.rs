@@ -152,9 +152,16 @@ fn poetrys_environment_outside_the_checkout_is_borrowed() {
         .exits(0)
         .says("`poetry run pytest`");
 
-    // As Pipenv leaves one, to say where the environment is.
+    // Pipenv leaves such a file to say where the environment is, and a lock file need not be tracked.
+    project.sh("git rm -q --cached poetry.lock; git commit -qm a; git branch -f main; echo poetry.lock >> .git/info/exclude");
     project.sh(
         "echo elsewhere > .venv; echo .venv >> .git/info/exclude; rm -r ~/.cache/alfred-worktrees",
     );
     project.try_sh(&format!("{shell}; alfred prove --kind fix")).exits(0);
+    // Pipenv also takes a directory for an environment only if it has this script.
+    project
+        .try_sh(&format!(
+            "{shell}; alfred prove --kind fix --verify '. .venv/bin/activate; pytest'"
+        ))
+        .exits(0);
 }

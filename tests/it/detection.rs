@@ -27,6 +27,16 @@ fn init_finds_the_command_that_contributors_run() {
     for (files, programs, command) in [
         (&[DJANGO][..], "python pytest", "python manage.py test"),
         (&[DJANGO, ("pytest.ini", "")], "python pytest", "pytest"),
+        (
+            &[DJANGO, ("site/settings/test.py", "from .base import *")],
+            "python",
+            "python manage.py test --settings=site.settings.test",
+        ),
+        (
+            &[DJANGO, ("site/test_settings.py", "def test_debug(): pass")],
+            "python",
+            "python manage.py test",
+        ),
         (&[DJANGO, ("uv.lock", "")], "uv", "uv run python manage.py test"),
         (&[("test_a.py", "import unittest; unittest.TestCase")], "npm", "python3 -m unittest"),
         (&[tests, tox], "tox", "tox -e py -x testenv.package=wheel"),

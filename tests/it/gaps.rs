@@ -190,3 +190,14 @@ fn a_fix_that_only_eyes_can_check_waits() {
     project.edit("app.py", "read()", "read().strip()");
     project.alfred("prove --kind fix").exits(1).says("proves-nothing");
 }
+
+#[test]
+fn where_most_tests_fail_at_the_base_too_no_want_of_evidence_is_held_against_the_change() {
+    let failing: String =
+        (0..11).map(|it| test(&format!("db{it}"), "raise OSError('no database')")).collect();
+    let project = python_project(CODE, &(failing + &test("name", "assert app.page")), "");
+    project.write("app.py", &(project.read("app.py") + "\nLIMIT = 3\n"));
+    project.alfred("prove --kind fix").exits(2).says("(11 of 12)").says("no database");
+    project.add_tests(&test("limit", "assert getattr(app, 'LIMIT', 0) == 3"));
+    project.alfred("prove --kind fix").exits(0).says("medium[trial-unclear]: most tests fail");
+}

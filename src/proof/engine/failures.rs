@@ -6,7 +6,7 @@ use super::retry::WHOLE_RETRIES;
 use super::suites::{Suite, condition_failed, is_empty};
 use super::{Analysis, Step};
 use crate::check::uses::Use;
-use crate::model::{Finding, Rule, text};
+use crate::model::{Finding, Rule, Severity, text};
 use crate::proof::facts::{
     Cause, Ending, Listing, Observation, Source, Status, Test, TestResult, Unit,
 };
@@ -15,6 +15,8 @@ use crate::runners::{self, TestId};
 use crate::sides::TestEdit;
 
 const FAILURES_SHOWN: usize = 20;
+/// So many old failures are no sign of a wrong command, however few tests pass.
+const FEW_FAILURES: usize = 10;
 
 /// A test, a file that did not load, an error outside tests, or a command that failed with none.
 #[derive(Clone, Copy)]
@@ -267,6 +269,23 @@ impl<'a> Analysis<'a> {
             }
         }
         let name = suite.name();
+        if old.len() > suite.now.passes().max(FEW_FAILURES) {
+            let issue = format!(
+                "most tests fail, at the base too ({} of {}), so `{name}` may not be how they are run\n{}: {}",
+                old.len(),
+                old.len() + suite.now.passes(),
+                old[0].test.name,
+                old[0].reason
+            );
+            let advice =
+                "if it is not, name the command with --verify, or as `command` under [test]";
+            self.is_evidence_unknown = true;
+            self.add(
+                Finding::new(Rule::TrialUnclear, issue)
+                    .with_severity(Severity::Medium)
+                    .suggest(advice),
+            );
+        }
         for Failure { test, .. } in old.iter().filter(|it| it.test.unit == Unit::File) {
             let reason = format!(
                 "the tests in {} did not run: it does not load at the base either",

@@ -132,6 +132,18 @@ fn is_aside(path: &str) -> bool {
     regex!(r"(?:^|/)(?:examples?|docs?|website|templates?|fixtures|testdata|bench(?:es|marks?)?|fuzz|vendor|e2e|\.\w+)/|^tests?/(?:.*/)?$").is_match(path)
 }
 
+/// The module in which a Django project adapts its settings to its tests, if it has just one.
+fn django_test_settings(dir: &Path) -> Option<String> {
+    const NAMES: [&str; 5] =
+        ["settings/test", "settings/testing", "settings/tests", "test_settings", "settings_test"];
+    let packages = files::entries(dir).into_iter().map(|it| files::name_of(&it));
+    let packages = packages.filter(|it| regex!(r"^\w+$").is_match(it));
+    let modules = packages.flat_map(|package| NAMES.map(|name| format!("{package}/{name}")));
+    let found: Vec<String> =
+        modules.filter(|it| has(dir, &format!("{it}.py"), "import *")).collect();
+    (found.len() == 1).then(|| found[0].replace('/', "."))
+}
+
 /// The best command of each ecosystem in one directory.
 fn suites_in(root: &Path, dir: &str) -> Vec<Suite> {
     let here = &root.join(dir);
@@ -193,7 +205,9 @@ fn python_tests(dir: &Path) -> Vec<String> {
 
     let mut all = Vec::new();
     if has(dir, "manage.py", "django") && !uses_pytest {
-        all.extend(in_python_environment(dir, "python manage.py test"));
+        let settings = django_test_settings(dir).map(|it| format!(" --settings={it}"));
+        let command = format!("python manage.py test{}", settings.unwrap_or_default());
+        all.extend(in_python_environment(dir, &command));
     }
     // Whoever has run them through one of these, and has no environment beside it, has the packages there.
     let has_environment = std::env::var_os("VIRTUAL_ENV").is_some() || dir.join(".venv").exists();

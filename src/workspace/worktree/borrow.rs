@@ -41,7 +41,7 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
     let (mut theirs, own) = (user.join(&venv), repo.root.join(&venv));
     // Pipenv's `.venv` may be a file, which only says where the environment is.
     if !theirs.join("pyvenv.cfg").exists() && active_venv().is_none() {
-        theirs = managed_environment(ctx, user, tree)?.unwrap_or(theirs);
+        theirs = managed_environment(ctx, user)?.unwrap_or(theirs);
     }
     if theirs.join("pyvenv.cfg").exists() && (own.join(BORROWED).exists() || !own.exists()) {
         python::layer_in_worktree(repo, &theirs, &venv)?;
@@ -54,10 +54,10 @@ pub fn dependencies(repo: &Repo, ctx: &Ctx, user: &Path, tree: &Tree) -> Result<
 }
 
 /// Poetry and Pipenv keep an environment outside the checkout, under a name that they make from its
-/// path. For a worktree they would make an empty one.
-fn managed_environment(ctx: &Ctx, user: &Path, tree: &Tree) -> Result<Option<PathBuf>> {
+/// path. For a worktree they would make an empty one. Git may ignore their lock file.
+fn managed_environment(ctx: &Ctx, user: &Path) -> Result<Option<PathBuf>> {
     let questions = [("poetry.lock", "poetry env info --path"), ("Pipfile.lock", "pipenv --venv")];
-    let Some((_, question)) = questions.into_iter().find(|it| tree.get(it.0).is_some()) else {
+    let Some((_, question)) = questions.into_iter().find(|it| user.join(it.0).exists()) else {
         return Ok(None);
     };
     let answer = Job::shell(question, user, Duration::from_secs(30)).run_watched(ctx, None)?.stdout;

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::interpreter::Interpreter;
 use super::pool::{home_of, own_dir};
 use super::redirect::{Redirect, STANDS_FOR, active_venv, launcher};
-use crate::model::{Ctx, OrIo, Result};
+use crate::model::{Ctx, OrIo, Result, text};
 use crate::sys::files;
 use crate::sys::scratch_dir::ScratchDir;
 use crate::workspace::{Repo, Tree};
@@ -137,6 +137,11 @@ impl Layer {
             let own = theirs.strip_prefix(prefix).unwrap_or(&theirs).join("zz-alfred.pth");
             self.dir.write(&own, line)?;
         }
+        // A command may source it, and without it Pipenv sees no environment.
+        let own = text::shell_word(&self.path.to_string_lossy());
+        let activate =
+            format!("export VIRTUAL_ENV={own}\nexport PATH=\"$VIRTUAL_ENV/bin:$PATH\"\n");
+        self.dir.write("bin/activate".as_ref(), activate)?;
         self.dir.write("pyvenv.cfg".as_ref(), settings)?;
         self.dir.write("origin".as_ref(), origin)
     }
