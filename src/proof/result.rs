@@ -266,7 +266,12 @@ impl Proof {
         }
         if !self.functions.is_empty() {
             let all = text::plural(self.functions.len(), "changed function");
-            parts.push(format!("tests hold {} of {all}", self.count(FunctionState::Checked)));
+            let mut held = format!("tests hold {} of {all}", self.count(FunctionState::Checked));
+            match self.count(FunctionState::Unknown) {
+                0 => {}
+                unknown => held += &format!(" ({unknown} not known)"),
+            }
+            parts.push(held);
         }
         (!parts.is_empty()).then(|| parts.join("; "))
     }

@@ -165,3 +165,11 @@ fn poetrys_environment_outside_the_checkout_is_borrowed() {
         ))
         .exits(0);
 }
+
+#[test]
+fn a_trial_in_which_all_tests_pass_is_not_run_again() {
+    let project = fixed("import rates", "rates.py");
+    project.write("rates.py", "").sh("git checkout test_app.py");
+    let out = project.alfred("-v prove").exits(0).says("the tests had rates.py");
+    assert!(!out.stderr.contains("the change: 1 passed"), "{out:?}");
+}

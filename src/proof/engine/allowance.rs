@@ -6,6 +6,8 @@ use crate::proof::scenario::{Request, Scenario};
 
 /// So many runs with probes are made whatever they cost.
 const FREE_KNOCK_OUTS: usize = 4;
+/// Knock-outs get at least this long, however quick the suite is.
+const OWN_MILLIS: u64 = 6000;
 
 /// Which experiments, the more telling first.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,11 +20,11 @@ pub enum Allowance {
 impl Allowance {
     /// They go on until the whole proof has taken this long, given the time of its suite.
     fn millis(self, suite: u64) -> u64 {
-        let (least, slow) = match self {
-            Self::KnockOuts => (30_000, suite * 3),
-            Self::Extras => (5_000, suite * 9 / 5),
+        let slow = match self {
+            Self::KnockOuts => suite * 3,
+            Self::Extras => suite * 9 / 5,
         };
-        (suite * 5).min(50_000).max(least).max(slow)
+        (suite * 5).clamp(5_000, 50_000).max(slow)
     }
 }
 
@@ -64,10 +66,11 @@ impl<'a> Analysis<'a> {
         let suite = self.suites.iter().map(|it| it.now.millis).sum();
         let spent = runs().map(|(_, run)| run.spent_millis.unwrap_or(run.millis)).sum();
         let left = allowance.millis(suite).saturating_sub(spent);
-        // However much the other experiments have needed, these get half a run of the suite.
+        // However much the other experiments have needed, these get some time of their own.
         let knock_outs =
             runs().filter(|(it, _)| it.altered.as_ref().is_some_and(|on| !on.is_empty()));
-        let own = (suite / 2).saturating_sub(knock_outs.map(|(_, run)| run.millis).sum());
+        let own =
+            (suite / 2).max(OWN_MILLIS).saturating_sub(knock_outs.map(|(_, run)| run.millis).sum());
         if allowance == Allowance::KnockOuts { left.max(own) } else { left }
     }
 
@@ -93,8 +96,7 @@ mod tests {
 
     #[test]
     fn the_slower_the_suite_the_fewer_runs_of_it_are_spent() {
-        for (suite, knock_outs, extras) in [(0, 30, 5), (4, 30, 20), (10, 50, 50), (100, 300, 180)]
-        {
+        for (suite, knock_outs, extras) in [(0, 5, 5), (4, 20, 20), (10, 50, 50), (100, 300, 180)] {
             let seconds =
                 [Allowance::KnockOuts, Allowance::Extras].map(|it| it.millis(suite * 1000) / 1000);
             assert_eq!(seconds, [knock_outs, extras], "{suite}");

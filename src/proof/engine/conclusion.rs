@@ -150,7 +150,10 @@ impl Analysis<'_> {
             issue += &format!("\n{what}: {}", text::listed(*names));
         }
         let finding = Finding::new(Rule::ProvesNothing, issue);
-        let open = proof.functions.iter().filter(|it| it.state != FunctionState::Checked);
+        let open = proof
+            .functions
+            .iter()
+            .filter(|it| matches!(it.state, FunctionState::Unreached | FunctionState::Unchecked));
         let names: Vec<String> = open.map(|it| format!("`{}`", it.name)).collect();
         match proof.kind {
             Some(kind) if !kind.needs_evidence() && !self.claim.needs_evidence => {
@@ -159,7 +162,7 @@ impl Analysis<'_> {
             _ if !changes_code && self.subject.changes_tests => finding.suggest("do the work, with a test that fails without it; if a changed file is no test, name it in [test] code"),
             _ if !changes_code => finding.suggest("do the work, with a test that fails without it"),
             _ if !tests.passed_before.is_empty() && tests.shallow.is_empty() => {
-                finding.suggest("make the new test fail on the old code: as it is, it does not reach what has changed")
+                finding.suggest("make the new test fail on the old code: as it is, it checks nothing that has changed")
             }
             _ if names.is_empty() => finding,
             _ => finding.suggest(format!(

@@ -11,6 +11,7 @@ use crate::proof::facts::{Observation, Status, Withheld};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
 use crate::runners::TestId;
 use crate::sides::Edits;
+use crate::workspace::CheckResult;
 use crate::workspace::worktree::Ignored;
 
 /// How often the files that help are halved, to find those that are needed.
@@ -27,6 +28,8 @@ pub struct Borrowing {
     uncommitted: BTreeSet<String>,
     /// In place of `needed`, while it is being found out.
     on_trial: Option<Vec<Ignored>>,
+    /// The last trial in which all tests ran and passed, and the files that it had.
+    whole_pass: Option<(Vec<Ignored>, CheckResult)>,
     /// How long the last trial took.
     trial_millis: u64,
     /// The tests and commands that it has been found out for.
@@ -203,6 +206,18 @@ impl WorktreeLab<'_> {
         Ok(true)
     }
 
+    /// The change's whole run, if a trial has been just that with the files that are now borrowed.
+    pub(super) fn trial_as_run(&mut self, scenario: &Scenario) -> Result<Option<Ran>> {
+        let Some((files, result)) = self.borrowing.whole_pass.take() else { return Ok(None) };
+        let is_same = *scenario == Scenario::change(scenario.command)
+            && files.iter().map(|it| &it.path).eq(&self.borrowing.paths())
+            && !self.has_doubtful(&files)?;
+        if !is_same {
+            return Ok(None);
+        }
+        Ok(Some((self.observer.observe(scenario, &result)?, result)))
+    }
+
     fn has_doubtful(&self, files: &[Ignored]) -> Result<bool> {
         for file in files {
             if file.is_stale || self.setup.work.is_first_to_name(file.stem())? {
@@ -217,9 +232,13 @@ impl WorktreeLab<'_> {
         self.borrowing.on_trial = Some([&self.borrowing.needed, more].concat());
         let builders = self.builders.get(&request.scenario.command).cloned().unwrap_or_default();
         let ran = self.run_after(&builders, Job::new(request, &Edits::new()));
-        self.borrowing.on_trial = None;
-        let (run, _) = ran?;
+        let files = self.borrowing.on_trial.take().unwrap_or_default();
+        let (run, result) = ran?;
         self.borrowing.trial_millis = run.millis;
+        if run.passed() && request.scenario == Scenario::change(request.scenario.command).attempt(1)
+        {
+            self.borrowing.whole_pass = Some((files, result));
+        }
         Ok((run.passes(), run.passed()))
     }
 }

@@ -300,7 +300,7 @@ impl<'a> WorktreeLab<'a> {
             ran = attempt(self)?;
         }
         if self.learn_what_to_borrow(&job.request.scenario, &ran)? {
-            ran = attempt(self)?;
+            ran = self.trial_as_run(&job.request.scenario)?.map_or_else(|| attempt(self), Ok)?;
         }
         // A plain run sets the limits, and downloads what the command needs.
         let run = &ran.0;

@@ -175,7 +175,7 @@ fn next_asks_for_each_experiment_in_turn() {
         ("t:prpp u:pppp:A", "change, base, change again, probes, a with `return 0`"),
         (
             "~t:ppfp:A u:pppp",
-            "change, base, old on new, old on new: t, new on old: t, unaltered: t, probes, a with `return 0`: t, noticed, alone: t, other on old: u, new on old",
+            "change, base, old on new, old on new: t, new on old: t, unaltered: t, probes, a with `return 0`: t, noticed, alone: t, other on old: u",
         ),
     ] {
         let mut world = World::new(FIX, "a", tests);
