@@ -852,7 +852,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__doctor)
-            opts="-C -q -v -h --json --color --quiet --verbose --help"
+            opts="-C -q -v -h --tests --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1822,7 +1822,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__init)
-            opts="-y -C -q -v -h --test --agent --host --here --yes --json --color --quiet --verbose --help"
+            opts="-y -C -q -v -h --test --agent --host --here --no-run --yes --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2516,7 +2516,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__prove)
-            opts="-C -q -v -h --verify --kind --base --budget --mutants --shard --accept --network --junit --sarif --json --color --quiet --verbose --help"
+            opts="-j -C -q -v -h --verify --kind --base --quick --budget --mutants --jobs --shard --facts --accept --network --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2538,7 +2538,19 @@ _alfred() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --jobs)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -j)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --shard)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --facts)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -64,14 +64,17 @@ removal\t'Its tests may go with what is removed'
 refactor\t'The same behaviour: no old test may expect anything else'
 chore\t'Docs, dependencies, tests alone'"
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l base -d 'Where the work began [default: the merge base with the base branch]' -r
-complete -c alfred -n "__fish_alfred_using_subcommand prove" -l budget -d 'The time for knock-outs and mutants, such as 90s [default: 5m]' -r
-complete -c alfred -n "__fish_alfred_using_subcommand prove" -l shard -d 'Try only the Kth of N shares of the knock-outs and mutants' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l budget -d 'Try everything for at most this long, such as 90s; the next run goes on from there' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -s j -l jobs -d 'Run this many experiments side by side, each in its own copy' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l shard -d 'Try only the Kth of N shares of the knock-outs, mutants and reverts' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l facts -d 'Go on from the runs in this file, and add the new ones to it; more files are only read' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l junit -d 'Also write the result as JUnit XML' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l sarif -d 'Also write the findings as SARIF 2.1.0' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l quick -d 'Run only the tests near the change, and say what is left out; this never stands for a merge'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l mutants -d 'Also make each changed line wrong, and report those that no test notices'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l accept -d 'Your word that the changed or weakened tests are meant, for a change without a plan'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l network -d 'Let altered code reach servers that it did not start, such as your database'
@@ -574,6 +577,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand init" -l color -d 'When to
 always\t''
 never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand init" -l here -d 'Make this directory a project of its own, in a repository that holds several'
+complete -c alfred -n "__fish_alfred_using_subcommand init" -l no-run -d 'Do not try the set-up, the tests and the linters in a copy'
 complete -c alfred -n "__fish_alfred_using_subcommand init" -s y -l yes -d 'Ask nothing'
 complete -c alfred -n "__fish_alfred_using_subcommand init" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand init" -s q -l quiet -d 'Say nothing unless something is wrong'
@@ -597,6 +601,7 @@ complete -c alfred -n "__fish_alfred_using_subcommand doctor" -s C -d 'Run as if
 complete -c alfred -n "__fish_alfred_using_subcommand doctor" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
 never\t''"
+complete -c alfred -n "__fish_alfred_using_subcommand doctor" -l tests -d 'Also run the tests once in a copy, as a proof would'
 complete -c alfred -n "__fish_alfred_using_subcommand doctor" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand doctor" -s q -l quiet -d 'Say nothing unless something is wrong'
 complete -c alfred -n "__fish_alfred_using_subcommand doctor" -s v -l verbose -d 'Show every finding whole, and what agents are doing'
