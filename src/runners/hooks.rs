@@ -20,7 +20,10 @@ macro_rules! hook_files {
 }
 
 const FILES: &[(&str, &str)] = hook_files! {
-    "python": ["sitecustomize.py", "alfred_journal.py", "alfred_pytest.py", "alfred_unittest.py"],
+    "python": [
+        "sitecustomize.py", "alfred_journal.py", "alfred_pytest.py", "alfred_unittest.py",
+        "alfred_tox.py"
+    ],
     "ruby": ["alfred_hook.rb"],
     "node": [
         "preload.cjs", "journal.cjs", "jest.cjs", "jest_filter.cjs", "mocha.cjs", "node_test.cjs",

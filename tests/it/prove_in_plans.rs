@@ -135,8 +135,9 @@ fn merge_reuses_the_experiments_until_the_base_moves() {
         if has_moved {
             project.sh("git switch -q main; echo more >> README.md; git commit -qam More; git switch -q work");
         }
-        assert_eq!(project.json("merge --local", 0)["proof"]["verdict"], "proved");
-        assert_eq!(project.sh("wc -l < ~/runs") == "1", is_reused);
+        let said = project.alfred("merge --local").exits(0).says("merged p");
+        assert_eq!(said.stderr.contains("the new tests on the old code"), !is_reused);
+        assert_eq!(project.sh("wc -l < ~/runs"), "1");
     }
 }
 

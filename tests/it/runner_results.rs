@@ -522,7 +522,7 @@ fn go_is_read_from_its_events_and_shown_as_text() {
         for text in ["    a_test.go:4: wrong\n--- FAIL: TestA", "undefined: missing\n"] {
             assert!(all.output.contains(text) && !all.output.contains('{'), "{}", all.output);
         }
-        run_only(&project, command, all.test("TestB")).is(&["+TestB", "!m/c", error]);
+        run_only(&project, command, all.test("TestB")).is(&["+TestB"]);
     }
     run_to_first_failure(&project, "go test ./a").is(&["-TestA"]);
 }

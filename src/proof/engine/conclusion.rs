@@ -150,11 +150,12 @@ impl Analysis<'_> {
             issue += &format!("\n{what}: {}", text::listed(*names));
         }
         let finding = Finding::new(Rule::ProvesNothing, issue);
-        let open = proof
-            .functions
-            .iter()
-            .filter(|it| matches!(it.state, FunctionState::Unreached | FunctionState::Unchecked));
-        let names: Vec<String> = open.map(|it| format!("`{}`", it.name)).collect();
+        let names_of = |is_wanted: fn(FunctionState) -> bool| -> Vec<String> {
+            let functions = proof.functions.iter().filter(|it| is_wanted(it.state));
+            functions.map(|it| format!("`{}`", it.name)).collect()
+        };
+        let names =
+            names_of(|it| matches!(it, FunctionState::Unreached | FunctionState::Unchecked));
         match proof.kind {
             Some(kind) if !kind.needs_evidence() && !self.claim.needs_evidence => {
                 finding.suggest(format!("a {kind} needs no such test, so this only says that nothing was shown"))
@@ -164,7 +165,11 @@ impl Analysis<'_> {
             _ if !tests.passed_before.is_empty() && tests.shallow.is_empty() => {
                 finding.suggest("make the new test fail on the old code: as it is, it checks nothing that has changed")
             }
-            _ if names.is_empty() => finding,
+            _ if proof.functions.is_empty() => finding,
+            _ if names.is_empty() => finding.suggest(format!(
+                "add a test that fails without the change to {}",
+                text::listed(names_of(|_| true))
+            )),
             _ => finding.suggest(format!(
                 "add a test that fails without the change, and checks what {} {}",
                 text::listed(&names),
