@@ -272,7 +272,8 @@ fn a_stage_after_the_tests_that_the_sandbox_refuses_decides_nothing() {
     project
         .alfred(&format!("prove --kind fix --verify '{command}'"))
         .exits(0)
-        .says("medium[trial-unclear]: the sandbox refused a write");
+        .says("medium[trial-unclear]: the sandbox refused a write")
+        .says("after the old tests, which pass");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::retry::{Retried, TRIED_ALONE, select};
+use super::suites::Suite;
 use super::{Analysis, Step};
 use crate::proof::facts::{Observation, Status, Test};
 use crate::proof::scenario::Scenario;
@@ -56,6 +57,27 @@ impl<'a> Analysis<'a> {
             });
         }
         Ok(controls)
+    }
+
+    /// Whether the sandbox stops what a command does after its tests on the change too, as it has in
+    /// `run`. One test is enough to get there.
+    pub(super) fn is_later_stage_hindered(
+        &mut self,
+        suite: Suite<'a>,
+        run: &Observation,
+    ) -> Step<bool> {
+        let one = suite.passing().into_iter().find(|it| it.can_run_alone);
+        if run.refused.is_empty() || one.is_none() || !suite.now.passed() {
+            return Ok(false);
+        }
+        let change = Scenario::change(suite.id).only(select(one));
+        let control = self.on_own_tree(Scenario { is_confined: true, ..change })?;
+        let is_hindered =
+            control.fails_after_its_tests() && beyond(&run.refused, &control.refused).is_empty();
+        if is_hindered {
+            self.hindrances.add_refusals(&control.refused);
+        }
+        Ok(is_hindered)
     }
 
     fn on_own_tree(&mut self, scenario: Scenario) -> Step<&'a Observation> {

@@ -22,7 +22,7 @@ pub struct Hindrances {
 }
 
 impl Hindrances {
-    /// Notes a question, which starts with "whether".
+    /// Notes a question, which starts with "whether" or "how".
     pub fn add(&mut self, question: String) {
         if !self.questions.contains(&question) {
             self.questions.push(question);

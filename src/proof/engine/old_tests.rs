@@ -69,6 +69,15 @@ impl<'a> Analysis<'a> {
             self.leave_to_the_sandbox(set, true);
             return Ok(None);
         }
+        if !self.subject.edited_tests[set].must_hold
+            && self.fails_after_edited_tests(set, whole)
+            && self.is_later_stage_hindered(suite, whole)?
+        {
+            let name = suite.name();
+            self.hindrances.add(format!("how `{name}` ends after the old tests, which pass"));
+            self.note_old_passes(whole, &[]);
+            return Ok(None);
+        }
         let only = request.scenario.only.tests();
         let mut not_passing = self.not_passing(set, suite, whole, base);
         not_passing
@@ -95,6 +104,12 @@ impl<'a> Analysis<'a> {
         self.note_old_passes(whole, &failed);
         failed.retain(|it| it.status != Status::Passed);
         Ok((!failed.is_empty()).then_some(OldRun { set, suite, tree, whole, failed }))
+    }
+
+    /// Whether the edited tests have passed, and what the command does after them has failed.
+    fn fails_after_edited_tests(&self, set: usize, run: &Observation) -> bool {
+        let has_run = |file: &String| run.tests().any(|it| it.test.file.as_ref() == Some(file));
+        run.fails_after_its_tests() && self.subject.edited_tests[set].files.iter().all(has_run)
     }
 
     /// Of a slow suite, only the old tests that the edits can reach. `None` if they only add cases.
@@ -232,12 +247,8 @@ impl<'a> Analysis<'a> {
                     && suite.now.status(test) == Status::Passed
                     && self.subject.sources(test).any(|it| it.keeps_body);
                 let edits = &self.subject.edited_tests[set];
-                // What the command does after the edited tests have passed has no part in them.
-                let has_run =
-                    |file: &String| run.whole.tests().any(|it| it.test.file.as_ref() == Some(file));
-                let is_later_stage = test.unit == Unit::Command
-                    && run.whole.fails_after_its_tests()
-                    && edits.files.iter().all(has_run);
+                let is_later_stage =
+                    test.unit == Unit::Command && self.fails_after_edited_tests(set, run.whole);
                 let is_decisive = failed_at_base
                     || self.is_edited(test)
                     || (!test.is_named() && !is_later_stage)
