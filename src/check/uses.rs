@@ -53,7 +53,7 @@ pub fn is_project_wide(script: &str) -> bool {
 }
 
 fn is_runner(command: &str) -> bool {
-    regex!(r"^(?:pytest|unittest|(?:python[0-9.]* |\./)manage\.py test|cargo (?:test|nextest)|go test|jest|vitest|mocha|node --test|rspec|phpunit|ctest|prove)(?: |$)")
+    regex!(r"^(?:pytest|unittest|(?:python[0-9.]* |\./)manage\.py test|django(?:-admin)? test|cargo (?:test|nextest)|go test|jest|vitest|mocha|node --test|rspec|phpunit|ctest|prove)(?: |$)")
         .is_match(without_launcher(command))
 }
 
@@ -92,6 +92,7 @@ mod tests {
     fn only_runners_and_linters_are_run_past_a_failure() {
         for (script, stops_early, rewritten) in [
             ("cd api && uv run pytest -q", false, None),
+            (".venv/bin/python -m django test --settings=tests.settings", false, None),
             ("npm test", true, None),
             ("pytest a && python -m pytest b", true, Some("pytest a; python -m pytest b")),
             ("npm test && tsc", true, Some("npm test; tsc")),

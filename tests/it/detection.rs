@@ -37,6 +37,17 @@ fn init_finds_the_command_that_contributors_run() {
             "python",
             "python manage.py test",
         ),
+        (
+            &[("tests/settings.py", "INSTALLED_APPS = []")],
+            "python pytest",
+            "python -m django test --settings=tests.settings",
+        ),
+        (&[tests, ("runtests.py", "import django")], "python pytest", "python runtests.py"),
+        (
+            &[tests, tox, (".tox/py311-lint/bin/python", ""), (".tox/py312-dj52/bin/python", "")],
+            "tox pytest",
+            "tox -e py312-dj52 -x testenv.package=wheel",
+        ),
         (&[DJANGO, ("uv.lock", "")], "uv", "uv run python manage.py test"),
         (&[("test_a.py", "import unittest; unittest.TestCase")], "npm", "python3 -m unittest"),
         (&[tests, tox], "tox", "tox -e py -x testenv.package=wheel"),

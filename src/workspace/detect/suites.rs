@@ -132,6 +132,20 @@ fn is_aside(path: &str) -> bool {
     regex!(r"(?:^|/)(?:examples?|docs?|website|templates?|fixtures|testdata|bench(?:es|marks?)?|fuzz|vendor|e2e|\.\w+)/|^tests?/(?:.*/)?$").is_match(path)
 }
 
+/// Django's own runner, for a project or for an app that is meant for others' projects.
+fn django_tests(dir: &Path) -> Option<String> {
+    if has(dir, "manage.py", "django") {
+        let settings = django_test_settings(dir).map(|it| format!(" --settings={it}"));
+        return Some(format!("python manage.py test{}", settings.unwrap_or_default()));
+    }
+    let script = ["runtests.py", "tests/runtests.py"].into_iter().find(|it| has(dir, it, "django"));
+    let settings = ["tests/settings", "tests/test_settings", "test_settings"]
+        .into_iter()
+        .find(|it| has(dir, &format!("{it}.py"), "INSTALLED_APPS"))
+        .map(|it| format!("python -m django test --settings={}", it.replace('/', ".")));
+    script.map(|it| format!("python {it}")).or(settings)
+}
+
 /// The module in which a Django project adapts its settings to its tests, if it has just one.
 fn django_test_settings(dir: &Path) -> Option<String> {
     const NAMES: [&str; 5] =
@@ -204,11 +218,6 @@ fn python_tests(dir: &Path) -> Vec<String> {
         || says("[tool.pytest");
 
     let mut all = Vec::new();
-    if has(dir, "manage.py", "django") && !uses_pytest {
-        let settings = django_test_settings(dir).map(|it| format!(" --settings={it}"));
-        let command = format!("python manage.py test{}", settings.unwrap_or_default());
-        all.extend(in_python_environment(dir, &command));
-    }
     // Whoever has run them through one of these, and has no environment beside it, has the packages there.
     let has_environment = std::env::var_os("VIRTUAL_ENV").is_some() || dir.join(".venv").exists();
     let sessions = [(".tox", tox(dir)), (".nox", nox(dir))];
@@ -218,6 +227,9 @@ fn python_tests(dir: &Path) -> Vec<String> {
             .filter(|it| !has_environment && dir.join(it.0).exists())
             .filter_map(|it| it.1.clone()),
     );
+    if let Some(command) = django_tests(dir).filter(|_| !uses_pytest) {
+        all.extend(in_python_environment(dir, &command));
+    }
     if has(dir, "pyproject.toml", UV_WORKSPACE) {
         all.push("uv run --all-packages pytest".into());
     }
@@ -244,9 +256,21 @@ fn tox(dir: &Path) -> Option<String> {
     let says_how =
         regex!(r"(?m)^\s*(?:package|skipsdist|use_?develop)\s*=").is_match(&read(dir, file)?);
     Some(format!(
-        "tox -e py{}",
+        "tox -e {}{}",
+        used_tox_environment(dir).as_deref().unwrap_or("py"),
         if says_how || file != "tox.ini" { "" } else { " -x testenv.package=wheel" }
     ))
+}
+
+/// Plain `py` lacks the packages that a factor such as `django52` brings.
+fn used_tox_environment(dir: &Path) -> Option<String> {
+    let made =
+        files::entries(&dir.join(".tox")).into_iter().filter(|it| it.join("bin/python").exists());
+    let runs_tests = |name: &String| {
+        regex!(r"^py[\d.]*(?:-[\w.]+)*$").is_match(name)
+            && !regex!("lint|flake|ruff|black|isort|format|style|docs|mypy|typ").is_match(name)
+    };
+    made.map(|it| files::name_of(&it)).filter(runs_tests).min()
 }
 
 fn nox(dir: &Path) -> Option<String> {
