@@ -13,6 +13,15 @@ use crate::sides::{
     ChangedSource, EditScope, Layout, RevertibleFile, Sides, TestPart, Work, WrittenTest,
 };
 
+/// The tests that `--quick` does not ask for. A runner may run some all the same.
+#[derive(Clone, Debug)]
+pub struct LeftOut {
+    /// The file and the title of each.
+    pub tests: Vec<(String, String)>,
+    /// How many tests the source has.
+    pub of: usize,
+}
+
 /// What is judged.
 #[derive(Debug, Default)]
 pub struct Subject {
@@ -43,8 +52,8 @@ pub struct Subject {
     pub effort: Effort,
     /// The new and edited tests are to run before all others.
     pub wants_first_look: bool,
-    /// With `--quick`: how many tests are left out, and of how many.
-    pub left_out: Option<(usize, usize)>,
+    /// `None` without `--quick`.
+    pub left_out: Option<LeftOut>,
     /// The tests in the changed files.
     pub written: Vec<WrittenTest>,
     /// The sets of edits that may have bent a test. The second is tried only if the first holds.

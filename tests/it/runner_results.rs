@@ -642,3 +642,16 @@ fn tests_are_chosen_as_the_source_has_them_before_any_run_has_named_them() {
         assert_eq!((titles, run.exit), (vec![name], Some(0)), "{command}\n{}", run.output);
     }
 }
+
+#[test]
+#[ignore = "needs jest"]
+fn a_file_that_jest_runs_whole_brings_no_more_tests_of_another() {
+    let code = "it('one', () => {}); it('two', () => {});";
+    let project = project(&[("a.test.js", code), ("b.test.js", code), ("package.json", "{}")]);
+    let whole = TestsInFile { file: "a.test.js".into(), names: Vec::new(), is_whole: true };
+    let only = &Choice::Written(vec![whole, TestsInFile::named("b.test.js", vec!["one".into()])]);
+    for command in ["jest".to_owned(), tool("jest29/node_modules/.bin/jest")] {
+        let run = run_with(&project, &command, &RunOptions { only, ..ALL }, 180);
+        run.is(&["+a.test.js > one", "+a.test.js > two", "+b.test.js > one"]);
+    }
+}

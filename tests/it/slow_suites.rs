@@ -284,3 +284,46 @@ fn the_stages_of_a_slow_script_are_tried_on_the_old_code_with_a_part_of_its_test
     let tried = experiments(&project, &format!("--verify '{UNITTEST} && test -e app.py'"), 0);
     assert_eq!(tried.iter().filter(|it| it.ends_with("3 passed")).count(), 1, "{tried:#?}");
 }
+
+#[test]
+#[ignore = "needs go"]
+fn quick_counts_what_ran_and_misses_no_test_that_it_did_not_ask_for() {
+    let mut project = Project::new();
+    project.env.push(("GOCACHE".into(), format!("{}/go", env!("CARGO_TARGET_TMPDIR"))));
+    let file = |package: &str, imports: &str, name: &str, body: &str| {
+        format!(
+            "package {package}\nimport (\"testing\"{imports})\nfunc {name}(t *testing.T) {{ {body} }}\n"
+        )
+    };
+    let far = file("far", "", "TestFee", "") + "func TestOther(t *testing.T) {}\n";
+    project
+        .write("go.mod", "module m\n\ngo 1.21\n")
+        .write("fee/fee.go", "package fee\nfunc Fee() int { return 1 }\n")
+        .write("fee/fee_test.go", &file("fee", "", "TestFee", "if Fee() > 0 { t.Skip() }"))
+        .write("far/far_test.go", &far)
+        .commit();
+    // go cannot be kept from the packages that a command names.
+    project.edit("fee/fee.go", "1", "2");
+    let named = "prove --quick --verify 'go test ./fee ./far'";
+    project.alfred(named).exits(0).says("left out 1 of 3 tests");
+
+    let check = file("issue", "; \"m/fee\"", "TestIssue", "if fee.Fee() != 2 { t.Fail() }");
+    project.write("issue/issue_test.go", &check);
+    let said = project.alfred("prove --quick").exits(0).says("left out 2 of 4 tests");
+    said.says("the base: ").never_says("the base: 1 passed");
+    let uneven = "if [ -e issue/issue_test.go ]; then go test ./...; else go test ./fee ./far; fi";
+    project
+        .alfred(&format!("prove --quick --verify '{uneven}'"))
+        .exits(0)
+        .says("the base: 1 passed");
+}
+
+#[test]
+#[ignore = "slow"]
+fn quick_does_not_run_slow_tests_again_where_nothing_is_claimed() {
+    let waits = test("fee", "import time; time.sleep(10); assert app.fee(90) == 9");
+    let project = python_project(CODE, &waits, "");
+    project.edit("app.py", "n // 10", "max(1, n // 10)");
+    let said = project.alfred("prove --quick").exits(0);
+    said.says("no new or edited test fails without this change").never_says("the base:");
+}

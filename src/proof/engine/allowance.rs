@@ -58,9 +58,11 @@ impl<'a> Analysis<'a> {
     fn left_of(&self, allowance: Allowance) -> u64 {
         let runs = || self.facts.iter().filter(|(_, run)| run.runs > 0);
         let probed = runs().filter(|(scenario, _)| scenario.altered.is_some()).count();
-        if self.subject.effort.is_unlimited
-            || (allowance == Allowance::KnockOuts && probed < FREE_KNOCK_OUTS)
-        {
+        let effort = &self.subject.effort;
+        if effort.is_quick && !effort.is_unlimited {
+            return 0;
+        }
+        if effort.is_unlimited || (allowance == Allowance::KnockOuts && probed < FREE_KNOCK_OUTS) {
             return u64::MAX;
         }
         let suite = self.suites.iter().map(|it| it.now.millis).sum();

@@ -134,6 +134,9 @@ impl Analysis<'_> {
             format!(
                 "the tests that need this change check nothing that its functions do\nthese still pass when a changed function returns a constant: {names}"
             )
+        } else if self.subject.effort.is_quick && self.passes_on_old_code == Some(Tried::Nearby) {
+            // Of the tests that `--quick` runs, none counts as nearer than the others.
+            "no new or edited test fails without this change".to_owned()
         } else if self.subject.effort.is_quick || self.passes_on_old_code == Some(Tried::Nearby) {
             "none of the tests near this change fails without it".to_owned()
         } else {

@@ -6,6 +6,7 @@ use super::Analysis;
 use crate::model::{Finding, Rule, text};
 use crate::proof::facts::{Status, Withheld};
 use crate::proof::result::{Gap, GapKind};
+use crate::proof::subject::LeftOut;
 
 impl Analysis<'_> {
     /// Adds a gap for the skipped tests, and one for what `--quick` leaves out.
@@ -26,11 +27,14 @@ impl Analysis<'_> {
             };
             self.not_run(None, reason);
         }
-        let Some((left_out, all)) = self.subject.left_out else { return };
+        let Some(LeftOut { tests, of: all }) = &self.subject.left_out else { return };
+        let seen = self.suites.iter().flat_map(|it| it.now.tests()).map(|it| &it.test);
+        let seen: HashSet<_> = seen.map(|it| (it.file.as_ref(), &it.title)).collect();
+        let left_out = tests.iter().filter(|it| !seen.contains(&(Some(&it.0), &it.1))).count();
         let functions = self.subject.functions.iter().filter(|it| !it.is_incidental).count();
         let mut parts = vec![format!(
             "{left_out} of {}, the furthest from the change",
-            text::plural(all, "test")
+            text::plural(*all, "test")
         )];
         parts.retain(|_| left_out > 0);
         parts.extend(

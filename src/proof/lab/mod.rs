@@ -126,7 +126,7 @@ impl<'a> WorktreeLab<'a> {
             setup,
             checks,
             copy: WorkingCopy::new(setup.work, setup.ctx, setup.checks),
-            observer: Observer::new(setup.work, setup.sides),
+            observer: Observer::new(setup.work, setup.sides, scope.quick.clone()),
             instrumenter: Instrumenter::new(alterations),
             scope,
             borrowing: Borrowing::default(),

@@ -9,7 +9,7 @@ use crate::proof::facts::{
     self, Cause, Ending, Executed, Listing, Observation, Status, Test, Unit,
 };
 use crate::proof::scenario::{AlterationId, Code, CommandId, Scenario, Tests};
-use crate::runners::{self, Labels, TestId, TestResult, TestResults, TestStatus};
+use crate::runners::{self, Labels, TestId, TestResult, TestResults, TestStatus, TestsInFile};
 use crate::sides::{Sides, TestEdit, TestFinder, Work, WrittenTest};
 use crate::workspace::{CheckResult, missing_tools};
 use bstr::BString;
@@ -19,6 +19,8 @@ pub struct Observer<'a> {
     work: Work<'a>,
     sides: &'a Sides,
     finder: TestFinder<'a>,
+    /// With `--quick`, the tests that are asked for. A runner may run more, and on one side only.
+    quick: Option<Vec<TestsInFile>>,
     tests: HashMap<TestId, Test>,
     /// What it takes to choose a test under a command.
     known: HashMap<(CommandId, TestId), TestResult>,
@@ -28,12 +30,13 @@ pub struct Observer<'a> {
 
 impl<'a> Observer<'a> {
     /// Before any run.
-    pub fn new(work: Work<'a>, sides: &'a Sides) -> Self {
+    pub fn new(work: Work<'a>, sides: &'a Sides, quick: Option<Vec<TestsInFile>>) -> Self {
         let finder = TestFinder::new(work, sides);
         Self {
             work,
             sides,
             finder,
+            quick,
             tests: HashMap::new(),
             known: HashMap::new(),
             on_change: HashMap::new(),
@@ -171,6 +174,7 @@ impl<'a> Observer<'a> {
             test.still_stands = is_base
                 && status.has_run()
                 && self.has_stopped_running(scenario.command, &test)
+                && self.quick.as_ref().is_none_or(|all| all.iter().any(|it| it.holds(result)))
                 && self.finder.still_stands(result)?
                 && !(self.runs_in_another_group(scenario.command, &test)
                     && self.finder.has_lost_its_group(result)?);

@@ -1,11 +1,12 @@
 //! Which of the project's tests are near the change, and which of them `--quick` runs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 
 use super::Setup;
 use super::history::History;
 use crate::model::Result;
+use crate::proof::subject::LeftOut;
 use crate::runners::{Choice, TestId, TestResult, TestsInFile};
 use crate::sides::{Inventory, nearby_tests};
 
@@ -15,9 +16,8 @@ pub struct Scope<'a> {
     pub history: History,
     inventory: OnceLock<Inventory>,
     /// With `--quick`, the only tests that run.
-    quick: Option<Vec<TestsInFile>>,
-    /// How many it leaves out, and of how many.
-    pub left_out: Option<(usize, usize)>,
+    pub quick: Option<Vec<TestsInFile>>,
+    pub left_out: Option<LeftOut>,
 }
 
 impl<'a> Scope<'a> {
@@ -29,8 +29,7 @@ impl<'a> Scope<'a> {
         if setup.effort.is_quick {
             let mut near =
                 nearby_tests(setup.work, setup.sides, scope.inventory()?, &scope.history.tests);
-            let all: usize = scope.inventory()?.files.iter().map(|it| it.tests.len()).sum();
-            scope.left_out = Some((all - near.iter().map(|it| it.names.len()).sum::<usize>(), all));
+            scope.left_out = Some(left_out(scope.inventory()?, &near));
             add_old_forms(setup, &mut near);
             scope.quick = Some(near);
         }
@@ -62,6 +61,14 @@ impl<'a> Scope<'a> {
         };
         Ok(results.iter().filter(is_near).map(TestResult::id).collect())
     }
+}
+
+fn left_out(inventory: &Inventory, chosen: &[TestsInFile]) -> LeftOut {
+    let chosen: HashSet<(&String, &String)> =
+        chosen.iter().flat_map(|it| it.names.iter().map(|name| (&it.file, name))).collect();
+    let all = inventory.files.iter().flat_map(|it| it.tests.iter().map(|test| (&it.file, &test.0)));
+    let tests = all.clone().filter(|it| !chosen.contains(it));
+    LeftOut { tests: tests.map(|it| (it.0.clone(), it.1.clone())).collect(), of: all.count() }
 }
 
 /// A changed file runs whole, so that its old tests are seen too, whatever has become of them.

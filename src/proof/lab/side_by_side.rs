@@ -12,7 +12,7 @@ use crate::proof::engine::FirstResult;
 use crate::proof::facts::{Observation, SLOW_MILLIS};
 use crate::proof::gather::Lab;
 use crate::proof::scenario::{Request, Scenario};
-use crate::proof::subject::Alterations;
+use crate::proof::subject::{Alterations, LeftOut};
 
 const RESULTS_SHOWN: usize = 8;
 
@@ -47,9 +47,9 @@ impl<'a> Labs<'a> {
         !is_quick && !setup.effort.is_quick && !setup.sides.new_and_edited_tests().is_empty()
     }
 
-    /// With `--quick`: how many tests are left out, and of how many.
-    pub fn left_out(&self) -> Option<(usize, usize)> {
-        self.labs[0].scope.left_out
+    /// `None` without `--quick`.
+    pub fn left_out(&self) -> Option<LeftOut> {
+        self.labs[0].scope.left_out.clone()
     }
 }
 

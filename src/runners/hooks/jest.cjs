@@ -169,13 +169,17 @@ function hookCoverage(CoverageReporter) {
 }
 
 /**
- * The runner of one file, with `failing` set in the results of `test.failing`, as jest 30 sets it.
+ * The runner of one file, with that file's choice of tests, and `failing` set in the results of `test.failing`, as jest 30 sets it.
  * @param {Function} runFile
  */
 function hookCircus(runFile) {
   /** @param {any[]} args */
   return async (...args) => {
-    const environment = args[2];
+    const [config, , environment, , file] = args;
+    const wanted = selection('jest');
+    if (wanted && wanted.pattern === config.testNamePattern) {
+      args[0] = { ...config, testNamePattern: wanted.patternIn(file) };
+    }
     const { handleTestEvent } = environment;
     const failing = new Set();
     /** @param {any} event @param {unknown} state */
@@ -206,6 +210,9 @@ Reporter.hookModule = (request, loaded) => {
     return hookConfig(loaded);
   }
   if (request.includes('jest-circus')) {
+    if (typeof loaded?.default === 'function') {
+      return { __esModule: true, default: hookCircus(loaded.default) };
+    }
     return typeof loaded === 'function' ? hookCircus(loaded) : loaded;
   }
   hookCoverage(loaded?.CoverageReporter ?? loaded?.default);

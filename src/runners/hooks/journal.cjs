@@ -47,7 +47,7 @@ function realPath(file) {
 /**
  * What this runner is to run: a test for files, and a pattern for names. Null for all.
  * @param {string} runner
- * @returns {{holds: (file: string) => boolean, pattern: string, hasScript: boolean} | null}
+ * @returns {{holds: (file: string) => boolean, pattern: string, patternIn: (file: string) => string, hasScript: boolean} | null}
  */
 function selection(runner) {
   if (settings.only === null && settings.written === null) {
@@ -56,19 +56,23 @@ function selection(runner) {
   writeFileSync(path.join(directory, 'narrowed'), '');
   const tests = (settings.only ?? []).filter((test) => test.runner === runner);
   const written = (settings.written ?? []).filter((it) => /\.[cm]?[jt]sx?$/.test(it.file));
-  const files = new Set([...tests, ...written].map((it) => realPath(path.resolve(settings.root, it.file ?? ''))));
+  /** @param {{file?: string | null}} test */
+  const pathOf = (test) => realPath(path.resolve(settings.root, test.file ?? ''));
+  const files = new Set([...tests, ...written].map(pathOf));
   // Versions differ in what they put between a group's name and a test's.
   /** @param {string} name */
   const escaped = (name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   const keys = tests.map((test) => JSON.parse(test.key)).filter((key) => key.length > 0);
   const titles = written.flatMap((it) => it.names).map((name) => [name]);
   const patterns = [...keys, ...titles].map((key) => key.map(escaped).join('[ >]+'));
-  const hasWholeFile = written.some((it) => it.is_whole);
+  const byName = `(?:^|\\s)(?:${patterns.join('|') || '(?!)'})\\s*$`;
+  const whole = new Set(written.filter((it) => it.is_whole).map(pathOf));
   return {
     holds: (file) => tests.some((test) => !test.file) || files.has(realPath(file)),
-    pattern: hasWholeFile ? '^' : `(?:^|\\s)(?:${patterns.join('|') || '(?!)'})\\s*$`,
+    pattern: whole.size > 0 ? '^' : byName,
+    patternIn: (file) => (whole.has(realPath(file)) ? '^' : byName),
     // A file that is a test as a whole has no titles.
-    hasScript: keys.length < tests.length || hasWholeFile,
+    hasScript: keys.length < tests.length || whole.size > 0,
   };
 }
 

@@ -200,7 +200,8 @@ add_go_packages() {
     local listed line packages=()
     if [[ -s $dir/select/go-directories ]] && listed=$("$real" list -e -f '{{.Dir}}' ./... 2>/dev/null </dev/null); then
         while IFS= read -r line; do
-            [[ -d $root$line ]] || continue
+            # A package that is not on this tree may have left its directory.
+            (cd "$root$line" 2>/dev/null && compgen -G '*.go' >/dev/null) || continue
             [[ $'\n'$listed$'\n' == *$'\n'"$root$line"$'\n'* && $place == "$(pwd -P)" ]] || { packages=() && break; }
             packages+=("$root$line")
         done <"$dir/select/go-directories"
