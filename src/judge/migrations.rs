@@ -108,8 +108,9 @@ fn only_forward(text: &str) -> String {
         (?<way>up|down)(?:grade\w*)?\s*(?:[(=:{]|do\b|$)"
     );
     let (mut is_down, mut left_out_from) = (false, None);
-    let mut lines = Vec::new();
-    for line in text.lines() {
+    let mut kept = String::new();
+    for whole in text.split_inclusive(['\r', '\n']) {
+        let line = whole.trim_end_matches(['\r', '\n']);
         let indent = line.len() - line.trim_start().len();
         if let Some(found) = way.captures(line) {
             is_down = found["way"].eq_ignore_ascii_case("down");
@@ -118,14 +119,13 @@ fn only_forward(text: &str) -> String {
         let start =
             regex!(r"\b(?:reverse_sql|state_operations)\s*=").find(line).map(|it| it.start());
         let is_aside = regex!(r"^\s*(?:#|--|//|import |from \S+ import )").is_match(line);
-        lines.push(if is_down || is_aside || left_out_from.is_some() {
-            ""
-        } else {
-            &line[..start.unwrap_or(line.len())]
-        });
+        if !is_down && !is_aside && left_out_from.is_none() {
+            kept += &line[..start.unwrap_or(line.len())];
+        }
+        kept += &whole[line.len()..];
         left_out_from = left_out_from.or(start.map(|_| indent));
     }
-    lines.join("\n")
+    kept
 }
 
 #[cfg(test)]
@@ -170,6 +170,8 @@ mod tests {
                 "/*\n - You are about to drop the column `b`\n*/\nDROP TABLE a;\nALTER TABLE c RENAME TO a;",
                 &[2],
             ),
+            ("-- Old\rDROP TABLE a;\r", &[1]),
+            ("-- Old\r\nDROP TABLE a;\r\n-- migrate:down\r\nDROP TABLE b;\r\n", &[2]),
             ("-- +goose Up\nCREATE TABLE a (b int);\n-- +goose Down\nDROP TABLE a;", &[]),
         ] {
             assert_eq!(super::drops("migrations/1.sql", text), lines, "{text}");
