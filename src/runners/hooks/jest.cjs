@@ -15,6 +15,11 @@ let journal;
  */
 let projects = [];
 let hasStarted = false;
+/**
+ * The chosen tests, worked out once for all the files that this process runs.
+ * @type {ReturnType<typeof selection>}
+ */
+let chosen = null;
 
 /** @param {any} project @returns {string} */
 function displayName(project) {
@@ -176,9 +181,9 @@ function hookCircus(runFile) {
   /** @param {any[]} args */
   return async (...args) => {
     const [config, , environment, , file] = args;
-    const wanted = selection('jest');
-    if (wanted && wanted.pattern === config.testNamePattern) {
-      args[0] = { ...config, testNamePattern: wanted.patternIn(file) };
+    chosen = chosen ?? selection('jest');
+    if (chosen && chosen.pattern === config.testNamePattern) {
+      args[0] = { ...config, testNamePattern: chosen.patternIn(file) };
     }
     const { handleTestEvent } = environment;
     const failing = new Set();
