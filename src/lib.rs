@@ -83,7 +83,7 @@ pub mod internals {
     pub use crate::review::reviewer::read as read_review;
     pub use crate::runners::{
         Choice, Coverage, Reading, RunOptions, TestResult, TestResults, TestStatus, TestsInFile,
-        read_junit, read_output,
+        TimeLimit, read_junit, read_output,
     };
     pub use crate::sys::files::entries;
     pub use crate::sys::process::{Job, find_program};

@@ -13,6 +13,20 @@ impl TestCode {
             && only_imports_more(old, new)
             && keeps_every_test(old, new)
     }
+
+    /// The same, where what stands around the tests may have gained something too, such as a group.
+    pub fn only_grows_from(&self, old: &Self) -> bool {
+        let mut around = words_and_signs(&self.helpers);
+        !old.cases.is_empty()
+            && words_and_signs(&old.helpers).all(|was| around.any(|it| it == was))
+            && self.outer_skips.len() <= old.outer_skips.len()
+            && only_imports_more(old, self)
+            && keeps_every_test(old, self)
+    }
+}
+
+fn words_and_signs(code: &str) -> impl Iterator<Item = &str> {
+    crate::regex!(r"\w+|\S").find_iter(code).map(|it| it.as_str())
 }
 
 fn keeps_every_test(old: &TestCode, new: &TestCode) -> bool {

@@ -35,6 +35,12 @@ pub struct Observation {
     pub is_cut_short: bool,
     /// A filter of the project's left some tests out, and the runner does not say which.
     pub is_filtered: bool,
+    /// The files with chosen tests that `--quick` had no time for.
+    pub unfinished: Vec<String>,
+    /// Its script was ended once the chosen tests had passed.
+    pub skips_later_stages: bool,
+    /// Its script ran a test more than once, and that did not always end alike.
+    pub differs_by_stage: bool,
     /// A failure may have kept the command from its later stages.
     pub may_have_stopped_early: bool,
     /// One test function was asked for, so a hang or a crash is its own.
@@ -119,8 +125,9 @@ pub enum Source {
     Caller,
     /// An earlier judgement. It may save a run, and never blames or excuses.
     Cache,
-    /// The base, worked out from the change's run and a run of the few tests that may differ. What
-    /// is assumed in it may save a run, and never blames or excuses.
+    /// Worked out from the change's run and a run of the few tests that may differ: the base, or the
+    /// change with files that were borrowed late. What is assumed in it may save a run, and never blames
+    /// or excuses.
     Inferred,
 }
 
@@ -305,7 +312,7 @@ impl Observation {
     /// Whether it takes so long that a run of a few tests is worth finding out which. In a quick suite,
     /// most of the time is the runner's start.
     pub fn is_slow(&self) -> bool {
-        self.millis >= SLOW_MILLIS
+        self.millis >= SLOW_MILLIS || !self.unfinished.is_empty()
     }
 
     /// The same with other results.

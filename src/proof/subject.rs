@@ -16,10 +16,10 @@ use crate::sides::{
 /// The tests that `--quick` does not ask for. A runner may run some all the same.
 #[derive(Clone, Debug)]
 pub struct LeftOut {
-    /// The file and the title of each.
-    pub tests: Vec<(String, String)>,
-    /// How many tests the source has.
-    pub of: usize,
+    /// The file and the title of each that is not chosen.
+    pub far: Vec<(String, String)>,
+    /// Of each other test in the source, for which there may be no time.
+    pub near: Vec<(String, String)>,
 }
 
 /// What is judged.

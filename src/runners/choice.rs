@@ -28,6 +28,43 @@ pub struct TestsInFile {
     pub names: Vec<String>,
     /// All that a runner finds in the file is wanted.
     pub is_whole: bool,
+    /// More of its tests, by the keys that an earlier run gave them.
+    #[serde(default)]
+    pub keys: Vec<String>,
+}
+
+/// How long the chosen tests may take that are not needed. pytest, unittest, jest and vitest leave out
+/// the rest of those, and name the files in [`super::TestResults::unfinished`].
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct TimeLimit {
+    pub millis: u64,
+    /// These run however long they take.
+    pub needed: Vec<TestsInFile>,
+    /// So does a test with one of these words in its name. Unless each word is in one, there is no limit.
+    pub needed_words: Vec<String>,
+}
+
+impl TimeLimit {
+    /// `chosen` without the tests that a run had no time for.
+    pub fn what_ran(
+        &self,
+        chosen: &[TestsInFile],
+        unfinished: &[String],
+        results: &[TestResult],
+    ) -> Vec<TestsInFile> {
+        let ran = |tests: &TestsInFile| {
+            if !unfinished.contains(&tests.file) {
+                return Some(tests.clone());
+            }
+            let own = results.iter().filter(|it| it.own_file() == Some(&tests.file));
+            let keys: Vec<String> = own.filter_map(|it| it.origin.key.clone()).collect();
+            let needed = self.needed.iter().filter(|it| it.file == tests.file);
+            let names: Vec<String> = needed.flat_map(|it| it.names.clone()).collect();
+            (!keys.is_empty() || !names.is_empty())
+                .then(|| TestsInFile { keys, ..TestsInFile::named(&tests.file, names) })
+        };
+        chosen.iter().filter_map(ran).collect()
+    }
 }
 
 impl Choice {
@@ -54,7 +91,7 @@ impl TestsInFile {
     /// whole file.
     pub fn named(file: &str, names: Vec<String>) -> Self {
         let is_whole = names.iter().any(|it| regex!(r#"[%$\\]|["'`] *\+|\+ *["'`]"#).is_match(it));
-        Self { file: file.to_owned(), names, is_whole }
+        Self { file: file.to_owned(), names, is_whole, keys: Vec::new() }
     }
 
     /// Whether the runners of a file's language can be given its tests.
@@ -65,8 +102,9 @@ impl TestsInFile {
     /// Whether a runner's result is of one of these tests.
     pub fn holds(&self, test: &TestResult) -> bool {
         let is_named = || self.names.iter().any(|name| test.is_written_as(name));
+        let has_key = || test.origin.key.as_ref().is_some_and(|it| self.keys.contains(it));
         match test.own_file() {
-            Some(file) => file == self.file && (self.is_whole || is_named()),
+            Some(file) => file == self.file && (self.is_whole || is_named() || has_key()),
             None => self.file.ends_with(".rs") && is_named(),
         }
     }

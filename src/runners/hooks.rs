@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::choice::Choice;
+use super::choice::{Choice, TimeLimit};
 use super::results::TestResult;
 use super::{cargo_targets, go, nextest, phpunit, prove, pytest};
 use crate::model::{OrIo, Result};
@@ -27,7 +27,7 @@ const FILES: &[(&str, &str)] = hook_files! {
     "ruby": ["alfred_hook.rb"],
     "node": [
         "preload.cjs", "journal.cjs", "jest.cjs", "jest_filter.cjs", "mocha.cjs", "node_test.cjs",
-        "vitest.cjs", "vitest_loader.cjs"
+        "vitest.cjs", "vitest_loader.cjs", "time_limit.cjs"
     ]
 };
 
@@ -52,6 +52,8 @@ pub struct HookConfig<'a> {
     pub root: &'a Path,
     pub script: &'a str,
     pub only: &'a Choice,
+    pub time_limit: Option<&'a TimeLimit>,
+    pub skips_later_stages: bool,
     pub stops_at_failure: bool,
     pub skips_format_checks: bool,
     /// The command writes a report of its own, which no shim may send elsewhere.
@@ -125,6 +127,8 @@ impl Hooks {
             "stops_at_failure": config.stops_at_failure,
             "only": only,
             "written": written,
+            "time_limit": config.time_limit,
+            "skips_later_stages": config.skips_later_stages,
             "added": added,
         });
         hooks.put("settings.json", settings.to_string())?;

@@ -42,6 +42,12 @@ enum Entry {
     Cut,
     /// A filter left some tests out.
     Filtered,
+    /// Time was up before all chosen tests of this file had run.
+    Unfinished {
+        file: String,
+    },
+    /// The runner has passed, and exits as if it had not, so that its script ends there.
+    Last,
     /// The runner was not asked to run tests.
     Void,
     End,
@@ -88,6 +94,8 @@ pub fn read(journal: &str, place: &Place) -> Journal {
             Entry::Unnamed => session.results.has_unnamed = true,
             Entry::Cut => session.results.is_cut_short = true,
             Entry::Filtered => session.results.is_filtered = true,
+            Entry::Unfinished { file } => session.results.unfinished.extend(place.file(file)),
+            Entry::Last => session.results.skips_later_stages = true,
             Entry::Void => is_void = true,
             Entry::End => has_ended = true,
         }

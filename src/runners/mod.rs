@@ -32,7 +32,7 @@ mod session;
 mod tap;
 mod unittest;
 
-pub use choice::{Choice, TestsInFile};
+pub use choice::{Choice, TestsInFile, TimeLimit};
 pub use coverage::Coverage;
 pub use ids::TestId;
 pub use junit::{parse_xml, read_junit};

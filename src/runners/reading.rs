@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use super::choice::Choice;
+use super::choice::{Choice, TimeLimit};
 use super::hooks::{HookConfig, Hooks};
 use super::output::{self, Output};
 use super::prove::Prove;
@@ -24,6 +24,9 @@ pub const READING: &str = "ALFRED_READING";
 /// What is asked of a command's runners.
 pub struct RunOptions<'a> {
     pub only: &'a Choice,
+    pub time_limit: Option<&'a TimeLimit>,
+    /// A package's script may end once the chosen tests have passed.
+    pub skips_later_stages: bool,
     pub stops_at_failure: bool,
     /// A formatter that is only asked to check passes, where no comment can silence it.
     pub skips_format_checks: bool,
@@ -52,6 +55,8 @@ impl<'a> Reading<'a> {
             root: &place.root,
             script,
             only,
+            time_limit: options.time_limit.filter(|_| !matches!(only, Choice::All)),
+            skips_later_stages: options.skips_later_stages,
             stops_at_failure: options.stops_at_failure,
             skips_format_checks: options.skips_format_checks,
             has_report: options.report.is_some(),

@@ -81,6 +81,15 @@ pub struct TestResults {
     /// How many failed.
     #[serde(default)]
     pub unnamed_failed: usize,
+    /// The files with chosen tests that a [`super::TimeLimit`] left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unfinished: Vec<String>,
+    /// The chosen tests passed, and their runner then kept its script from going on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skips_later_stages: bool,
+    /// The command ran a test more than once, and it did not always end alike.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub differs_by_stage: bool,
 }
 
 impl TestResults {

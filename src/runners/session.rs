@@ -135,6 +135,8 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
         all.is_cut_short |= results.is_cut_short;
         all.has_unnamed |= results.has_unnamed;
         all.is_filtered |= results.is_filtered;
+        all.skips_later_stages |= results.skips_later_stages;
+        all.unfinished.extend(results.unfinished);
         all.unnamed_passed += results.unnamed_passed;
         all.unnamed_failed += results.unnamed_failed;
         for error in results.errors.iter().map(|it| stable_line(it, place)) {
@@ -153,6 +155,8 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
             tidy(&mut test, place);
             let identity = [&test.runner, &test.origin.scope, &test.name].map(String::clone);
             let position = *positions.entry(identity).or_insert(all.tests.len());
+            all.differs_by_stage |=
+                all.tests.get(position).is_some_and(|it| it.status != test.status);
             match all.tests.get_mut(position) {
                 None => all.tests.push(test),
                 Some(earlier) if weight(test.status) > weight(earlier.status) => *earlier = test,
@@ -161,6 +165,8 @@ pub fn combine(sessions: Vec<Session>, place: &Place) -> Option<TestResults> {
         }
     }
     all.errors.sort();
+    all.unfinished.sort();
+    all.unfinished.dedup();
     mask_names(&mut all.tests);
     tell_apart(&mut all.tests, |test| &test.origin.scope);
     tell_apart(&mut all.tests, |test| &test.runner);

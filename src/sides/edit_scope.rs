@@ -73,8 +73,18 @@ impl TestFile {
             &["-wF", "-e", name],
             &["*.py", "*.js", "*.jsx", "*.ts", "*.tsx", "*.[cm][jt]s", "*.rb", "*.java", "*.php"],
         )?;
-        Ok(!crate::regex!(r"import|require|from|extends").is_match(&naming))
+        Ok(!naming.lines().any(|line| imports(line, name)))
     }
+}
+
+/// Whether a line that has the name of a module or a class in it takes that from another file.
+fn imports(line: &str, name: &str) -> bool {
+    let statement = crate::regex!(r"^\s*(?:from|import|use)\s");
+    let mut named =
+        crate::regex!(r#"\bextends\s+([\w.\\]+)|(?:import|require|from).*?["'`]([^"'`]+)"#)
+            .captures_iter(line)
+            .filter_map(|it| it.get(1).or(it.get(2)));
+    statement.is_match(line) || named.any(|it| it.as_str().contains(name))
 }
 
 fn is_loaded_by_its_name(stem: &str) -> bool {
@@ -91,7 +101,24 @@ pub fn owner_of_snapshots(path: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::owner_of_snapshots;
+    use super::*;
+
+    #[test]
+    fn a_file_is_imported_where_a_line_names_it_as_a_module_or_a_parent() {
+        for (line, is_imported) in [
+            ("from tests.base import Case", true),
+            ("    import base", true),
+            ("} from './base.js';", true),
+            ("const { a } = require('../base');", true),
+            ("require_relative 'base'", true),
+            ("importlib.import_module('tests.base')", true),
+            ("class A extends base {", true),
+            ("createDraft<T extends Objectish>(base: T) {", false),
+            (" * Makes a draft from the base.", false),
+        ] {
+            assert_eq!(imports(line, "base"), is_imported, "{line}");
+        }
+    }
 
     #[test]
     fn snapshots_belong_to_the_file_that_they_are_named_after() {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::imports::Imports;
-use super::{Sides, Work};
+use super::{Sides, TestFile, Work};
 use crate::lang::{Source, TestCode, is_vendored};
 use crate::model::Result;
 use crate::runners::{TestResult, TestsInFile};
@@ -24,7 +24,7 @@ pub struct DefinedTests {
     pub is_changed: bool,
     /// Each name, with the names of the changed functions that the test has in it.
     pub tests: Vec<(String, Vec<String>)>,
-    /// The names of those that a marker skips, whatever the code does.
+    /// The names of those that a marker skips on both sides, whatever the code does.
     always_skipped: HashSet<String>,
 }
 
@@ -34,7 +34,7 @@ impl Inventory {
         let Work { repo, change, .. } = work;
         let functions = sides.sources.iter().flat_map(|it| &it.functions);
         let functions: HashSet<&str> = functions.map(|it| &*it.target.name).collect();
-        let defined = |file: &str, code: &TestCode, is_changed| {
+        let defined = |file: &str, code: &TestCode, changed: Option<&TestFile>| {
             let tests = code.named_cases().iter().map(|case| {
                 let named = case.words().into_iter().filter(|it| functions.contains(it));
                 (case.name.clone(), named.map(str::to_owned).collect())
@@ -43,10 +43,11 @@ impl Inventory {
                 .named_cases()
                 .iter()
                 .filter(|it| it.skips.iter().any(|skip| !skip.is_conditional));
+            let skipped = skipped.filter(|_| changed.is_none_or(|it| it.keeps_old_tests));
             let always_skipped = skipped.map(|it| it.name.clone()).collect();
             DefinedTests {
                 file: file.to_owned(),
-                is_changed,
+                is_changed: changed.is_some(),
                 tests: tests.collect(),
                 always_skipped,
             }
@@ -59,7 +60,7 @@ impl Inventory {
                 && (repo.test_side.holds(path)
                     || (path.ends_with(".rs") && content.text.contains("test")));
             let source = may_hold_tests.then(|| Source::parse(path, content, &repo.test_side).ok());
-            let tests = source.flatten().map(|it| defined(path, &it.test_code(), false));
+            let tests = source.flatten().map(|it| defined(path, &it.test_code(), None));
             (path.clone(), Imports::named_in(&content.text), tests)
         };
         // As they were, since those are all in git's objects.
@@ -73,7 +74,7 @@ impl Inventory {
         let changed_files =
             sides.test_files.iter().filter(|it| TestsInFile::can_be_chosen(&it.path));
         let mut files: Vec<_> =
-            changed_files.map(|it| defined(&it.path, &it.after, true)).collect();
+            changed_files.map(|it| defined(&it.path, &it.after, Some(it))).collect();
         let mut imports = Imports::default();
         let others = Diffs::new(repo, &others)?.only(|it| it.size() <= LARGEST_SOURCE);
         for (path, names, tests) in others.map(read)? {
@@ -89,8 +90,7 @@ impl Inventory {
         let is_around = |it: &&DefinedTests| test.own_file().is_none_or(|own| own == it.file);
         let has_it = |it: &&DefinedTests| it.tests.iter().any(|own| own.0 == test.title);
         let mut files = self.files.iter().filter(is_around).filter(has_it).peekable();
-        files.peek().is_some()
-            && files.all(|it| !it.is_changed && it.always_skipped.contains(&test.title))
+        files.peek().is_some() && files.all(|it| it.always_skipped.contains(&test.title))
     }
 
     /// The tests of unchanged files that have no result in a run.

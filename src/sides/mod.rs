@@ -24,7 +24,7 @@ pub use hunks::{RevertibleFile, reverted};
 pub use inventory::Inventory;
 pub use layout::Layout;
 pub use names::ChangedNames;
-pub use nearby::{Known, nearby_tests};
+pub use nearby::{Known, Nearby, nearby_tests};
 pub use places::TestPart;
 pub use written::{TestEdit, TestFinder, TestSource, WrittenTest};
 
@@ -182,6 +182,12 @@ impl Sides {
 }
 
 impl TestFile {
+    /// Whether it has all its old tests as they were, though there may be more around them.
+    pub fn only_grows(&self) -> bool {
+        self.keeps_old_tests
+            || (self.path == self.old_path && self.after.only_grows_from(&self.before))
+    }
+
     /// Whether an example in its documentation has come, gone or changed.
     pub fn changes_doctests(&self) -> bool {
         let [was, now] = [&self.before, &self.after]

@@ -18,6 +18,9 @@ const ALWAYS_MILLIS: f64 = 2000.0;
 /// What a test is taken to cost while nothing is known.
 const USUAL_MILLIS: f64 = 20.0;
 
+/// The share of the suite's time that `--quick` gives to tests that are near, and not needed.
+const SPARE_SHARE: f64 = 0.1;
+
 /// The distance of a test that the change writes, or that names a changed function.
 const OWN: usize = 0;
 /// Of one that has executed a changed function, or whose file is changed or named after one that is.
@@ -47,12 +50,65 @@ impl Known {
 }
 
 /// The tests that are nearest to a change.
-pub fn nearby_tests(
+pub struct Nearby {
+    pub tests: Vec<TestsInFile>,
+    /// Those of them that the change writes, and the quickest that name or execute a changed function.
+    pub needed: Vec<TestsInFile>,
+    /// How long the others may take under `--quick`.
+    pub spare_millis: u64,
+}
+
+/// One test in the source.
+struct Placed<'a> {
+    file: &'a String,
+    name: &'a String,
+    distance: Option<usize>,
+    millis: f64,
+    is_written: bool,
+    /// It names a changed function, or has executed one.
+    is_reaching: bool,
+}
+
+/// Finds them without a run.
+pub fn nearby_tests(work: Work, sides: &Sides, inventory: &Inventory, known: &Known) -> Nearby {
+    let tests = place_tests(work, sides, inventory, known);
+    let suite: f64 = tests.iter().map(|it| it.millis).sum();
+    let spare = (suite * SPARE_SHARE).max(ALWAYS_MILLIS);
+    let furthest =
+        furthest_within_share(&Vec::from_iter(tests.iter().map(|it| (it.distance, it.millis))));
+    let is_near = |test: &Placed| test.distance.is_some() && test.distance <= furthest;
+
+    let mut reaching = Vec::from_iter(tests.iter().filter(|it| it.is_reaching && is_near(it)));
+    reaching.sort_by(|a, b| a.millis.total_cmp(&b.millis));
+    let mut left = spare;
+    let fitting = reaching.into_iter().take_while(|it| {
+        left -= it.millis;
+        left >= 0.0
+    });
+    let fitting: HashSet<_> = fitting.map(|it| (it.file, it.name)).collect();
+    Nearby {
+        needed: by_file(&tests, |it| it.is_written || fitting.contains(&(it.file, it.name))),
+        tests: by_file(&tests, is_near),
+        spare_millis: spare as u64,
+    }
+}
+
+fn by_file(tests: &[Placed], is_chosen: impl Fn(&Placed) -> bool) -> Vec<TestsInFile> {
+    let chosen = tests.chunk_by(|a, b| a.file == b.file).filter_map(|own| {
+        let names = own.iter().filter(|it| is_chosen(it)).map(|it| it.name.clone());
+        let tests = TestsInFile::named(own[0].file, names.collect());
+        let is_whole = tests.is_whole || tests.names.len() == own.len();
+        (!tests.names.is_empty()).then_some(TestsInFile { is_whole, ..tests })
+    });
+    chosen.collect()
+}
+
+fn place_tests<'a>(
     work: Work,
     sides: &Sides,
-    inventory: &Inventory,
+    inventory: &'a Inventory,
     known: &Known,
-) -> Vec<TestsInFile> {
+) -> Vec<Placed<'a>> {
     let changed: Vec<String> = work.change.paths().filter(|it| !is_prose(it)).collect();
     let imports = inventory.imports.users_of(&changed);
     let stems: HashSet<String> = changed.iter().map(|it| subject_of(it)).collect();
@@ -68,22 +124,17 @@ pub fn nearby_tests(
             let is_written = written.iter().any(|it| it.file == *file && it.names.contains(name));
             let has_executed =
                 [Some(&**file), None].iter().any(|it| executing.contains(&(*it, name)));
+            let names_one = functions.iter().any(|it| telling.contains(&**it));
             let distance = match () {
-                _ if is_written || functions.iter().any(|it| telling.contains(&**it)) => Some(OWN),
+                _ if is_written || names_one => Some(OWN),
                 _ if has_executed => Some(CLOSE),
                 _ => of_file,
             };
-            tests.push((distance, millis, file, name));
+            let is_reaching = names_one || has_executed;
+            tests.push(Placed { file, name, distance, millis, is_written, is_reaching });
         }
     }
-    let furthest = furthest_within_share(&Vec::from_iter(tests.iter().map(|it| (it.0, it.1))));
-    let chosen = tests.chunk_by(|a, b| a.2 == b.2).filter_map(|own| {
-        let near = own.iter().filter(|it| it.0.is_some() && it.0 <= furthest);
-        let tests = TestsInFile::named(own[0].2, near.map(|it| it.3.clone()).collect());
-        let is_whole = tests.is_whole || tests.names.len() == own.len();
-        (!tests.names.is_empty()).then_some(TestsInFile { is_whole, ..tests })
-    });
-    chosen.collect()
+    tests
 }
 
 /// For tests with these distances and times: the greatest distance that is taken. The least always is.

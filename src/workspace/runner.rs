@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::{CheckResult, Outcome, Repo, Snapshot, detect, worktree};
-use crate::check::Check;
+use crate::check::{Check, uses};
 use crate::model::secret::redact;
 use crate::model::{Ctx, Event, Fingerprint, Result, text};
-use crate::runners::{Choice, READING, Reading, RunOptions, TestResults};
+use crate::runners::{Choice, READING, Reading, RunOptions, TestResults, TimeLimit};
 use crate::sys::process::{Finished, Job, OnLine};
 use crate::sys::sandbox;
 
@@ -42,6 +42,10 @@ pub struct Runner<'a> {
     pub reads_tests: bool,
     /// With `reads_tests`, the tests to run.
     pub only: Choice,
+    /// For the tests in `only`.
+    pub time_limit: Option<TimeLimit>,
+    /// Whether a package's script may end once the tests in `only` have passed.
+    pub skips_later_stages: bool,
     /// With `reads_tests`, whether runners that can stop at their first failure do.
     pub stops_at_first_failing_test: bool,
     /// The code has probes in it, which no formatter would accept.
@@ -91,6 +95,8 @@ impl<'a> Runner<'a> {
             on_results: None,
             reads_tests: false,
             only: Choice::All,
+            time_limit: None,
+            skips_later_stages: false,
             stops_at_first_failing_test: false,
             has_probes: false,
             timeout: None,
@@ -213,6 +219,9 @@ impl<'a> Runner<'a> {
         }
         let options = RunOptions {
             only: &self.only,
+            time_limit: self.time_limit.as_ref(),
+            skips_later_stages: self.skips_later_stages
+                && uses::is_one_command(&check.command.text),
             stops_at_failure: self.stops_at_first_failing_test,
             skips_format_checks: self.has_probes,
             report: self.repo.config.test.report.as_deref(),
@@ -223,6 +232,9 @@ impl<'a> Runner<'a> {
             self.launch(job, Some(&hooks), Some(&mut |line| reading.read(line)))?;
         let is_narrowed = reading.is_narrowed();
         let tests = reading.finish(&mut finished.stdout)?;
+        if tests.as_ref().is_some_and(|it| it.skips_later_stages) {
+            finished.exit = finished.exit.and(Some(0));
+        }
         Ok(Ended { finished, tests, is_narrowed, supervised })
     }
 

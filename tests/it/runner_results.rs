@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use alfred::internals::Job;
 use alfred::internals::{
-    Choice, Reading, RunOptions, TestResult, TestResults, TestStatus, TestsInFile,
+    Choice, Reading, RunOptions, TestResult, TestResults, TestStatus, TestsInFile, TimeLimit,
 };
 use alfred::internals::{Ctx, Silent};
 
@@ -15,6 +15,8 @@ use crate::support::*;
 
 const ALL: RunOptions = RunOptions {
     only: &Choice::All,
+    time_limit: None,
+    skips_later_stages: false,
     stops_at_failure: false,
     skips_format_checks: false,
     report: None,
@@ -648,10 +650,105 @@ fn tests_are_chosen_as_the_source_has_them_before_any_run_has_named_them() {
 fn a_file_that_jest_runs_whole_brings_no_more_tests_of_another() {
     let code = "it('one', () => {}); it('two', () => {});";
     let project = project(&[("a.test.js", code), ("b.test.js", code), ("package.json", "{}")]);
-    let whole = TestsInFile { file: "a.test.js".into(), names: Vec::new(), is_whole: true };
+    let whole = TestsInFile { is_whole: true, ..TestsInFile::named("a.test.js", Vec::new()) };
     let only = &Choice::Written(vec![whole, TestsInFile::named("b.test.js", vec!["one".into()])]);
     for command in ["jest".to_owned(), tool("jest29/node_modules/.bin/jest")] {
         let run = run_with(&project, &command, &RunOptions { only, ..ALL }, 180);
         run.is(&["+a.test.js > one", "+a.test.js > two", "+b.test.js > one"]);
+    }
+}
+
+/// Files `a` and `b` with the tests `test_0` to `test_5`, each of which waits a while.
+fn waiting_tests(is_python: bool) -> (Project, [&'static str; 2]) {
+    let (files, head, test) = match is_python {
+        true => (
+            ["test_a.py", "test_b.py"],
+            "import time, unittest\nclass T(unittest.TestCase):\n",
+            "    def test_N(self): time.sleep(0.4)\n",
+        ),
+        false => (
+            ["a.test.js", "b.test.js"],
+            "",
+            "it('test_N', () => new Promise((end) => setTimeout(end, 400)));\n",
+        ),
+    };
+    let tests: String = (0..6).map(|at| test.replace('N', &at.to_string())).collect();
+    let code = &format!("{head}{tests}");
+    (project(&[(files[0], code), (files[1], code), ("package.json", "{}")]), files)
+}
+
+#[test]
+#[ignore = "needs pytest, jest and vitest"]
+fn a_time_limit_spares_the_needed_tests_and_a_later_run_keeps_to_what_ran() {
+    for (command, is_python) in [
+        ("pytest".to_owned(), true),
+        (format!("PYTHONPATH={}:$PYTHONPATH pytest -n2", tool("xdist")), true),
+        ("python3 -m unittest".to_owned(), true),
+        ("jest".to_owned(), false),
+        (tool("jest29/node_modules/.bin/jest"), false),
+        ("vitest run --globals --no-file-parallelism".to_owned(), false),
+    ] {
+        let (project, files) = waiting_tests(is_python);
+        let names = Vec::from_iter((0..6).map(|at| format!("test_{at}")));
+        let chosen = Vec::from(files.map(|it| TestsInFile::named(it, names.clone())));
+        let needed = vec![TestsInFile::named(files[1], vec!["test_5".into()])];
+        let limit = TimeLimit { millis: 1, needed, needed_words: Vec::new() };
+        let (only, time_limit) = (&Choice::Written(chosen.clone()), Some(&limit));
+        let Run { results, output, exit } =
+            run_with(&project, &command, &RunOptions { only, time_limit, ..ALL }, 180);
+        let context = format!("{command}\n{output}\n{results:#?}");
+        assert_eq!((exit, results.is_cut_short), (Some(0), false), "{context}");
+        assert!(results.unfinished.contains(&files[0].into()), "{context}");
+        assert!(results.tests.len() == results.passed() && results.passed() < 12, "{context}");
+        assert!(results.tests.iter().any(|it| limit.needed[0].holds(it)), "{context}");
+
+        let only = &Choice::Written(limit.what_ran(&chosen, &results.unfinished, &results.tests));
+        let again = run_with(&project, &command, &RunOptions { only, ..ALL }, 180).results;
+        // A name chooses the tests of that name in every chosen file of JavaScript.
+        assert!(results.tests.iter().all(|it| again.tests.iter().any(|own| own.name == it.name)));
+        assert!(!is_python || again.tests.len() == results.tests.len(), "{context}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest and jest"]
+fn a_time_limit_holds_only_where_each_needed_word_names_a_test() {
+    for (command, word, is_limited) in
+        [("pytest", "test_4", true), ("pytest", "conftest", false), ("jest", "test_4", false)]
+    {
+        let (project, files) = waiting_tests(command == "pytest");
+        let whole = TestsInFile { is_whole: true, ..TestsInFile::named(files[0], Vec::new()) };
+        let limit = TimeLimit { millis: 1, needed: Vec::new(), needed_words: vec![word.into()] };
+        let (only, time_limit) = (&Choice::Written(vec![whole]), Some(&limit));
+        let results =
+            run_with(&project, command, &RunOptions { only, time_limit, ..ALL }, 180).results;
+        let titles = Vec::from_iter(results.tests.iter().map(|it| &it.title[5..])).concat();
+        assert_eq!(titles, if is_limited { "014" } else { "012345" }, "{command} {word}");
+    }
+}
+
+#[test]
+#[ignore = "needs jest and vitest"]
+fn a_script_ends_after_its_first_runner_only_if_all_chosen_tests_have_passed_there() {
+    for runner in ["jest", "vitest run --globals"] {
+        for (name, end, is_last) in [
+            ("one", "", true),
+            ("later", "", false),
+            ("fails", "", false),
+            ("one", "; true", false),
+        ] {
+            let script = format!(r#"{{"scripts": {{"test": "{runner} && touch went-on{end}"}}}}"#);
+            let code = "it('one', () => {}); it.skip('later', () => {}); it('fails', () => { throw Error(); });";
+            let project = project(&[("a.test.js", code), ("package.json", &script)]);
+            let only = &Choice::Written(vec![TestsInFile::named("a.test.js", vec![name.into()])]);
+            let options = &RunOptions { only, skips_later_stages: true, ..ALL };
+            let run = run_with(&project, "npm test", options, 180);
+            assert_eq!(
+                (run.results.skips_later_stages, project.root.join("went-on").exists()),
+                (is_last, !is_last && name != "fails"),
+                "{script} {name}\n{}",
+                run.output
+            );
+        }
     }
 }

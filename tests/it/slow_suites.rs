@@ -327,3 +327,96 @@ fn quick_does_not_run_slow_tests_again_where_nothing_is_claimed() {
     let said = project.alfred("prove --quick").exits(0);
     said.says("no new or edited test fails without this change").never_says("the base:");
 }
+
+/// Its twelve tests of `app.py` take half a second each, and do not name `fee`.
+fn with_many_near_tests() -> Project {
+    let body = "import time; time.sleep(0.5); assert getattr(app, 'f' + 'ee')(90) == 9";
+    let tests: String = (10..22).map(|at| test(&format!("near{at}"), body)).collect();
+    let project = python_project(CODE, &tests, "");
+    project.edit("app.py", "n // 10", "max(1, n // 10)");
+    project
+}
+
+#[test]
+fn quick_names_the_near_tests_that_it_had_no_time_for_and_misses_none_of_them() {
+    let project = with_many_near_tests();
+    project
+        .alfred("prove --quick --kind fix")
+        .exits(2)
+        .says("--quick had no time for all tests near the change, in test_app.py")
+        .never_says("proves-nothing");
+    project.add_tests(&test("zero", "assert app.fee(1) == 1"));
+    let report = project.json("prove --quick --kind fix", 0);
+    let tests = &report["proof"]["tests"];
+    assert_eq!(tests["now_passing"][0], "test_app.App.test_zero");
+    assert!(tests["not_run"].as_u64() > Some(0), "{tests:#}");
+    assert_eq!(tests["ran"].as_u64().unwrap() + tests["not_run"].as_u64().unwrap(), 13);
+    assert_eq!(report["proof"]["runs"], 3);
+
+    // The base runs, and has no more tests than the change had time for.
+    project.edit("app.py", "max(1, n // 10)", "1");
+    project.alfred("prove --quick").exits(1).says("test_near10").never_says("test-vanished");
+}
+
+#[test]
+fn quick_runs_an_edited_file_whole_however_long_it_takes() {
+    let project = with_many_near_tests();
+    project
+        .add_tests(&test("zero", "assert app.fee(1) == 0"))
+        .sh("git commit -qm a test_app.py; git branch -f main");
+    project.edit("test_app.py", "fee(1) == 0", "fee(1) == 1");
+    project.alfred("prove --quick").exits(4).says("test_zero").never_says("had no time");
+}
+
+/// `npm test` runs jest twice, the second time with `BUILT` set, and notes that in `~/second.log`.
+fn with_two_stages(code: &str) -> Project {
+    let project = Project::new();
+    let script = "jest && (echo >> ~/second.log) && BUILT=1 jest";
+    project
+        .write("package.json", &format!(r#"{{"scripts": {{"test": "{script}"}}}}"#))
+        .write("fee.js", &format!("exports.fee = function (n) {{\n  return {code};\n}};\n"))
+        .write(
+            "fee.test.js",
+            "const { fee } = require('./fee');\nit('ten', () => { expect(fee(10)).toBe(1); });\n",
+        );
+    project.commit().sh("git switch -qc work; echo \"it('least', () => { expect(fee(1)).toBe(1); });\" >> fee.test.js");
+    project.edit("fee.js", "floor", "ceil");
+    project
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn the_later_stages_of_a_script_run_only_where_they_can_matter() {
+    let project = with_two_stages("Math.floor(n / 10)");
+    project
+        .alfred("prove --quick --kind fix")
+        .exits(0)
+        .says("what `npm test` does after its first tests");
+    assert!(!project.outside("second.log").exists());
+    project.alfred("prove --kind fix").exits(0).says("tests hold 1 of 1");
+    assert_eq!(project.sh("wc -l < ~/second.log"), "1");
+
+    // Only the second stage shows this fix.
+    let project = with_two_stages("process.env.BUILT ? Math.floor(n / 10) : 1");
+    for flags in ["--quick", ""] {
+        project.alfred(&format!("prove --kind fix {flags}")).exits(0).says("fee.test.js > least");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_slow_suite_does_not_run_again_for_a_file_that_one_test_needs() {
+    let project = slow();
+    let reads = format!(
+        "import unittest\nclass Rate(unittest.TestCase):{}",
+        test("rate", "assert open('rate.dat').read()")
+    );
+    project.write("test_rate.py", &reads).write("rate.dat", "1");
+    project.sh("echo rate.dat >> .gitignore; git add test_rate.py .gitignore; git commit -qm a; git branch -f main");
+    project
+        .alfred("prove --kind fix")
+        .exits(0)
+        .says("the tests had rate.dat")
+        .never_says("test_rate");
+    assert_eq!(far_runs(&project), 1);
+}

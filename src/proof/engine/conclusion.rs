@@ -137,6 +137,8 @@ impl Analysis<'_> {
         } else if self.subject.effort.is_quick && self.passes_on_old_code == Some(Tried::Nearby) {
             // Of the tests that `--quick` runs, none counts as nearer than the others.
             "no new or edited test fails without this change".to_owned()
+        } else if self.suites.iter().any(|it| !it.now.unfinished.is_empty()) {
+            "none of the tests that there was time for fails without this change".to_owned()
         } else if self.subject.effort.is_quick || self.passes_on_old_code == Some(Tried::Nearby) {
             "none of the tests near this change fails without it".to_owned()
         } else {

@@ -130,8 +130,10 @@ impl<'a> Analysis<'a> {
     /// A recipe may go on to checks that name no tests. The command stands for those.
     fn try_later_stages(&mut self, suite: Suite<'a>) -> Step<Vec<Candidate<'a>>> {
         let whole = [&suite.command.as_test];
-        let has_stages =
-            suite.command.may_stop_early && suite.now.names_all() && suite.now.passed();
+        let has_stages = suite.command.may_stop_early
+            && suite.now.names_all()
+            && suite.now.passed()
+            && !suite.now.skips_later_stages;
         // They run after a part of the tests too.
         let has_passed = self.facts.iter().any(|(it, run)| {
             let is_old_code =
@@ -155,6 +157,14 @@ impl<'a> Analysis<'a> {
             suite.now.tests().filter(|it| it.status == Status::Skipped).map(|it| &it.test);
         let skipped: Vec<&Test> = skipped.filter(is_untried).collect();
         let is_seen = suite.now.names_all() || suite.now.passed();
+        if self.claim.needs_evidence
+            && !suite.now.unfinished.is_empty()
+            && !self.subject.changes_tests
+        {
+            self.cannot_tell_evidence(
+                "the change has no test of its own, and --quick had no time for all old ones that may need it",
+            );
+        }
         if !skipped.is_empty() {
             self.is_evidence_unknown = true;
             let names = text::listed(skipped.iter().map(|it| &it.name));
@@ -225,6 +235,13 @@ impl<'a> Analysis<'a> {
         }
         let bystanders: HashSet<&TestId> = others.iter().map(|it| &it.id).collect();
         let groups = if written.is_empty() { GROUPS } else { 1 };
+        if self.believes_at_once(run, &written) {
+            settled.extend(written.drain(..).map(|test| Retried {
+                test,
+                status: run.status(test),
+                run,
+            }));
+        }
         for group in grouped(&written, GROUPS).into_iter().chain(grouped(&others, groups)) {
             settled.extend(self.retry((&request, run), &group)?);
         }
@@ -238,6 +255,15 @@ impl<'a> Analysis<'a> {
             .into_iter()
             .filter_map(|old| self.candidate(suite, &request.scenario, old, base))
             .collect())
+    }
+
+    /// `--quick` does not run new tests on the old code twice, if none draws on chance and no other failure
+    /// can have dragged them down. They have yet to pass on the change under the same conditions.
+    fn believes_at_once(&self, run: &Observation, tests: &[&Test]) -> bool {
+        self.subject.effort.is_quick
+            && run.failures().count() == tests.len()
+            && tests.iter().all(|it| it.is_named() && matches!(run.status(it), Status::Failed(_)))
+            && self.retries_for_chance(tests) == 0
     }
 
     /// Whether a test passed at the base, and still asks what it did then. That it needs a new name

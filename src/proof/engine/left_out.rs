@@ -27,25 +27,42 @@ impl Analysis<'_> {
             };
             self.not_run(None, reason);
         }
-        let Some(LeftOut { tests, of: all }) = &self.subject.left_out else { return };
-        let seen = self.suites.iter().flat_map(|it| it.now.tests()).map(|it| &it.test);
+        if let Some(left_out) = &self.subject.left_out {
+            self.note_what_quick_left_out(left_out);
+        }
+    }
+
+    fn note_what_quick_left_out(&mut self, LeftOut { far, near }: &LeftOut) {
+        let runs = || self.suites.iter().map(|it| it.now);
+        let seen = runs().flat_map(|it| it.tests()).map(|it| &it.test);
         let seen: HashSet<_> = seen.map(|it| (it.file.as_ref(), &it.title)).collect();
-        let left_out = tests.iter().filter(|it| !seen.contains(&(Some(&it.0), &it.1))).count();
+        let unfinished: BTreeSet<&String> = runs().flat_map(|it| &it.unfinished).collect();
+        let late = near.iter().filter(|it| unfinished.contains(&it.0));
+        let left_out =
+            far.iter().chain(late).filter(|it| !seen.contains(&(Some(&it.0), &it.1))).count();
+        let share = format!("{left_out} of {}", text::plural(far.len() + near.len(), "test"));
         let functions = self.subject.functions.iter().filter(|it| !it.is_incidental).count();
-        let mut parts = vec![format!(
-            "{left_out} of {}, the furthest from the change",
-            text::plural(*all, "test")
-        )];
-        parts.retain(|_| left_out > 0);
-        parts.extend(
-            (functions > 0)
-                .then(|| format!("the knock-outs of {}", text::plural(functions, "function"))),
-        );
+
+        let mut parts = Vec::new();
+        if left_out > 0 {
+            let which = if unfinished.is_empty() { ", the furthest from the change" } else { "" };
+            parts.push(format!("{share}{which}"));
+        }
+        if let Some(suite) = self.suites.iter().find(|it| it.now.skips_later_stages) {
+            parts.push(format!("what `{}` does after its first tests", suite.name()));
+        }
+        if functions > 0 {
+            parts.push(format!("the knock-outs of {}", text::plural(functions, "function")));
+        }
+        let late = (!unfinished.is_empty()).then(|| {
+            let files = text::listed(unfinished);
+            format!("--quick had no time for all tests near the change, in {files}")
+        });
+        let left_out_words =
+            (!parts.is_empty()).then(|| format!("--quick left out {}", parts.join("; ")));
         self.out.proof.quick = true;
         self.out.proof.tests.not_run += left_out;
-        if !parts.is_empty() {
-            self.not_run(None, format!("--quick left out {}", parts.join(", and ")));
-        }
+        late.into_iter().chain(left_out_words).for_each(|reason| self.not_run(None, reason));
     }
 
     /// Adds a gap for what the runs had from the user's checkout, and tells the hindrances what

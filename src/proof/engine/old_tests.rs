@@ -62,6 +62,14 @@ impl<'a> Analysis<'a> {
         let limit = self.limit_for(suite.id)?;
         let tree = Scenario { limit, ..Scenario::new(Code::New, Tests::Undone(set), suite.id) };
         let base = self.base(suite.id)?;
+        // `--quick` may have chosen only new tests.
+        if self.subject.effort.is_quick
+            && base.passed()
+            && base.names_all()
+            && base.results.is_empty()
+        {
+            return Ok(None);
+        }
         let Some(only) = self.edited_among(set, suite, base) else { return Ok(None) };
         let request = tree.only(only).step("the old tests on the new code");
         let whole = self.ask_patiently(request.clone())?;

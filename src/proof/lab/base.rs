@@ -12,7 +12,7 @@ use crate::model::Result;
 use crate::proof::facts::{self, Ending, Listing, Observation, Source, Status};
 use crate::proof::scenario::{CommandId, Scenario};
 use crate::runners::{self, Choice, TestId, TestResult, TestsInFile};
-use crate::sides::{TestEdit, TestFile, TestPart};
+use crate::sides::{TestEdit, TestFile, TestPart, TestSource};
 
 impl WorktreeLab<'_> {
     /// `None` when it has to run whole.
@@ -68,7 +68,14 @@ impl WorktreeLab<'_> {
     fn inferred_base(&mut self, command: CommandId) -> Result<Option<Observation>> {
         let now = self.observer.on_change(command).cloned().unwrap_or_default();
         let results = self.observer.results_on_change(command).to_vec();
-        let wanted = self.in_question(&now, &results)?;
+        let mut wanted = self.in_question(&now, &results)?;
+        if let Some(quick) = self.observer.quick_tests(command) {
+            for tests in wanted.iter_mut().filter(|it| it.is_whole) {
+                if let Some(asked) = quick.iter().find(|it| it.file == tests.file) {
+                    tests.clone_from(asked);
+                }
+            }
+        }
         let mut base = Observation {
             ending: Ending::Passed,
             listing: Listing::Complete,
@@ -175,6 +182,14 @@ impl WorktreeLab<'_> {
             .enumerate()
             .filter(|(_, it)| it.after.as_ref().is_some_and(|now| now.file == file.path));
         let is_data = file.before.cases.is_empty() && file.after.cases.is_empty();
+        if self.setup.effort.is_quick && file.only_grows() && file.path == file.old_path {
+            // Not all its tests were asked for.
+            let name = |it: &Option<TestSource>| it.as_ref().map(|own| own.name.clone());
+            return own.all(|(_, it)| match it.edit {
+                TestEdit::Added => !it.takes_an_old_name,
+                _ => !it.gains_rows && name(&it.before) == name(&it.after),
+            });
+        }
         is_data
             || (file.keeps_old_tests
                 && file.path == file.old_path

@@ -1,15 +1,15 @@
 //! Finds out which of the user's ignored files the tests need, by running those that do not pass with
 //! and without them. From then on every run gets those.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::history::History;
 use super::{Job, Ran, WorktreeLab};
-use crate::check::Check;
+use crate::check::{Check, uses};
 use crate::model::{Result, text};
-use crate::proof::facts::{Observation, Status, Withheld};
+use crate::proof::facts::{Observation, Source, Status, Withheld};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
-use crate::runners::TestId;
+use crate::runners::{TestId, TestResult};
 use crate::sides::Edits;
 use crate::workspace::CheckResult;
 use crate::workspace::worktree::Ignored;
@@ -28,8 +28,8 @@ pub struct Borrowing {
     uncommitted: BTreeSet<String>,
     /// In place of `needed`, while it is being found out.
     on_trial: Option<Vec<Ignored>>,
-    /// The last trial in which all tests ran and passed, and the files that it had.
-    whole_pass: Option<(Vec<Ignored>, CheckResult)>,
+    /// The last trial that passed.
+    passed: Option<Trial>,
     /// How long the last trial took.
     trial_millis: u64,
     /// The tests and commands that it has been found out for.
@@ -39,7 +39,20 @@ pub struct Borrowing {
     withheld: BTreeMap<String, Withheld>,
 }
 
+/// A run with some ignored files.
+#[derive(Clone)]
+struct Trial {
+    files: Vec<Ignored>,
+    result: CheckResult,
+    /// Otherwise it had only the tests that had not passed.
+    is_whole: bool,
+}
+
 impl Borrowing {
+    pub fn is_on_trial(&self) -> bool {
+        self.on_trial.is_some()
+    }
+
     pub fn paths(&self) -> Vec<String> {
         self.needed.iter().map(|it| it.path.clone()).collect()
     }
@@ -170,7 +183,7 @@ impl WorktreeLab<'_> {
         // As a later attempt, it does not take the place of the change's own run.
         let request = &plain.attempt(1).detail("whether the tests need files that git ignores");
         let with_all = self.passes_with(request, &files)?;
-        let before = if is_chosen { (0, run.passed()) } else { (run.passes(), run.passed()) };
+        let before = if is_chosen { (0, run.passed()) } else { score(run) };
         if with_all <= before
             || (is_chosen && with_all.0 == 0)
             || with_all <= self.passes_with(request, &[])?
@@ -181,13 +194,14 @@ impl WorktreeLab<'_> {
         let is_named =
             |it: &Ignored| result.output.contains(it.stem()) || it.path.starts_with(".env");
         let named: Vec<Ignored> = files.iter().filter(|it| is_named(it)).cloned().collect();
-        if (1..files.len()).contains(&named.len()) && self.passes_with(request, &named)? >= with_all
+        if (1..files.len()).contains(&named.len())
+            && self.is_worth_narrowing(&files)?
+            && self.passes_with(request, &named)? >= with_all
         {
             files = named;
         }
         for _ in 0..HALVINGS {
-            // One file too many does no harm, unless it would be built or keep the proof from ending.
-            if self.borrowing.trial_millis > SLOW_TRIAL && !self.has_doubtful(&files)? {
+            if !self.is_worth_narrowing(&files)? {
                 break;
             }
             let (first, second) = files.split_at(files.len() / 2);
@@ -206,16 +220,31 @@ impl WorktreeLab<'_> {
         Ok(true)
     }
 
-    /// The change's whole run, if a trial has been just that with the files that are now borrowed.
-    pub(super) fn trial_as_run(&mut self, scenario: &Scenario) -> Result<Option<Ran>> {
-        let Some((files, result)) = self.borrowing.whole_pass.take() else { return Ok(None) };
+    /// The change's whole run with the files that are now borrowed, if a trial has been just that. In a slow
+    /// suite a trial of the tests that had not passed will do, beside the `first` run.
+    pub(super) fn trial_as_run(&mut self, scenario: &Scenario, first: Ran) -> Result<Option<Ran>> {
+        let Some(Trial { files, result, is_whole }) = self.borrowing.passed.take() else {
+            return Ok(None);
+        };
         let is_same = *scenario == Scenario::change(scenario.command)
             && files.iter().map(|it| &it.path).eq(&self.borrowing.paths())
             && !self.has_doubtful(&files)?;
-        if !is_same {
-            return Ok(None);
-        }
-        Ok(Some((self.observer.observe(scenario, &result)?, result)))
+        let can_mend = first.0.is_slow()
+            && first.0.names_all()
+            && first.0.rewrote.is_empty()
+            && !uses::may_stop_early(&result.check.command.text);
+        let (result, source) = match () {
+            _ if !is_same => (None, Source::Copy),
+            _ if is_whole => (Some(result), Source::Copy),
+            _ => (mended(first.1, &result).filter(|_| can_mend), Source::Inferred),
+        };
+        let Some(result) = result else { return Ok(None) };
+        Ok(Some((Observation { source, ..self.observer.observe(scenario, &result)? }, result)))
+    }
+
+    /// One file too many does no harm, unless it would be built or keep the proof from ending.
+    fn is_worth_narrowing(&self, files: &[Ignored]) -> Result<bool> {
+        Ok(self.borrowing.trial_millis <= SLOW_TRIAL || self.has_doubtful(files)?)
     }
 
     fn has_doubtful(&self, files: &[Ignored]) -> Result<bool> {
@@ -235,10 +264,32 @@ impl WorktreeLab<'_> {
         let files = self.borrowing.on_trial.take().unwrap_or_default();
         let (run, result) = ran?;
         self.borrowing.trial_millis = run.millis;
-        if run.passed() && request.scenario == Scenario::change(request.scenario.command).attempt(1)
-        {
-            self.borrowing.whole_pass = Some((files, result));
+        if run.passed() && !request.scenario.is_first_look {
+            let is_whole = request.scenario.only.tests().is_empty();
+            self.borrowing.passed = Some(Trial { files, result, is_whole });
         }
-        Ok((run.passes(), run.passed()))
+        Ok(score(&run))
     }
+}
+
+/// How many tests passed, and whether the command did. How many a time limit let run says nothing.
+fn score(run: &Observation) -> (usize, bool) {
+    match run.unfinished.is_empty() {
+        true => (run.passes(), run.passed()),
+        false => (usize::MAX - run.failures().count(), run.passed()),
+    }
+}
+
+/// A whole run, with a passing trial's results in place of its own. `None` if a failure is left.
+fn mended(mut whole: CheckResult, trial: &CheckResult) -> Option<CheckResult> {
+    let again: HashMap<TestId, &TestResult> =
+        trial.tests.as_ref()?.tests.iter().map(|it| (it.id(), it)).collect();
+    let results = whole.tests.as_mut()?;
+    for test in &mut results.tests {
+        if let Some(own) = again.get(&test.id()) {
+            test.clone_from(own);
+        }
+    }
+    let has_passed = results.failures().next().is_none();
+    has_passed.then(|| CheckResult { tests: whole.tests, millis: whole.millis, ..trial.clone() })
 }

@@ -4,6 +4,7 @@ mod base;
 mod borrowing;
 mod builders;
 mod cache;
+mod choosing;
 mod copy;
 mod facts_file;
 mod history;
@@ -182,6 +183,7 @@ impl<'a> WorktreeLab<'a> {
             ));
         }
         self.runs = 0;
+        let start = Instant::now();
         let edits = &self.edits_of(scenario);
         let job = Job { deadline, ..Job::new(request, edits) };
         let is_the_change = *scenario == Scenario::change(scenario.command);
@@ -203,7 +205,9 @@ impl<'a> WorktreeLab<'a> {
             let key = self.cache_key(edits, scenario.command);
             cache::note(&self.store()?, key, observation.passed().then_some(pass))?;
         }
-        Ok((self.borrowing.noted_in(Observation { runs: self.runs, ..observation }), Some(result)))
+        let spent_millis = (self.runs > 1).then(|| start.elapsed().as_millis() as u64);
+        let observation = Observation { runs: self.runs, spent_millis, ..observation };
+        Ok((self.borrowing.noted_in(observation), Some(result)))
     }
 
     /// What is kept beside the worktree.
@@ -229,10 +233,11 @@ impl<'a> WorktreeLab<'a> {
         }
         let script = self.checks[command].command.script();
         text::digest(format!(
-            "{} {script} {} {:?}",
+            "{} {script} {} {:?} {:?}",
             tree.fingerprint(),
             self.setting(),
-            self.borrowing.paths()
+            self.borrowing.paths(),
+            self.observer.quick_tests(command)
         ))
     }
 
@@ -300,7 +305,8 @@ impl<'a> WorktreeLab<'a> {
             ran = attempt(self)?;
         }
         if self.learn_what_to_borrow(&job.request.scenario, &ran)? {
-            ran = self.trial_as_run(&job.request.scenario)?.map_or_else(|| attempt(self), Ok)?;
+            ran =
+                self.trial_as_run(&job.request.scenario, ran)?.map_or_else(|| attempt(self), Ok)?;
         }
         // A plain run sets the limits, and downloads what the command needs.
         let run = &ran.0;
@@ -358,6 +364,10 @@ impl<'a> WorktreeLab<'a> {
         let Setup { work, ctx, access, on_results, .. } = self.setup;
         let (is_altered, quiet) = (self.is_altered(scenario), ctx.without_checks());
         let only = job.only.cloned().unwrap_or_else(|| self.choice_for(scenario));
+        let time_limit = self.scope.quick.as_ref().and_then(|it| it.time_limit.clone());
+        let time_limit = time_limit.filter(|_| self.is_first_run_on_change(scenario));
+        let skips_later_stages =
+            check.command.expected_exit == 0 && self.may_skip_later_stages(scenario);
         let held = self.copy.held_mut().expect("a tree has been entered");
         let copy = &held.worktree.repo;
         let confinement = match access {
@@ -384,7 +394,8 @@ impl<'a> WorktreeLab<'a> {
         runner.runs_repeats = true;
         runner.reads_tests = true;
         runner.has_probes = job.probe_dir.is_some();
-        runner.only = only;
+        (runner.only, runner.time_limit) = (only, time_limit);
+        runner.skips_later_stages = skips_later_stages;
         runner.stops_at_first_failing_test = scenario.stops_at_failure;
         runner.timeout = limits.into_iter().flatten().min();
         let result = runner.run_check(check)?;
@@ -396,13 +407,5 @@ impl<'a> WorktreeLab<'a> {
         }
         held.note_run(!result.changed.is_empty());
         Ok((result, confinement.is_some()))
-    }
-
-    fn choice_for(&self, scenario: &Scenario) -> Choice {
-        match Choice::of(self.observer.chosen(scenario)) {
-            _ if scenario.is_first_look => Choice::Written(self.setup.sides.new_and_edited_tests()),
-            Choice::All => self.scope.whole(),
-            choice => choice,
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::scope::Quick;
 use crate::check::uses;
 use crate::lang::Language;
 use crate::model::{Result, is_lock_file, text};
@@ -20,7 +21,9 @@ pub struct Observer<'a> {
     sides: &'a Sides,
     finder: TestFinder<'a>,
     /// With `--quick`, the tests that are asked for. A runner may run more, and on one side only.
-    quick: Option<Vec<TestsInFile>>,
+    quick: Option<Quick>,
+    /// The commands in whose stages a test has ended in different ways.
+    differing: HashSet<CommandId>,
     tests: HashMap<TestId, Test>,
     /// What it takes to choose a test under a command.
     known: HashMap<(CommandId, TestId), TestResult>,
@@ -30,13 +33,14 @@ pub struct Observer<'a> {
 
 impl<'a> Observer<'a> {
     /// Before any run.
-    pub fn new(work: Work<'a>, sides: &'a Sides, quick: Option<Vec<TestsInFile>>) -> Self {
+    pub fn new(work: Work<'a>, sides: &'a Sides, quick: Option<Quick>) -> Self {
         let finder = TestFinder::new(work, sides);
         Self {
             work,
             sides,
             finder,
             quick,
+            differing: HashSet::new(),
             tests: HashMap::new(),
             known: HashMap::new(),
             on_change: HashMap::new(),
@@ -48,7 +52,21 @@ impl<'a> Observer<'a> {
         self.on_change.get(&command).map(|(_, run)| run)
     }
 
-    /// The runner's own results of that run.
+    /// With `--quick`, the tests of a whole run: those that the change's run has had time for.
+    pub fn quick_tests(&self, command: CommandId) -> Option<Vec<TestsInFile>> {
+        let Quick { tests, time_limit } = self.quick.as_ref()?;
+        Some(match time_limit.as_ref().zip(self.on_change.get(&command)) {
+            Some((limit, (results, run))) => limit.what_ran(tests, &run.unfinished, results),
+            None => tests.clone(),
+        })
+    }
+
+    /// Whether a test has ended in one way in a stage of a command, and in another in a later one.
+    pub fn differs_by_stage(&self, command: CommandId) -> bool {
+        self.differing.contains(&command)
+    }
+
+    /// The runner's own results of the change's run.
     pub fn results_on_change(&self, command: CommandId) -> &[TestResult] {
         self.on_change.get(&command).map_or(&[], |(results, _)| results)
     }
@@ -73,6 +91,7 @@ impl<'a> Observer<'a> {
         run: &Observation,
         results: &[(TestId, TestResult)],
     ) {
+        self.differing.extend(run.differs_by_stage.then_some(scenario.command));
         self.known
             .extend(results.iter().map(|(id, it)| ((scenario.command, id.clone()), it.clone())));
         if *scenario == Scenario::change(scenario.command) {
@@ -83,6 +102,7 @@ impl<'a> Observer<'a> {
 
     /// Comes to know all that another does.
     pub fn learn_from(&mut self, other: &Self) {
+        self.differing.extend(&other.differing);
         if self.known.len() != other.known.len() || self.on_change.len() != other.on_change.len() {
             self.known.clone_from(&other.known);
             self.tests.clone_from(&other.tests);
@@ -152,6 +172,8 @@ impl<'a> Observer<'a> {
         let is_base = (scenario.code, scenario.tests) == (Code::Old, Tests::Old)
             && scenario.only.tests().is_empty();
         let is_as_written = is_as_written(scenario);
+        let quick = self.quick_tests(scenario.command);
+        self.differing.extend(tests.differs_by_stage.then_some(scenario.command));
         let mut results = Vec::new();
         for (result, id) in tests.tests.iter().zip(self.ids(scenario, &tests.tests)) {
             let mut test = self.test(result, &id)?;
@@ -174,7 +196,7 @@ impl<'a> Observer<'a> {
             test.still_stands = is_base
                 && status.has_run()
                 && self.has_stopped_running(scenario.command, &test)
-                && self.quick.as_ref().is_none_or(|all| all.iter().any(|it| it.holds(result)))
+                && quick.as_ref().is_none_or(|all| all.iter().any(|it| it.holds(result)))
                 && self.finder.still_stands(result)?
                 && !(self.runs_in_another_group(scenario.command, &test)
                     && self.finder.has_lost_its_group(result)?);
@@ -211,6 +233,9 @@ impl<'a> Observer<'a> {
             unnamed_failed: tests.unnamed_failed,
             is_cut_short: tests.is_cut_short,
             is_filtered: tests.is_filtered,
+            unfinished: tests.unfinished.clone(),
+            skips_later_stages: tests.skips_later_stages,
+            differs_by_stage: tests.differs_by_stage,
             ..Observation::default()
         })
     }
@@ -324,7 +349,11 @@ impl<'a> Observer<'a> {
         self.on_change(command).is_some_and(|now| {
             let is_judged = now.listing == Listing::Complete
                 || (now.listing == Listing::Unread && now.passed());
-            is_judged && !now.status(test).has_run() && now.status(test) != Status::NotLoaded
+            let may_run_later = now.skips_later_stages && now.find(&test.id).is_none();
+            is_judged
+                && !may_run_later
+                && !now.status(test).has_run()
+                && now.status(test) != Status::NotLoaded
         })
     }
 

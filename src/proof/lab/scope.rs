@@ -1,23 +1,32 @@
 //! Which of the project's tests are near the change, and which of them `--quick` runs.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
 use std::sync::OnceLock;
 
 use super::Setup;
 use super::history::History;
 use crate::model::Result;
+use crate::proof::facts::SLOW_MILLIS;
 use crate::proof::subject::LeftOut;
-use crate::runners::{Choice, TestId, TestResult, TestsInFile};
-use crate::sides::{Inventory, nearby_tests};
+use crate::runners::{Choice, TestId, TestResult, TestsInFile, TimeLimit};
+use crate::sides::{Inventory, Nearby, TestFile, nearby_tests};
 
 /// What all labs of one proof know of the project's tests.
 pub struct Scope<'a> {
     setup: Setup<'a>,
     pub history: History,
     inventory: OnceLock<Inventory>,
-    /// With `--quick`, the only tests that run.
-    pub quick: Option<Vec<TestsInFile>>,
+    pub quick: Option<Quick>,
     pub left_out: Option<LeftOut>,
+}
+
+/// The only tests that `--quick` runs.
+#[derive(Clone)]
+pub struct Quick {
+    pub tests: Vec<TestsInFile>,
+    /// For their first run. `None` for a suite that is known not to be slow.
+    pub time_limit: Option<TimeLimit>,
 }
 
 impl<'a> Scope<'a> {
@@ -27,13 +36,22 @@ impl<'a> Scope<'a> {
         let mut scope =
             Self { setup, history, inventory: OnceLock::new(), quick: None, left_out: None };
         if setup.effort.is_quick {
-            let mut near =
+            let Nearby { mut tests, mut needed, spare_millis } =
                 nearby_tests(setup.work, setup.sides, scope.inventory()?, &scope.history.tests);
-            scope.left_out = Some(left_out(scope.inventory()?, &near));
-            add_old_forms(setup, &mut near);
-            scope.quick = Some(near);
+            scope.left_out = Some(left_out(scope.inventory()?, &tests));
+            add_old_forms(setup, &mut tests);
+            add_old_forms(setup, &mut needed);
+            let limit = TimeLimit { millis: spare_millis, needed, needed_words: data_names(setup) };
+            scope.quick = Some(Quick { tests, time_limit: scope.may_be_slow().then_some(limit) });
         }
         Ok(scope)
+    }
+
+    /// False once the suite has been seen to be quick.
+    pub fn may_be_slow(&self) -> bool {
+        let millis =
+            self.setup.checks.iter().map(|it| self.history.millis.get(&it.command.script()));
+        millis.sum::<Option<u64>>().is_none_or(|it| it >= SLOW_MILLIS)
     }
 
     /// Read when it is first needed.
@@ -44,16 +62,16 @@ impl<'a> Scope<'a> {
         Ok(self.inventory.get().expect("it has just been set"))
     }
 
-    /// The tests of a whole run.
+    /// The tests that the change's run is asked for.
     pub fn whole(&self) -> Choice {
-        self.quick.clone().map_or(Choice::All, Choice::Written)
+        self.quick.as_ref().map_or(Choice::All, |it| Choice::Written(it.tests.clone()))
     }
 
     /// Those of a whole run's results that are near the change.
     pub fn nearby_among(&self, results: &[TestResult]) -> Result<BTreeSet<TestId>> {
         let mut known = self.history.tests.clone();
         known.note_times(results.iter().map(|it| (it.file.as_ref(), it.millis)));
-        let near = nearby_tests(self.setup.work, self.setup.sides, self.inventory()?, &known);
+        let near = nearby_tests(self.setup.work, self.setup.sides, self.inventory()?, &known).tests;
         let by_file: HashMap<&str, &TestsInFile> = near.iter().map(|it| (&*it.file, it)).collect();
         let is_near = |test: &&TestResult| match test.own_file() {
             Some(file) => by_file.get(file).is_some_and(|it| it.holds(test)),
@@ -67,18 +85,32 @@ fn left_out(inventory: &Inventory, chosen: &[TestsInFile]) -> LeftOut {
     let chosen: HashSet<(&String, &String)> =
         chosen.iter().flat_map(|it| it.names.iter().map(|name| (&it.file, name))).collect();
     let all = inventory.files.iter().flat_map(|it| it.tests.iter().map(|test| (&it.file, &test.0)));
-    let tests = all.clone().filter(|it| !chosen.contains(it));
-    LeftOut { tests: tests.map(|it| (it.0.clone(), it.1.clone())).collect(), of: all.count() }
+    let all = all.map(|it| (it.0.clone(), it.1.clone()));
+    let (near, far) = all.partition(|it| chosen.contains(&(&it.0, &it.1)));
+    LeftOut { near, far }
 }
 
-/// A changed file runs whole, so that its old tests are seen too, whatever has become of them.
+/// The names of the changed files of test data and helpers. The tests that read them may be the evidence,
+/// or have been bent.
+fn data_names(setup: Setup) -> Vec<String> {
+    let is_data = |file: &&TestFile| file.before.cases.is_empty() && file.after.cases.is_empty();
+    let files = setup.sides.test_files.iter().filter(|it| setup.sides.changes_code && is_data(it));
+    let names = files
+        .filter(|it| it.snapshots_of.is_none())
+        .filter_map(|it| Path::new(&it.path).file_prefix());
+    names.map(|it| it.to_string_lossy().into_owned()).collect()
+}
+
+/// An edited file runs whole, so that its old tests are seen too, whatever has become of them.
 fn add_old_forms(setup: Setup, tests: &mut Vec<TestsInFile>) {
-    for file in setup.sides.test_files.iter().filter(|it| it.existed && !it.keeps_old_tests) {
+    for file in setup.sides.test_files.iter().filter(|it| it.existed && !it.only_grows()) {
         let cases = file.before.named_cases().iter().chain(file.after.named_cases());
         let names: Vec<String> = cases.map(|it| it.name.clone()).collect();
-        for path in BTreeSet::from([&file.path, &file.old_path]) {
+        for path in
+            BTreeSet::from_iter([&file.path, &file.old_path].into_iter().chain(&file.snapshots_of))
+        {
             tests.retain(|it| it.file != *path);
-            tests.push(TestsInFile { file: path.clone(), names: names.clone(), is_whole: true });
+            tests.push(TestsInFile { is_whole: true, ..TestsInFile::named(path, names.clone()) });
         }
     }
 }

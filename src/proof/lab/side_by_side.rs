@@ -9,7 +9,7 @@ use super::{Setup, WorktreeLab};
 use crate::check::Check;
 use crate::model::{Event, Result};
 use crate::proof::engine::FirstResult;
-use crate::proof::facts::{Observation, SLOW_MILLIS};
+use crate::proof::facts::Observation;
 use crate::proof::gather::Lab;
 use crate::proof::scenario::{Request, Scenario};
 use crate::proof::subject::{Alterations, LeftOut};
@@ -40,11 +40,10 @@ impl<'a> Labs<'a> {
 
     /// Whether there are new or edited tests to run first, in a suite that is not known to be quick.
     pub fn wants_first_look(&self) -> bool {
-        let WorktreeLab { setup, checks, scope, .. } = &self.labs[0];
-        let millis = checks.iter().map(|it| scope.history.millis.get(&it.command.script()));
-        let is_quick =
-            millis.take(setup.checks.len()).sum::<Option<u64>>().is_some_and(|it| it < SLOW_MILLIS);
-        !is_quick && !setup.effort.is_quick && !setup.sides.new_and_edited_tests().is_empty()
+        let WorktreeLab { setup, scope, .. } = &self.labs[0];
+        scope.may_be_slow()
+            && !setup.effort.is_quick
+            && !setup.sides.new_and_edited_tests().is_empty()
     }
 
     /// `None` without `--quick`.

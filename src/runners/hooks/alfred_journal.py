@@ -17,6 +17,8 @@ with open(os.path.join(DIRECTORY, "settings.json"), "rb") as settings:
 
 # Tests replace these with fakes.
 write_bytes, to_json, environment = os.write, json.dumps, os.environ
+# freezegun finds the clock's functions among a module's names, but not inside a tuple.
+CLOCK = (time.perf_counter,)
 
 
 def is_wanted() -> bool:
@@ -37,9 +39,44 @@ class Selection:
         if all(test["file"] for test in only):
             self.files = {real_path(test["file"]) for test in only + written}
 
-    def has_written(self, file: str | None, title: str) -> bool:
-        tests = self.written.get(real_path(file)) if file and self.written else None
-        return tests is not None and (tests["is_whole"] or title in tests["names"])
+    def has_written(self, file: str | None, title: str, key: str) -> bool:
+        return holds(self.written, file, title, key)
+
+
+def holds(by_file: dict[str, Any], file: str | None, title: str, key: str) -> bool:
+    tests = by_file.get(real_path(file)) if file and by_file else None
+    return tests is not None and (
+        tests["is_whole"] or title in tests["names"] or key in tests["keys"]
+    )
+
+
+class TimeLimit:
+    """Counts the time of the chosen tests that are not needed. `keys` are those of all chosen."""
+
+    def __init__(self, keys: list[str]) -> None:
+        limit = SETTINGS["time_limit"] or {"needed": [], "needed_words": [], "millis": None}
+        self.needed = {real_path(tests["file"]): tests for tests in limit["needed"]}
+        self.words = [re.compile(rf"\b{re.escape(word)}\b") for word in limit["needed_words"]]
+        has_all = all(any(word.search(key) for key in keys) for word in self.words)
+        self.left = limit["millis"] / 1000 if limit["millis"] and has_all else float("inf")
+        self.started: float | None = None
+        self.is_first = True
+
+    def is_needed(self, file: str | None, title: str, key: str) -> bool:
+        is_named = any(word.search(key) for word in self.words)
+        return not file or is_named or holds(self.needed, file, title, key)
+
+    def has_time(self) -> bool:
+        """Asked between tests."""
+        if self.started is not None:
+            self.left -= CLOCK[0]() - self.started
+            self.started = None
+        return self.left > 0
+
+    def start(self, is_needed: bool) -> None:
+        """The first test does not count, since it sets up what all share, such as a database."""
+        self.started = None if is_needed or self.is_first else CLOCK[0]()
+        self.is_first = False
 
 
 def selected(runner: str) -> Selection | None:

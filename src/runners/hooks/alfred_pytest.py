@@ -8,9 +8,11 @@ from importlib import import_module
 from typing import Any
 
 import alfred_journal
-from alfred_journal import SETTINGS, Journal, Selection
+from alfred_journal import SETTINGS, Journal, Selection, TimeLimit
 
 TESTS_FAILED, INTERRUPTED, NO_TESTS = 1, 2, 5
+# The reason of a skip that is alfred's own.
+NO_TIME = "alfred has no time left for it"
 # The options with which a session runs no test.
 DRY = [
     "collectonly",
@@ -47,6 +49,9 @@ def install(module: Any) -> None:
                 OldSelector if int(pytest.__version__.split(".")[0]) in range(1, 7) else Selector
             )
             config.pluginmanager.register(selector(tests), "alfred-selector")
+        if SETTINGS["time_limit"]:
+            module.hookimpl(tryfirst=True)(Timer.pytest_runtest_setup)
+            config.pluginmanager.register(Timer(), "alfred-timer")
         return config
 
     module.get_config = get_hooked_config
@@ -168,6 +173,9 @@ class Reporter:
             status = "Failed"
         elif is_subtest or report.outcome == "rerun":
             return
+        elif report.skipped and NO_TIME in str(report.longrepr):
+            self.journal.write("unfinished", file=self.file_of(report.nodeid))
+            return
         elif report.skipped or hasattr(report, "wasxfail"):
             status = "Skipped"
         elif report.when == "call":
@@ -226,6 +234,19 @@ def path_of(item: Any) -> str:
     return str(getattr(item, "path", None) or item.fspath)
 
 
+class Timer:
+    """Skips the tests that are not needed, once their time is up."""
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.limit = TimeLimit([item.nodeid for item in session.items])
+
+    def pytest_runtest_setup(self, item: Any) -> None:
+        is_needed = self.limit.is_needed(path_of(item), title_of(item.nodeid), item.nodeid)
+        if not self.limit.has_time() and not is_needed:
+            import_module("pytest").skip(NO_TIME)
+        self.limit.start(is_needed)
+
+
 class Selector:
     """Leaves out the tests that were not asked for, and does not import their files."""
 
@@ -256,7 +277,7 @@ class Selector:
             if item.nodeid in self.keys
             or item.nodeid.split("[")[0].split("@")[0] in functions
             or item.nodeid.split("::")[0] in functions
-            or self.has_written(path_of(item), title_of(item.nodeid))
+            or self.has_written(path_of(item), title_of(item.nodeid), item.nodeid)
         ]
 
     def pytest_sessionfinish(self, session: Any) -> None:

@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Any
 
 import alfred_journal
-from alfred_journal import SETTINGS, Journal, Selection
+from alfred_journal import SETTINGS, Journal, Selection, TimeLimit
 
 NO_TESTS = 5
 # The methods of a result that tell how a test ended.
@@ -77,6 +77,9 @@ def install(unittest: Any) -> None:
         reporter = Reporter(journal, list(tests_in(suite)))
         make_result = self._makeResult
         self._makeResult = lambda: reporter.listen_to(make_result())
+        # Django's parallel suite has handed its tests out before any ends.
+        if SETTINGS["time_limit"] and not hasattr(suite, "subsuites"):
+            reporter.timer = Timer(journal, suite)
         self.failfast = SETTINGS["stops_at_failure"]
         if hasattr(suite, "subsuites"):
             suite.failfast = self.failfast
@@ -124,8 +127,41 @@ def keep_only(suite: Any, wanted: Selection) -> None:
 def is_kept(member: Any, wanted: Selection) -> bool:
     if not hasattr(member, "id") or member.id() in wanted.keys or is_unloaded(member):
         return True
-    file = getattr(sys.modules.get(type(member).__module__), "__file__", None)
-    return wanted.has_written(file and os.path.abspath(file), member.id().split(".")[-1])
+    return wanted.has_written(*file_title_and_key(member))
+
+
+def file_title_and_key(test: Any) -> tuple[str | None, str, str]:
+    file = getattr(sys.modules.get(type(test).__module__), "__file__", None)
+    return file and os.path.abspath(file), test.id().split(".")[-1], test.id()
+
+
+class Timer:
+    """Takes the tests that are not needed out of a running suite, once their time is up."""
+
+    def __init__(self, journal: Journal, suite: Any) -> None:
+        self.journal, self.suite = journal, suite
+        self.limit = TimeLimit([test.id() for test in tests_in(suite)])
+        self.is_over = False
+
+    def is_needed(self, test: Any) -> bool:
+        is_plain = not type(test).__module__.startswith(("unittest.", "doctest"))
+        return not is_plain or self.limit.is_needed(*file_title_and_key(test))
+
+    def stopped(self, waiting: dict[str, Any]) -> None:
+        if not self.is_over and not self.limit.has_time():
+            self.is_over = True
+            self.take_out(self.suite, waiting)
+
+    def take_out(self, suite: Any, waiting: dict[str, Any]) -> None:
+        members = getattr(suite, "_tests", [])
+        for index, member in enumerate(members):
+            if not hasattr(member, "id"):
+                self.take_out(member, waiting)
+            elif member.id() in waiting and not self.is_needed(member):
+                del waiting[member.id()]
+                self.journal.write("unfinished", file=file_title_and_key(member)[0])
+                # In place, since the suite is going through this list.
+                members[index] = sys.modules["unittest"].TestSuite()
 
 
 def file_of_module(name: str) -> str | None:
@@ -150,6 +186,7 @@ class Reporter:
 
     def __init__(self, journal: Journal, tests: list[Any]) -> None:
         self.journal = journal
+        self.timer: Timer | None = None
         self.last_ending = perf_counter()
         # Not the tests themselves, which a suite frees as it goes.
         self.waiting = {test.id(): self.fields_of(test) for test in tests}
@@ -183,10 +220,14 @@ class Reporter:
 
     def started(self, _method: str, test: Any) -> None:
         os.environ["ALFRED_TEST"] = test.id()
+        if self.timer:
+            self.timer.limit.start(self.timer.is_needed(test))
 
     def stopped(self, _method: str, test: Any) -> None:
         os.environ.pop("ALFRED_TEST", None)
         self.waiting.pop(test.id(), None)
+        if self.timer:
+            self.timer.stopped(self.waiting)
 
     def subtest_ended(self, _method: str, test: Any, subtest: Any, error: Any) -> None:
         if error is None:

@@ -3,6 +3,7 @@
 
 const path = require('path');
 const { Journal, announceWorkers, isWanted, selection, settings, withoutFigure } = require('./journal.cjs');
+const { LEFT_OUT, limitJestFile } = require('./time_limit.cjs');
 
 /** @type {Record<string, string>} */
 const STATUSES = { passed: 'Passed', failed: 'Failed' };
@@ -66,6 +67,10 @@ class Reporter {
     // To load a file often takes longer than its tests.
     const share = perfStats && (perfStats.end - perfStats.start) / testResults.length;
     for (const result of [...testResults].sort(byLocation)) {
+      if (result.title === LEFT_OUT) {
+        journal.unfinished(file);
+        continue;
+      }
       const key = [...result.ancestorTitles, result.title];
       const status = result.failing && result.status === 'passed' ? undefined : STATUSES[result.status];
       const details = { text: result.failureMessages?.[0], key, millis: share };
@@ -198,7 +203,7 @@ function hookCircus(runFile) {
       }
       return handleTestEvent?.call(environment, event, state);
     };
-    const result = await runFile(...args);
+    const result = await limitJestFile(file, environment, () => runFile(...args));
     for (const test of result.testResults) {
       test.failing ??= failing.has(JSON.stringify([...test.ancestorTitles, test.title]));
     }

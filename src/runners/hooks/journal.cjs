@@ -6,11 +6,13 @@ const { fstatSync, openSync, readFileSync, realpathSync, writeFileSync, writeSyn
 const path = require('path');
 
 const directory = path.dirname(__dirname);
+/** @typedef {{file: string, names: string[], is_whole: boolean, keys: string[]}} TestsInFile */
 /**
  * @type {{
- *   root: string, stops_at_failure: boolean, added: Record<string, string>,
+ *   root: string, stops_at_failure: boolean, skips_later_stages: boolean, added: Record<string, string>,
  *   only: {runner: string, file: string | null, key: string}[] | null,
- *   written: {file: string, names: string[], is_whole: boolean}[] | null,
+ *   written: TestsInFile[] | null,
+ *   time_limit: {millis: number, needed: TestsInFile[], needed_words: string[]} | null,
  * }}
  */
 const settings = JSON.parse(readFileSync(path.join(directory, 'settings.json'), 'utf8'));
@@ -44,6 +46,11 @@ function realPath(file) {
   }
 }
 
+/** @param {{file?: string | null}} test */
+function pathOf(test) {
+  return realPath(path.resolve(settings.root, test.file ?? ''));
+}
+
 /**
  * What this runner is to run: a test for files, and a pattern for names. Null for all.
  * @param {string} runner
@@ -56,14 +63,12 @@ function selection(runner) {
   writeFileSync(path.join(directory, 'narrowed'), '');
   const tests = (settings.only ?? []).filter((test) => test.runner === runner);
   const written = (settings.written ?? []).filter((it) => /\.[cm]?[jt]sx?$/.test(it.file));
-  /** @param {{file?: string | null}} test */
-  const pathOf = (test) => realPath(path.resolve(settings.root, test.file ?? ''));
   const files = new Set([...tests, ...written].map(pathOf));
   // Versions differ in what they put between a group's name and a test's.
   /** @param {string} name */
   const escaped = (name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   const keys = tests.map((test) => JSON.parse(test.key)).filter((key) => key.length > 0);
-  const titles = written.flatMap((it) => it.names).map((name) => [name]);
+  const titles = written.flatMap((it) => [...it.names.map((name) => [name]), ...it.keys.map((key) => JSON.parse(key))]);
   const patterns = [...keys, ...titles].map((key) => key.map(escaped).join('[ >]+'));
   const byName = `(?:^|\\s)(?:${patterns.join('|') || '(?!)'})\\s*$`;
   const whole = new Set(written.filter((it) => it.is_whole).map(pathOf));
@@ -147,6 +152,13 @@ function hideVariables() {
 class JournalFile {
   /** How many tests of each name have been written. */
   counts = new Map();
+  /**
+   * For each file, the keys and the titles of the tests that have passed.
+   * @type {Map<string, Set<string>>}
+   */
+  passed = new Map();
+  /** The files whose tests there was no time for. */
+  unfinishedFiles = new Set();
 
   /** @param {string} file */
   constructor(file) {
@@ -171,6 +183,16 @@ class JournalFile {
     this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
     ordinal ??= this.counts.get(name);
     this.write('test', { name, title, file, status, text, key: JSON.stringify(key), ordinal, millis });
+    if (settings.skips_later_stages && file && status === 'Passed') {
+      const own = realPath(file);
+      this.passed.set(own, (this.passed.get(own) ?? new Set()).add(JSON.stringify(key)).add(title));
+    }
+  }
+
+  /** @param {string} file */
+  unfinished(file) {
+    this.unfinishedFiles.add(realPath(file));
+    this.write('unfinished', { file });
   }
 
   /** @param {string | undefined} file @param {string} text */
@@ -200,6 +222,32 @@ class Journal extends JournalFile {
       put(1, '\x1ealfred-tests begin none 0 /\n');
       process.on('exit', () => put(1, '\x1ealfred-tests end\n'));
     }
+    const hasLaterStages = new RegExp(`^[^;|]*\\b${runner}\\b[^;|]*&&[^;|]*$`);
+    // The others set their exit code too late for this.
+    const canEnd = settings.skips_later_stages && ['jest', 'vitest'].includes(runner);
+    if (canEnd && hasLaterStages.test(process.env.npm_lifecycle_script ?? '')) {
+      // Last of all, since a runner may set its exit code in a listener of its own.
+      setImmediate(() => process.on('exit', (code) => this.endScript(code)));
+    }
+  }
+
+  /**
+   * Keeps a script such as `jest && tsc` from going on, if no later stage is needed for a chosen test.
+   * @param {number} code
+   */
+  endScript(code) {
+    const { only, written } = settings;
+    /** @param {TestsInFile} tests */
+    const isDone = (tests) => {
+      const passed = this.passed.get(pathOf(tests));
+      const hasAll = passed && (tests.is_whole || [...tests.names, ...tests.keys].every((it) => passed.has(it)));
+      return hasAll || this.unfinishedFiles.has(pathOf(tests));
+    };
+    const hasAll = only ? only.every((test) => this.passed.get(pathOf(test))?.has(test.key)) : written?.every(isDone);
+    if (hasAll && !code && !process.exitCode) {
+      this.write('last');
+      process.exitCode = 1;
+    }
   }
 }
 
@@ -210,6 +258,8 @@ module.exports = {
   describe,
   isWanted,
   joinJournal,
+  pathOf,
+  realPath,
   selection,
   settings,
   withoutFigure,

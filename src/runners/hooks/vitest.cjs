@@ -7,6 +7,7 @@
 const Module = require('module');
 const { pathToFileURL } = require('url');
 const { Journal, addOptions, describe, selection, settings, withoutFigure } = require('./journal.cjs');
+const { limitVitest } = require('./time_limit.cjs');
 
 /** @type {Record<string, string>} */
 const STATUSES = { pass: 'Passed', fail: 'Failed' };
@@ -67,6 +68,19 @@ function reportTasks(journal, file, group, titles, setUpError) {
   }
 }
 
+/**
+ * A file or a group that is under way, with only the tests that have ended.
+ * @param {any} task @returns {any}
+ */
+function endedPart(task) {
+  return task.tasks ? { ...task, tasks: task.tasks.filter(hasRunAny).map(endedPart) } : task;
+}
+
+/** @param {any} task @returns {boolean} */
+function hasFailed(task) {
+  return task.result?.state === 'fail' || Boolean(task.tasks?.some(hasFailed));
+}
+
 /** @param {any} Vitest */
 function listen(Vitest) {
   const { report, runFiles } = Vitest.prototype;
@@ -75,6 +89,13 @@ function listen(Vitest) {
   /** @type {InstanceType<typeof Journal>} */
   let journal;
   let hasFiles = false;
+  /**
+   * Once the time is up: the exit code that the tests until then have earned.
+   * @type {number | undefined}
+   */
+  let earned;
+  /** @type {ReturnType<typeof limitVitest>} */
+  let timer;
 
   /** @param {any} logger */
   function watchThresholds(logger) {
@@ -101,6 +122,28 @@ function listen(Vitest) {
     reportTasks(journal, file, file, file.projectName ? [`|${file.projectName}|`] : [], setUpErrorOf(file));
   }
 
+  /** @param {any} vitest */
+  function reportErrors(vitest) {
+    for (const error of vitest.state.getUnhandledErrors()) {
+      journal.error(`${error.type ?? 'Unhandled Error'}: ${describe(error)}`);
+    }
+  }
+
+  /**
+   * Ends the run. What comes of a test that is cancelled says nothing.
+   * @param {any} vitest @param {string[]} unfinished
+   */
+  function stop(vitest, unfinished) {
+    /** @type {any[]} */
+    const files = vitest.state.getFiles();
+    files.forEach((file) => reportFile(unfinished.includes(file.filepath) ? endedPart(file) : file));
+    unfinished.forEach((file) => journal.unfinished(file));
+    reportErrors(vitest);
+    journal.write('end');
+    earned = Number(files.some(hasFailed) || vitest.state.getUnhandledErrors().length > 0);
+    vitest.cancelCurrentRun('test-failure');
+  }
+
   /** @param {string} event @param {any[]} args */
   Vitest.prototype.report = function (event, ...args) {
     if (!journal) {
@@ -109,13 +152,14 @@ function listen(Vitest) {
       // Before version 3, nothing is reported of a run that finds no test file.
       process.on('exit', () => hasFiles || journal.write('end'));
     }
-    if (event === 'onTestModuleEnd' && args[0].task) {
+    if (earned !== undefined) {
+      process.exitCode = earned;
+    } else if (event === 'onTestModuleEnd' && args[0].task) {
       reportFile(args[0].task);
     } else if (event === 'onFinished' || event === 'onTestRunEnd') {
+      clearInterval(timer);
       this.state.getFiles().forEach(reportFile);
-      for (const error of this.state.getUnhandledErrors()) {
-        journal.error(`${error.type ?? 'Unhandled Error'}: ${describe(error)}`);
-      }
+      reportErrors(this);
       if (args[2] === 'interrupted' && !settings.stops_at_failure) {
         journal.write('cut');
       }
@@ -137,6 +181,8 @@ function listen(Vitest) {
       }
     }
     const kept = wanted ? files.filter((it) => wanted.holds(it.moduleId ?? it[1])) : files;
+    const paths = kept.map((it) => it.moduleId ?? it[1]);
+    timer = limitVitest(this, paths, hasRunAny, (unfinished) => stop(this, unfinished));
     return runFiles.call(this, kept, ...rest);
   };
 }
