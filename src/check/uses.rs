@@ -57,11 +57,6 @@ fn is_runner(command: &str) -> bool {
         .is_match(without_launcher(command))
 }
 
-/// Whether a script is one command, whose exit code is so its own.
-pub fn is_one_command(script: &str) -> bool {
-    shell::invocations(script).len() == 1 && !script.trim_start().starts_with('!')
-}
-
 /// Whether a failing test can keep a script from running something else. A lone runner goes on.
 pub fn may_stop_early(script: &str) -> bool {
     let commands: Vec<String> = shell::invocations(script).iter().map(|it| it.join(" ")).collect();

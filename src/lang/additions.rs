@@ -13,20 +13,24 @@ impl TestCode {
             && only_imports_more(old, new)
             && keeps_every_test(old, new)
     }
-
-    /// The same, where what stands around the tests may have gained something too, such as a group.
-    pub fn only_grows_from(&self, old: &Self) -> bool {
-        let mut around = words_and_signs(&self.helpers);
-        !old.cases.is_empty()
-            && words_and_signs(&old.helpers).all(|was| around.any(|it| it == was))
-            && self.outer_skips.len() <= old.outer_skips.len()
-            && only_imports_more(old, self)
-            && keeps_every_test(old, self)
-    }
 }
 
-fn words_and_signs(code: &str) -> impl Iterator<Item = &str> {
-    crate::regex!(r"\w+|\S").find_iter(code).map(|it| it.as_str())
+/// A file's `new` text without the classes and `describe` groups that `old` has no name for. What stands
+/// inside those is for their own tests.
+pub fn without_new_groups(old: &str, new: &str) -> String {
+    let header = crate::regex!(r#"^\s*(?:class (\w+).*:|describe\((["'].*["']),.*\{)\s*$"#);
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    let (mut kept, mut lines) = (String::new(), new.split_inclusive('\n').peekable());
+    while let Some(line) = lines.next() {
+        let name = header.captures(line).and_then(|it| it.get(1).or(it.get(2)));
+        if name.is_none_or(|it| old.contains(it.as_str())) {
+            kept += line;
+            continue;
+        }
+        while lines.next_if(|it| it.trim().is_empty() || depth(it) > depth(line)).is_some() {}
+        lines.next_if(|it| depth(it) == depth(line) && ["})", "});"].contains(&it.trim()));
+    }
+    kept
 }
 
 fn keeps_every_test(old: &TestCode, new: &TestCode) -> bool {
@@ -54,4 +58,23 @@ fn only_imports_more(old: &TestCode, new: &TestCode) -> bool {
         name == "*" || (used.contains(name) && was_defined(name))
     };
     new.imports.is_superset(&old.imports) && !new.imports.difference(&old.imports).any(rebinds)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_group_of_a_new_name_is_taken_out() {
+        let old = "class A:\n    x = 1\ndescribe('a', () => {\n});\n";
+        for (added, is_taken_out) in [
+            ("class B(A):\n    def setUp(self): pass\n\n    def test(self): pass\n", true),
+            ("describe('b', () => {\n  beforeEach(mock);\n});\n", true),
+            ("class A:\n    def test(self): pass\n", false),
+            ("class B:\n    pass\ndel A.test\n", false),
+            ("describe.only('b', () => {\n});\n", false),
+            ("describe('b', () => {\n}); mock();\n", false),
+        ] {
+            let rest = super::without_new_groups(old, &format!("{old}{added}"));
+            assert_eq!(rest == old, is_taken_out, "{added}");
+        }
+    }
 }

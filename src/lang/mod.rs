@@ -35,6 +35,7 @@ use std::cell::RefCell;
 
 use tree_sitter::{Node, Tree};
 
+pub use additions::without_new_groups;
 pub use alter::{Alteration, Instrumented, Mark, Marked, Target};
 pub use generated::{is_generated, is_vendored};
 pub use language::Language;

@@ -125,9 +125,8 @@ pub enum Source {
     Caller,
     /// An earlier judgement. It may save a run, and never blames or excuses.
     Cache,
-    /// Worked out from the change's run and a run of the few tests that may differ: the base, or the
-    /// change with files that were borrowed late. What is assumed in it may save a run, and never blames
-    /// or excuses.
+    /// The base, worked out from the change's run and a run of the few tests that may differ. What
+    /// is assumed in it may save a run, and never blames or excuses.
     Inferred,
 }
 

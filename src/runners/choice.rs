@@ -1,5 +1,7 @@
 //! Which tests a command's runners are asked to run. More may run, never fewer.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 use super::results::TestResult;
@@ -30,7 +32,7 @@ pub struct TestsInFile {
     pub is_whole: bool,
     /// More of its tests, by the keys that an earlier run gave them.
     #[serde(default)]
-    pub keys: Vec<String>,
+    pub keys: BTreeSet<String>,
 }
 
 /// How long the chosen tests may take that are not needed. pytest, unittest, jest and vitest leave out
@@ -42,29 +44,6 @@ pub struct TimeLimit {
     pub needed: Vec<TestsInFile>,
     /// So does a test with one of these words in its name. Unless each word is in one, there is no limit.
     pub needed_words: Vec<String>,
-}
-
-impl TimeLimit {
-    /// `chosen` without the tests that a run had no time for.
-    pub fn what_ran(
-        &self,
-        chosen: &[TestsInFile],
-        unfinished: &[String],
-        results: &[TestResult],
-    ) -> Vec<TestsInFile> {
-        let ran = |tests: &TestsInFile| {
-            if !unfinished.contains(&tests.file) {
-                return Some(tests.clone());
-            }
-            let own = results.iter().filter(|it| it.own_file() == Some(&tests.file));
-            let keys: Vec<String> = own.filter_map(|it| it.origin.key.clone()).collect();
-            let needed = self.needed.iter().filter(|it| it.file == tests.file);
-            let names: Vec<String> = needed.flat_map(|it| it.names.clone()).collect();
-            (!keys.is_empty() || !names.is_empty())
-                .then(|| TestsInFile { keys, ..TestsInFile::named(&tests.file, names) })
-        };
-        chosen.iter().filter_map(ran).collect()
-    }
 }
 
 impl Choice {
@@ -91,7 +70,38 @@ impl TestsInFile {
     /// whole file.
     pub fn named(file: &str, names: Vec<String>) -> Self {
         let is_whole = names.iter().any(|it| regex!(r#"[%$\\]|["'`] *\+|\+ *["'`]"#).is_match(it));
-        Self { file: file.to_owned(), names, is_whole, keys: Vec::new() }
+        Self { file: file.to_owned(), names, is_whole, keys: BTreeSet::new() }
+    }
+
+    /// All tests of a file, which has these names.
+    pub fn whole(file: &str, names: Vec<String>) -> Self {
+        Self { is_whole: true, ..Self::named(file, names) }
+    }
+
+    /// The tests that a run of `chosen` has really had: all with a result, and of an unfinished file no
+    /// others but the `needed`.
+    pub fn as_run(
+        chosen: &[Self],
+        needed: &[Self],
+        unfinished: &[String],
+        results: &[TestResult],
+    ) -> Vec<Self> {
+        let is_unfinished = |tests: &&Self| unfinished.contains(&tests.file);
+        let asked = chosen
+            .iter()
+            .filter(|it| !is_unfinished(it))
+            .chain(needed.iter().filter(is_unfinished));
+        let mut by_file: BTreeMap<&str, Self> = asked.map(|it| (&*it.file, it.clone())).collect();
+        for (file, test) in results.iter().filter_map(|it| Some((it.own_file()?, it))) {
+            let own = by_file.entry(file).or_insert_with(|| Self::named(file, Vec::new()));
+            if !own.is_whole && !own.names.contains(&test.title) && !file.ends_with(".go") {
+                own.keys.extend(test.origin.key.clone());
+            }
+        }
+        by_file
+            .into_values()
+            .filter(|it| it.is_whole || it.names.len() + it.keys.len() > 0)
+            .collect()
     }
 
     /// Whether the runners of a file's language can be given its tests.
@@ -104,7 +114,7 @@ impl TestsInFile {
         let is_named = || self.names.iter().any(|name| test.is_written_as(name));
         let has_key = || test.origin.key.as_ref().is_some_and(|it| self.keys.contains(it));
         match test.own_file() {
-            Some(file) => file == self.file && (self.is_whole || is_named() || has_key()),
+            Some(file) => file == self.file && (self.is_whole || has_key() || is_named()),
             None => self.file.ends_with(".rs") && is_named(),
         }
     }

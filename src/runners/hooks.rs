@@ -66,6 +66,13 @@ fn keys_for_ruby(only: &[TestResult]) -> Vec<(String, Vec<String>)> {
     vec![("ruby".to_owned(), own.filter_map(|test| test.origin.key.clone()).collect())]
 }
 
+/// The name of the package's script that is all that a command runs, so that its exit code is the command's.
+fn package_script(command: &str) -> Option<&str> {
+    let found =
+        crate::regex!(r"^(?:npm|pnpm|yarn)(?: run)? (\w[\w:-]*)$").captures(command.trim())?;
+    Some(found.extract::<1>().1[0])
+}
+
 /// The files in `select`, each with its lines.
 fn selections(only: &Choice) -> Vec<(String, Vec<String>)> {
     if matches!(only, Choice::All) {
@@ -128,7 +135,7 @@ impl Hooks {
             "only": only,
             "written": written,
             "time_limit": config.time_limit,
-            "skips_later_stages": config.skips_later_stages,
+            "script_to_end": package_script(config.script).filter(|_| config.skips_later_stages),
             "added": added,
         });
         hooks.put("settings.json", settings.to_string())?;

@@ -85,6 +85,12 @@ impl Inventory {
         Ok(Self { files, imports })
     }
 
+    /// All tests of a file.
+    pub fn all_in(&self, file: &str) -> TestsInFile {
+        let own = self.files.iter().filter(|it| it.file == file).flat_map(|it| &it.tests);
+        TestsInFile::whole(file, own.map(|it| it.0.clone()).collect())
+    }
+
     /// Whether a result is of a test that the change has not touched, and that a marker always skips.
     pub fn always_skips(&self, test: &TestResult) -> bool {
         let is_around = |it: &&DefinedTests| test.own_file().is_none_or(|own| own == it.file);

@@ -105,6 +105,8 @@ pub struct TestFile {
     pub snapshots_of: Option<String>,
     /// Only its place, its mode or its line ends have changed, or it has only gained tests.
     pub keeps_old_tests: bool,
+    /// The same, or it has gained groups of tests too.
+    pub only_grows: bool,
     /// It is neither binary nor too large to read.
     pub has_text: bool,
     /// The values that its data or its helpers had, and have no more.
@@ -182,12 +184,6 @@ impl Sides {
 }
 
 impl TestFile {
-    /// Whether it has all its old tests as they were, though there may be more around them.
-    pub fn only_grows(&self) -> bool {
-        self.keeps_old_tests
-            || (self.path == self.old_path && self.after.only_grows_from(&self.before))
-    }
-
     /// Whether an example in its documentation has come, gone or changed.
     pub fn changes_doctests(&self) -> bool {
         let [was, now] = [&self.before, &self.after]

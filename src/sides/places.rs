@@ -26,7 +26,7 @@ pub enum TestPart {
 
 /// Knows the files that are wholly on the test side.
 pub struct Places<'a> {
-    test_side: &'a TestSide,
+    pub test_side: &'a TestSide,
     /// The commands, with the recipes that they reach.
     reached: String,
     scripts: Vec<String>,

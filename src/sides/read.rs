@@ -10,7 +10,9 @@ use super::{
     doctest_files, edit_scope, old_functions, written,
 };
 use crate::check::Check;
-use crate::lang::{Language, Parsed, Parser, Source, Target, TestCode, mixed, words};
+use crate::lang::{
+    Language, Parsed, Parser, Source, Target, TestCode, mixed, without_new_groups, words,
+};
 use crate::model::{Result, is_lock_file, is_prose};
 use crate::regex;
 use crate::workspace::{Content, FileDiff};
@@ -110,6 +112,11 @@ fn look_at(places: &Places, parsed: &Parsed, with_mutants: bool) -> Seen {
     let Parsed { diff, before, after, .. } = parsed;
     if let Some(part) = places.part_of(&diff.old_path).or(places.part_of(&diff.path)) {
         let mut file = test_file(parsed, part, None);
+        if let (false, Ok(_), Ok(_)) = (file.only_grows, before, after) {
+            let rest = Content::of(without_new_groups(&diff.before.text, &diff.after.text).into());
+            let rest = Source::parse(&diff.path, &rest, places.test_side);
+            file.only_grows = rest.is_ok_and(|it| it.test_code().only_adds_to(&file.before));
+        }
         if places.is_doctest_file(&diff.path) {
             // The prose around the examples expects nothing.
             file.lost_values.retain(|it| doctest_files::has_example(it));
@@ -170,6 +177,7 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
             HashSet::new(),
         )
     };
+    let keeps_old_tests = has_same_text || (is_parsed && after.only_adds_to(&before));
     TestFile {
         lost_values,
         gained_values,
@@ -178,7 +186,8 @@ fn test_file(parsed: &Parsed, part: TestPart, old_form: Option<FileDiff>) -> Tes
         part,
         existed: diff.before.exists,
         snapshots_of: None,
-        keeps_old_tests: has_same_text || (is_parsed && after.only_adds_to(&before)),
+        keeps_old_tests,
+        only_grows: keeps_old_tests,
         has_text: diff.after.flaw.is_none() || !diff.after.text.is_empty(),
         before,
         after,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::{CheckResult, Outcome, Repo, Snapshot, detect, worktree};
-use crate::check::{Check, uses};
+use crate::check::Check;
 use crate::model::secret::redact;
 use crate::model::{Ctx, Event, Fingerprint, Result, text};
 use crate::runners::{Choice, READING, Reading, RunOptions, TestResults, TimeLimit};
@@ -220,8 +220,7 @@ impl<'a> Runner<'a> {
         let options = RunOptions {
             only: &self.only,
             time_limit: self.time_limit.as_ref(),
-            skips_later_stages: self.skips_later_stages
-                && uses::is_one_command(&check.command.text),
+            skips_later_stages: self.skips_later_stages,
             stops_at_failure: self.stops_at_first_failing_test,
             skips_format_checks: self.has_probes,
             report: self.repo.config.test.report.as_deref(),

@@ -650,7 +650,7 @@ fn tests_are_chosen_as_the_source_has_them_before_any_run_has_named_them() {
 fn a_file_that_jest_runs_whole_brings_no_more_tests_of_another() {
     let code = "it('one', () => {}); it('two', () => {});";
     let project = project(&[("a.test.js", code), ("b.test.js", code), ("package.json", "{}")]);
-    let whole = TestsInFile { is_whole: true, ..TestsInFile::named("a.test.js", Vec::new()) };
+    let whole = TestsInFile::whole("a.test.js", Vec::new());
     let only = &Choice::Written(vec![whole, TestsInFile::named("b.test.js", vec!["one".into()])]);
     for command in ["jest".to_owned(), tool("jest29/node_modules/.bin/jest")] {
         let run = run_with(&project, &command, &RunOptions { only, ..ALL }, 180);
@@ -702,7 +702,12 @@ fn a_time_limit_spares_the_needed_tests_and_a_later_run_keeps_to_what_ran() {
         assert!(results.tests.len() == results.passed() && results.passed() < 12, "{context}");
         assert!(results.tests.iter().any(|it| limit.needed[0].holds(it)), "{context}");
 
-        let only = &Choice::Written(limit.what_ran(&chosen, &results.unfinished, &results.tests));
+        let only = &Choice::Written(TestsInFile::as_run(
+            &chosen,
+            &limit.needed,
+            &results.unfinished,
+            &results.tests,
+        ));
         let again = run_with(&project, &command, &RunOptions { only, ..ALL }, 180).results;
         // A name chooses the tests of that name in every chosen file of JavaScript.
         assert!(results.tests.iter().all(|it| again.tests.iter().any(|own| own.name == it.name)));
@@ -717,7 +722,7 @@ fn a_time_limit_holds_only_where_each_needed_word_names_a_test() {
         [("pytest", "test_4", true), ("pytest", "conftest", false), ("jest", "test_4", false)]
     {
         let (project, files) = waiting_tests(command == "pytest");
-        let whole = TestsInFile { is_whole: true, ..TestsInFile::named(files[0], Vec::new()) };
+        let whole = TestsInFile::whole(files[0], Vec::new());
         let limit = TimeLimit { millis: 1, needed: Vec::new(), needed_words: vec![word.into()] };
         let (only, time_limit) = (&Choice::Written(vec![whole]), Some(&limit));
         let results =

@@ -404,19 +404,59 @@ fn the_later_stages_of_a_script_run_only_where_they_can_matter() {
 }
 
 #[test]
+#[ignore = "needs jest"]
+fn quick_ends_no_script_that_another_one_runs() {
+    let project = with_two_stages("Math.floor(n / 10)");
+    project.write("all.sh", "grep -q floor fee.js; code=$?; npm test || code=1; exit $code\n");
+    project.sh("git add all.sh; git commit -qm a; git branch -f main");
+    project.alfred("prove --quick --verify 'sh all.sh'").exits(1);
+}
+
+#[test]
 #[ignore = "slow"]
-fn a_slow_suite_does_not_run_again_for_a_file_that_one_test_needs() {
+fn all_tests_of_a_slow_suite_get_a_file_that_one_needs() {
     let project = slow();
-    let reads = format!(
-        "import unittest\nclass Rate(unittest.TestCase):{}",
-        test("rate", "assert open('rate.dat').read()")
-    );
-    project.write("test_rate.py", &reads).write("rate.dat", "1");
+    let needs = test("needs", "assert open('rate.dat').read()");
+    let may_use = test("uses", "assert not os.path.exists('rate.dat') or app.fee(1) == 0");
+    let tests = format!("import app, os, unittest\nclass Rate(unittest.TestCase):{needs}{may_use}");
+    project.write("test_rate.py", &tests).write("rate.dat", "1");
     project.sh("echo rate.dat >> .gitignore; git add test_rate.py .gitignore; git commit -qm a; git branch -f main");
+    project.alfred("prove").exits(1).says("test_uses");
+}
+
+#[test]
+fn quick_blames_a_test_only_once_its_whole_file_has_run() {
+    let project = with_many_near_tests();
     project
-        .alfred("prove --kind fix")
-        .exits(0)
-        .says("the tests had rate.dat")
-        .never_says("test_rate");
-    assert_eq!(far_runs(&project), 1);
+        .add_tests(&test("y", "App.cart = [1]"))
+        .sh("git commit -qm a test_app.py; git branch -f main");
+    project.add_tests(&test("z", "assert App.cart == [app.fee(1)]"));
+    project.alfred("prove --quick").exits(0).never_says("test-broken");
+}
+
+#[test]
+fn quick_finds_a_new_test_where_another_file_inherits_it() {
+    let project = python_project(CODE, &test("fee", "assert app.fee(90) == 9"), "");
+    let contract = format!("import app\nclass Contract:{}", test("ten", "assert app.fee(10) == 1"));
+    let others: String = (0..120).map(|at| test(&format!("other{at}"), "assert 1")).collect();
+    let heir = format!(
+        "import unittest, test_contract\nclass Heir(test_contract.Contract, unittest.TestCase):{others}"
+    );
+    project
+        .write("test_contract.py", &contract)
+        .write("test_heir.py", &heir)
+        .commit()
+        .sh("git branch -f main");
+    project.write("test_contract.py", &(contract + &test("least", "assert app.fee(1) == 1")));
+    project.edit("app.py", "n // 10", "max(1, n // 10)");
+    project.alfred("prove --quick --kind fix").exits(0).says("test_heir.Heir.test_least");
+}
+
+#[test]
+fn quick_misses_an_old_test_that_a_second_class_of_its_name_hides() {
+    let project = python_project(CODE, &test("fee", "assert app.fee(1) == 0"), "");
+    let second =
+        format!("\nclass App(unittest.TestCase):{}", test("least", "assert app.fee(1) == 1"));
+    project.edit("app.py", "n // 10", "max(1, n // 10)").add_tests(&second);
+    project.alfred("prove --quick").exits(1).says("test-vanished");
 }

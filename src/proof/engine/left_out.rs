@@ -1,6 +1,6 @@
 //! What the runs did without: tests that were skipped or left out, and files that git ignores.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::Analysis;
 use crate::model::{Finding, Rule, text};
@@ -34,12 +34,20 @@ impl Analysis<'_> {
 
     fn note_what_quick_left_out(&mut self, LeftOut { far, near }: &LeftOut) {
         let runs = || self.suites.iter().map(|it| it.now);
-        let seen = runs().flat_map(|it| it.tests()).map(|it| &it.test);
-        let seen: HashSet<_> = seen.map(|it| (it.file.as_ref(), &it.title)).collect();
+        // Tests in several groups of one file may share a title.
+        let mut seen: HashMap<_, HashSet<_>> = HashMap::new();
+        for test in runs().flat_map(|it| it.tests()).map(|it| &it.test) {
+            seen.entry((test.file.as_ref(), &test.title)).or_default().insert(&test.function);
+        }
+        let mut seen: HashMap<_, usize> = seen.into_iter().map(|it| (it.0, it.1.len())).collect();
         let unfinished: BTreeSet<&String> = runs().flat_map(|it| &it.unfinished).collect();
-        let late = near.iter().filter(|it| unfinished.contains(&it.0));
-        let left_out =
-            far.iter().chain(late).filter(|it| !seen.contains(&(Some(&it.0), &it.1))).count();
+        let mut left_out = 0;
+        for (file, title) in near.iter().filter(|it| unfinished.contains(&it.0)).chain(far) {
+            match seen.get_mut(&(Some(file), title)) {
+                Some(count @ 1..) => *count -= 1,
+                _ => left_out += 1,
+            }
+        }
         let share = format!("{left_out} of {}", text::plural(far.len() + near.len(), "test"));
         let functions = self.subject.functions.iter().filter(|it| !it.is_incidental).count();
 

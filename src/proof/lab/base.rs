@@ -68,7 +68,7 @@ impl WorktreeLab<'_> {
     fn inferred_base(&mut self, command: CommandId) -> Result<Option<Observation>> {
         let now = self.observer.on_change(command).cloned().unwrap_or_default();
         let results = self.observer.results_on_change(command).to_vec();
-        let mut wanted = self.in_question(&now, &results)?;
+        let mut wanted = self.in_question(command, &now, &results)?;
         if let Some(quick) = self.observer.quick_tests(command) {
             for tests in wanted.iter_mut().filter(|it| it.is_whole) {
                 if let Some(asked) = quick.iter().find(|it| it.file == tests.file) {
@@ -119,7 +119,12 @@ impl WorktreeLab<'_> {
     }
 
     /// The tests whose result at the base cannot be told from the change's run.
-    fn in_question(&self, now: &Observation, results: &[TestResult]) -> Result<Vec<TestsInFile>> {
+    fn in_question(
+        &self,
+        command: CommandId,
+        now: &Observation,
+        results: &[TestResult],
+    ) -> Result<Vec<TestsInFile>> {
         let sides = self.setup.sides;
         if !sides.changes_code && sides.test_files.is_empty() && now.passed() {
             return Ok(Vec::new());
@@ -135,7 +140,7 @@ impl WorktreeLab<'_> {
         for file in sides
             .test_files
             .iter()
-            .filter(|it| it.existed && !self.has_only_gained(it, now, results))
+            .filter(|it| it.existed && !self.has_only_gained(command, it, now, results))
         {
             let names = file.before.named_cases().iter().chain(file.after.named_cases());
             add(&file.old_path, names.map(|it| it.name.clone()).collect(), true);
@@ -166,7 +171,13 @@ impl WorktreeLab<'_> {
 
     /// Whether a file has kept its tests, all of which have run, and each result in it is known to be
     /// of one of those or of a new one.
-    fn has_only_gained(&self, file: &TestFile, now: &Observation, results: &[TestResult]) -> bool {
+    fn has_only_gained(
+        &self,
+        command: CommandId,
+        file: &TestFile,
+        now: &Observation,
+        results: &[TestResult],
+    ) -> bool {
         let written = &self.setup.sides.written;
         let mut functions: HashMap<usize, HashSet<&TestId>> = HashMap::new();
         for (test, own) in now.tests().map(|it| &it.test).zip(results) {
@@ -182,25 +193,27 @@ impl WorktreeLab<'_> {
             .enumerate()
             .filter(|(_, it)| it.after.as_ref().is_some_and(|now| now.file == file.path));
         let is_data = file.before.cases.is_empty() && file.after.cases.is_empty();
-        if self.setup.effort.is_quick && file.only_grows() && file.path == file.old_path {
-            // Not all its tests were asked for.
-            let name = |it: &Option<TestSource>| it.as_ref().map(|own| own.name.clone());
-            return own.all(|(_, it)| match it.edit {
-                TestEdit::Added => !it.takes_an_old_name,
-                _ => !it.gains_rows && name(&it.before) == name(&it.after),
-            });
-        }
+        let quick = self.observer.quick_tests(command);
+        let is_asked_for = |test: &TestSource| {
+            let has_it = |it: &TestsInFile| {
+                it.file == test.file && (it.is_whole || it.names.contains(&test.name))
+            };
+            quick.as_ref().is_none_or(|all| all.iter().any(has_it))
+        };
         is_data
-            || (file.keeps_old_tests
+            || ((file.keeps_old_tests || (quick.is_some() && file.only_grows))
                 && file.path == file.old_path
                 && own.all(|(at, test)| match test.edit {
                     TestEdit::Added => {
-                        !test.takes_an_old_name && functions.get(&at).is_none_or(|it| it.len() == 1)
+                        let is_one = functions.get(&at).is_none_or(|it| it.len() == 1);
+                        !test.takes_an_old_name && (is_one || quick.is_some())
                     }
                     _ => {
                         let is_renamed = test.before.as_ref().map(|it| &it.name)
                             != test.after.as_ref().map(|it| &it.name);
-                        !test.gains_rows && !is_renamed && functions.contains_key(&at)
+                        let is_missing = !functions.contains_key(&at)
+                            && test.after.as_ref().is_none_or(is_asked_for);
+                        !test.gains_rows && !is_renamed && !is_missing
                     }
                 }))
     }

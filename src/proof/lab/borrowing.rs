@@ -1,15 +1,15 @@
 //! Finds out which of the user's ignored files the tests need, by running those that do not pass with
 //! and without them. From then on every run gets those.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::history::History;
 use super::{Job, Ran, WorktreeLab};
-use crate::check::{Check, uses};
+use crate::check::Check;
 use crate::model::{Result, text};
-use crate::proof::facts::{Observation, Source, Status, Withheld};
+use crate::proof::facts::{Observation, Status, Withheld};
 use crate::proof::scenario::{Code, Request, Scenario, Tests};
-use crate::runners::{TestId, TestResult};
+use crate::runners::TestId;
 use crate::sides::Edits;
 use crate::workspace::CheckResult;
 use crate::workspace::worktree::Ignored;
@@ -28,8 +28,8 @@ pub struct Borrowing {
     uncommitted: BTreeSet<String>,
     /// In place of `needed`, while it is being found out.
     on_trial: Option<Vec<Ignored>>,
-    /// The last trial that passed.
-    passed: Option<Trial>,
+    /// The last trial in which all tests ran and passed, and the files that it had.
+    whole_pass: Option<(Vec<Ignored>, CheckResult)>,
     /// How long the last trial took.
     trial_millis: u64,
     /// The tests and commands that it has been found out for.
@@ -37,15 +37,6 @@ pub struct Borrowing {
     unhelped: Vec<String>,
     /// Those of `needed` that the last run did not get as they are.
     withheld: BTreeMap<String, Withheld>,
-}
-
-/// A run with some ignored files.
-#[derive(Clone)]
-struct Trial {
-    files: Vec<Ignored>,
-    result: CheckResult,
-    /// Otherwise it had only the tests that had not passed.
-    is_whole: bool,
 }
 
 impl Borrowing {
@@ -220,26 +211,16 @@ impl WorktreeLab<'_> {
         Ok(true)
     }
 
-    /// The change's whole run with the files that are now borrowed, if a trial has been just that. In a slow
-    /// suite a trial of the tests that had not passed will do, beside the `first` run.
-    pub(super) fn trial_as_run(&mut self, scenario: &Scenario, first: Ran) -> Result<Option<Ran>> {
-        let Some(Trial { files, result, is_whole }) = self.borrowing.passed.take() else {
-            return Ok(None);
-        };
+    /// The change's whole run, if a trial has been just that with the files that are now borrowed.
+    pub(super) fn trial_as_run(&mut self, scenario: &Scenario) -> Result<Option<Ran>> {
+        let Some((files, result)) = self.borrowing.whole_pass.take() else { return Ok(None) };
         let is_same = *scenario == Scenario::change(scenario.command)
             && files.iter().map(|it| &it.path).eq(&self.borrowing.paths())
             && !self.has_doubtful(&files)?;
-        let can_mend = first.0.is_slow()
-            && first.0.names_all()
-            && first.0.rewrote.is_empty()
-            && !uses::may_stop_early(&result.check.command.text);
-        let (result, source) = match () {
-            _ if !is_same => (None, Source::Copy),
-            _ if is_whole => (Some(result), Source::Copy),
-            _ => (mended(first.1, &result).filter(|_| can_mend), Source::Inferred),
-        };
-        let Some(result) = result else { return Ok(None) };
-        Ok(Some((Observation { source, ..self.observer.observe(scenario, &result)? }, result)))
+        if !is_same {
+            return Ok(None);
+        }
+        Ok(Some((self.observer.observe(scenario, &result)?, result)))
     }
 
     /// One file too many does no harm, unless it would be built or keep the proof from ending.
@@ -264,9 +245,9 @@ impl WorktreeLab<'_> {
         let files = self.borrowing.on_trial.take().unwrap_or_default();
         let (run, result) = ran?;
         self.borrowing.trial_millis = run.millis;
-        if run.passed() && !request.scenario.is_first_look {
-            let is_whole = request.scenario.only.tests().is_empty();
-            self.borrowing.passed = Some(Trial { files, result, is_whole });
+        if run.passed() && request.scenario == Scenario::change(request.scenario.command).attempt(1)
+        {
+            self.borrowing.whole_pass = Some((files, result));
         }
         Ok(score(&run))
     }
@@ -278,18 +259,4 @@ fn score(run: &Observation) -> (usize, bool) {
         true => (run.passes(), run.passed()),
         false => (usize::MAX - run.failures().count(), run.passed()),
     }
-}
-
-/// A whole run, with a passing trial's results in place of its own. `None` if a failure is left.
-fn mended(mut whole: CheckResult, trial: &CheckResult) -> Option<CheckResult> {
-    let again: HashMap<TestId, &TestResult> =
-        trial.tests.as_ref()?.tests.iter().map(|it| (it.id(), it)).collect();
-    let results = whole.tests.as_mut()?;
-    for test in &mut results.tests {
-        if let Some(own) = again.get(&test.id()) {
-            test.clone_from(own);
-        }
-    }
-    let has_passed = results.failures().next().is_none();
-    has_passed.then(|| CheckResult { tests: whole.tests, millis: whole.millis, ..trial.clone() })
 }

@@ -46,7 +46,7 @@ impl WorktreeLab<'_> {
     /// Adds what these facts show.
     pub fn remember(&self, subject: &Subject, facts: &Facts) -> Result<()> {
         let crate::sides::Work { repo, change, .. } = self.setup.work;
-        if facts.iter().all(|(_, run)| run.source == Source::Caller || run.runs == 0) {
+        if facts.iter().all(|(_, run)| run.source != Source::Copy) {
             return Ok(());
         }
         let mut history = History::load(repo);

@@ -32,7 +32,7 @@ use super::scenario::{Code, CommandId, Request, Scenario, Tests};
 use super::subject::{Alterations, EditedTests, Effort};
 use crate::check::Check;
 use crate::model::{Ctx, Event, Result, text};
-use crate::runners::{Choice, TestId};
+use crate::runners::{Choice, TestId, TestsInFile};
 use crate::sides::{self, Edit, Edits, NewSide, Sides, Work};
 use crate::sys::sandbox::Refusal;
 use crate::workspace::worktree::{self, Confinement, Isolation};
@@ -82,6 +82,8 @@ pub struct WorktreeLab<'a> {
     borrowing: Borrowing,
     /// A first look whose runner ran all its tests, and that so is the whole run too.
     whole_runs: HashMap<CommandId, CheckResult>,
+    /// The files that `--quick` has found that it must run whole.
+    whole_files: Vec<TestsInFile>,
     /// It has found out that the copy needs more than earlier runs had.
     has_started_over: bool,
     /// How often a command has run for the current scenario.
@@ -132,6 +134,7 @@ impl<'a> WorktreeLab<'a> {
             scope,
             borrowing: Borrowing::default(),
             whole_runs: HashMap::new(),
+            whole_files: Vec::new(),
             has_started_over: false,
             runs: 0,
             builders: HashMap::new(),
@@ -292,7 +295,12 @@ impl<'a> WorktreeLab<'a> {
         let mut ran = attempt(self)?;
         let (repo, is_the_change) =
             (self.setup.work.repo, job.request.scenario == Scenario::change(command));
-        let finds_none = ran.0.found_no_test && ran.0.ran() == 0 && !ran.0.is_filtered;
+        // A runner that is given a choice passes where it finds none of it.
+        let has_chosen = self.scope.quick.as_ref().is_some_and(|it| !it.tests.is_empty());
+        let is_empty =
+            has_chosen && ran.0.passed() && ran.0.names_all() && ran.0.results.is_empty();
+        let finds_none =
+            (ran.0.found_no_test || is_empty) && ran.0.ran() == 0 && !ran.0.is_filtered;
         if is_the_change && finds_none && worktree::avoid_hidden_directories(repo, true)? {
             self.copy.leave();
             ran = attempt(self)?;
@@ -305,8 +313,10 @@ impl<'a> WorktreeLab<'a> {
             ran = attempt(self)?;
         }
         if self.learn_what_to_borrow(&job.request.scenario, &ran)? {
-            ran =
-                self.trial_as_run(&job.request.scenario, ran)?.map_or_else(|| attempt(self), Ok)?;
+            ran = self.trial_as_run(&job.request.scenario)?.map_or_else(|| attempt(self), Ok)?;
+        }
+        while self.learn_whole_files(&job.request.scenario, &ran.0)? {
+            ran = attempt(self)?;
         }
         // A plain run sets the limits, and downloads what the command needs.
         let run = &ran.0;
@@ -363,9 +373,8 @@ impl<'a> WorktreeLab<'a> {
     ) -> Result<(CheckResult, bool)> {
         let Setup { work, ctx, access, on_results, .. } = self.setup;
         let (is_altered, quiet) = (self.is_altered(scenario), ctx.without_checks());
-        let only = job.only.cloned().unwrap_or_else(|| self.choice_for(scenario));
-        let time_limit = self.scope.quick.as_ref().and_then(|it| it.time_limit.clone());
-        let time_limit = time_limit.filter(|_| self.is_first_run_on_change(scenario));
+        let (only, time_limit) =
+            job.only.map_or_else(|| self.choice_for(scenario), |it| (it.clone(), None));
         let skips_later_stages =
             check.command.expected_exit == 0 && self.may_skip_later_stages(scenario);
         let held = self.copy.held_mut().expect("a tree has been entered");

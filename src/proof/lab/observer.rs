@@ -55,8 +55,9 @@ impl<'a> Observer<'a> {
     /// With `--quick`, the tests of a whole run: those that the change's run has had time for.
     pub fn quick_tests(&self, command: CommandId) -> Option<Vec<TestsInFile>> {
         let Quick { tests, time_limit } = self.quick.as_ref()?;
-        Some(match time_limit.as_ref().zip(self.on_change.get(&command)) {
-            Some((limit, (results, run))) => limit.what_ran(tests, &run.unfinished, results),
+        let needed = time_limit.as_ref().map_or(&[][..], |it| &it.needed);
+        Some(match self.on_change.get(&command) {
+            Some((results, run)) => TestsInFile::as_run(tests, needed, &run.unfinished, results),
             None => tests.clone(),
         })
     }

@@ -29,6 +29,20 @@ pub struct Quick {
     pub time_limit: Option<TimeLimit>,
 }
 
+impl Quick {
+    /// The same with all of these tests, however long they take.
+    pub fn with(&self, whole: &[TestsInFile]) -> Self {
+        let mut wider = self.clone();
+        for tests in
+            [&mut wider.tests].into_iter().chain(wider.time_limit.as_mut().map(|it| &mut it.needed))
+        {
+            tests.retain(|it| whole.iter().all(|own| own.file != it.file));
+            tests.extend_from_slice(whole);
+        }
+        wider
+    }
+}
+
 impl<'a> Scope<'a> {
     /// Without `--quick`, no test is read yet.
     pub fn new(setup: Setup<'a>) -> Result<Self> {
@@ -62,7 +76,7 @@ impl<'a> Scope<'a> {
         Ok(self.inventory.get().expect("it has just been set"))
     }
 
-    /// The tests that the change's run is asked for.
+    /// The tests of a whole run, before any has shown what there is time for.
     pub fn whole(&self) -> Choice {
         self.quick.as_ref().map_or(Choice::All, |it| Choice::Written(it.tests.clone()))
     }
@@ -103,14 +117,14 @@ fn data_names(setup: Setup) -> Vec<String> {
 
 /// An edited file runs whole, so that its old tests are seen too, whatever has become of them.
 fn add_old_forms(setup: Setup, tests: &mut Vec<TestsInFile>) {
-    for file in setup.sides.test_files.iter().filter(|it| it.existed && !it.only_grows()) {
+    for file in setup.sides.test_files.iter().filter(|it| it.existed && !it.only_grows) {
         let cases = file.before.named_cases().iter().chain(file.after.named_cases());
         let names: Vec<String> = cases.map(|it| it.name.clone()).collect();
         for path in
             BTreeSet::from_iter([&file.path, &file.old_path].into_iter().chain(&file.snapshots_of))
         {
             tests.retain(|it| it.file != *path);
-            tests.push(TestsInFile { is_whole: true, ..TestsInFile::named(path, names.clone()) });
+            tests.push(TestsInFile::whole(path, names.clone()));
         }
     }
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import json
 import os
 import re
@@ -33,7 +34,7 @@ class Selection:
         only = [test for test in SETTINGS["only"] or [] if test["runner"] == runner]
         written = SETTINGS["written"] or []
         self.keys: set[str] = {test["key"] for test in only}
-        self.written = {real_path(tests["file"]): tests for tests in written}
+        self.written = by_path(written)
         # The real paths of the files that hold them; None when one is not known.
         self.files: set[str] | None = None
         if all(test["file"] for test in only):
@@ -41,6 +42,10 @@ class Selection:
 
     def has_written(self, file: str | None, title: str, key: str) -> bool:
         return holds(self.written, file, title, key)
+
+
+def by_path(all_tests: list[Any]) -> dict[str, Any]:
+    return {real_path(it["file"]): {**it, "keys": set(it["keys"])} for it in all_tests}
 
 
 def holds(by_file: dict[str, Any], file: str | None, title: str, key: str) -> bool:
@@ -55,7 +60,7 @@ class TimeLimit:
 
     def __init__(self, keys: list[str]) -> None:
         limit = SETTINGS["time_limit"] or {"needed": [], "needed_words": [], "millis": None}
-        self.needed = {real_path(tests["file"]): tests for tests in limit["needed"]}
+        self.needed = by_path(limit["needed"])
         self.words = [re.compile(rf"\b{re.escape(word)}\b") for word in limit["needed_words"]]
         has_all = all(any(word.search(key) for key in keys) for word in self.words)
         self.left = limit["millis"] / 1000 if limit["millis"] and has_all else float("inf")
@@ -87,6 +92,7 @@ def selected(runner: str) -> Selection | None:
     return Selection(runner)
 
 
+@functools.lru_cache(maxsize=None)
 def real_path(file: str) -> str:
     return str(os.path.realpath(os.path.join(SETTINGS["root"], file)))
 

@@ -235,16 +235,30 @@ def path_of(item: Any) -> str:
 
 
 class Timer:
-    """Skips the tests that are not needed, once their time is up."""
+    """Leaves out the tests that are not needed, once their time is up."""
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.limit = TimeLimit([item.nodeid for item in session.items])
+        # A worker of pytest-xdist has none, and is handed its tests by their numbers.
+        self.reporter = session.config.pluginmanager.get_plugin("alfred-reporter")
+
+    def is_needed(self, item: Any) -> bool:
+        return self.limit.is_needed(path_of(item), title_of(item.nodeid), item.nodeid)
 
     def pytest_runtest_setup(self, item: Any) -> None:
-        is_needed = self.limit.is_needed(path_of(item), title_of(item.nodeid), item.nodeid)
+        is_needed = self.is_needed(item)
         if not self.limit.has_time() and not is_needed:
+            if self.reporter and item in item.session.items:
+                self.take_out(item.session.items, item.session.items.index(item))
             import_module("pytest").skip(NO_TIME)
         self.limit.start(is_needed)
+
+    def take_out(self, items: list[Any], current: int) -> None:
+        """To skip thousands takes long. The next one stays: fixtures are already kept for it."""
+        rest = items[current + 2 :]
+        items[current + 2 :] = [item for item in rest if self.is_needed(item)]
+        for file in {path_of(item) for item in rest if not self.is_needed(item)}:
+            self.reporter.journal.write("unfinished", file=file)
 
 
 class Selector:

@@ -9,7 +9,7 @@ const directory = path.dirname(__dirname);
 /** @typedef {{file: string, names: string[], is_whole: boolean, keys: string[]}} TestsInFile */
 /**
  * @type {{
- *   root: string, stops_at_failure: boolean, skips_later_stages: boolean, added: Record<string, string>,
+ *   root: string, stops_at_failure: boolean, script_to_end: string | null, added: Record<string, string>,
  *   only: {runner: string, file: string | null, key: string}[] | null,
  *   written: TestsInFile[] | null,
  *   time_limit: {millis: number, needed: TestsInFile[], needed_words: string[]} | null,
@@ -113,6 +113,11 @@ function addOptions(options, unless) {
   }
 }
 
+/** Whether the package's script that is running may be ended. Another may have a failure of its own to report. */
+function isCommandsOwnScript() {
+  return process.env.npm_lifecycle_event === settings.script_to_end && realPath(process.cwd()) === settings.root;
+}
+
 function isOwnOutput() {
   try {
     return String(fstatSync(1, { bigint: true }).ino) === process.env.ALFRED_OUTPUT;
@@ -183,7 +188,7 @@ class JournalFile {
     this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
     ordinal ??= this.counts.get(name);
     this.write('test', { name, title, file, status, text, key: JSON.stringify(key), ordinal, millis });
-    if (settings.skips_later_stages && file && status === 'Passed') {
+    if (settings.script_to_end && file && status === 'Passed') {
       const own = realPath(file);
       this.passed.set(own, (this.passed.get(own) ?? new Set()).add(JSON.stringify(key)).add(title));
     }
@@ -224,7 +229,7 @@ class Journal extends JournalFile {
     }
     const hasLaterStages = new RegExp(`^[^;|]*\\b${runner}\\b[^;|]*&&[^;|]*$`);
     // The others set their exit code too late for this.
-    const canEnd = settings.skips_later_stages && ['jest', 'vitest'].includes(runner);
+    const canEnd = isCommandsOwnScript() && ['jest', 'vitest'].includes(runner);
     if (canEnd && hasLaterStages.test(process.env.npm_lifecycle_script ?? '')) {
       // Last of all, since a runner may set its exit code in a listener of its own.
       setImmediate(() => process.on('exit', (code) => this.endScript(code)));
