@@ -460,3 +460,13 @@ fn quick_misses_an_old_test_that_a_second_class_of_its_name_hides() {
     project.edit("app.py", "n // 10", "max(1, n // 10)").add_tests(&second);
     project.alfred("prove --quick").exits(1).says("test-vanished");
 }
+
+#[test]
+fn a_test_that_skips_itself_only_after_others_has_not_vanished() {
+    let after =
+        "if hasattr(App, 'cart') and app.fee(1): self.skipTest('in use')\nassert app.fee(1) < 2";
+    let project = python_project(CODE, &(test("a", "App.cart = []") + &test("b", after)), "");
+    project.edit("app.py", "n // 10", "max(1, n // 10)");
+    project.alfred("prove").exits(0).says("1 test is skipped: test_app.App.test_b");
+    project.edit("app.py", "max(1,", "max(2,").alfred("prove").exits(1).says("test-vanished");
+}

@@ -156,11 +156,15 @@ impl<'a> Analysis<'a> {
             let base =
                 if self.may_be_stale(base, suite)? { self.fresh_base(suite.id)? } else { base };
             self.note_lost_rows(base, suite.now);
-            if self.no_longer_run(base, suite.now).is_empty() {
+            let lost = self.no_longer_run(base, suite.now);
+            let passing = self.passing_alone(suite, &lost)?;
+            if lost.len() == passing.len() {
                 continue;
             }
             let (base, copy) = (self.fresh_base(suite.id)?, self.change_in_copy(suite.id)?);
             let mut lost = self.no_longer_run(base, copy);
+            let passing = self.passing_alone(suite, &lost)?;
+            lost.retain(|it| !passing.contains(&it.id));
             let unknown = |test: &mut &Test| {
                 !is_emptied && copy.status(test) != Status::Skipped && !copy.names_all()
             };
@@ -187,6 +191,24 @@ impl<'a> Analysis<'a> {
         }
         self.out.proof.tests.vanished = gone.into_iter().map(|test| test.name.clone()).collect();
         Ok(())
+    }
+
+    /// Those of these tests that skipped themselves among the others, and that pass without them. Whether
+    /// they run depends on the order, which may differ from run to run.
+    fn passing_alone(&mut self, suite: Suite<'a>, tests: &[&'a Test]) -> Step<HashSet<&'a TestId>> {
+        let is_skipped =
+            |test: &&Test| test.can_run_alone && suite.now.status(test) == Status::Skipped;
+        let skipped: Vec<&Test> = tests.iter().copied().filter(is_skipped).collect();
+        // Then it may be a new test that keeps them from running from now on.
+        if skipped.is_empty() || self.subject.written.iter().any(|it| it.may_leave_state) {
+            return Ok(HashSet::new());
+        }
+        let alone = Scenario::change(suite.id).only(select(skipped.iter().copied()));
+        let run = self.ask(alone.detail("the skipped tests alone"))?;
+        let passing =
+            Vec::from_iter(skipped.into_iter().filter(|it| run.status(it) == Status::Passed));
+        self.out.proof.tests.flaky.extend(passing.iter().map(|it| it.name.clone()));
+        Ok(passing.into_iter().map(|it| &it.id).collect())
     }
 
     /// Whether a cached base would blame the change for a lost row, or excuse a test that it no

@@ -144,8 +144,12 @@ impl WorktreeLab<'_> {
             .map(|it| &it.test)
             .collect();
         let mut ids: Vec<TestId> = open.iter().map(|it| it.id.clone()).collect();
-        let is_chosen =
-            !open.is_empty() && open.iter().all(|it| it.can_run_alone) && !run.broke_off();
+        // A trial of all tests costs little more than one of most, and can stand for the change's run.
+        let is_most = run.is_slow() && run.failures().count() * 2 > run.results.len();
+        let is_chosen = !open.is_empty()
+            && open.iter().all(|it| it.can_run_alone)
+            && !run.broke_off()
+            && !is_most;
         ids.extend(
             (!run.passed() && !is_chosen).then(|| TestId::other("command", &result.command)),
         );
