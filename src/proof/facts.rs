@@ -70,6 +70,8 @@ pub struct Observation {
     pub unbuilt: BTreeSet<AlterationId>,
     /// Of a slow whole run on the change: the tests that are likeliest to reach what has changed.
     pub nearby: BTreeSet<TestId>,
+    /// Of a whole run on the change: how long a run of only the new and edited tests has taken.
+    pub first_look_millis: Option<u64>,
     /// Of an inferred base: the tests that did not run there, and are taken to end as on the change.
     pub assumed: BTreeSet<TestId>,
     /// The files that it had from the user's checkout, where git ignores them.
@@ -312,6 +314,12 @@ impl Observation {
     /// most of the time is the runner's start.
     pub fn is_slow(&self) -> bool {
         self.millis >= SLOW_MILLIS || !self.unfinished.is_empty()
+    }
+
+    /// Whether a run of one file is worth it in place of a whole one: it is slow, or a few of its tests have
+    /// been seen to take less than half as long, and two seconds less.
+    pub fn is_slower_than_a_part(&self) -> bool {
+        self.is_slow() || self.first_look_millis.is_some_and(|it| it + it.max(2000) < self.millis)
     }
 
     /// The same with other results.

@@ -122,8 +122,9 @@ impl<'a> Analysis<'a> {
 
     /// Of a slow suite, only the old tests that the edits can reach. `None` if they only add cases.
     fn edited_among(&self, set: usize, suite: Suite<'a>, base: &Observation) -> Option<Selection> {
-        let is_worth_it =
-            suite.now.is_slow() && !self.subject.edited_tests[set].must_hold && base.names_all();
+        let is_worth_it = suite.now.is_slower_than_a_part()
+            && !self.subject.edited_tests[set].must_hold
+            && base.names_all();
         let Some(files) = self.files_in_reach(set, suite).filter(|_| is_worth_it) else {
             return Some(Selection::default());
         };

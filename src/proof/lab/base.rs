@@ -82,7 +82,7 @@ impl WorktreeLab<'_> {
             ..Observation::default()
         };
         if !wanted.is_empty() {
-            if !now.is_slow() {
+            if !now.is_slower_than_a_part() {
                 return Ok(None);
             }
             let request = &Scenario::base(command).step("the base, where it may differ");

@@ -24,6 +24,8 @@ pub struct Observer<'a> {
     quick: Option<Quick>,
     /// The commands in whose stages a test has ended in different ways.
     differing: HashSet<CommandId>,
+    /// How long each command's first look has taken.
+    first_looks: HashMap<CommandId, u64>,
     tests: HashMap<TestId, Test>,
     /// What it takes to choose a test under a command.
     known: HashMap<(CommandId, TestId), TestResult>,
@@ -41,6 +43,7 @@ impl<'a> Observer<'a> {
             finder,
             quick,
             differing: HashSet::new(),
+            first_looks: HashMap::new(),
             tests: HashMap::new(),
             known: HashMap::new(),
             on_change: HashMap::new(),
@@ -140,8 +143,17 @@ impl<'a> Observer<'a> {
         }
         let functions: HashSet<TestId> =
             self.chosen(scenario).iter().map(TestResult::function_id).collect();
+        if scenario.is_first_look && passed {
+            self.first_looks.insert(scenario.command, result.millis);
+        }
+        let is_the_change = *scenario == Scenario::change(scenario.command);
         let observation = Observation {
             ending,
+            first_look_millis: self
+                .first_looks
+                .get(&scenario.command)
+                .copied()
+                .filter(|_| is_the_change),
             is_of_one_test: functions.len() == 1,
             found_no_test: runners::says_no_test_was_found(&output),
             is_unknown_command: runners::says_command_is_unknown(&output),
@@ -156,7 +168,7 @@ impl<'a> Observer<'a> {
             refused: result.supervised.refused.clone(),
             ..self.list(scenario, tests)?
         };
-        if *scenario == Scenario::change(scenario.command) {
+        if is_the_change {
             let named = tests.map_or(Vec::new(), |it| it.tests.clone());
             self.on_change.insert(scenario.command, (named, observation.clone()));
         }
