@@ -18,6 +18,7 @@
 //! | `validate`, `trust` | verdicts |
 //! | `report` | the record of a run, and what a person should look at |
 //! | `judge` | the one verdict on a change |
+//! | `outside` | tests that are no part of a change: having an agent write them, and running them |
 //! | `review` | metrics, security, TDD stages, reviewers' reports |
 //! | `gate`, `policy`, `select` | approvals; what work is judged by; which plan is meant |
 //! | `checklist`, `ledger`, `agent` | receipts, lessons, agents |
@@ -45,6 +46,7 @@ mod lang;
 mod ledger;
 mod merge;
 mod model;
+mod outside;
 mod plan;
 mod planning;
 mod policy;

@@ -1,5 +1,6 @@
 //! Running a coding agent, and learning from exit codes and structured errors how it went.
 
+mod confinement;
 mod ending;
 mod marks;
 mod presets;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+pub use confinement::Confinement;
 pub use presets::Invocation;
 
 use self::ending::{Ending, Fault};
@@ -35,6 +37,7 @@ pub enum Role {
     Plan,
     Approve,
     Test,
+    Challenge,
     Resolve,
 }
 
@@ -110,6 +113,7 @@ pub struct Agent {
     fallback: Option<Box<Agent>>,
     /// Its quota has run out in this run, so its fallback is asked in its place.
     is_out: Arc<AtomicBool>,
+    confinement: Option<Confinement>,
 }
 
 /// One prompt for an agent, and where it is to work.
@@ -158,7 +162,8 @@ impl Agent {
         let mut chain: Option<Self> = None;
         for (rank, settings) in all.into_iter().enumerate().rev().filter(|(_, it)| it.is_set()) {
             let (allowance, fallback) = (allowance.clone(), chain.map(Box::new));
-            chain = Some(Self { settings, rank, allowance, fallback, is_out: Arc::default() });
+            let (is_out, confinement) = (Arc::default(), None);
+            chain = Some(Self { settings, rank, allowance, fallback, is_out, confinement });
         }
         chain
     }
@@ -214,6 +219,11 @@ impl Agent {
             )
             .hint("install it, or give its path as `program` in alfred.toml")
         })
+    }
+
+    /// Fails when it is not installed, or when there is no money left for it.
+    pub fn require_ready(&self, root: &Path) -> Result<()> {
+        self.allowance.left().and_then(|_| self.require_installed(root))
     }
 
     /// Asks the first agent that is available. A login or a fault of the client itself is an error,
@@ -279,8 +289,13 @@ impl Agent {
                 });
             }
         };
-        let finished: Finished =
-            self.job(request, invocation).run_watched(ctx, Some(&mut on_line))?;
+        let job = self.job(request, invocation);
+        let finished: Finished = match &self.confinement {
+            Some(confinement) => {
+                confinement.run(self.settings.preset, job, scratch.path(), ctx, &mut on_line)?
+            }
+            None => job.run_watched(ctx, Some(&mut on_line))?,
+        };
         let outcome = ending::read(self.settings.preset, &finished);
         *self.allowance.usage() += outcome.reply.usage;
         log("agent", &format!("{}{}", finished.stdout, finished.stderr))?;

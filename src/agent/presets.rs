@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Agent, Role};
 use crate::config::Preset;
 use crate::model::text;
+use crate::sys::files;
 use crate::sys::process::shell_argv;
 
 /// A client's command line and environment.
@@ -30,11 +31,54 @@ decision = "allow"
 priority = 950
 "#;
 
+/// What a confined agent may do beyond reading.
+const TESTS_POLICY: &str = r#"
+[[rule]]
+toolName = ["write_file", "replace"]
+decision = "allow"
+priority = 950
+
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "alfred try"
+decision = "allow"
+priority = 950
+"#;
+
+/// Its shell gets no network, no variable that is named like a key, and no place to write in but the copy.
+const CODEX_CONFINED: &str = "--ignore-rules -c sandbox_workspace_write.network_access=false \
+-c sandbox_workspace_write.writable_roots=[] -c sandbox_workspace_write.exclude_slash_tmp=true \
+-c shell_environment_policy.ignore_default_excludes=false -c allow_login_shell=false";
+
 const OPENCODE_SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";
 
+/// What a client lets its model do.
+#[derive(Clone, Copy, PartialEq)]
+enum Powers {
+    /// Edit files and run commands, with the user's settings and servers.
+    Implements,
+    /// Read files.
+    Reads,
+    /// The same, with no MCP server and none of the settings that the change brings.
+    Reviews,
+    /// The same, and write in its copy and run `alfred try`.
+    WritesTests,
+}
+
+impl Powers {
+    fn reads_a_strangers_text(self) -> bool {
+        matches!(self, Self::Reviews | Self::WritesTests)
+    }
+}
+
 impl Role {
-    fn edits(self) -> bool {
-        matches!(self, Self::Implement | Self::Repair | Self::Test | Self::Resolve)
+    fn powers(self) -> Powers {
+        match self {
+            Self::Implement | Self::Repair | Self::Test | Self::Resolve => Powers::Implements,
+            Self::Plan | Self::Approve => Powers::Reads,
+            Self::Spec | Self::Review | Self::Security => Powers::Reviews,
+            Self::Challenge => Powers::WritesTests,
+        }
     }
 
     /// No other property is allowed. Strict structured output also demands that none is `optional`.
@@ -74,14 +118,24 @@ impl Invocation {
         self.files.push((path, content));
     }
 
-    fn claude(&mut self, role: Role, budget: Option<f64>) {
+    fn claude(&mut self, role: Role, powers: Powers, budget: Option<f64>) {
         self.words("-p --output-format stream-json --verbose");
-        if role.edits() {
-            self.words("--permission-mode acceptEdits --allowedTools Bash");
-            self.option("--disallowedTools", "Bash(git push:*)");
-        } else {
-            self.words("--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config");
-            self.words("--setting-sources user --no-session-persistence");
+        match powers {
+            Powers::Implements => {
+                self.words("--permission-mode acceptEdits --allowedTools Bash");
+                self.option("--disallowedTools", "Bash(git push:*)");
+            }
+            Powers::Reads | Powers::Reviews => {
+                self.words("--permission-mode dontAsk --tools Read,Grep,Glob --strict-mcp-config");
+                self.words("--setting-sources user --no-session-persistence");
+            }
+            Powers::WritesTests => {
+                // Without `--restricted`, a rule in the user's settings would allow more.
+                self.words("--restricted --permission-mode dontAsk --strict-mcp-config");
+                self.words("--tools Read,Grep,Glob,Write,Edit,Bash --no-session-persistence");
+                self.option("--allowedTools", "Write,Edit,Bash(alfred try:*)");
+                self.env.push(("BASH_DEFAULT_TIMEOUT_MS", "600000".into()));
+            }
         }
         if let Some(schema) = role.answer_schema(&["lesson"]) {
             self.option("--json-schema", schema);
@@ -91,45 +145,65 @@ impl Invocation {
         }
     }
 
-    fn codex(&mut self, role: Role, scratch: &Path) {
+    fn codex(&mut self, role: Role, powers: Powers, scratch: &Path) {
         self.words(r#"exec --json -c approval_policy="never" --sandbox"#);
-        self.words(if role.edits() {
-            "workspace-write"
-        } else {
-            "read-only --ephemeral --disable hooks"
+        self.words(match powers {
+            Powers::Implements => "workspace-write",
+            Powers::Reads | Powers::Reviews => "read-only --ephemeral --disable hooks",
+            Powers::WritesTests => "workspace-write --ephemeral --disable hooks",
         });
+        if powers == Powers::WritesTests {
+            self.words(CODEX_CONFINED);
+        }
+        if powers.reads_a_strangers_text() {
+            self.words(
+                r#"-c features.apps=false -c features.plugins=false -c web_search="disabled""#,
+            );
+            self.option("-c", format!("mcp_servers={}", codex_servers_switched_off()));
+        }
         if let Some(schema) = role.answer_schema(&[]) {
             self.file_option("--output-schema", scratch.join("schema.json"), schema.to_string());
         }
     }
 
-    fn gemini(&mut self, role: Role, scratch: &Path) {
-        self.env.push(("GEMINI_CLI_TRUST_WORKSPACE", "true".into()));
-        // Nothing short of `yolo` offers a shell, and an implementer must run tests.
-        self.words(if role.edits() {
-            "--output-format json --approval-mode yolo"
-        } else {
-            "--output-format json --approval-mode default"
-        });
-        if !role.edits() {
-            self.file_option(
-                "--policy",
-                scratch.join("read-only.toml"),
-                READ_ONLY_POLICY.to_owned(),
-            );
+    fn gemini(&mut self, powers: Powers, scratch: &Path) {
+        // In a folder that it trusts, it runs the project's hooks and servers.
+        if powers.reads_a_strangers_text() {
+            self.words("--skip-trust --extensions none --allowed-mcp-server-names no-server");
         }
+        self.env
+            .push(("GEMINI_CLI_TRUST_WORKSPACE", (!powers.reads_a_strangers_text()).to_string()));
+        // Nothing short of `yolo` offers a whole shell, and an implementer must run tests.
+        if powers == Powers::Implements {
+            return self.words("--output-format json --approval-mode yolo");
+        }
+        self.words("--output-format json --approval-mode default");
+        let more = if powers == Powers::WritesTests { TESTS_POLICY } else { "" };
+        self.file_option(
+            "--policy",
+            scratch.join("policy.toml"),
+            READ_ONLY_POLICY.to_owned() + more,
+        );
     }
 
     /// The shared service of opencode would have neither this environment nor these rules.
-    fn opencode(&mut self, role: Role, scratch: &Path) {
+    fn opencode(&mut self, powers: Powers, scratch: &Path) {
         self.words("run --standalone --format json --title alfred --auto --agent alfred");
         let rule = |action, resource, effect| json!({"action": action, "resource": resource, "effect": effect});
-        let permissions = if role.edits() {
+        let mut permissions = if powers == Powers::Implements {
             vec![rule("shell", "git push*", "deny"), rule("question", "*", "deny")]
         } else {
             let reads = ["read", "grep", "glob"].map(|action| rule(action, "*", "allow"));
             [rule("*", "*", "deny")].into_iter().chain(reads).collect()
         };
+        if powers == Powers::WritesTests {
+            permissions
+                .extend([rule("edit", "*", "allow"), rule("shell", "alfred try *", "allow")]);
+            permissions.push(rule("shell", "*>*", "deny"));
+        }
+        if powers.reads_a_strangers_text() {
+            self.env.push(("OPENCODE_DISABLE_PROJECT_CONFIG", "1".into()));
+        }
         let settings =
             json!({"agents": {"alfred": {"mode": "primary", "permissions": permissions}}});
         // Of its two variables for more settings, the one that the user has left free.
@@ -147,6 +221,24 @@ impl Invocation {
             self.env.iter().map(|(name, value)| format!("{name}={}", text::shell_word(value)));
         env.chain(self.argv.iter().map(|word| text::shell_word(word))).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// A table that disables each MCP server in Codex's settings. No option does so for all, and one that
+/// leaves the settings out would lose the user's model and provider too.
+fn codex_servers_switched_off() -> toml::Value {
+    let home = std::env::var_os("HOME").map(|it| Path::new(&it).join(".codex"));
+    let dirs =
+        [std::env::var_os("CODEX_HOME").map(PathBuf::from).or(home), Some("/etc/codex".into())];
+    let off = toml::Value::from(toml::toml! { enabled = false });
+    let mut servers = toml::Table::new();
+    for dir in dirs.into_iter().flatten() {
+        // Codex itself stops at a file that cannot be read.
+        let text = files::read(&dir.join("config.toml"), files::MIB).ok().flatten();
+        let settings: toml::Table = text.and_then(|it| it.parse().ok()).unwrap_or_default();
+        let named = settings.get("mcp_servers").and_then(toml::Value::as_table);
+        servers.extend(named.into_iter().flatten().map(|(name, _)| (name.clone(), off.clone())));
+    }
+    servers.into()
 }
 
 impl Agent {
@@ -170,11 +262,12 @@ impl Agent {
             return Invocation { argv: shell_argv(&self.name()), ..Invocation::default() };
         };
         let mut call = Invocation { argv: vec![self.program()], ..Invocation::default() };
+        let powers = if self.confinement.is_some() { Powers::WritesTests } else { role.powers() };
         match preset {
-            Preset::Claude => call.claude(role, budget),
-            Preset::Codex => call.codex(role, scratch),
-            Preset::Gemini => call.gemini(role, scratch),
-            Preset::Opencode => call.opencode(role, scratch),
+            Preset::Claude => call.claude(role, powers, budget),
+            Preset::Codex => call.codex(role, powers, scratch),
+            Preset::Gemini => call.gemini(powers, scratch),
+            Preset::Opencode => call.opencode(powers, scratch),
         }
         if let Some(model) = &self.settings.model {
             call.option("--model", model);

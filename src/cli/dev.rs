@@ -77,7 +77,7 @@ pub struct Args {
     dry_run: bool,
 }
 
-fn dollars(text: &str) -> Result<f64, String> {
+pub(super) fn dollars(text: &str) -> Result<f64, String> {
     text.trim_start_matches('$')
         .parse()
         .ok()

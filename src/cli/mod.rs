@@ -14,6 +14,7 @@ mod report;
 mod request;
 mod review;
 mod setup;
+mod try_files;
 mod validate;
 
 use std::ffi::OsString;
@@ -107,6 +108,7 @@ macro_rules! subcommands {
 
 subcommands! {
     Prove(prove::Args),
+    Try(try_files::Args),
     Do(request::Args),
     #[command(subcommand)]
     Plan(plan::Command),

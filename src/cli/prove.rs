@@ -1,17 +1,19 @@
 //! `alfred prove`.
 
 use super::App;
+use crate::agent::Allowance;
 use crate::config::Span;
 use crate::judge;
-use crate::model::{Exit, Kind, Result};
+use crate::model::{Code, Error, Exit, Kind, Result};
 use crate::proof::Shard;
+use crate::sys::files;
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate::prove;
 
 /// Show by experiment that a change does something, that its tests hold it, and that none was bent
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  alfred prove\n  alfred prove --base HEAD^ --kind fix --verify \"pytest -q\"\n  alfred prove --quick\n  alfred prove --mutants --budget 2m"
+    after_help = "Example:\n  alfred prove\n  alfred prove --base HEAD^ --kind fix --verify \"pytest -q\"\n  alfred prove --quick\n  alfred prove --challenge claude --intent issue.md\n  alfred prove --mutants --budget 2m"
 )]
 pub struct Args {
     /// A plan's name, a part of it, or its path [default: the one worked on in this branch, if any]
@@ -43,7 +45,17 @@ pub struct Args {
     /// Go on from the runs in this file, and add the new ones to it; more files are only read
     #[arg(long, value_name = "FILE")]
     facts: Vec<std::path::PathBuf>,
-    /// Your word that the changed or weakened tests are meant, for a change without a plan
+    /// Have a preset (claude, codex, gemini, opencode) or a command write tests for what the change broke
+    /// [default: [challenger], else [agent]]
+    #[arg(long, value_name = "AGENT", num_args = 0..=1)]
+    challenge: Option<Option<String>>,
+    /// What the change is meant to do, such as an issue's text; [tester] then tests that; - is stdin
+    #[arg(long, value_name = "FILE")]
+    intent: Option<std::path::PathBuf>,
+    /// Ask no agent once they report this many dollars spent
+    #[arg(long, value_name = "USD", value_parser = super::dev::dollars)]
+    max_cost: Option<f64>,
+    /// Your word that the changed tests and the regressions are meant, for a change without a plan
     #[arg(long, conflicts_with = "plan")]
     accept: bool,
     /// Let altered code reach servers that it did not start, such as your database
@@ -55,6 +67,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
+        let intent = self.intent.as_deref().map(read_intent).transpose()?;
         let experiments = judge::Options {
             budget: self.budget.map(|span| span.0),
             mutants: self.mutants,
@@ -64,6 +77,8 @@ impl Args {
             jobs: self.jobs.into(),
             facts: self.facts,
             can_resume: true,
+            challenger: None,
+            intent,
         };
         let options = prove::Options {
             plan: self.plan,
@@ -71,6 +86,8 @@ impl Args {
             kind: self.kind,
             base: self.base,
             accept: self.accept,
+            challenge: self.challenge,
+            allowance: Allowance::new(self.max_cost, false),
             experiments,
         };
         let report = prove::prove(&app.repo()?, &app.ctx, &options)?;
@@ -81,4 +98,15 @@ impl Args {
         app.publish(None, &Summary::of_proof(&report), &self.outputs)?;
         app.show(Ok(report))
     }
+}
+
+fn read_intent(path: &std::path::Path) -> Result<String> {
+    let text = files::read_input(path, files::MIB)?.replace("\r\n", "\n");
+    if text.trim().is_empty() {
+        return Err(Error::new(
+            Code::BadInput,
+            format!("the intent in {} is empty", path.display()),
+        ));
+    }
+    Ok(text.trim().to_owned())
 }

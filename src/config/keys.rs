@@ -39,6 +39,8 @@ table!(
         reviewer: AgentSettings,
         /// Who writes tests from the plan, without seeing the work.
         tester: AgentSettings,
+        /// Who writes tests for what a change has broken.
+        challenger: AgentSettings,
         dev: Dev,
         test: Test,
         /// With this table, every validation runs the experiments.
@@ -144,7 +146,7 @@ table!(AgentSettings {
     timeout: Span = Span::minutes(30),
     /// The first pause after a transient fault; it doubles each time.
     backoff: Span = Span(std::time::Duration::from_secs(2)),
-    /// Reviewer and tester only: validation fails without an independent review, or test.
+    /// Not for [agent]: validation does not pass without this review, test or challenge.
     required: bool,
     /// Agents that take over, in order, when the one before is out of quota or of attempts on a step.
     #[serde(skip_serializing_if = "Vec::is_empty")]

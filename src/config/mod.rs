@@ -33,7 +33,7 @@ impl Config {
         }
         if config.agent.required {
             return Err(invalid(
-                "`required` belongs under [reviewer] or [tester], not [agent]".into(),
+                "`required` belongs under [reviewer], [tester] or [challenger], not [agent]".into(),
             ));
         }
         if let Some(Err(cause)) = config.test.name_pattern.as_deref().map(regex::Regex::new) {
@@ -48,8 +48,13 @@ impl Config {
     }
 
     /// Each table that can name an agent.
-    pub fn agents(&self) -> [(&'static str, &AgentSettings); 3] {
-        [("agent", &self.agent), ("reviewer", &self.reviewer), ("tester", &self.tester)]
+    pub fn agents(&self) -> [(&'static str, &AgentSettings); 4] {
+        [
+            ("agent", &self.agent),
+            ("reviewer", &self.reviewer),
+            ("tester", &self.tester),
+            ("challenger", &self.challenger),
+        ]
     }
 
     /// Why a setting or a waiver cannot name this rule, and what to write instead.

@@ -53,6 +53,7 @@ impl Stricter {
         }
         settings.reviewer = stricter_agent(&base.reviewer, &branch.reviewer);
         settings.tester = stricter_agent(&base.tester, &branch.tester);
+        settings.challenger = stricter_agent(&base.challenger, &branch.challenger);
 
         // Neither direction is plainly stricter for these: a new test path is guarded as a test
         // and no longer measured as code, a new code path the other way round, the ledger is no
@@ -152,6 +153,7 @@ mod tests {
                 "reviewer.command",
             ),
             ("tester.command = 'a'", "", "tester.command = 'a'", "tester.command"),
+            ("challenger.command = 'a'", "", "challenger.command = 'a'", "challenger.command"),
             ("[proof]", "", "[proof]", "proof"),
             ("[proof]", "proof.require = 'nothing'", "[proof]", "proof.require"),
             ("", "proof.require = 'requirements'", "proof.require = 'requirements'", ""),

@@ -39,6 +39,9 @@ pub struct Progress {
     /// An agent has been shown the requirements that have no test.
     #[serde(default)]
     pub was_asked_for_ties: bool,
+    /// An agent has been shown the challenger's tests of what the plan asks and the work does not do.
+    #[serde(default)]
+    pub was_told_of_unmet: bool,
     /// By step key: the last words of the agent that finished it.
     #[serde(default)]
     pub notes: BTreeMap<String, String>,

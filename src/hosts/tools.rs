@@ -87,6 +87,15 @@ arguments! {
         #[serde(default)]
         mutants: bool,
     }
+    Try {
+        /// Files of tests, and helpers that they need.
+        files: Vec<std::path::PathBuf>,
+        /// Where the work began. Default: the merge base with the base branch.
+        base: Option<String>,
+        /// Commands that run tests. Default: the project's.
+        #[serde(default)]
+        verify: Vec<String>,
+    }
     Review { base: Option<String>, stage: Option<tdd::Stage> }
     Upsert { category: Category, severity: Severity, pattern: String }
 }
@@ -178,10 +187,19 @@ pub fn all() -> Vec<Tool> {
                         verify,
                         kind,
                         base,
-                        accept: false,
                         experiments,
+                        ..Default::default()
                     },
                 )
+            },
+        ),
+        tool(
+            "try",
+            "Run test files on the base and on the change, in the sandbox, and get both results for each test. Writes nothing in the repository.",
+            |ctx, Try { files, base, verify }| {
+                let options =
+                    validate::try_files::Options { files, base, verify, ..Default::default() };
+                validate::try_files::try_files(repo, ctx, &options)
             },
         ),
         tool(

@@ -29,6 +29,10 @@ pub struct Options {
     pub facts: Vec<PathBuf>,
     /// When it is stopped, what is known so far is the outcome, and the next run goes on from there.
     pub can_resume: bool,
+    /// Without one, only the tests that a challenger has left are tried.
+    pub challenger: Option<super::challenge::Challenger>,
+    /// What the change is meant to do, from `--intent`.
+    pub intent: Option<String>,
 }
 
 /// Runs all experiments. `results` are those of the checks that the caller has run on the change.
@@ -96,7 +100,7 @@ fn within<T>(ctx: &Ctx, budget: Option<Duration>, work: impl FnOnce(&Ctx) -> T) 
 }
 
 /// Sets the experiments on a change up, and hands them to `run`.
-pub fn experiment<T>(
+pub(super) fn experiment<T>(
     case: Case,
     sides: &Sides,
     edited_tests: &[(EditedTests, Edits)],

@@ -2,6 +2,7 @@
 //! give the verdict and its exit code. Every command that says "done" comes through [`judge`].
 
 mod access;
+pub mod challenge;
 mod edited_tests;
 mod experiments;
 mod migrations;
@@ -12,15 +13,17 @@ mod unplanned;
 mod unseen;
 mod weakened;
 
-pub use access::access_under;
-pub use experiments::{Options, experiment};
+pub use access::{access_of, access_under};
+pub use experiments::Options;
 pub use trial::{Trial, try_in_a_copy};
 pub use unplanned::{Flags, Terms};
 pub use weakened::is_weakening;
 
 use crate::checklist::Manual;
 use crate::config::Require;
-use crate::model::{Code, Ctx, Error, Exit, Finding, Level, Result, Rule, Severity, is_prose};
+use crate::model::{
+    Code, Ctx, Error, Exit, Finding, Fingerprint, Level, Result, Rule, Severity, is_prose,
+};
 use crate::plan::results::Attestation;
 use crate::policy::Policy;
 use crate::proof::{Claim, Gap, GapKind, Outcome, Proof, ProofVerdict};
@@ -72,6 +75,7 @@ pub fn judge(case: Case, results: Option<&[CheckResult]>) -> Result<Judged> {
     test_aware::check(case, sides, &outcome.evidence, &mut judged)?;
     migrations::check(case, &mut judged)?;
     unseen::check(case, sides, &outcome, &mut judged)?;
+    challenge::check(case, sides, &mut judged)?;
     judged.conclude(case, sides, &outcome);
     Ok(judged)
 }
@@ -217,7 +221,7 @@ impl Judged {
                 "This work needs no proof; else give the plan a `kind:`, such as feature or chore";
             self.manual.push(case.question(KIND, question));
         }
-        self.findings.sort_by_key(|finding| finding.severity);
+        self.findings.sort_by_key(Finding::rank);
         self.proof.gaps.sort_by_key(|gap| gap.kind);
     }
 }
@@ -229,7 +233,6 @@ impl Case<'_> {
             kind: self.policy.kind,
             needs_evidence: self.policy.needs_evidence(),
             needs_no_proof: self.policy.require() == Require::Nothing,
-            is_evidence_only: false,
         }
     }
 
@@ -238,15 +241,18 @@ impl Case<'_> {
         !matches!(self.policy.level(rule), Some(Level::Warn | Level::Off))
     }
 
-    /// An item that a person must vouch for, with their word if they have given it.
     fn question(&self, id: &str, text: &str) -> Manual {
-        let fingerprint = self.work.change.after.fingerprint();
-        let mut item = Manual::new(id, text, &self.policy.attestations, &fingerprint);
-        if let Some(by) = self.policy.accepted_by.clone() {
-            let (text, note) = (text.to_owned(), "--accept".to_owned());
-            item.attestation =
-                Some(Attestation { text, by, at: crate::store::now(), note, fingerprint });
-        }
-        item
+        question(self.policy, &self.work.change.after.fingerprint(), (id, text))
     }
+}
+
+/// An item that a person must vouch for, with their word if they have given it.
+pub fn question(policy: &Policy, tree: &Fingerprint, (id, text): (&str, &str)) -> Manual {
+    let mut item = Manual::new(id, text, &policy.attestations, tree);
+    if let Some(by) = policy.accepted_by.clone() {
+        let (text, note, fingerprint) = (text.to_owned(), "--accept".to_owned(), tree.clone());
+        item.attestation =
+            Some(Attestation { text, by, at: crate::store::now(), note, fingerprint });
+    }
+    item
 }

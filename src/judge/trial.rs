@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Case, Options, experiment};
+use super::experiments::experiment;
+use super::{Case, Options};
 use crate::check::Check;
 use crate::model::{Ctx, Result, text};
 use crate::policy::Policy;
@@ -29,8 +30,7 @@ pub fn try_in_a_copy(repo: &Repo, ctx: &Ctx, command: &str) -> Result<Trial> {
         &Policy { checks: vec![Check::new("command", command)], ..Policy::of_settings(repo) };
     let case = Case { work, ctx, policy, options: &Options::default() };
     let request = Scenario::change(0).step(format!("`{}` in a copy", text::one_line(command)));
-    let (run, ..) =
-        experiment(case, &Sides::default(), &[], |experiments| experiments.run(request))?;
+    let run = experiment(case, &Sides::default(), &[], |experiments| experiments.run(request))?;
     let passed = run.passed() && run.rewrote.is_empty();
     let mut outcome = run.outcome();
     if !run.borrowed.is_empty() {

@@ -1,6 +1,9 @@
 //! What a test's text suggests about its worth. Runs decide; this only says which to ask for.
 
+use std::collections::HashSet;
+
 use super::TestCase;
+use super::test_tokens::{is_literal, tokens};
 use crate::regex;
 
 impl TestCase {
@@ -18,6 +21,37 @@ impl TestCase {
             | ^expect\([\w.]+\)\.(?:toBeDefined\(|toBeTruthy\(|toBeInstanceOf\(Function|toBeTypeOf\(["']function)"#
         );
         self.only_asserts(asks)
+    }
+
+    /// Whether it calls nothing but what compares values and looks names up.
+    pub fn calls_nothing(&self) -> bool {
+        let is_plain = regex!(
+            r"(?x) ^(?: assert\w* | expect | to[A-Z]\w* | (?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual | ok | (?:Error|Fatal)f?
+            | if | in | not | and | or | typeof | hasattr | getattr | callable | dir | vars | len | set | list | sorted | str
+            | repr | type | isinstance | any | all | require | import | import_module | find_spec | keys | includes | String
+            | exists(?:Sync)? | isfile | is_file | Path | Stat | join | dirname | listdir | readdirSync )$"
+        );
+        let mut calls = regex!(r"(\w+|[)\]>]) *\(").captures_iter(&self.body);
+        calls.all(|found| is_plain.is_match(&found[1]))
+    }
+
+    /// Whether it only says again what `old` said, and `now`, which has taken its place, does not.
+    pub fn repeats_what_was_lost(&self, old: &Self, now: Option<&Self>) -> bool {
+        let is_lost = |text: &str| old.asserts(text) && !now.is_some_and(|it| it.asserts(text));
+        let (own, were, are) =
+            (self.values(), old.values(), now.map(Self::values).unwrap_or_default());
+        own.is_subset(&were)
+            && (!own.is_subset(&are)
+                || (!self.assertions.is_empty()
+                    && self.assertions.iter().all(|it| is_lost(&it.text))))
+    }
+
+    /// Its numbers and strings, without its docstring.
+    fn values(&self) -> HashSet<&str> {
+        let mut body = tokens(&self.body);
+        let docstring = body.iter().take_while(|it| it.starts_with('"')).count();
+        body.drain(..docstring);
+        body.into_iter().chain(tokens(&self.head)).filter(|it| is_literal(it)).collect()
     }
 
     /// Whether all that it asserts is the project's version number.
@@ -79,6 +113,47 @@ mod tests {
     use crate::lang::Source;
     use crate::workspace::{Content, TestSide};
 
+    fn case(path: &str, body: &str) -> super::TestCase {
+        let text = match path.ends_with(".py") {
+            true => format!("def test_a():\n    {body}\n"),
+            false => format!("test('a', () => {{ {body} }});\n"),
+        };
+        let content = Content::of(text.into_bytes());
+        Source::parse(path, &content, &TestSide::default()).unwrap().test_code().cases.remove(0)
+    }
+
+    #[test]
+    fn a_test_that_calls_nothing_is_told_from_one_that_does() {
+        for (path, body, calls_nothing) in [
+            ("test_a.py", "assert not hasattr(shop, 'fee')", true),
+            ("test_a.py", "self.assertEqual(shop.RATE, 5)", true),
+            ("test_a.py", "assert len(shop.fees()) == 2", false),
+            ("test_a.py", "assert getattr(shop, 'fee')(9) == 2", false),
+            ("a.test.js", "assert.deepStrictEqual(Object.keys(shop), ['fee'])", true),
+            ("a.test.js", "expect(shop.fee.toString()).not.toContain('10')", true),
+            ("a.test.js", "expect(new Cart().total).toBe(0)", false),
+        ] {
+            assert_eq!(case(path, body).calls_nothing(), calls_nothing, "{body}");
+        }
+    }
+
+    #[test]
+    fn an_expectation_that_was_rewritten_is_known_in_other_words() {
+        let (old, now) = (
+            "assert fee(100) == 10; assert fee(0) == 0",
+            "assert fee(100) == 12; assert fee(0) == 0",
+        );
+        for (body, repeats) in [
+            ("assert fee(100) == 10", true),
+            ("\"\"\"Buyers pay more.\"\"\"\n    paid = shop.fee(100)\n    assert 10 == paid", true),
+            ("assert fee(0) == 0", false),
+            ("assert fee(-100) == 10", false),
+        ] {
+            let [own, old, now] = [body, old, now].map(|it| case("test_a.py", it));
+            assert_eq!(own.repeats_what_was_lost(&old, Some(&now)), repeats, "{body}");
+        }
+    }
+
     #[test]
     fn a_test_that_only_looks_at_the_code_is_told_from_one_that_runs_it() {
         for (path, body, only_looks) in [
@@ -92,13 +167,7 @@ mod tests {
             ("a.test.js", "expect(shop.fee).toBeDefined()", true),
             ("a.test.js", "expect(shop.fee(9)).toBeDefined()", false),
         ] {
-            let text = match path.ends_with(".py") {
-                true => format!("def test_a():\n    {body}\n"),
-                false => format!("test('a', () => {{ {body} }});\n"),
-            };
-            let content = Content::of(text.into_bytes());
-            let code = Source::parse(path, &content, &TestSide::default()).unwrap().test_code();
-            let test = &code.cases[0];
+            let test = &case(path, body);
             let found = test.only_asks_for_names()
                 || test.reads_source(r#"SOURCE=open("shop.py").read()"#, ["shop.py"].into_iter());
             assert_eq!(found, only_looks, "{body}");

@@ -154,6 +154,16 @@ impl Finding {
         self.severity.blocks()
     }
 
+    /// Whether it is a regression that no person has accepted.
+    pub fn is_open_regression(&self) -> bool {
+        self.rule == Rule::Regression && self.severity != Severity::Low
+    }
+
+    /// What findings are sorted by: regressions first, then the gravest.
+    pub fn rank(&self) -> (bool, Severity) {
+        (!self.is_open_regression(), self.severity)
+    }
+
     /// Whether it is a reviewer's or a scanner's.
     pub fn is_foreign(&self) -> bool {
         matches!(self.rule, RuleName::Foreign(_))

@@ -249,8 +249,20 @@ rules! {
         example: "- Expired coupons are refused.\n  - test: `tests/test_cart.py::test_expired`   # which passes at the base too",
         remedy: "write a test that fails without the change, and name it in a `- test:` line under the requirement",
     }
+    Regression "regression" Medium Test {
+        purpose: "A test that the challenger wrote passes on the base and fails on the change, twice and alone. It waits for a person, and refutes a refactor.",
+        example: "`average([])` was 0, and raises ZeroDivisionError since a guard was moved",
+        remedy: "make the test pass again; if the change is meant, a person says so",
+        fixed: true,
+    }
+    RequestUnmet "request-unmet" Medium Spec {
+        purpose: "A test that the challenger wrote quotes a sentence of the request, and fails before and after the change. It never blocks.",
+        example: "the request says \"Books are exempt from tax\", and `tax(book)` is still 90",
+        remedy: "make the code do what the request says, unless the test misreads it",
+        fixed: true,
+    }
     IndependentTestFailed "independent-test-failed" High Test {
-        purpose: "A test that [tester] wrote from the plan, without seeing the work, fails on it.",
+        purpose: "A test that [tester] wrote from the plan or the intent, without seeing the work, fails on it.",
         example: "the plan says that 120 percent is refused, and `discount(100, 120)` returns -20",
         remedy: "make the code do what the plan says; if the test is wrong, a person drops it with `alfred checklist attest`",
         fixed: true,

@@ -49,11 +49,11 @@ pub struct Difference {
     pub added: Vec<Term>,
 }
 
-const JUDGING_TABLES: [&str; 8] =
-    ["verify", "test", "proof", "review", "security", "reviewer", "tester", "gate"];
+const JUDGING_TABLES: [&str; 9] =
+    ["verify", "test", "proof", "review", "security", "reviewer", "tester", "challenger", "gate"];
 
 /// Settings that only add a check when they appear.
-const TIGHTENING: [&str; 13] = [
+const TIGHTENING: [&str; 14] = [
     "proof.budget",
     "proof.require = \"change\"",
     "proof.require = \"requirements\"",
@@ -65,6 +65,7 @@ const TIGHTENING: [&str; 13] = [
     "security.scanner",
     "reviewer.",
     "tester.",
+    "challenger.",
     "gate.required",
     "verify.final",
 ];

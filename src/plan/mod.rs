@@ -200,10 +200,22 @@ impl Plan {
 
     /// Adds some Markdown under a heading "Feedback", before the results. It changes no term.
     pub fn with_feedback(&self, entry: &str) -> Result<Self> {
+        self.with_entry(self.lang.pick("Feedback", "피드백"), entry)
+    }
+
+    /// Adds the words that the plan was drafted from, so that whoever reads it has those too.
+    pub fn with_request(&self, words: &str) -> Result<Self> {
+        self.with_entry(
+            self.lang.pick("Request", "요청"),
+            &crate::model::text::fenced("text", words),
+        )
+    }
+
+    fn with_entry(&self, heading: &str, entry: &str) -> Result<Self> {
         let at = self.outline.whole_of(Section::Results).map_or(self.text.len(), |it| it.start);
         let (before, after) = self.text.split_at(at);
         let marks = "#".repeat(self.outline.top_level());
-        let heading = format!("{marks} {}", self.lang.pick("Feedback", "피드백"));
+        let heading = format!("{marks} {heading}");
         let mut entries = vec![format!("{heading}\n\n{entry}")];
         if before.contains(&heading) {
             entries.insert(0, entry.to_owned());
@@ -220,7 +232,7 @@ impl Plan {
             }
         }
         let message = format!("{} ends inside a code fence or a comment", self.path);
-        Err(Error::new(Code::BadPlan, message).hint("close it, so that feedback can follow"))
+        Err(Error::new(Code::BadPlan, message).hint("close it, so that more can follow"))
     }
 
     /// Writes its text to disk.

@@ -72,6 +72,9 @@ pub fn with_agent(repo: &Repo, ctx: &Ctx, agent: &Agent, wish: Wish) -> Result<W
             )
             .hint("alfred log")
         })?;
+    let request = redact(&text::printable(wanted.title.trim()));
+    let is_kept = source.is_some() || plan.authored_text().contains(&request);
+    let plan = if is_kept { plan } else { plan.with_request(&request).unwrap_or(plan) };
     let title = if plan.header.title == place.name { &wanted.title } else { &plan.header.title };
     // An agent that went on choosing its own kind does not get to ask less of the work.
     let insisted = wanted.kind.filter(|kind| insists_on_kind && plan.header.kind != Some(*kind));

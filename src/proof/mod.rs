@@ -3,6 +3,7 @@
 //! The engine is two pure functions of a [`Subject`] and the [`Facts`] so far: `next` says which
 //! [`Scenario`]s to run, and `verdict` what they have shown. A [`gather::Lab`] does all the running.
 
+mod challenge;
 mod engine;
 mod facts;
 mod gather;
@@ -13,14 +14,15 @@ mod subject;
 
 use std::time::Duration;
 
+pub use challenge::{Challenge, DropReason, DroppedTest, ShownTest};
 pub use engine::Outcome;
-pub use facts::{Ending, Listing, Observation, Status, Test};
+pub use facts::{Ending, Listing, Observation, Test};
 pub use lab::{Access, Places, Setup};
 pub use result::{
     FunctionProof, FunctionState, Gap, GapKind, MutantState, PackageTests, Proof, ProofVerdict,
     RequirementProof, RequirementState, TestPlace,
 };
-pub use scenario::{Code, Request, Scenario, Tests};
+pub use scenario::{Code, Limit, Request, Scenario, Tests};
 pub use subject::{Claim, EditedTests, Effort, Shard};
 
 use self::facts::Facts;
@@ -28,7 +30,8 @@ use self::gather::gather;
 use self::lab::{FactsFile, Labs};
 use self::subject::Subject;
 use crate::model::{Ctx, Result};
-use crate::runners::TestResults;
+use crate::runners::Choice;
+use crate::sides::Edits;
 use crate::workspace::CheckResult;
 
 /// The experiments on one change.
@@ -82,12 +85,38 @@ impl<'a> Experiments<'a> {
         Ok(())
     }
 
-    /// Runs one scenario. Returns what came of it, the runner's own results and the output.
-    pub fn run(&mut self, request: Request) -> Result<(Observation, Option<TestResults>, String)> {
-        let (observation, result) = self.labs.first().run_afresh(&request, None)?;
+    /// Runs one scenario.
+    pub fn run(&mut self, request: Request) -> Result<Observation> {
+        let (observation, _) = self.labs.first().run_afresh(&request, None)?;
         self.facts.add(request.scenario, observation.clone());
-        let (tests, output) = result.map(|it| (it.tests, it.output)).unwrap_or_default();
-        Ok((observation, tests, output))
+        Ok(observation)
+    }
+
+    /// Runs some tests with `more` written over a scenario's tree. There is no result where that may not run.
+    pub fn run_with(
+        &mut self,
+        request: &Request,
+        more: &Edits,
+        only: &Choice,
+    ) -> Result<(Observation, Option<CheckResult>)> {
+        let (command, lab) = (request.scenario.command, self.labs.first());
+        let ran = lab.run_with(request, more, only)?;
+        if !lab.wants_a_plain_run(&request.scenario, &ran.0) {
+            return Ok(ran);
+        }
+        self.run(Scenario::change(command).step("the project's own tests, to see what they need"))?;
+        self.labs.first().remember(&self.subject, &self.facts)?;
+        self.labs.first().run_with(request, more, only)
+    }
+
+    /// How often a command has run, apart from [`Self::run_with`].
+    pub fn runs(&self) -> usize {
+        self.facts.runs()
+    }
+
+    /// How long a whole run of a command has taken in an earlier proof.
+    pub fn usual_millis(&mut self, command: usize) -> Option<u64> {
+        self.labs.first().usual_millis(command)
     }
 
     /// Runs all that the engine asks for. `budget` bounds the knock-outs, mutants and reverts.

@@ -29,6 +29,8 @@ pub struct Proof {
     pub requirements: Vec<RequirementProof>,
     /// With --mutants.
     pub mutants: Vec<MutantProof>,
+    /// Null when no challenger has looked at the change.
+    pub challenge: Option<super::Challenge>,
 }
 
 /// Ordered so that the worst of several is their maximum.

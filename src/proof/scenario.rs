@@ -31,10 +31,6 @@ pub enum Tests {
     New,
     /// The new one, with this set of [`super::Subject::edited_tests`] undone.
     Undone(usize),
-    /// The new one without the outside tests.
-    Own,
-    /// The old one with the outside tests.
-    Outside,
 }
 
 /// What is run. Facts are kept under it, so nothing is run twice unless `attempt` differs.

@@ -84,8 +84,6 @@ pub struct Claim {
     pub needs_evidence: bool,
     /// It passes whether or not there is evidence, by the project's settings.
     pub needs_no_proof: bool,
-    /// Only the evidence is wanted, whatever else fails.
-    pub is_evidence_only: bool,
 }
 
 /// One command that judges the change.

@@ -11,6 +11,8 @@ use crate::proof::GapKind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ConcernKind {
+    /// A test that passes on the base, and fails on the change.
+    Regression,
     /// The run ended before a verdict.
     Stopped,
     /// The files are no longer those that were judged.
@@ -58,6 +60,7 @@ impl Concern {
     fn of_finding(finding: &Finding) -> Self {
         let by_rule = format!("{}[{}]", finding.severity, finding.rule);
         let (kind, label) = match Rule::named(finding.rule.as_str()) {
+            _ if finding.is_open_regression() => (ConcernKind::Regression, "regression"),
             _ if finding.blocks() => (ConcernKind::Blocking, &*by_rule),
             Some(Rule::BehaviourChanged) => {
                 (ConcernKind::ChangedExpectation, "changed expectation")
@@ -73,7 +76,7 @@ impl Concern {
         };
         let mut concern = Self { place: finding.place(), ..Self::new(kind, label, &finding.issue) };
         // The other kinds would say the same each time, and to an agent.
-        if matches!(kind, ConcernKind::Blocking | ConcernKind::Finding) {
+        if matches!(kind, ConcernKind::Regression | ConcernKind::Blocking | ConcernKind::Finding) {
             concern.advice.clone_from(&finding.suggestion);
         }
         concern
@@ -81,7 +84,7 @@ impl Concern {
 
     /// Whether the verdict or the error of a run says this already.
     pub fn is_the_outcome(&self) -> bool {
-        matches!(self.kind, ConcernKind::Stopped | ConcernKind::Blocking | ConcernKind::Waiting)
+        self.kind <= ConcernKind::Waiting && self.kind != ConcernKind::Stale
     }
 
     /// Whether its detail is a diff.
@@ -176,9 +179,8 @@ fn of_judgement(judgement: &Judgement, history: &History) -> Vec<Concern> {
         });
     }
     for item in judgement.manual.iter().filter(|item| item.attestation.is_none()) {
-        let is_a_test = judgement.independent_tests.iter().any(|test| test.id == item.id);
         let is_a_requirement = crate::regex!("^R[0-9]+$").is_match(&item.id);
-        if !is_a_test && !is_a_requirement {
+        if !judgement.is_about_a_test(item) && !is_a_requirement {
             let concern = Concern::new(ConcernKind::Waiting, "needs your word", &item.text);
             all.push(Concern { advice: attest(&item.id), ..concern });
         }

@@ -95,6 +95,12 @@ impl Checked {
 }
 
 impl Judgement {
+    /// Whether an item asks a person about a test of the tester's or the challenger's.
+    pub fn is_about_a_test(&self, item: &Manual) -> bool {
+        self.independent_tests.iter().any(|test| test.id == item.id)
+            || item.id.starts_with(crate::judge::challenge::ID)
+    }
+
     /// Stores it in place of the last one, with the difference that it was about.
     pub fn save(
         self,

@@ -1,4 +1,4 @@
-//! Which tests a command's runners are asked to run. More may run, never fewer.
+//! Which tests a command's runners are asked to run. A runner that cannot choose runs more.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +20,12 @@ pub enum Choice {
     Results(Vec<TestResult>),
     /// Tests as the source has them, for when no run has named them yet.
     Written(Vec<TestsInFile>),
+    /// As `Written`, and in place of the files and the filters that the command has.
+    File {
+        tests: TestsInFile,
+        /// It runs even if the runner's settings, or its directory, leave it out.
+        is_forced: bool,
+    },
 }
 
 /// Some of the tests that one file defines.
@@ -60,8 +66,16 @@ impl Choice {
 
     /// For a choice of written tests, those in files with this ending.
     pub(super) fn written_in(&self, ending: &str) -> Option<Vec<&TestsInFile>> {
-        let Self::Written(all) = self else { return None };
-        Some(all.iter().filter(|it| it.file.ends_with(ending)).collect())
+        Some(self.written()?.iter().filter(|it| it.file.ends_with(ending)).collect())
+    }
+
+    /// `None` unless it is of tests as the source has them.
+    pub(super) fn written(&self) -> Option<&[TestsInFile]> {
+        match self {
+            Self::Written(all) => Some(all),
+            Self::File { tests, .. } => Some(std::slice::from_ref(tests)),
+            Self::All | Self::Results(_) => None,
+        }
     }
 }
 
@@ -76,6 +90,17 @@ impl TestsInFile {
     /// All tests of a file, which has these names.
     pub fn whole(file: &str, names: Vec<String>) -> Self {
         Self { is_whole: true, ..Self::named(file, names) }
+    }
+
+    /// The one test of a file that has this result.
+    pub fn only(file: &str, test: &TestResult) -> Self {
+        match test.origin.key.clone() {
+            Some(key) if file.ends_with(".go") || file.ends_with(".rs") => {
+                Self::named(file, vec![key])
+            }
+            Some(key) => Self { keys: BTreeSet::from([key]), ..Self::named(file, Vec::new()) },
+            None => Self::named(file, vec![test.title.clone()]),
+        }
     }
 
     /// The tests that a run of `chosen` has really had: all with a result, and of an unfinished file no

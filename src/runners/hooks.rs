@@ -22,8 +22,9 @@ macro_rules! hook_files {
 const FILES: &[(&str, &str)] = hook_files! {
     "python": [
         "sitecustomize.py", "alfred_journal.py", "alfred_pytest.py", "alfred_unittest.py",
-        "alfred_tox.py"
+        "alfred_tox.py", "alfred_django.py"
     ],
+    "select": ["one_file.sh"],
     "ruby": ["alfred_hook.rb"],
     "node": [
         "preload.cjs", "journal.cjs", "jest.cjs", "jest_filter.cjs", "mocha.cjs", "node_test.cjs",
@@ -83,6 +84,10 @@ fn selections(only: &Choice) -> Vec<(String, Vec<String>)> {
     if let Choice::Results(results) = only {
         all.extend([phpunit::selection(results), keys_for_ruby(results)].concat());
     }
+    if let Choice::File { tests, .. } = only {
+        all.push(("file".to_owned(), vec![tests.file.clone()]));
+        all.extend(tests.is_whole.then(|| ("whole".to_owned(), Vec::new())));
+    }
     all
 }
 
@@ -124,16 +129,19 @@ impl Hooks {
             hooks.set(name, [inherited(name), words.into()], " ");
         }
         let chosen = |test: &TestResult| json!({"runner": test.runner, "file": test.file, "key": test.origin.key});
-        let (only, written) = match config.only {
-            Choice::All => (None, None),
+        let (only, file) = match config.only {
             Choice::Results(tests) => (Some(Vec::from_iter(tests.iter().map(chosen))), None),
-            Choice::Written(tests) => (None, Some(tests)),
+            Choice::File { tests, is_forced } => {
+                (None, Some(json!({"path": tests.file, "is_forced": is_forced})))
+            }
+            Choice::All | Choice::Written(_) => (None, None),
         };
         let settings = json!({
             "root": config.root.to_string_lossy(),
             "stops_at_failure": config.stops_at_failure,
             "only": only,
-            "written": written,
+            "written": config.only.written(),
+            "file": file,
             "time_limit": config.time_limit,
             "script_to_end": package_script(config.script).filter(|_| config.skips_later_stages),
             "added": added,
@@ -200,7 +208,8 @@ impl Hooks {
         if recipes.contains("PYTHONPATH") {
             programs.extend(["python", "python3", "pytest", "uv", "poetry", "pipenv", "coverage"]);
         }
-        if recipes.contains("NODE_OPTIONS") {
+        let filters = matches!(config.only, Choice::File { .. }) && recipes.contains("--test-");
+        if filters || recipes.contains("NODE_OPTIONS") {
             programs.push("node");
         }
         programs.retain(|name| find_program_on(name, &path).is_some());

@@ -50,7 +50,8 @@ impl<'a> Reading<'a> {
     pub fn prepare(job: &mut Job, options: &RunOptions<'a>) -> Result<Self> {
         let mut place = Place::at(&files::resolve(&job.dir));
         let script = job.argv.last().map_or("", String::as_str);
-        let only = if checks_output(script) { &Choice::All } else { options.only };
+        let must_pass = !matches!(options.only, Choice::File { .. });
+        let only = if must_pass && checks_output(script) { &Choice::All } else { options.only };
         let config = HookConfig {
             root: &place.root,
             script,
@@ -140,10 +141,10 @@ impl<'a> Reading<'a> {
             }
         }
         let mut results = combine(sessions, place);
-        match (&mut results, self.only) {
-            (Some(results), Choice::Results(only)) => match_earlier_run(results, only),
+        match (&mut results, self.only, self.only.written()) {
+            (Some(results), Choice::Results(only), _) => match_earlier_run(results, only),
             // A runner calls those skipped that were not chosen.
-            (Some(results), Choice::Written(only)) => results.tests.retain(|test| {
+            (Some(results), _, Some(only)) => results.tests.retain(|test| {
                 test.status != TestStatus::Skipped || only.iter().any(|it| it.holds(test))
             }),
             _ => {}

@@ -156,9 +156,11 @@ fn render(test: Option<&str>, setup: Option<&str>, agent: Option<Preset>, always
          [agent]\n# Who implements: claude, codex, gemini or opencode. With none, `alfred dev` guides you.\n{}\n\n\
          [reviewer]\n# Who gives an independent review.\n# preset = \"codex\"\n\n\
          [tester]\n# Who writes tests from the plan, without seeing the work.\n# preset = \"codex\"\n\n\
+         [challenger]\n# Who writes tests for what a change has broken, in `dev` and `validate`.\n{}\n\n\
          [dev]\n# Installs what the tests need in a worktree, which has none of your ignored files.\n{}\n\n\
          [review.rules]\n# Any rule: \"block\", \"warn\" or \"off\". `alfred explain` lists them.\n{size_limits}",
         set("command", test, "make test"),
+        set("preset", agent.as_deref(), "claude"),
         set("preset", agent.as_deref(), "claude"),
         set("setup", setup, "npm ci"),
     )

@@ -60,8 +60,6 @@ pub struct Work<'a> {
 pub enum NewSide<'a> {
     Checkout(&'a Snapshot),
     Commit(&'a CommitId),
-    /// A checkout, with somebody else's tests written over it.
-    WithOutsideTests(&'a Snapshot, &'a Files),
 }
 
 /// A change, as the experiments need it.

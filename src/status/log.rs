@@ -39,7 +39,9 @@ fn step_and_kind(path: &Path) -> Option<(String, String)> {
 pub fn log(repo: &Repo, plan: Option<&str>, step: Option<&str>) -> Result<Logs> {
     let dirs = match plan {
         Some(typed) => vec![repo.store.log_dir(&repo.plans.find(typed)?.key)],
-        None => files::entries(&repo.store.dir.join("logs")),
+        None => [&repo.store, &crate::workspace::worktree::store_outside(repo)]
+            .map(|store| files::entries(&store.dir.join("logs")))
+            .concat(),
     };
     let is_wanted = |path: &PathBuf| {
         step_and_kind(path).is_some_and(|(own, _)| {

@@ -138,7 +138,7 @@ fn held_up(repo: &Repo, plan: &Plan, snapshot: &Snapshot) -> Result<Option<Posit
 fn is_dropped_since(repo: &Repo, plan: &Plan) -> Result<bool> {
     let Some(last) = repo.store.read::<Option<Judgement>>(&plan.at.key)? else { return Ok(true) };
     let given = repo.store.read::<Attestations>(&plan.at.key)?.given;
-    let is_a_test = |item: &&Manual| last.independent_tests.iter().any(|test| test.id == item.id);
+    let is_a_test = |item: &&Manual| last.is_about_a_test(item);
     let mut disputed = last.manual.iter().filter(is_a_test);
     Ok(disputed.all(|item| Attestation::about(&item.text, &given).is_some()))
 }

@@ -2,6 +2,7 @@
 #![expect(clippy::disallowed_methods, reason = "this is the one module that may call them")]
 
 pub(crate) mod capture;
+pub mod credentials;
 pub mod files;
 pub mod forge;
 pub mod git;

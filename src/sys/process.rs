@@ -57,6 +57,8 @@ pub struct Job {
     pub timeout: Duration,
     /// `None` takes the variable away.
     pub env: Vec<(&'static str, Option<String>)>,
+    /// The credentials that it does not get, whatever else sets them.
+    pub withheld: Vec<OsString>,
     /// The variables that a worktree sets, so that nothing points out of it.
     pub redirected: Variables,
     pub stdin: Option<String>,
@@ -84,6 +86,7 @@ impl Job {
             dir: dir.to_owned(),
             timeout,
             env,
+            withheld: Vec::new(),
             redirected,
             stdin: None,
             split_streams: false,
@@ -156,6 +159,9 @@ impl Job {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
+        }
+        for name in &self.withheld {
+            command = command.env_remove(name);
         }
         for (name, value) in &self.redirected {
             command = command.env(name, value);

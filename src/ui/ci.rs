@@ -79,9 +79,8 @@ pub struct Summary {
 
 impl Summary {
     fn new(command: &'static str, rows: impl Iterator<Item = Row>, findings: &[Finding]) -> Self {
-        let blocking = findings
-            .iter()
-            .filter(|finding| finding.blocks() && finding.rule != Rule::ConditionFailed);
+        let blocking =
+            findings.iter().filter(|it| is_error(it) && it.rule != Rule::ConditionFailed);
         let own = blocking.map(|finding| {
             Row::new(
                 format!("{} {}", finding.rule, finding.place().unwrap_or_default()),
@@ -89,9 +88,11 @@ impl Summary {
                 &finding.issue,
             )
         });
+        let (first, own): (Vec<Row>, Vec<Row>) =
+            own.partition(|it| it.name.starts_with(Rule::Regression.name()));
         Self {
             command,
-            rows: rows.chain(own).collect(),
+            rows: first.into_iter().chain(rows).chain(own).collect(),
             findings: findings.to_vec(),
             report: String::new(),
         }
@@ -258,6 +259,11 @@ impl Summary {
     }
 }
 
+/// A regression only waits for a person, who is to see it as a test that fails.
+fn is_error(finding: &Finding) -> bool {
+    finding.blocks() || finding.is_open_regression()
+}
+
 fn sarif(findings: &[Finding]) -> sarif::Sarif {
     let names: BTreeSet<&str> = findings.iter().map(|finding| finding.rule.as_str()).collect();
     let describe = |name: &str| {
@@ -290,9 +296,9 @@ fn sarif_result(finding: &Finding) -> sarif::Result {
     let mut result = sarif::Result::builder()
         .rule_id(finding.rule.as_str())
         .level(match finding.severity {
-            Severity::Critical | Severity::High => sarif::ResultLevel::Error,
-            Severity::Medium => sarif::ResultLevel::Warning,
+            _ if is_error(finding) => sarif::ResultLevel::Error,
             Severity::Low => sarif::ResultLevel::Note,
+            _ => sarif::ResultLevel::Warning,
         })
         .message(sarif::Message::builder().text(words.replace("](", "\\](")).build())
         .build();
@@ -318,9 +324,9 @@ fn annotation(finding: &Finding) -> String {
         .chain([format!("title={}", property(finding.rule.as_str()))])
         .collect();
     let level = match finding.severity {
-        Severity::Critical | Severity::High => "error",
-        Severity::Medium => "warning",
+        _ if is_error(finding) => "error",
         Severity::Low => "notice",
+        _ => "warning",
     };
     format!(
         "::{level} {}::{}\n",

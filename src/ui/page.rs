@@ -33,9 +33,9 @@ pub fn warm(text: impl Display, is_grave: bool) -> Span {
 pub fn state(word: &str, width: usize) -> Span {
     let style = match word.trim_end_matches(':') {
         "passed" | "approved" | "validated" | "done" | "attested" | "implemented" | "merged"
-        | "proved" | "kept" => Style::new().green(),
+        | "proved" | "kept" | "fixed" | "passes" => Style::new().green(),
         "failed" | "rejected" | "error" | "critical" | "high" | "broken" | "cancelled"
-        | "refuted" | "stopped" | "set aside" | "unreadable" => Style::new().red().bold(),
+        | "fails" | "refuted" | "stopped" | "set aside" | "unreadable" => Style::new().red().bold(),
         "warning" | "waiting" | "stale" | "unproven" | "unproved" | "medium" | "outdated"
         | "needs improvement" | "unvalidated" | "manual" | "warn" | "untested" | "dropped"
         | "inconclusive" | "interrupted" | "edited" | "abandoned" => Style::new().yellow(),

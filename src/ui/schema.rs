@@ -10,7 +10,7 @@ use crate::{checklist, config, dev, gate, ledger, merge, review, trust, validate
 type Generator = fn() -> Value;
 
 /// Each schema, by its name.
-pub const SCHEMAS: [(&str, Generator); 31] = [
+pub const SCHEMAS: [(&str, Generator); 32] = [
     ("config", input::<config::Config>),
     ("checklist-file", input::<checklist::Checklist>),
     ("event", output::<Event>),
@@ -25,6 +25,7 @@ pub const SCHEMAS: [(&str, Generator); 31] = [
     ("dev", result::<dev::DevReport>),
     ("dev-dry-run", result::<dev::Preview>),
     ("prove", result::<crate::validate::prove::ProveReport>),
+    ("try", result::<crate::outside::Tried>),
     ("validate", result::<validate::ValidateReport>),
     ("report", result::<crate::status::report::Reports>),
     ("review", result::<review::ReviewReport>),

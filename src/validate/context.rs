@@ -15,6 +15,7 @@ pub struct Context<'a> {
     /// What the independent tests have shown of that tree.
     pub tested: &'a super::tester::Tested,
     pub reviewer: Reviewer,
+    pub challenger: Option<crate::judge::challenge::Challenger>,
     /// Where the caller keeps what happens on the way; `None` leaves no trace at all.
     pub journal: Option<Journal<'a>>,
 }

@@ -15,7 +15,9 @@ pub fn run(context: &Context, change: &Change, verdict: &mut Verdict) -> Result<
         return Ok(());
     }
     let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
-    let case = Case { work, ctx, policy, options: &judge::Options::default() };
+    let challenger = context.challenger.clone().filter(|_| !verdict.has_failed());
+    let case =
+        Case { work, ctx, policy, options: &judge::Options { challenger, ..Default::default() } };
     add(judge::judge(case, Some(&verdict.runs))?, verdict);
     Ok(())
 }

@@ -26,7 +26,10 @@ pub fn judge(
         return Ok(verdict);
     }
     let checked = conditions::run(context, change, &mut verdict)?;
-    verdict.add(StageName::Conditions, context.tested.report(context.policy, context.snapshot));
+    verdict.add(
+        StageName::Conditions,
+        context.tested.report(context.policy, &context.snapshot.fingerprint),
+    );
     verdict.independent_tests = context.tested.tests.clone();
     match known {
         Ok(change) if !verdict.has_failed() => reviews::run(context, change, &mut verdict)?,

@@ -11,6 +11,7 @@ mod record;
 mod reviews;
 mod spec;
 pub mod tester;
+pub mod try_files;
 mod verdict;
 
 use std::sync::Arc;
@@ -24,9 +25,10 @@ pub use verdict::{Stage, StageName, StageReport, StageStatus, Verdict};
 use self::context::{Context, Journal, Reviewer};
 use self::record::Judged;
 use self::tester::Tested;
-use crate::agent::{Allowance, Choice};
+use crate::agent::{Agent, Allowance, Choice};
 use crate::check::Check;
 use crate::checklist::{self, Attestations, Validations, pin};
+use crate::judge::challenge::Challenger;
 use crate::judge::{Flags, Terms};
 use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Result, Rule, text};
 use crate::plan::results::Attestation;
@@ -51,7 +53,7 @@ pub struct Options {
     pub carry_review: bool,
     /// The checks of earlier plans in a batch, which must still pass.
     pub also: Vec<Check>,
-    /// What the tester may spend.
+    /// What the tester and the challenger may spend.
     pub allowance: Arc<Allowance>,
     /// What the independent tests have shown of this tree, where the caller has run them.
     pub tested: Option<Tested>,
@@ -129,7 +131,7 @@ fn test_independently(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) ->
     if !tested.missing.is_empty() {
         tested.write_into(repo)?;
         let names = text::listed(tested.missing.keys());
-        ctx.note(format!("wrote {names}: independent tests that pass, and fail without the work"));
+        ctx.note(format!("wrote {names}: independent tests that the work has made pass"));
     }
     Ok(tested)
 }
@@ -196,6 +198,7 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
         snapshot: &snapshot,
         tested,
         reviewer: if is_reviewed { Reviewer::AcceptedEarlier } else { reviewer(&policy, options) },
+        challenger: challenger(&policy, options),
         journal: (!options.check).then_some(journal),
     };
     let mut verdict = judge::judge(&context, terms, known.as_ref())?;
@@ -223,7 +226,9 @@ pub fn validate_unplanned(terms: &Terms, ctx: &Ctx, options: &Options) -> Result
     let snapshot = &Snapshot::take(repo)?;
     let change = Change::since(repo, base.clone(), snapshot, None)?.frozen(repo, snapshot)?;
     let (reviewer, tested) = (reviewer(policy, options), &Tested::default());
-    let context = Context { repo, ctx, policy, snapshot, tested, reviewer, journal: None };
+    let challenger = challenger(policy, options);
+    let context =
+        Context { repo, ctx, policy, snapshot, tested, reviewer, challenger, journal: None };
     judge::judge(&context, policy.apply(loosened.clone()).into(), Ok(&change))
 }
 
@@ -254,6 +259,14 @@ fn reviewer(policy: &Policy, options: &Options) -> Reviewer {
     let agent =
         options.reviewer.as_ref().and_then(|choice| choice.agent(&policy.settings.reviewer));
     agent.map_or(Reviewer::Nobody, Reviewer::Agent)
+}
+
+/// `--check` runs where no agent may be at hand, so it starts only one that is required.
+fn challenger(policy: &Policy, options: &Options) -> Option<Challenger> {
+    let settings = &policy.settings.challenger;
+    let agent = Agent::choose(settings, None, &options.allowance);
+    let is_wanted = settings.required || (agent.is_some() && !options.check);
+    is_wanted.then_some(Challenger { agent, is_demanded: false })
 }
 
 fn is_reviewed_already(repo: &Repo, plan: &Plan, change: Option<&Change>) -> Result<bool> {

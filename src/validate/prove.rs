@@ -1,19 +1,23 @@
 //! `alfred prove`: the judge's verdict alone, on any change. It writes nothing in the repository; what
 //! `alfred report` needs is kept beside the worktrees.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::agent::{Agent, Allowance};
 use crate::checklist::Manual;
+use crate::judge::challenge::Challenger;
 use crate::judge::{self, Case, Flags, Judged, Terms};
 use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result};
 use crate::plan::Plan;
 use crate::policy::Policy;
-use crate::proof::Proof;
-use crate::report::{About, Ending, Judgement, Recorder, RunState};
+use crate::proof::{Proof, ProofVerdict};
+use crate::report::{About, Ending, IndependentTest, Judgement, Recorder, RunState};
 use crate::select::{self, Located, Purpose};
 use crate::sides::{NewSide, Work};
-use crate::validate;
+use crate::validate::{self, tester};
 use crate::workspace::{Change, Repo, Snapshot, worktree};
 
 /// What `alfred prove` is asked to do.
@@ -26,6 +30,10 @@ pub struct Options {
     pub base: Option<String>,
     /// A person has looked at whatever would wait for one.
     pub accept: bool,
+    /// Have a challenger look at it: this preset or command, or with `None` the configured one.
+    pub challenge: Option<Option<String>>,
+    /// What the challenger and the tester may spend.
+    pub allowance: Arc<Allowance>,
     pub experiments: judge::Options,
 }
 
@@ -40,6 +48,8 @@ pub struct ProveReport {
     /// The commands that the experiments run.
     pub commands: Vec<String>,
     pub findings: Vec<Finding>,
+    /// With --intent: what came of each test that the tester wrote.
+    pub independent_tests: Vec<IndependentTest>,
     /// What a person vouches for, or has yet to.
     pub manual: Vec<Manual>,
     /// What could not be known here.
@@ -85,6 +95,7 @@ impl ProveReport {
             changed_files: change.files.len(),
             commands: policy.checks.iter().map(|check| check.command.text.clone()).collect(),
             findings,
+            independent_tests: Vec::new(),
             manual,
             skipped,
             next: None,
@@ -102,6 +113,8 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
         }
         terms => terms?,
     };
+    let challenger = challenger(policy, options)?;
+    let experiments = &judge::Options { challenger, ..options.experiments.clone() };
     let (snapshot, plan) = (&Snapshot::take(repo)?, policy.plan.as_ref());
     let change = &Change::since(repo, base.clone(), snapshot, plan.map(|plan| &plan.at.key))?
         .frozen(repo, snapshot)?;
@@ -109,9 +122,7 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
         return Err(judge::no_commit_yet());
     }
     if policy.checks.is_empty() && judge::needs_commands(change) {
-        return Err(Error::new(Code::Config, "alfred cannot tell how this project runs its tests")
-            .hint("alfred prove --verify 'make test'")
-            .hint("or set `command` under [test] in alfred.toml"));
+        return Err(no_test_command("prove"));
     }
     let about = match plan {
         Some(plan) => About::plan(plan),
@@ -121,9 +132,9 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     let recorder = Recorder::of_one(store, key, about.clone(), repo);
     let ctx = &recorder.observe(ctx);
     let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
-    let case = Case { work, ctx, policy, options: &options.experiments };
+    let case = Case { work, ctx, policy, options: experiments };
     ctx.emit(Event::JudgementStarted);
-    let report = report_on(case, loosened, about).inspect_err(|error| {
+    let report = report_on(case, &options.allowance, loosened, about).inspect_err(|error| {
         recorder.end(key, Ending::new(repo, RunState::of(error.exit, false), Some(error)));
     })?;
     let (exit_code, outcome) = (report.exit().code(), report.proof.summary());
@@ -135,11 +146,58 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     Ok(report)
 }
 
-fn report_on(case: Case, loosened: &Option<Finding>, about: About) -> Result<ProveReport> {
+/// The error for a project whose tests `alfred COMMAND` cannot run.
+pub(super) fn no_test_command(command: &str) -> Error {
+    Error::new(Code::Config, "alfred cannot tell how this project runs its tests")
+        .hint(format!("alfred {command} --verify 'make test'"))
+        .hint("or set `command` under [test] in alfred.toml")
+}
+
+/// The one that `--challenge` names, or else `[challenger]`, or else `[agent]`.
+fn challenger(policy: &Policy, options: &Options) -> Result<Option<Challenger>> {
+    let Some(named) = &options.challenge else { return Ok(None) };
+    let (own, implementer) = (&policy.settings.challenger, &policy.settings.agent);
+    let settings =
+        if own.is_set() || named.is_some() || !implementer.is_set() { own } else { implementer };
+    let agent = Agent::choose(settings, named.as_deref(), &options.allowance).ok_or_else(|| {
+        Error::new(Code::Usage, "--challenge needs an agent").hint(
+            "pass --challenge claude, or set `preset` or `command` under [challenger] in alfred.toml",
+        )
+    })?;
+    Ok(Some(Challenger { agent: Some(agent), is_demanded: true }))
+}
+
+/// With an intent and no plan, has `[tester]` test the work against that.
+fn test_independently(
+    case: Case,
+    allowance: &Arc<Allowance>,
+    judged: &mut Judged,
+) -> Result<Vec<IndependentTest>> {
+    let agent = Agent::choose(&case.policy.settings.tester, None, allowance);
+    let is_wanted = case.policy.plan.is_none() && case.ctx.check().is_ok();
+    let (Some(agent), Some(intent), true) = (agent, &case.options.intent, is_wanted) else {
+        return Ok(Vec::new());
+    };
+    let tested = tester::consult_on_intent(case, &agent, intent)?;
+    let found = tested.report(case.policy, &case.work.change.after.fingerprint());
+    judged.proof.verdict = ProofVerdict::of(judged.proof.verdict, &found.findings, false);
+    judged.findings.extend(found.findings);
+    judged.manual.extend(found.manual);
+    judged.skipped.extend(found.skipped);
+    Ok(tested.tests)
+}
+
+fn report_on(
+    case: Case,
+    allowance: &Arc<Allowance>,
+    loosened: &Option<Finding>,
+    about: About,
+) -> Result<ProveReport> {
     let (Work { repo, change, .. }, policy) = (case.work, case.policy);
     let mut judged = judge::judge(case, None)?;
+    let independent_tests = test_independently(case, allowance, &mut judged)?;
     judged.findings.extend(policy.apply(loosened.clone()));
-    judged.findings.sort_by_key(|finding| finding.severity);
+    judged.findings.sort_by_key(Finding::rank);
     let next = match &policy.plan {
         Some(plan) if judged.exit() == Exit::Person => {
             Some(format!("alfred validate {}", plan.at.arg()))
@@ -149,11 +207,11 @@ fn report_on(case: Case, loosened: &Option<Finding>, about: About) -> Result<Pro
         }
         _ => None,
     };
-    Ok(ProveReport { next, ..ProveReport::new(judged, policy, change, about) })
+    Ok(ProveReport { next, independent_tests, ..ProveReport::new(judged, policy, change, about) })
 }
 
 /// Those of the plan that is named or worked on here, if there is one.
-fn terms(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Terms> {
+pub(super) fn terms(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Terms> {
     if options.plan.is_some() {
         let Located { repo, typed } =
             select::locate(repo, ctx, options.plan.clone(), Purpose::Validate)?;
@@ -163,13 +221,20 @@ fn terms(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Terms> {
     match select::pinned(repo)? {
         Some(plan) if options.verify.is_empty() => terms_of_plan(repo.clone(), &plan, options),
         _ => {
-            let Options { verify, kind, base, accept, .. } = options;
+            let Options { verify, kind, base, accept, experiments, .. } = options;
+            let title = experiments
+                .intent
+                .iter()
+                .flat_map(|it| it.lines())
+                .find(|it| !it.trim().is_empty());
+            let titled =
+                title.and_then(|it| Kind::of_subjects(&[it.trim_start_matches(['#', ' '])]));
             Terms::unplanned(
                 repo,
                 ctx,
                 Flags {
                     verify,
-                    kind: *kind,
+                    kind: kind.or(titled),
                     base: base.as_deref(),
                     message: None,
                     accept: *accept,

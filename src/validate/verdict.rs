@@ -125,7 +125,7 @@ impl Verdict {
             stage.detail = detail;
         }
         self.findings.extend(report.findings);
-        self.findings.sort_by_key(|finding| finding.severity);
+        self.findings.sort_by_key(Finding::rank);
         self.manual.extend(report.manual);
         self.skipped.extend(report.skipped);
     }
@@ -151,7 +151,7 @@ impl Verdict {
     }
 
     /// What an edit of the tree should settle: all that blocks, and before a person is asked about
-    /// weakened tests, those.
+    /// weakened tests or regressions, those.
     pub fn defects(&self) -> impl Iterator<Item = &Finding> {
         let waits =
             self.proof.as_ref().is_some_and(|it| it.verdict == crate::proof::ProofVerdict::Waiting);
@@ -160,6 +160,7 @@ impl Verdict {
         self.findings.iter().filter(move |it| {
             let is_weakening = crate::judge::is_weakening(it) && !it.is_note && it.agent_can_mend();
             it.blocks()
+                || it.is_open_regression()
                 || (waits && (is_weakening || (needs_evidence && it.rule == Rule::ProvesNothing)))
         })
     }

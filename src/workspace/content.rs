@@ -150,6 +150,18 @@ impl FileDiff {
         (1..).zip(self.after.text.lines()).filter(|(number, _)| self.is_added(*number))
     }
 
+    /// The hunks of [`Self::unified`], each with its old and its new lines, counted from 0.
+    pub fn unified_hunks(&self) -> Vec<(String, Range<usize>, Range<usize>)> {
+        let diff = self.diff();
+        let mut unified = diff.unified_diff();
+        let hunks = unified.missing_newline_hint(false).iter_hunks().filter_map(|hunk| {
+            let (first, last) = (hunk.ops().first()?, hunk.ops().last()?);
+            let old = first.old_range().start..last.old_range().end;
+            Some((hunk.to_string(), old, first.new_range().start..last.new_range().end))
+        });
+        hunks.collect()
+    }
+
     /// The difference as `diff -u` shows it.
     pub fn unified(&self) -> String {
         let name = |side, path: &str, content: &Content| {

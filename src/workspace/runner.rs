@@ -50,6 +50,8 @@ pub struct Runner<'a> {
     pub stops_at_first_failing_test: bool,
     /// The code has probes in it, which no formatter would accept.
     pub has_probes: bool,
+    /// The commands get no key of a model's or a forge's.
+    pub withholds_credentials: bool,
     /// In place of `[verify] timeout`.
     pub timeout: Option<Duration>,
     /// For an experiment.
@@ -99,6 +101,7 @@ impl<'a> Runner<'a> {
             skips_later_stages: false,
             stops_at_first_failing_test: false,
             has_probes: false,
+            withholds_credentials: false,
             timeout: None,
             isolation: None,
         }
@@ -207,6 +210,9 @@ impl<'a> Runner<'a> {
         (job.env, job.redirected) = (self.env.clone(), worktree::environment_of_check(self.repo)?);
         if detect::may_watch(&self.repo.root, &check.command.text) {
             job.env.push(("CI", Some("true".into())));
+        }
+        if self.withholds_credentials {
+            job.withheld = crate::sys::credentials::all();
         }
         if let Some(isolation) = self.isolation {
             isolation.set_variables(&mut job);

@@ -1,8 +1,9 @@
-//! The tester's part in a run: its tests are committed, and a dispute over one goes to a person.
+//! The tester's and the challenger's part in a run: their tests are committed, and a dispute over one goes to a person.
 
 use super::Dispatcher;
 use crate::dev::{PlanRun, StepRun, branch, commit};
-use crate::model::{Code, CommitId, Error, Result, Rule, text};
+use crate::judge::challenge;
+use crate::model::{Code, CommitId, Error, Finding, Result, Rule, text};
 use crate::plan::Plan;
 use crate::report::TestState;
 use crate::validate::tester::{self, Tested};
@@ -12,15 +13,20 @@ use crate::workspace::{CommitType, Message, Snapshot, Worktree};
 
 const TITLE: &str = "Add the independent tests";
 
-/// Whether independent tests fail, and nothing else does that an agent has yet to fix.
+/// Whether a finding is of a test that the implementer may say is wrong. No refactor may fail one.
+pub fn is_disputable(finding: &Finding) -> bool {
+    finding.rule == Rule::IndependentTestFailed
+        || (finding.is_open_regression() && !finding.blocks())
+}
+
+/// Whether such tests fail, and nothing else does that an agent has yet to fix.
 pub fn is_disputed(verdict: &Verdict) -> bool {
-    let mut blocking = verdict.findings.iter().filter(|it| it.blocks()).peekable();
-    let is_for_a_person = |rule: &_| *rule == Rule::IndependentTestFailed;
-    blocking.peek().is_some() && blocking.all(|finding| is_for_a_person(&finding.rule))
+    verdict.findings.iter().any(is_disputable)
+        && verdict.findings.iter().all(|it| is_disputable(it) || !it.blocks())
 }
 
 impl Dispatcher<'_> {
-    /// Runs the tester's tests, and commits those that join the work.
+    /// Runs the tester's and the challenger's tests, and commits those that join the work.
     pub(super) fn try_independently(
         &mut self,
         plan: &Plan,
@@ -99,10 +105,17 @@ impl Dispatcher<'_> {
         let Some(words) = dispute else { return Ok(()) };
         let failed: Vec<_> =
             verdict.independent_tests.iter().filter(|it| it.state == TestState::Failed).collect();
+        let regressions =
+            Vec::from_iter(verdict.findings.iter().filter(|it| it.is_open_regression()));
         let mut message = format!(
             "the work fails {}, and a person must say which is right",
-            text::plural(failed.len(), "independent test")
+            text::plural(failed.len() + regressions.len(), "independent test")
         );
+        let items = Vec::from_iter(verdict.waiting().filter(|it| it.id.starts_with(challenge::ID)));
+        for (item, finding) in items.iter().zip(regressions) {
+            message +=
+                &format!("\n{} {}", item.id, text::indent(&finding.issue, "  ").trim_start());
+        }
         for test in &failed {
             let shown = text::indent(&format!("{}\n{}", test.source, test.message), "  ");
             message += &format!("\n{} {}\n{shown}", test.id, test.name);
@@ -110,7 +123,8 @@ impl Dispatcher<'_> {
         if !words.is_empty() {
             message += &format!("\nthe implementer says:\n{}", text::indent(&words, "  "));
         }
-        let (plan, id) = (self.plan.at.arg(), failed.first().map_or("T1", |test| &test.id));
+        let ids = items.iter().map(|it| &*it.id).chain(failed.iter().map(|it| &*it.id));
+        let (plan, id) = (self.plan.at.arg(), ids.into_iter().next().unwrap_or("T1"));
         Err(Error::new(Code::NeedsPerson, message)
             .hint(format!("if the test is wrong: alfred checklist attest {plan} {id} --note TEXT"))
             .hint(format!("if the work is: alfred dev {plan} --answer TEXT")))

@@ -13,6 +13,12 @@ const REPAIRS: u32 = 2;
 const IF_THE_TEST_IS_WRONG: &str = "someone else wrote it from the plan, and it is not in your tree. Make the code do \
 what the plan says. If the test is wrong, change nothing, and say why on a last line that starts with `ALFRED-QUESTION:`";
 
+const IF_THE_CHANGE_IS_MEANT: &str = "this worked before your change. Make it work again; the test is not in your \
+tree, and you cannot edit it. If the plan means this change, change nothing, and say why on a last line that starts with \
+`ALFRED-QUESTION:`";
+
+const IF_THE_PLAN_IS_MISREAD: &str = "make the code do what the plan says. If the test misreads the plan, change nothing, and say why";
+
 /// What goes back to an agent.
 #[derive(Default)]
 struct Homework<'a> {
@@ -22,6 +28,8 @@ struct Homework<'a> {
     functions: Vec<&'a Finding>,
     /// Requirements that have no test. They go back once.
     requirements: Vec<&'a Finding>,
+    /// What the challenger has shown the plan to ask for, and the work not to do. It goes back once.
+    unmet: Vec<&'a Finding>,
     /// What a reviewer or a scanner found and did not block on. It goes along with the rest.
     remarks: Vec<&'a Finding>,
 }
@@ -33,7 +41,9 @@ impl<'a> Homework<'a> {
         for finding in &verdict.findings {
             if finding.rule == Rule::RequirementUntested {
                 work.requirements.extend((!progress.was_asked_for_ties).then_some(finding));
-            } else if finding.rule == Rule::IndependentTestFailed && progress.dispute.is_some() {
+            } else if finding.rule == Rule::RequestUnmet {
+                work.unmet.extend((!progress.was_told_of_unmet).then_some(finding));
+            } else if super::independent::is_disputable(finding) && progress.dispute.is_some() {
                 return None;
             } else if verdict.defects().any(|it| std::ptr::eq(it, finding)) {
                 work.defects.push(finding);
@@ -45,14 +55,19 @@ impl<'a> Homework<'a> {
             work.functions.extend(verdict.untested_functions());
         }
         let goes_back = match work.defects.is_empty() {
-            true => !work.functions.is_empty() || !work.requirements.is_empty(),
+            true => work.functions.len() + work.requirements.len() + work.unmet.len() > 0,
             false => repairs < REPAIRS && verdict.is_repairable(),
         };
         goes_back.then_some(work)
     }
 
     fn all(&self) -> impl Iterator<Item = &&'a Finding> {
-        self.defects.iter().chain(&self.requirements).chain(&self.functions).chain(&self.remarks)
+        self.defects
+            .iter()
+            .chain(&self.unmet)
+            .chain(&self.requirements)
+            .chain(&self.functions)
+            .chain(&self.remarks)
     }
 
     fn headlines(&self) -> Vec<String> {
@@ -61,8 +76,12 @@ impl<'a> Homework<'a> {
 
     fn for_the_agent(&self) -> String {
         let told = self.all().map(|finding| {
-            let is_independent = finding.rule == Rule::IndependentTestFailed;
-            let advice = if is_independent { IF_THE_TEST_IS_WRONG } else { &finding.suggestion };
+            let advice = match Rule::named(finding.rule.as_str()) {
+                Some(Rule::IndependentTestFailed) => IF_THE_TEST_IS_WRONG,
+                Some(Rule::Regression) if !finding.blocks() => IF_THE_CHANGE_IS_MEANT,
+                Some(Rule::RequestUnmet) => IF_THE_PLAN_IS_MISREAD,
+                _ => &finding.suggestion,
+            };
             format!("{finding}\n  → {advice}")
         });
         told.collect::<Vec<_>>().join("\n\n")
@@ -114,10 +133,15 @@ impl Dispatcher<'_> {
         self.update(|progress| {
             progress.was_asked_for_tests |= !work.functions.is_empty();
             progress.was_asked_for_ties |= !work.requirements.is_empty();
+            progress.was_told_of_unmet |= !work.unmet.is_empty();
         })?;
         let issues = work.headlines();
         let listed = text::indent(&issues.join("\n"), "  ");
-        if work.defects.is_empty() {
+        if work.defects.is_empty() && !work.unmet.is_empty() {
+            self.ctx.note(format!(
+                "the work may not do all that is asked; the agent is told once:\n{listed}"
+            ));
+        } else if work.defects.is_empty() {
             let counts = [
                 (work.functions.len(), "changed function"),
                 (work.requirements.len(), "requirement"),

@@ -153,18 +153,15 @@ impl<'a> Analysis<'a> {
     fn run_experiments(&mut self) -> Step {
         self.look_first()?;
         self.run_suites()?;
-        let mut old_tests = Vec::new();
-        if !self.claim.is_evidence_only {
-            self.check_suites()?;
-            if self.out.findings.iter().any(Finding::blocks) {
-                return Ok(());
-            }
-            self.check_missing_tests()?;
-            if self.is_inconclusive() {
-                return Ok(());
-            }
-            old_tests = self.try_old_tests()?;
+        self.check_suites()?;
+        if self.out.findings.iter().any(Finding::blocks) {
+            return Ok(());
         }
+        self.check_missing_tests()?;
+        if self.is_inconclusive() {
+            return Ok(());
+        }
+        let old_tests = self.try_old_tests()?;
         let mut candidates = self.find_candidates()?;
         let probes = self.probe_candidates(&candidates)?;
         self.confirm(&mut candidates, &probes)?;

@@ -28,7 +28,7 @@ impl WorktreeLab<'_> {
         // A failure on any other tree counts only once that test has passed on one of these.
         let is_a_control = match (scenario.code, scenario.tests) {
             (Code::New, Tests::New) => scenario.altered.as_ref().is_none_or(Vec::is_empty),
-            (Code::Old, Tests::Old) | (_, Tests::Own | Tests::Outside) => true,
+            (Code::Old, Tests::Old) => true,
             _ => false,
         };
         if earlier.is_empty()

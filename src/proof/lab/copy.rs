@@ -60,9 +60,7 @@ impl<'a> WorkingCopy<'a> {
     pub fn enter(&mut self, edits: &Edits) -> Result<&mut Held> {
         let (Work { repo, change, files }, ctx) = (self.work, self.ctx);
         let source = match files {
-            NewSide::Checkout(snapshot) | NewSide::WithOutsideTests(snapshot, _) => {
-                Source::Edited(snapshot, change.root(repo))
-            }
+            NewSide::Checkout(snapshot) => Source::Edited(snapshot, change.root(repo)),
             NewSide::Commit(commit) => Source::Commit(commit),
         };
         let worktree = match self.held.take() {
@@ -84,9 +82,6 @@ impl<'a> WorkingCopy<'a> {
 
     fn write(&self, worktree: &Worktree, edits: &Edits) -> Result<()> {
         let tree = worktree.repo.scratch_dir()?;
-        if let NewSide::WithOutsideTests(_, more) = self.work.files {
-            more.iter().try_for_each(|(path, text)| tree.write(path.as_ref(), text))?;
-        }
         let is_put_back = |path: &BString| edits.get(path) == Some(&Edit::PutBack);
         worktree.put_back(self.work.change.files.iter().filter(|file| is_put_back(&file.path)))?;
         for (path, edit) in edits {

@@ -10,6 +10,7 @@ mod facts_file;
 mod history;
 mod limits;
 mod observer;
+mod outside;
 mod probes;
 mod scope;
 mod side_by_side;
@@ -33,7 +34,7 @@ use super::subject::{Alterations, EditedTests, Effort};
 use crate::check::Check;
 use crate::model::{Ctx, Event, Result, text};
 use crate::runners::{Choice, TestId, TestsInFile};
-use crate::sides::{self, Edit, Edits, NewSide, Sides, Work};
+use crate::sides::{self, Edits, Sides, Work};
 use crate::sys::sandbox::Refusal;
 use crate::workspace::worktree::{self, Confinement, Isolation};
 use crate::workspace::{CheckResult, Repo, Runner};
@@ -94,6 +95,8 @@ pub struct WorktreeLab<'a> {
     self_sufficient: HashSet<TestId>,
     /// The commands that have run in the copy, outside the sandbox.
     has_run_plain: HashSet<CommandId>,
+    /// The commands that have had a plain run for the sake of outside tests.
+    rehearsed: HashSet<CommandId>,
 }
 
 /// One run of one command.
@@ -106,11 +109,20 @@ struct Job<'r> {
     probe_dir: Option<&'r Path>,
     /// In place of the scenario's tests.
     only: Option<&'r Choice>,
+    /// The tree has tests that are no part of the change.
+    has_outside_tests: bool,
 }
 
 impl<'r> Job<'r> {
     fn new(request: &'r Request, edits: &'r Edits) -> Self {
-        Self { request, edits, deadline: None, probe_dir: None, only: None }
+        Self {
+            request,
+            edits,
+            deadline: None,
+            probe_dir: None,
+            only: None,
+            has_outside_tests: false,
+        }
     }
 }
 
@@ -140,6 +152,7 @@ impl<'a> WorktreeLab<'a> {
             builders: HashMap::new(),
             self_sufficient: HashSet::new(),
             has_run_plain: HashSet::new(),
+            rehearsed: HashSet::new(),
         }
     }
 
@@ -254,21 +267,9 @@ impl<'a> WorktreeLab<'a> {
     /// A scenario's tree, before any probe is written into it.
     fn edits_of(&self, scenario: &Scenario) -> Edits {
         let Setup { work, sides, edited_tests, .. } = self.setup;
-        let outside: Edits = match work.files {
-            NewSide::WithOutsideTests(_, files) => {
-                files.keys().map(|it| (it.as_str().into(), Edit::PutBack)).collect()
-            }
-            _ => Edits::new(),
-        };
         match (scenario.code, scenario.tests) {
             (_, Tests::Old) => work.base_edits(),
             (_, Tests::Undone(set)) => edited_tests[set].1.clone(),
-            (_, Tests::Own) => outside,
-            (_, Tests::Outside) => work
-                .base_edits()
-                .into_iter()
-                .filter(|(path, _)| !outside.contains_key(path))
-                .collect(),
             (Code::Old, Tests::New) => sides.old_code.clone(),
             (Code::OldFunctions, Tests::New) => sides.old_functions.clone(),
             (Code::Reverted, Tests::New) => sides::reverted(&sides.revertible, &scenario.reverted),
@@ -276,12 +277,10 @@ impl<'a> WorktreeLab<'a> {
         }
     }
 
-    /// Whether nobody wrote this tree. Outside tests count as written: they join the work.
+    /// Whether nobody wrote this tree.
     fn is_altered(&self, scenario: &Scenario) -> bool {
         let edits = self.edits_of(scenario);
-        let is_written = edits.is_empty()
-            || scenario.tests == Tests::Own
-            || edits == self.setup.work.base_edits();
+        let is_written = edits.is_empty() || edits == self.setup.work.base_edits();
         scenario.altered.is_some() || !is_written
     }
 
@@ -372,11 +371,13 @@ impl<'a> WorktreeLab<'a> {
         job: Job,
     ) -> Result<(CheckResult, bool)> {
         let Setup { work, ctx, access, on_results, .. } = self.setup;
-        let (is_altered, quiet) = (self.is_altered(scenario), ctx.without_checks());
+        let is_altered =
+            self.is_altered(scenario) || (job.has_outside_tests && scenario.is_confined);
+        let quiet = ctx.without_checks();
         let (only, time_limit) =
             job.only.map_or_else(|| self.choice_for(scenario), |it| (it.clone(), None));
-        let skips_later_stages =
-            check.command.expected_exit == 0 && self.may_skip_later_stages(scenario);
+        let skips_later_stages = check.command.expected_exit == 0
+            && (matches!(only, Choice::File { .. }) || self.may_skip_later_stages(scenario));
         let held = self.copy.held_mut().expect("a tree has been entered");
         let copy = &held.worktree.repo;
         let confinement = match access {
@@ -403,6 +404,7 @@ impl<'a> WorktreeLab<'a> {
         runner.runs_repeats = true;
         runner.reads_tests = true;
         runner.has_probes = job.probe_dir.is_some();
+        runner.withholds_credentials = job.has_outside_tests && scenario.is_confined;
         (runner.only, runner.time_limit) = (only, time_limit);
         runner.skips_later_stages = skips_later_stages;
         runner.stops_at_first_failing_test = scenario.stops_at_failure;
@@ -410,7 +412,7 @@ impl<'a> WorktreeLab<'a> {
         let result = runner.run_check(check)?;
 
         self.runs += 1;
-        if !is_altered && confinement.is_none() {
+        if !is_altered && confinement.is_none() && !job.has_outside_tests {
             limits::note(copy, result.supervised.peak)?;
             self.has_run_plain.insert(scenario.command);
         }

@@ -92,6 +92,29 @@ def selected(runner: str) -> Selection | None:
     return Selection(runner)
 
 
+def named_file() -> str | None:
+    """The file that is to run in place of the tests that the command names, if it is this runner's."""
+    named = SETTINGS["file"]
+    path = real_path(named["path"]) if named else ""
+    is_here = path.startswith(os.path.join(os.path.realpath(os.getcwd()), ""))
+    is_own = path.endswith(".py") and (is_here or named["is_forced"])
+    return path if is_own and os.path.isfile(path) else None
+
+
+def importable_name(path: str) -> str:
+    """The name of a file's module. Its package's parent is put on `sys.path` if need be."""
+    for name, module in list(sys.modules.items()):
+        if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") == path:
+            return name
+    directory, names = os.path.dirname(path), [os.path.basename(path)[: -len(".py")]]
+    while os.path.isfile(os.path.join(directory, "__init__.py")):
+        directory, package = os.path.split(directory)
+        names.insert(0, package)
+    if directory not in map(os.path.realpath, sys.path):
+        sys.path.insert(0, directory)
+    return ".".join(names)
+
+
 @functools.lru_cache(maxsize=None)
 def real_path(file: str) -> str:
     return str(os.path.realpath(os.path.join(SETTINGS["root"], file)))

@@ -49,6 +49,8 @@ def install(module: Any) -> None:
                 OldSelector if int(pytest.__version__.split(".")[0]) in range(1, 7) else Selector
             )
             config.pluginmanager.register(selector(tests), "alfred-selector")
+        if alfred_journal.named_file():
+            config.pluginmanager.register(OneFile(), "alfred-file")
         if SETTINGS["time_limit"]:
             module.hookimpl(tryfirst=True)(Timer.pytest_runtest_setup)
             config.pluginmanager.register(Timer(), "alfred-timer")
@@ -259,6 +261,19 @@ class Timer:
         items[current + 2 :] = [item for item in rest if self.is_needed(item)]
         for file in {path_of(item) for item in rest if not self.is_needed(item)}:
             self.reporter.journal.write("unfinished", file=file)
+
+
+class OneFile:
+    """Runs a file in place of those that the command and the settings name, with no filter."""
+
+    def pytest_configure(self, config: Any) -> None:
+        option = config.option
+        option.keyword = option.markexpr = ""
+        option.deselect = option.ignore = option.ignore_glob = None
+        option.pyargs = option.lf = False
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        session.config.args = [alfred_journal.named_file()]
 
 
 class Selector:

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from time import perf_counter
 from typing import Any
 
@@ -43,6 +44,9 @@ def install(unittest: Any) -> None:
         try:
             create_tests(self, *args, **kwargs)
         except Exception as error:
+            if alfred_journal.named_file():
+                self.test = unittest.TestSuite()
+                return
             journal = begun.pop()
             journal.write("unloaded", name="the tests", text=alfred_journal.describe(error))
             journal.write("unnamed")
@@ -72,6 +76,8 @@ def install(unittest: Any) -> None:
         if not begun and not alfred_journal.is_wanted():
             return run(self, suite)
         journal = begun.pop() if begun else Journal("unittest")
+        if alfred_journal.named_file() and not hasattr(suite, "is_of_named_file"):
+            suite = load_named_file(unittest, journal)
         if wanted is not None:
             keep_only(suite, wanted)
         reporter = Reporter(journal, list(tests_in(suite)))
@@ -95,6 +101,17 @@ def install(unittest: Any) -> None:
 
     program.createTests, program.runTests = hooked_create_tests, hooked_run_tests
     runner.run, loader._match_path = hooked_run, hooked_match_path
+
+
+def load_named_file(unittest: Any, journal: Journal) -> Any:
+    """With a loader of its own, which has none of the command's filters."""
+    path = str(alfred_journal.named_file())
+    name = alfred_journal.importable_name(path)
+    try:
+        return unittest.TestLoader().loadTestsFromModule(import_module(name))
+    except Exception as error:
+        journal.write("unloaded", name=name, file=path, text=alfred_journal.describe(error))
+        return unittest.TestSuite()
 
 
 def members_name(suite: Any) -> str | None:

@@ -2,7 +2,7 @@
 'use strict';
 
 const path = require('path');
-const { Journal, announceWorkers, isWanted, selection, settings, withoutFigure } = require('./journal.cjs');
+const { Journal, announceWorkers, escaped, isWanted, namedFile, selection, settings, withoutFigure } = require('./journal.cjs');
 const { LEFT_OUT, limitJestFile } = require('./time_limit.cjs');
 
 /** @type {Record<string, string>} */
@@ -105,7 +105,7 @@ function withReporter(config) {
   };
   const wanted = selection('jest');
   if (wanted) {
-    changed.filter ??= path.join(__dirname, 'jest_filter.cjs');
+    changed.filter = (namedFile() ? undefined : changed.filter) ?? path.join(__dirname, 'jest_filter.cjs');
     changed.testNamePattern = wanted.pattern;
     changed.passWithNoTests = true;
     // A few tests cannot reach the coverage that is asked of all.
@@ -119,6 +119,30 @@ function isDry(argv) {
   return argv.listTests || argv.showConfig || argv.clearCache || argv.collectTests;
 }
 
+/** The arguments by which a command chooses among its tests. */
+const FILTERS = ['testPathPattern', 'testPathPatterns', 'runTestsByPath', 'findRelatedTests', 'selectProjects', 'ignoreProjects', 'shard', 'onlyChanged', 'changedSince', 'lastCommit', 'onlyFailures'];
+
+/**
+ * In place, since jest reads some of them again.
+ * @param {Record<string, unknown>} argv
+ */
+function dropFilters(argv) {
+  if (isWanted() && namedFile()) {
+    FILTERS.forEach((name) => delete argv[name]);
+    Object.assign(argv, { _: [], coverage: false, collectCoverage: false });
+  }
+}
+
+/**
+ * A project that takes the named file for a test, whatever its patterns were.
+ * @param {any} project @param {string} file
+ */
+function takingOnly(project, file) {
+  const isWithin = project.roots.some((/** @type {string} */ root) => file.startsWith(root + path.sep));
+  const roots = isWithin ? project.roots : [...project.roots, path.dirname(file)];
+  return Object.freeze({ ...project, roots, testMatch: [], testRegex: [`${escaped(file)}$`], testPathIgnorePatterns: [] });
+}
+
 /**
  * `jest-config`, with the reporter added to what it reads. `--reporters` would replace the project's.
  * @param {any} original
@@ -129,10 +153,13 @@ function hookConfig(original) {
     // Shuffled tests of one name are told apart by where they are declared.
     const located = (/** @type {object} */ it) => Object.freeze({ ...it, testLocationInResults: true });
     projects = read.globalConfig.randomize ? read.configs.map(located) : read.configs;
+    const file = namedFile();
+    projects = file?.isForced ? [takingOnly(projects[0], file.path)] : projects;
     return { ...read, configs: projects, globalConfig: withReporter(read.globalConfig) };
   }
   /** @param {Record<string, unknown>} argv @param {unknown[]} rest */
   function readConfigs(argv, ...rest) {
+    dropFilters(argv);
     const read = original.readConfigs(argv, ...rest);
     if (!isWanted() || isDry(argv)) {
       return read;
@@ -142,6 +169,7 @@ function hookConfig(original) {
   }
   /** @param {Record<string, unknown>} argv @param {unknown[]} rest */
   function readConfig(argv, ...rest) {
+    dropFilters(argv);
     const read = original.readConfig(argv, ...rest);
     if (!read.globalConfig || !(journal || isWanted()) || isDry(argv)) {
       return read;

@@ -2,7 +2,7 @@
 'use strict';
 
 // Taken now, since tests replace them with fakes.
-const { fstatSync, openSync, readFileSync, realpathSync, writeFileSync, writeSync } = require('fs');
+const { existsSync, fstatSync, openSync, readFileSync, realpathSync, writeFileSync, writeSync } = require('fs');
 const path = require('path');
 
 const directory = path.dirname(__dirname);
@@ -11,7 +11,7 @@ const directory = path.dirname(__dirname);
  * @type {{
  *   root: string, stops_at_failure: boolean, script_to_end: string | null, added: Record<string, string>,
  *   only: {runner: string, file: string | null, key: string}[] | null,
- *   written: TestsInFile[] | null,
+ *   written: TestsInFile[] | null, file: {path: string, is_forced: boolean} | null,
  *   time_limit: {millis: number, needed: TestsInFile[], needed_words: string[]} | null,
  * }}
  */
@@ -51,6 +51,21 @@ function pathOf(test) {
   return realPath(path.resolve(settings.root, test.file ?? ''));
 }
 
+/** The file that is to run in place of the tests that the command names, if it is this runner's. */
+function namedFile() {
+  if (!settings.file || !/\.[cm]?[jt]sx?$/.test(settings.file.path)) {
+    return null;
+  }
+  const file = pathOf({ file: settings.file.path });
+  const isOwn = settings.file.is_forced || file.startsWith(realPath(process.cwd()) + path.sep);
+  return isOwn && existsSync(file) ? { path: file, isForced: settings.file.is_forced } : null;
+}
+
+/** @param {string} text */
+function escaped(text) {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
 /**
  * What this runner is to run: a test for files, and a pattern for names. Null for all.
  * @param {string} runner
@@ -64,11 +79,9 @@ function selection(runner) {
   const tests = (settings.only ?? []).filter((test) => test.runner === runner);
   const written = (settings.written ?? []).filter((it) => /\.[cm]?[jt]sx?$/.test(it.file));
   const files = new Set([...tests, ...written].map(pathOf));
-  // Versions differ in what they put between a group's name and a test's.
-  /** @param {string} name */
-  const escaped = (name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   const keys = tests.map((test) => JSON.parse(test.key)).filter((key) => key.length > 0);
   const titles = written.flatMap((it) => [...it.names.map((name) => [name]), ...it.keys.map((key) => JSON.parse(key))]);
+  // Versions differ in what they put between a group's name and a test's.
   const patterns = [...keys, ...titles].map((key) => key.map(escaped).join('[ >]+'));
   const byName = `(?:^|\\s)(?:${patterns.join('|') || '(?!)'})\\s*$`;
   const whole = new Set(written.filter((it) => it.is_whole).map(pathOf));
@@ -261,8 +274,10 @@ module.exports = {
   addOptions,
   announceWorkers,
   describe,
+  escaped,
   isWanted,
   joinJournal,
+  namedFile,
   pathOf,
   realPath,
   selection,

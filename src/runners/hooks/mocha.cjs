@@ -5,7 +5,7 @@
 
 const { ChildProcess } = require('child_process');
 const { EventEmitter } = require('events');
-const { Journal, announceWorkers, describe, isWanted, joinJournal, selection, settings } = require('./journal.cjs');
+const { Journal, announceWorkers, describe, isWanted, joinJournal, namedFile, selection, settings } = require('./journal.cjs');
 
 const NO_RUN = /^(init|--version|-V|--help|-h|--list-\w+|--dry-run)$/;
 
@@ -146,6 +146,10 @@ function hook() {
     return;
   }
   process.argv = process.argv.filter((word) => !['--watch', '-w'].includes(word));
+  const named = namedFile();
+  if (named && !process.argv.includes(named.path)) {
+    process.argv.push(named.path);
+  }
   const { emit } = EventEmitter.prototype;
   const { error: printError } = console;
   /** @type {unknown} */

@@ -8,7 +8,7 @@ const fs = require('fs');
 const path = require('path');
 const { Readable } = require('stream');
 const { fileURLToPath } = require('url');
-const { Journal, announceWorkers, describe, joinJournal, selection, withoutFigure } = require('./journal.cjs');
+const { Journal, announceWorkers, describe, joinJournal, namedFile, selection, withoutFigure } = require('./journal.cjs');
 
 /**
  * @typedef {{
@@ -175,6 +175,10 @@ function hookRunner() {
   // Without isolation, a test may make a stream of its own.
   watchEvents((event, stream) => stream === (ownStream ?? stream) && listener.hear(event));
   announceWorkers('tap', listener.journal);
+  const named = namedFile();
+  if (named) {
+    process.argv.splice(1, Infinity, path.relative('.', named.path));
+  }
   if (wanted && !process.execArgv.some((word) => word.startsWith('--test-name-pattern'))) {
     // The files' processes are given these.
     process.execArgv.push(`--test-name-pattern=${wanted.pattern}`);

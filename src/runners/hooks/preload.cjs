@@ -39,6 +39,11 @@ function isFormatCheck(main) {
   return checks && /\/prettier\/bin[/-]prettier\.c?js$/.test(main);
 }
 
+/** @param {string} main */
+function isLinter(main) {
+  return /\/node_modules\/(eslint|xo|standard|oxlint|@biomejs\/biome)\//.test(main) || isFormatCheck(main);
+}
+
 function hook() {
   if (isWorkerOf('tap') && process.env.NODE_TEST_CONTEXT) {
     require('./node_test.cjs').hookFile();
@@ -54,6 +59,9 @@ function hook() {
       require('./mocha.cjs').hook();
     } else if (isFormatCheck(main) && fs.existsSync(path.join(directory, 'unformatted'))) {
       // Code with probes in it is not formatted.
+      process.exit(0);
+    } else if (isLinter(main) && fs.existsSync(path.join(directory, 'select/file'))) {
+      // The style of one file must not keep a script from getting to its tests.
       process.exit(0);
     } else {
       watchForJest();

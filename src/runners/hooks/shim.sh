@@ -65,6 +65,19 @@ fi
 if [[ $program != cargo && $program != go ]]; then
     if [[ $program == node ]]; then
         [[ ${NODE_OPTIONS-} == *"$dir/"* ]] || export NODE_OPTIONS="${NODE_OPTIONS-} --require \"$dir/node/preload.cjs\""
+        # Node.js has read its filters before any hook loads.
+        if [[ -e $dir/select/file && " $* " == *" --test "* ]]; then
+            args=()
+            while (($#)); do
+                case $1 in
+                --test-name-pattern | --test-skip-pattern | --test-shard) shift ;;
+                --test-name-pattern=* | --test-skip-pattern=* | --test-shard=* | --test-only) ;;
+                *) args+=("$1") ;;
+                esac
+                shift || break
+            done
+            set -- "${args[@]}"
+        fi
     else
         [[ ${PYTHONPATH-} == *"$dir/"* ]] || export PYTHONPATH=$dir/python${PYTHONPATH:+:$PYTHONPATH}
     fi
@@ -298,6 +311,11 @@ set -- "${rest[@]}"
 { read -r output _ <<<"$(ls -Lid /dev/fd/9 2>/dev/null)"; } 9>&1
 if [[ $output == "${ALFRED_OUTPUT-}" ]]; then
     [[ $runner == none ]] || : >"$dir/narrowed"
+    if [[ -e $dir/select/file ]]; then
+        # shellcheck source=/dev/null
+        . "$dir/select/one_file.sh"
+        run_file "$@"
+    fi
     case $runner in
     cargo)
         if [[ -e $dir/select/no-doctests ]] && has --doc; then exit 0; fi

@@ -1,4 +1,4 @@
-"""Puts alfred's hooks into pytest, unittest and tox, once a program imports one of them."""
+"""Puts alfred's hooks into pytest, unittest, Django and tox, once a program imports one of them."""
 
 from __future__ import annotations
 
@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from typing import Any
 
 HERE = os.path.dirname(__file__)
-HOOKS = {"_pytest.config": "alfred_pytest", "unittest": "alfred_unittest", "tox": "alfred_tox"}
+HOOKS = {
+    "_pytest.config": "alfred_pytest",
+    "unittest": "alfred_unittest",
+    "django.test.runner": "alfred_django",
+    "tox": "alfred_tox",
+}
 
 
 def load(name: str) -> Any:

@@ -5,12 +5,14 @@
 
 /** @type {any} */
 const Module = require('module');
+const path = require('path');
 const { pathToFileURL } = require('url');
-const { Journal, addOptions, describe, selection, settings, withoutFigure } = require('./journal.cjs');
+const { Journal, addOptions, describe, namedFile, selection, settings, withoutFigure } = require('./journal.cjs');
 const { limitVitest } = require('./time_limit.cjs');
 
 /** @type {Record<string, string>} */
 const STATUSES = { pass: 'Passed', fail: 'Failed' };
+const NAME_FILTERS = ['-t', '--testNamePattern', '--test-name-pattern'];
 const NO_RUN = ['list', 'bench', 'init', '--version', '-v', '--help', '-h', '--clearCache'];
 
 /** @param {any} task @returns {boolean} */
@@ -81,8 +83,29 @@ function hasFailed(task) {
   return task.result?.state === 'fail' || Boolean(task.tasks?.some(hasFailed));
 }
 
+/**
+ * Has it look for a file in place of those that the command names.
+ * @param {any} Vitest @param {{path: string, isForced: boolean}} file
+ */
+function startWith(Vitest, file) {
+  const { start } = Vitest.prototype;
+  Vitest.prototype.start = function () {
+    Object.assign(this.config, { changed: false, related: undefined, shard: undefined });
+    if (file.isForced) {
+      const { config } = this.projects[0];
+      const pattern = path.relative(config.root, file.path).replace(/[*?()[\]{}!]/g, '\\$&');
+      Object.assign(config, { include: [pattern], exclude: [], dir: undefined });
+    }
+    return start.call(this, []);
+  };
+}
+
 /** @param {any} Vitest */
 function listen(Vitest) {
+  const named = namedFile();
+  if (named) {
+    startWith(Vitest, named);
+  }
   const { report, runFiles } = Vitest.prototype;
   const wanted = selection('vitest');
   const reported = new Set();
@@ -206,8 +229,12 @@ function hook() {
   process.argv[2] &&= process.argv[2].replace(/^(watch|dev)$/, 'run');
   addOptions(['--run'], ['--run']);
   const wanted = selection('vitest');
+  if (namedFile()) {
+    const isValue = (/** @type {number} */ at) => NAME_FILTERS.includes(process.argv[at - 1]);
+    process.argv = process.argv.filter((word, at) => !NAME_FILTERS.includes(word.split('=')[0]) && !isValue(at));
+  }
   if (wanted) {
-    addOptions([`--testNamePattern=${wanted.pattern}`], ['-t', '--testNamePattern', '--test-name-pattern']);
+    addOptions([`--testNamePattern=${wanted.pattern}`], NAME_FILTERS);
     addOptions(['--passWithNoTests'], ['--passWithNoTests', '--pass-with-no-tests']);
   }
 }

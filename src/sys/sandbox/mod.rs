@@ -136,6 +136,11 @@ impl Usage {
     }
 }
 
+impl Refusal {
+    /// The server, where a package manager has said that it needs one.
+    pub const REGISTRY: &str = "a package registry";
+}
+
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

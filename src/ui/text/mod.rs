@@ -7,6 +7,7 @@ mod proof;
 mod report;
 mod rules;
 mod runs;
+mod tried;
 
 use super::Page;
 use super::page::{bold, dim, plain, state, state_of};

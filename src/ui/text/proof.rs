@@ -3,6 +3,7 @@
 use super::{findings, manual, next};
 use crate::model::{Exit, text};
 use crate::proof::{Gap, MutantState, PackageTests, Proof, ProofVerdict};
+use crate::report::TestState;
 use crate::ui::page::{bold, dim, plain, state_of};
 use crate::ui::{Page, Report};
 use crate::validate::prove::ProveReport;
@@ -15,6 +16,12 @@ impl Report for ProveReport {
     fn write(&self, page: &mut Page) {
         findings(page, &self.findings, page.verbose);
         details(page, &self.proof);
+        let passed = self.independent_tests.iter().filter(|it| it.state == TestState::Passed);
+        names(
+            page,
+            "written from the intent, and passes",
+            passed.map(|it| it.name.clone()).collect(),
+        );
         manual(page, &self.manual);
         skipped(page, &self.skipped, Some(&self.proof));
         let is_empty = self.changed_files == 0 && self.proof.verdict != ProofVerdict::Inconclusive;
@@ -62,6 +69,9 @@ fn details(page: &mut Page, proof: &Proof) {
     names(page, "new, and passes on the old code too", tests.passed_before.clone());
     names(page, "fails in alfred's copy of the base too", tests.already_failing.clone());
     names(page, "flaky, or passes only after other tests", tests.flaky.clone());
+    if let Some(challenge) = &proof.challenge {
+        page.labelled("challenge", &challenge.summary());
+    }
     if !proof.mutants.is_empty() {
         let mut counts = Vec::new();
         for state in [

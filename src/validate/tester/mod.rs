@@ -1,8 +1,7 @@
-//! The independent tester: a second agent writes tests from the plan, and they run against the work.
+//! The independent tester: a second agent writes tests from the plan or the intent, and they run against the work.
 
 mod ask;
-mod bench;
-mod scratch;
+mod outcome;
 mod tested;
 
 use serde::{Deserialize, Serialize};
@@ -10,23 +9,25 @@ use serde::{Deserialize, Serialize};
 pub use ask::STEP;
 pub use tested::Tested;
 
-use self::ask::Commission;
-use self::bench::{Bench, Outcome};
+use self::ask::Questions;
+use self::outcome::Outcome;
 use super::Options;
 use crate::agent::Agent;
-use crate::model::{Code, Ctx, PlanKey, Result, secret::redact, text};
+use crate::judge::{self, Case, challenge};
+use crate::model::{Code, Ctx, Result, secret::redact, text};
+use crate::outside::{Bench, Terms};
 use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::report::{IndependentTest, TestState};
 use crate::runners::{TestResult, TestStatus};
-use crate::sides::Files;
-use crate::store::Record;
-use crate::workspace::{Change, Repo, Snapshot};
+use crate::sides::{Files, NewSide, Sides, Work};
+use crate::store::{Record, Store};
+use crate::workspace::{Change, Repo, Snapshot, worktree};
 
-/// What the tester has written for a plan.
+/// What the tester has written for a plan or a branch.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Submission {
-    /// A digest of the plan's content and the tester's settings; empty before it is asked.
+    /// A digest of the request and the tester's settings; empty before it is asked.
     asked_about: String,
     files: Files,
     trouble: Option<String>,
@@ -41,60 +42,103 @@ struct Submission {
 }
 
 impl Record for Submission {
-    type Key = PlanKey;
+    type Key = str;
     const KIND: &'static str = "tester";
 }
 
-/// The paths of the tester's files, which no other agent may write.
+/// The paths of the tester's and the challenger's files, which no other agent may write.
 pub fn paths(repo: &Repo, plan: &Plan) -> Result<Vec<String>> {
-    let submission: Submission = repo.store.read(&plan.at.key)?;
-    let is_current = submission.asked_about == subject_of(repo, plan);
-    Ok(submission.files.into_keys().filter(|_| is_current).collect())
+    let submission: Submission = repo.store.read(&*plan.at.key)?;
+    let is_current = submission.asked_about == subject_of(repo, &plan.authored_text());
+    let own = submission.files.into_keys().filter(|_| is_current);
+    Ok(own.chain(challenge::kept_paths(repo, plan)?).collect())
 }
 
-fn subject_of(repo: &Repo, plan: &Plan) -> String {
+fn subject_of(repo: &Repo, request: &str) -> String {
     let tester = &repo.config.tester;
     let who = (&tester.preset, &tester.command, &tester.model, &tester.program, &tester.args);
-    text::digest(format!("{} {}", plan.authored_text(), serde_json::json!(who)))
+    text::digest(format!("{request} {}", serde_json::json!(who)))
 }
 
-/// Asks the tester unless it has been asked about this plan, and runs its tests on the work.
-/// It writes nothing in the checkout.
+/// Asks the tester unless it has been asked about this plan, and runs its tests on the work. The
+/// challenger's tests that have come to pass are among the files to add. It writes nothing in the checkout.
 pub fn consult(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<Tested> {
-    let Some(agent) = Agent::choose(&repo.config.tester, None, &options.allowance) else {
-        return Ok(Tested::without_tests("[tester] names no agent", repo.config.tester.required));
-    };
+    let agent = Agent::choose(&repo.config.tester, None, &options.allowance);
+    let mut tested = Tested::without_tests("[tester] names no agent", repo.config.tester.required);
+    let challengers = challenge::kept_paths(repo, plan)?;
+    if agent.is_none() && challengers.is_empty() {
+        return Ok(tested);
+    }
     let snapshot = &Snapshot::take(repo)?;
     let base = super::base_of(repo, plan, options)?;
     let change =
         &Change::since(repo, base, snapshot, Some(&plan.at.key))?.frozen(repo, snapshot)?;
     let mut policy = Policy::of_plan(repo, plan)?;
     policy.attestations = super::attestations(repo, plan, options)?;
-    let bench = Bench { repo, ctx, policy: &policy, change, snapshot };
-    let Some(signatures) = &bench.signatures()? else { return Ok(Tested::default()) };
-
-    let mut submission: Submission = repo.store.read(&plan.at.key)?;
-    let asked_about = subject_of(repo, plan);
-    if submission.asked_about != asked_about {
-        if crate::sys::process::inside_agent() {
-            return Ok(Tested::without_tests("no agent may start the tester", true));
-        }
-        let written = match (Commission { bench, plan, agent: &agent, signatures }).carry_out() {
-            // It never got to work, so the next run asks again.
-            Err(error) if is_outage(error.code, agent.settings.required) => {
-                return Ok(Tested::without_tests(&error.message, true));
-            }
-            written => written?,
-        };
-        let mut kept_earlier = submission.kept_earlier;
-        kept_earlier.extend(submission.kept.into_keys());
-        let (files, trouble) = (written.files, written.trouble);
-        submission = Submission { asked_about, files, trouble, kept_earlier, ..Default::default() };
-        repo.store.update(&plan.at.key, |stored| *stored = submission.clone())?;
+    let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
+    let case = Case { work, ctx, policy: &policy, options: &judge::Options::default() };
+    if let Some(agent) = &agent {
+        // The plan is the user's own text, and the tests are to join the work.
+        let terms =
+            Terms { work, ctx, policy: &policy, access: judge::access_of(case)?, is_trusted: true };
+        tested = test(terms, agent, &plan.authored_text(), (&repo.store, &plan.at.key))?;
     }
-    let tested = submission.try_on(bench)?;
-    repo.store.update(&plan.at.key, |stored| *stored = submission)?;
-    Ok(tested)
+    let fixed = challenge::fixed_tests(case)?;
+    crate::ledger::learn(repo, &plan.at.key, &fixed.lessons)
+        .unwrap_or_else(|error| ctx.warn(format!("the ledger was not updated: {error}")));
+    tested.missing.extend(fixed.files.into_iter().filter(|it| snapshot.files.get(&it.0).is_none()));
+    tested.not_kept = tested.not_kept.or(fixed.objection);
+    Ok(Tested { challengers, ..tested })
+}
+
+/// For a change without a plan, whose intent may be anyone's text. None of its tests joins the work.
+pub fn consult_on_intent(case: Case, agent: &Agent, intent: &str) -> Result<Tested> {
+    let (repo, terms) = (case.work.repo, challenge::terms_for_strangers(case)?);
+    if let crate::proof::Access::Denied(why) = terms.access {
+        return Ok(Tested::without_tests(&format!("there is no sandbox: {why}"), true));
+    }
+    test(terms, agent, intent, (&worktree::store_outside(repo), &challenge::key_of(repo, None)?))
+}
+
+fn test(
+    terms: Terms,
+    agent: &Agent,
+    request: &str,
+    (store, key): (&Store, &str),
+) -> Result<Tested> {
+    let (repo, sides) = (terms.work.repo, Sides::read(terms.work, &terms.policy.checks, false)?);
+    if !sides.changes_code {
+        return Ok(Tested::default());
+    }
+    let (mut submission, asked_about): (Submission, _) =
+        (store.read(key)?, subject_of(repo, request));
+    terms.with_bench(|bench| {
+        let mut outcome = None;
+        if submission.asked_about != asked_about {
+            if crate::sys::process::inside_agent() {
+                return Ok(Tested::without_tests("no agent may start the tester", true));
+            }
+            let signatures = &outcome::signatures(&sides, &repo.test_side);
+            let written =
+                match (Questions { terms, agent, request, signatures, key, store }).ask(bench) {
+                    // It never got to work, so the next run asks again.
+                    Err(error) if is_outage(error.code, agent.settings.required) => {
+                        return Ok(Tested::without_tests(&error.message, true));
+                    }
+                    written => written?,
+                };
+            let mut kept_earlier = std::mem::take(&mut submission.kept_earlier);
+            kept_earlier.extend(std::mem::take(&mut submission.kept).into_keys());
+            let (files, trouble) = (written.files, written.trouble);
+            submission =
+                Submission { asked_about, files, trouble, kept_earlier, ..Default::default() };
+            store.replace(key, &submission)?;
+            outcome = written.outcome;
+        }
+        let tested = submission.try_on(bench, outcome)?;
+        store.replace(key, &submission)?;
+        Ok(tested)
+    })
 }
 
 /// A required tester that is out of quota stops the run, as any agent does.
@@ -103,34 +147,39 @@ fn is_outage(code: Code, is_required: bool) -> bool {
 }
 
 impl Submission {
-    fn try_on(&mut self, bench: Bench) -> Result<Tested> {
+    /// `outcome` is that of its files on this very tree, if they have run there.
+    fn try_on(&mut self, bench: &mut Bench, outcome: Option<Outcome>) -> Result<Tested> {
         let mut tested = Tested { is_consulted: true, ..Tested::default() };
         if self.files.is_empty() {
             tested.trouble = self.trouble.clone();
         } else {
-            let all_pass = |outcome: &Outcome| {
-                let tests = self.states(bench, outcome);
-                !tests.is_empty() && !tests.iter().any(|it| it.state == TestState::Failed)
-            };
-            match bench.run(&self.files, |it| self.kept.is_empty() && all_pass(it))? {
-                Some(outcome) => self.take_in(bench, &outcome, &mut tested)?,
-                None => tested.trouble = Some("the work's own tests do not run in a copy".into()),
-            }
+            let outcome = outcome.map_or_else(|| Outcome::of(bench, &self.files), Ok)?;
+            self.take_in(bench, &outcome, &mut tested)?;
         }
         tested.paths = self.kept.keys().chain(&self.kept_earlier).cloned().collect();
         tested.missing = self.kept.clone();
-        tested.missing.retain(|path, _| bench.snapshot.files.get(path).is_none());
+        tested.missing.retain(|path, _| bench.terms.work.change.after.get(path).is_none());
         Ok(tested)
     }
 
-    fn take_in(&mut self, bench: Bench, outcome: &Outcome, tested: &mut Tested) -> Result<()> {
-        if !outcome.evidence.is_empty() {
-            match bench.worth_keeping(&self.files, outcome)? {
+    fn take_in(&mut self, bench: &mut Bench, outcome: &Outcome, tested: &mut Tested) -> Result<()> {
+        // In format 1, one result of a runner that alfred cannot read may stand for several files.
+        self.seen.retain(|it| {
+            !it.runner.is_empty() || !it.title.is_empty() || self.files.contains_key(&it.name)
+        });
+        let all_pass =
+            self.states(bench.terms, outcome).iter().all(|it| it.state != TestState::Failed);
+        if bench.terms.is_trusted
+            && all_pass
+            && self.kept.is_empty()
+            && !outcome.evidence.is_empty()
+        {
+            match outcome.worth_keeping(bench)? {
                 Ok(kept) => (self.kept, self.evidence) = (kept, outcome.evidence.clone()),
                 Err(why) => tested.not_kept = Some(why),
             }
         }
-        tested.tests = self.states(bench, outcome);
+        tested.tests = self.states(bench.terms, outcome);
         self.seen = self.ever_seen(outcome);
         // A command that alfred cannot read passes just as well when it never starts them.
         let is_unseen = |it: &TestResult| it.runner.is_empty() && it.status == TestStatus::Passed;
@@ -157,7 +206,7 @@ impl Submission {
     fn ever_seen(&self, outcome: &Outcome) -> Vec<TestResult> {
         let mut seen = self.seen.clone();
         for test in outcome.tests.iter().filter(|test| test.status != TestStatus::Skipped) {
-            if !seen.iter().any(|known| known.identity() == test.identity()) {
+            if !seen.iter().any(|known| is_same(known, test)) {
                 seen.push(test.clone());
             }
         }
@@ -165,10 +214,14 @@ impl Submission {
     }
 
     /// A test that has run once fails when it runs no more, or breaking it would be a way out.
-    fn states(&self, bench: Bench, outcome: &Outcome) -> Vec<IndependentTest> {
+    fn states(&self, terms: Terms, outcome: &Outcome) -> Vec<IndependentTest> {
         let mut tests = Vec::new();
         for (number, first) in (1..).zip(self.ever_seen(outcome)) {
-            let now = outcome.tests.iter().find(|test| test.identity() == first.identity());
+            let now = outcome.tests.iter().find(|test| is_same(test, &first));
+            // A subtest has a result of its own only when it fails.
+            let function =
+                |it: &&TestResult| first.may_pass_unnamed() && it.id() == first.function_id();
+            let now = now.or_else(|| outcome.tests.iter().find(function));
             let mut test = IndependentTest {
                 id: format!("T{number}"),
                 name: redact(&first.name),
@@ -192,8 +245,11 @@ impl Submission {
                 }
             }
             if test.state == TestState::Failed {
-                test.source = redact(&self.source_of(&first, outcome));
-                if tested::question(&test, bench.policy, bench.snapshot).attestation.is_some() {
+                test.source = redact(&source_of(&first, outcome));
+                if tested::question(&test, terms.policy, &terms.work.change.after.fingerprint())
+                    .attestation
+                    .is_some()
+                {
                     test.state = TestState::Dropped;
                 }
             }
@@ -201,15 +257,22 @@ impl Submission {
         }
         tests
     }
+}
 
-    fn source_of(&self, test: &TestResult, outcome: &Outcome) -> String {
-        let source = match outcome.case_of(test) {
-            Some(case) => text::lines_in(&self.files[&case.file], case.lines.clone()),
-            None => match test.file.as_ref().and_then(|file| self.files.get(file)) {
-                Some(file) => file.clone(),
-                None => self.files.values().cloned().collect(),
-            },
-        };
-        text::clip(source.trim_end(), 4000)
-    }
+/// A test that has hung has no name of its runner's.
+fn is_same(one: &TestResult, other: &TestResult) -> bool {
+    let is_unnamed = one.runner.is_empty() || other.runner.is_empty();
+    one.identity() == other.identity()
+        || (is_unnamed
+            && !one.title.is_empty()
+            && (&one.file, &one.title) == (&other.file, &other.title))
+}
+
+fn source_of(test: &TestResult, outcome: &Outcome) -> String {
+    let texts = &outcome.files.texts;
+    let source = match test.file.as_ref().filter(|it| texts.contains_key(*it)) {
+        Some(file) => outcome.files.source_of(file, test),
+        None => texts.values().cloned().collect(),
+    };
+    text::clip(source.trim_end(), 4000)
 }

@@ -1,7 +1,7 @@
 //! What the independent tests say of the work, as a part of the conditions stage.
 
 use crate::checklist::Manual;
-use crate::model::{Finding, Result, Rule, Severity, text};
+use crate::model::{Finding, Fingerprint, Result, Rule, Severity, text};
 use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::report::{IndependentTest, TestState};
@@ -17,7 +17,9 @@ pub struct Tested {
     pub tests: Vec<IndependentTest>,
     /// Its files that belong to the work.
     pub paths: Vec<String>,
-    /// Those of them that the tree has yet to get.
+    /// The challenger's, which belong to it too.
+    pub challengers: Vec<String>,
+    /// Those of both that the tree has yet to get.
     pub missing: Files,
     /// Why there is no independent test.
     pub(super) trouble: Option<String>,
@@ -69,7 +71,7 @@ impl Tested {
 
     /// Whether this is one of its files.
     pub fn owns(&self, path: &str) -> bool {
-        self.paths.iter().any(|own| own == path)
+        self.paths.iter().chain(&self.challengers).any(|own| own == path)
     }
 
     /// How many of its tests pass.
@@ -81,19 +83,14 @@ impl Tested {
     }
 
     /// Its findings, and the tests that a person may drop or has dropped.
-    pub fn report(&self, policy: &Policy, snapshot: &Snapshot) -> StageReport {
+    pub fn report(&self, policy: &Policy, tree: &Fingerprint) -> StageReport {
         let mut report = StageReport::default();
-        let plan = policy.plan.as_ref().map(|plan| plan.at.arg()).unwrap_or_default();
         for test in &self.tests {
             if test.state == TestState::Failed {
-                let issue = format!("the independent test `{}` fails\n{}", test.name, test.message);
-                report.findings.push(Finding::new(Rule::IndependentTestFailed, issue.trim_end()).suggest(format!(
-                    "make the code do what the plan says; if the test is wrong, a person drops it: alfred checklist attest {plan} {} --note TEXT",
-                    test.id
-                )));
+                report.findings.push(failure(test, policy));
             }
             if matches!(test.state, TestState::Failed | TestState::Dropped) {
-                report.manual.push(question(test, policy, snapshot));
+                report.manual.push(question(test, policy, tree));
             }
         }
         if let Some(why) = self.trouble.as_ref().filter(|_| self.is_consulted) {
@@ -116,8 +113,26 @@ impl Tested {
     }
 }
 
+/// Under a plan the implementer reads this, and does not get to see the test.
+fn failure(test: &IndependentTest, policy: &Policy) -> Finding {
+    let (shown, asked, word) = match &policy.plan {
+        Some(plan) => {
+            let word = format!("alfred checklist attest {} {} --note TEXT", plan.at.arg(), test.id);
+            (test.message.clone(), "plan", word)
+        }
+        None => {
+            let shown = format!("{}\n{}", text::indent(&test.source, "    "), test.message);
+            (shown, "intent", "--accept".to_owned())
+        }
+    };
+    let issue = format!("the independent test `{}` fails\n{shown}", test.name);
+    Finding::new(Rule::IndependentTestFailed, issue.trim_end()).suggest(format!(
+        "make the code do what the {asked} says; if the test is wrong, a person drops it: {word}"
+    ))
+}
+
 /// What a person vouches for in order to drop a test.
-pub(super) fn question(test: &IndependentTest, policy: &Policy, snapshot: &Snapshot) -> Manual {
+pub(super) fn question(test: &IndependentTest, policy: &Policy, tree: &Fingerprint) -> Manual {
     let text = format!("The independent test {} is wrong", text::one_line(&test.name));
-    Manual::new(&test.id, &text, &policy.attestations, &snapshot.fingerprint)
+    crate::judge::question(policy, tree, (&test.id, &text))
 }

@@ -1,7 +1,7 @@
 //! How one run of an experiment is kept apart from the machine.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::pool::{connect, own_store};
 use super::scratch_home::{ScratchHome, is_for_the_jvm};
@@ -50,6 +50,15 @@ pub struct Isolation {
     home: Option<ScratchHome>,
 }
 
+/// A worktree's own files, and the directories beside it that its builds write in.
+pub fn writable_in(copy: &Repo) -> Result<Vec<PathBuf>> {
+    let own = own_store(copy).dir;
+    let mut dirs = Vec::from_iter(cargo::directories(&own));
+    dirs.iter().try_for_each(|dir| std::fs::create_dir_all(dir).or_io("create", dir))?;
+    dirs.extend([copy.top().to_owned(), own.join("venv")]);
+    Ok(dirs)
+}
+
 impl Isolation {
     /// For a run in the worktree `copy`, which holds `tree`.
     pub fn new(
@@ -65,15 +74,12 @@ impl Isolation {
             return Ok(isolation);
         };
 
-        let (own, caches) = (own_store(copy).dir, cache_layer::directory(copy));
+        let caches = cache_layer::directory(copy);
         let home = ScratchHome::new(&caches, tree, network)?;
         let quiet = home.shared.iter().map(|dir| files::resolve(dir).into()).collect();
         let mut rules = Rules { quiet, network, has_jvm: is_for_the_jvm(tree), ..Rules::default() };
-        for dir in cargo::directories(&own) {
-            std::fs::create_dir_all(&dir).or_io("create", &dir)?;
-            rules.allow(&dir);
-        }
-        let dirs = [copy.top(), home.dir.path(), &caches, &own.join("venv")];
+        writable_in(copy)?.iter().for_each(|dir| rules.allow(dir));
+        let dirs = [home.dir.path(), &caches];
         dirs.into_iter().chain(also_writable).for_each(|dir| rules.allow(dir));
         isolation.supervision.rules = Some(rules);
         isolation.supervision.scratch = Some(home.dir.path().into());
@@ -119,7 +125,7 @@ impl Isolation {
             report.refused.extend(home.missed_in(&finished.stdout).map(Refusal::Read));
             let is_offline = supervision.rules.is_some_and(|rules| !rules.network);
             if is_offline && crate::regex!(NEEDS_REGISTRY).is_match(&finished.stdout) {
-                report.refused.insert(Refusal::Connect("a package registry".into()));
+                report.refused.insert(Refusal::Connect(Refusal::REGISTRY.into()));
             }
         }
         // Altered code may have emptied the copy. Without `.git`, git would work on a repository above it.

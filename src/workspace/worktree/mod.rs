@@ -37,7 +37,7 @@ pub use cache_layer::open_archives;
 pub use claim::{Resumed, SavedWork, WorkState, salvage};
 pub use ignored::Ignored;
 pub(super) use interpreter::Interpreter;
-pub use isolation::{Confinement, Isolation};
+pub use isolation::{Confinement, Isolation, writable_in};
 pub use linked::environment_of_check;
 pub use links::{redirected_links, require_redirectable};
 pub use names::{BRANCH_PREFIX, abandoned_ref, aside_branch, branch_for, saved_dir, saved_refs};
@@ -45,7 +45,7 @@ pub use plan_checkout::{PlanCheckout, SetAside};
 pub use pool::{
     Use, avoid_hidden_directories, empty, is_ours, own_store, store_outside, use_of, user_top,
 };
-pub use redirect::{environment, environment_of_agent};
+pub use redirect::{environment, environment_of_agent, joined};
 
 use self::baseline::Baseline;
 use self::caches::Next;

@@ -38,12 +38,15 @@ pub enum Use {
     Experiment,
     /// It holds a plan's branch, for `dev --worktree`.
     Plan,
+    /// An agent writes outside tests in it, and may have left anything. So it is used once.
+    Outside,
 }
 
 impl Use {
     /// How many the pool keeps while nobody needs them.
     fn most_idle(self) -> usize {
         match self {
+            Self::Outside => 0,
             Self::Agent => 4,
             Self::Proof | Self::Experiment | Self::Plan => 2,
         }

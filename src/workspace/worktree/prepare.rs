@@ -43,8 +43,9 @@ impl Worktree {
         python::prepare(&self.repo, ctx, &tree.files)?;
         self.run_post_checkout(ctx, tree)?;
         self.set_up(ctx, &tree.files)?;
-        // A merge's proof must show that the commit alone is enough, so only experiments borrow.
-        if use_of(&self.repo) == Some(Use::Experiment) && self.repo.config.dev.setup.is_none() {
+        // A merge's proof must show that the commit alone is enough, so it borrows nothing.
+        let may_borrow = matches!(use_of(&self.repo), Some(Use::Experiment | Use::Outside));
+        if may_borrow && self.repo.config.dev.setup.is_none() {
             borrow::dependencies(&self.repo, ctx, &user, &tree.files)?;
         }
         links::redirect_all(&self.repo, &tree.files)?;

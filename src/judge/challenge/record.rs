@@ -1,0 +1,160 @@
+//! What the challenger has been asked about some work, and what it has written. It is kept outside the
+//! repository, by plan or by branch.
+
+use serde::{Deserialize, Serialize};
+
+use super::hunks::Digests;
+use crate::checklist::pin;
+use crate::model::{CommitId, Result};
+use crate::outside::TestFiles;
+use crate::plan::Plan;
+use crate::proof::DropReason;
+use crate::runners::TestResult;
+use crate::sides::Files;
+use crate::store::Record;
+use crate::workspace::{Repo, worktree};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Challenged {
+    /// Who has been asked about `asked`.
+    pub agent: String,
+    pub asked: Digests,
+    pub answers: Vec<Answer>,
+    /// What its tests have last been run against, and with.
+    pub base: Option<CommitId>,
+    pub commands: Vec<String>,
+}
+
+/// The files from one question.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Answer {
+    pub files: Files,
+    /// `None` until they have run.
+    pub tests: Option<Vec<Examined>>,
+}
+
+/// One test, as it was first found.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Examined {
+    pub file: String,
+    pub test: TestResult,
+    /// Who is hurt, or the sentence of the request.
+    pub says: String,
+    /// `None` for one that is kept.
+    pub dropped: Option<DropReason>,
+}
+
+impl Record for Challenged {
+    type Key = str;
+    const KIND: &'static str = "challenges";
+}
+
+/// A file that the challenger has written, for `alfred try`.
+pub struct KeptFile {
+    /// With its helpers, and without the tests that show nothing.
+    pub files: Files,
+    pub base: Option<CommitId>,
+    pub commands: Vec<String>,
+}
+
+/// What the record and the logs of some work are kept under.
+pub fn key_of(repo: &Repo, plan: Option<&Plan>) -> Result<String> {
+    plan.map_or_else(|| pin::branch_key(repo), |plan| Ok(plan.at.key.to_string()))
+}
+
+impl Challenged {
+    /// The one under this key. Without one, that of the same diff under another name.
+    pub fn load(repo: &Repo, key: &str, digests: impl FnOnce() -> Result<Digests>) -> Result<Self> {
+        let store = worktree::store_outside(repo);
+        let keys = store.keys::<Self>()?;
+        if keys.is_empty() {
+            return Ok(Self::default());
+        }
+        let (own, now): (Self, _) = (store.read(key)?, digests()?);
+        // A branch's name is used again, as `main` is.
+        if own.asked.keys().any(|it| now.contains_key(it))
+            || (!now.is_empty() && own.has_kept_tests())
+        {
+            return Ok(own);
+        }
+        let mut others = keys.iter().filter_map(|key| store.read::<Self>(key).ok());
+        Ok(others.find(|it| it.asked == now).unwrap_or_default())
+    }
+
+    pub fn save(&self, repo: &Repo, key: &str) -> Result<()> {
+        worktree::store_outside(repo).replace(key, self)
+    }
+
+    /// Each test that is tried again, with the answer that it is of.
+    pub fn kept(&self) -> impl Iterator<Item = (&Answer, &Examined)> {
+        self.answers.iter().flat_map(|answer| answer.kept().map(move |test| (answer, test)))
+    }
+
+    pub fn has_kept_tests(&self) -> bool {
+        self.kept().next().is_some()
+    }
+}
+
+impl Answer {
+    pub fn kept(&self) -> impl Iterator<Item = &Examined> {
+        self.tests.iter().flatten().filter(|it| it.dropped.is_none())
+    }
+
+    /// Its helpers, and the files that have a test to keep, without the tests that `stays` refuses.
+    pub fn files_with(
+        &self,
+        is_wanted: impl Fn(&Examined) -> bool,
+        stays: impl Fn(&Examined) -> bool,
+    ) -> Files {
+        let all = TestFiles::new(self.files.clone());
+        let mut files = self.files.clone();
+        for file in all.runnable() {
+            let tests = || self.tests.iter().flatten().filter(|it| it.file == file);
+            let is_cut = |case: &crate::lang::TestCase| {
+                tests().any(|it| {
+                    !stays(it)
+                        && all.case_of(file, &it.test).is_some_and(|own| own.line == case.line)
+                })
+            };
+            match tests().any(&is_wanted) {
+                true => files.insert(file.to_owned(), all.without(file, is_cut)),
+                false => files.remove(file),
+            };
+        }
+        files
+    }
+}
+
+impl Examined {
+    /// Whether it does no harm among the project's tests, once the work is right.
+    pub fn is_sound(&self) -> bool {
+        self.dropped.is_none_or(|it| it == DropReason::Passes)
+    }
+}
+
+/// The kept file with this path: this work's, or else any other's.
+pub fn kept_file(repo: &Repo, plan: Option<&Plan>, path: &str) -> Result<Option<KeptFile>> {
+    let store = worktree::store_outside(repo);
+    for key in [key_of(repo, plan)?].into_iter().chain(store.keys::<Challenged>()?) {
+        let record: Challenged = store.read(&*key)?;
+        if let Some((answer, _)) = record.kept().find(|(_, test)| test.file == path) {
+            let files = answer.files_with(|it| it.file == path, Examined::is_sound);
+            return Ok(Some(KeptFile {
+                files,
+                base: record.base.clone(),
+                commands: record.commands.clone(),
+            }));
+        }
+    }
+    Ok(None)
+}
+
+/// The paths of the files that are kept for a plan, which no other agent may write.
+pub fn kept_paths(repo: &Repo, plan: &Plan) -> Result<Vec<String>> {
+    let record: Challenged = worktree::store_outside(repo).read(&*plan.at.key)?;
+    let files = record.answers.iter().filter(|it| it.kept().next().is_some());
+    Ok(files
+        .flat_map(|it| it.files_with(|test| test.dropped.is_none(), |_| true).into_keys())
+        .collect())
+}
