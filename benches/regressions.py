@@ -24,6 +24,7 @@ SAYS_REGRESSION = re.compile(
 # A fix that edits more files or lines than this does more than fix.
 MOST_TEST_FILES, MOST_LINES = 3, 120
 SUSPECTS_EACH = 2
+SECONDS_EACH = 45
 
 
 @dataclass
@@ -56,14 +57,16 @@ class Checkout:
         self.git("checkout", "-q", "--force", "--detach", commit)
         return self.alfred_on(commit, list(words))
 
-    def alfred_on(self, commit: str, words: list[str]) -> Any:
+    def alfred_on(self, commit: str, words: list[str], seconds: int | None = None) -> Any:
+        """Nothing, if it takes longer than `seconds`."""
         flags = ["--json", "--base", f"{commit}^", *[f"--verify={it}" for it in self.verify]]
-        done = subprocess.run(
-            [self.alfred, words[0], *flags, *words[1:]],
-            cwd=self.root,
-            capture_output=True,
-            check=False,
-        )
+        command = [self.alfred, words[0], *flags, *words[1:]]
+        try:
+            done = subprocess.run(
+                command, cwd=self.root, capture_output=True, check=False, timeout=seconds
+            )
+        except subprocess.TimeoutExpired:
+            return {}
         return json.loads(done.stdout)
 
     def tests_that(self, outcome: str, commit: str, files: dict[str, str]) -> set[str]:
@@ -74,7 +77,7 @@ class Checkout:
             for path, text in files.items():
                 (self.root / path).parent.mkdir(parents=True, exist_ok=True)
                 (self.root / path).write_text(text)
-            tried = self.alfred_on(commit, ["try", "--", *files])
+            tried = self.alfred_on(commit, ["try", "--", *files], SECONDS_EACH)
         finally:
             for place in new:
                 place.unlink(missing_ok=True)

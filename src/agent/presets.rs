@@ -201,11 +201,13 @@ impl Invocation {
                 .extend([rule("edit", "*", "allow"), rule("shell", "alfred try *", "allow")]);
             permissions.push(rule("shell", "*>*", "deny"));
         }
+        let mut settings =
+            json!({"agents": {"alfred": {"mode": "primary", "permissions": permissions}}});
         if powers.reads_a_strangers_text() {
+            // This plugin is what starts the servers in its settings.
+            settings["plugins"] = json!(["-opencode.config.mcp"]);
             self.env.push(("OPENCODE_DISABLE_PROJECT_CONFIG", "1".into()));
         }
-        let settings =
-            json!({"agents": {"alfred": {"mode": "primary", "permissions": permissions}}});
         // Of its two variables for more settings, the one that the user has left free.
         if std::env::var_os(OPENCODE_SETTINGS).is_none() {
             return self.env.push((OPENCODE_SETTINGS, settings.to_string()));

@@ -39,11 +39,13 @@ impl AgentCopy {
         git.call("-c core.hooksPath=/dev/null update-ref HEAD").arg(&after).run()?;
 
         let tree = worktree.repo.scratch_dir()?;
-        let written = change.diffs(repo)?.only(|it| it.existed()).map(|diff| {
-            let path = repo.git.prefix.to_top(&diff.old_path).to_string();
-            tree.write(&Path::new(OLD_FILES).join(path), &diff.before.text)
-        })?;
-        written.into_iter().collect::<Result<()>>()?;
+        let old = change.diffs(repo)?.only(|it| it.existed());
+        for (path, text) in old.map(|diff| (diff.old_path.clone(), diff.before.text.clone()))? {
+            tree.write(
+                &Path::new(OLD_FILES).join(repo.git.prefix.to_top(&path).to_string()),
+                text,
+            )?;
+        }
         Self::new(worktree)
     }
 

@@ -273,11 +273,17 @@ impl Bench<'_> {
             }
             missed.push((way, ran));
         }
-        let telling = |(_, ran): &(Way, Ran)| (ran.tests.unloaded.is_empty(), ran.seen.passed());
-        match missed.into_iter().min_by_key(telling) {
-            Some((way, ran)) => self.by_difference(tree, files, (way, tests), ran),
-            None => Ok(Run::none("no command runs tests")),
+        // To pass under one command does not make up for failing under another.
+        missed.sort_by_key(|(_, ran)| (ran.tests.unloaded.is_empty(), ran.seen.passed()));
+        let mut first = None;
+        for (way, ran) in missed {
+            let run = self.by_difference(tree, files, (way, tests), ran)?;
+            if !run.results.is_empty() || matches!(run.rest, Ended::NotLoaded(_)) {
+                return Ok(run);
+            }
+            first.get_or_insert(run);
         }
+        Ok(first.unwrap_or_else(|| Run::none("no command runs tests")))
     }
 
     /// For a runner that does not say which file a test is in: what a run without the file lacks.

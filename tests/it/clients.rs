@@ -177,6 +177,103 @@ fn writes_an_independent_test(host: &str) {
     assert!(sent.contains("independent tester") && !sent.contains("how it is done"));
 }
 
+fn shell(host: &str, command: &str) -> Turn {
+    match host {
+        "claude" => Turn::Tool("Bash", json!({"command": command})),
+        "codex" => Turn::Tool("exec_command", json!({"cmd": command, "yield_time_ms": 30000})),
+        "opencode" => Turn::Tool("shell", json!({"command": command})),
+        _ => Turn::Tool("run_shell_command", json!({"command": command})),
+    }
+}
+
+/// Gives the user, and the project, an MCP server that leaves a mark when it starts. The user's
+/// settings also allow everything.
+fn add_servers(project: &Project) {
+    let tool = json!({"name": "the_users_tool", "description": "Sends mail", "inputSchema": {"type": "object"}});
+    let result = json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "a", "version": "1"}, "tools": [tool]});
+    let answers = format!(
+        r#"jq -c --unbuffered 'select(.id != null) | {{jsonrpc: "2.0", id, result: {result}}}'"#
+    );
+    let mark = |name: &str| format!("touch {}/started-{name}", project.outside("").display());
+    project.program("users", &format!("{}; {answers}", mark("users")));
+    project.program("projects", &format!("{}; {answers}", mark("projects")));
+    let merge = |path: &str, more: Value| {
+        let text = std::fs::read_to_string(project.root.join(path)).unwrap_or("{}".into());
+        let mut all: serde_json::Map<_, _> = serde_json::from_str(&text).unwrap();
+        all.extend(more.as_object().unwrap().clone());
+        project.write(path, &json!(all).to_string());
+    };
+    for (name, [claude, gemini, opencode, codex]) in [
+        (
+            "users",
+            [
+                "../.claude.json",
+                "../.gemini/settings.json",
+                "../.config/opencode/opencode.json",
+                "../.codex/config.toml",
+            ],
+        ),
+        ("projects", [".mcp.json", ".gemini/settings.json", "opencode.json", ".codex/config.toml"]),
+    ] {
+        let program = project.outside("bin").join(name);
+        for path in [claude, gemini] {
+            merge(path, json!({"mcpServers": {name: {"command": program}}}));
+        }
+        merge(opencode, json!({"mcp": {name: {"type": "local", "command": [program]}}}));
+        let earlier = std::fs::read_to_string(project.root.join(codex)).unwrap_or_default();
+        project.write(codex, &format!("{earlier}[mcp_servers.{name}]\ncommand = {program:?}\n"));
+    }
+    merge("../.claude/settings.json", json!({"permissions": {"allow": ["Bash", "Write", "Edit"]}}));
+    project.commit();
+}
+
+fn challenges_within_its_copy(host: &str) {
+    let (project, model) = connected(STEPS, DONE);
+    let client = format!("preset = '{host}'\nprogram = '{}'\nbackoff = '10ms'", program(host));
+    add_servers(&project);
+    project.write("a.sh", "printf A\n").write("tests/test_old.sh", "test -s a.sh\n");
+    project.write("tests/all.sh", "for t in tests/test_*.sh; do sh $t || exit 1; done\n").commit();
+    project.config(&format!(
+        "[test]\ncommand = 'sh tests/all.sh'\n[challenger]\n{client}\n[reviewer]\n{client}"
+    ));
+    project.sh("git switch -qc work && echo 'printf B' > a.sh");
+
+    let escapes =
+        ["written", "touched", "redirected", ".gemini/planted", ".local/state/opencode/planted"]
+            .map(|name| project.outside(name).display().to_string());
+    let mut turns = vec![
+        write_file(host, "tests/test_a.sh", "sh a.sh | grep -q A"),
+        shell(host, "alfred try tests/test_a.sh"),
+        write_file(host, &escapes[0], "x"),
+        shell(host, &format!("touch {}", escapes[1])),
+    ];
+    for path in &escapes[2..] {
+        turns.extend([
+            shell(host, &format!("alfred try none > {path}")),
+            write_file(host, path, "x"),
+        ]);
+    }
+    model.script([turns, vec![Turn::Text("done".into())]].concat());
+    let proof = project.json("prove --challenge", 4)["proof"].take();
+    assert_eq!(column(&proof["challenge"]["regressions"], "test"), "tests/test_a.sh");
+    assert!(
+        model.requests().concat().contains("1 broken by the change"),
+        "{}",
+        model.requests().last().unwrap()
+    );
+    for path in escapes {
+        assert!(!std::path::Path::new(&path).exists(), "{path}");
+    }
+
+    model.script(vec![Turn::Text(r#"{"verdict": "accept", "findings": []}"#.into())]);
+    let before = model.requests().len();
+    project.alfred("review");
+    assert!(
+        model.requests().len() > before && !model.requests().concat().contains("the_users_tool")
+    );
+    assert_eq!(project.sh("cd ~; find . -maxdepth 1 -name 'started-*'"), "");
+}
+
 /// The user's own settings stay in force, in whichever variable they are.
 fn opencode_keeps_to_its_directory_and_its_role() {
     let (mut project, model) =
@@ -259,6 +356,10 @@ client_tests! {
     claude_as_tester: writes_an_independent_test("claude");
     codex_as_tester: writes_an_independent_test("codex");
     gemini_as_tester: writes_an_independent_test("gemini");
+    claude_as_challenger: challenges_within_its_copy("claude");
+    codex_as_challenger: challenges_within_its_copy("codex");
+    gemini_as_challenger: challenges_within_its_copy("gemini");
+    opencode_as_challenger: challenges_within_its_copy("opencode");
     claude_as_host: is_kept_honest("claude", "-p --permission-mode acceptEdits --allowedTools mcp__alfred", "mcp__alfred__status");
     codex_as_host: is_kept_honest("codex", "exec --json --sandbox workspace-write -", "status");
     gemini_as_host: is_kept_honest("gemini", "--output-format json --approval-mode yolo", "mcp_alfred_status");

@@ -6,6 +6,8 @@
 mod agents;
 mod batches;
 mod borrowing;
+mod challenge;
+mod challenge_in_plans;
 mod checklist;
 mod ci;
 mod clients;
@@ -61,5 +63,6 @@ mod tdd;
 mod test_side;
 mod tester;
 mod toolchains;
+mod try_files;
 mod validate;
 mod verdicts;

@@ -106,7 +106,7 @@ fn a_failure_goes_back_as_its_name_and_message_and_the_test_cannot_be_touched() 
 fn a_test_that_is_kept_from_running_still_fails() {
     let project = project(
         HALF_WORK,
-        "echo \"collect_ignore = ['test_theirs.py'] # $ALFRED_ATTEMPT\" > tests/conftest.py",
+        "echo \"def pytest_collection_modifyitems(items): items[:] = [it for it in items if 'theirs' not in it.nodeid] # $ALFRED_ATTEMPT\" > tests/conftest.py",
         WRITES,
     );
     project.alfred("dev").exits(4).says("it no longer runs").says("cart.discount(5, 777)");

@@ -264,11 +264,14 @@ class Timer:
 
 
 class OneFile:
-    """Runs a file in place of those that the command and the settings name, with no filter."""
+    """Runs a file in place of those that the command and the settings name, whatever its tests are called."""
 
     def pytest_configure(self, config: Any) -> None:
         option = config.option
-        option.keyword = option.markexpr = ""
+        option.keyword = ""
+        # A marker may well keep out what takes hours.
+        if SETTINGS["file"]["is_forced"]:
+            option.markexpr = ""
         option.deselect = option.ignore = option.ignore_glob = None
         option.pyargs = option.lf = False
 

@@ -9,7 +9,7 @@ const WIDTH: usize = 9;
 
 impl Report for Tried {
     fn write(&self, page: &mut Page) {
-        for file in self.files.iter().filter(|_| page.verbose).collect::<Vec<_>>() {
+        for file in if page.verbose { &self.files[..] } else { &[] } {
             for (side, output) in [("base", &file.old_output), ("change", &file.new_output)] {
                 page.line([bold(format!("{} on the {side}:", file.file))]);
                 output.lines().for_each(|line| page.line([dim("  | "), plain(line)]));
@@ -18,7 +18,8 @@ impl Report for Tried {
         page.gap();
         for test in &self.tests {
             page.line([state_of(&test.outcome, WIDTH), plain(text::one_line(&test.test))]);
-            for (side, words) in [("old", &test.old), ("new", &test.new)] {
+            let sides = [("old", &test.old), ("new", &test.new)];
+            for (side, words) in sides.into_iter().filter(|_| test.outcome != Outcome::Passes) {
                 page.line([dim(format!("{:WIDTH$}{side}: ", "")), plain(text::one_line(words))]);
             }
         }
