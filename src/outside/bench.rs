@@ -11,7 +11,7 @@ use crate::policy::Policy;
 use crate::proof::{
     Access, Code, Effort, Ending, Experiments, Limit, Listing, Observation, Scenario, Setup, Tests,
 };
-use crate::runners::{self, Choice, TestResult, TestResults, TestStatus, TestsInFile};
+use crate::runners::{self, Choice, TestId, TestResult, TestResults, TestStatus, TestsInFile};
 use crate::sides::{Edit, Edits, Sides, Work};
 use crate::sys::sandbox::Refusal;
 
@@ -53,6 +53,8 @@ pub enum Ended {
 pub(super) struct Run {
     /// Those of the file's tests. Where alfred cannot read the runner, one with no runner stands for all.
     pub results: Vec<TestResult>,
+    /// Where each is among them.
+    places: HashMap<TestId, usize>,
     /// What came of a test that has none.
     pub rest: Ended,
     pub refused: BTreeSet<Refusal>,
@@ -176,18 +178,22 @@ impl fmt::Display for Ended {
 impl Run {
     /// One that did not take place.
     pub fn none(why: &str) -> Self {
-        let (results, refused, output) = Default::default();
-        Self { results, rest: Ended::NotRun(why.into()), refused, millis: 0, output }
+        let (results, places, refused, output) = Default::default();
+        Self { results, places, rest: Ended::NotRun(why.into()), refused, millis: 0, output }
     }
 
     /// The result that it has for a test.
     pub fn find(&self, test: &TestResult) -> Option<&TestResult> {
-        let stands_for_it = |it: &&TestResult| match test.runner.is_empty() {
-            true => it.name == test.name || it.is_written_as(&test.title),
-            false => it.id() == test.id(),
-        };
-        let function = |it: &&TestResult| test.may_pass_unnamed() && it.id() == test.function_id();
-        self.results.iter().find(stands_for_it).or_else(|| self.results.iter().find(function))
+        let by_id = |id: TestId| self.places.get(&id).map(|at| &self.results[*at]);
+        by_id(test.id()).or_else(|| match test.runner.is_empty() {
+            true => self.results.iter().find(|it| it.is_written_as(&test.title)),
+            false => by_id(test.function_id()).filter(|_| test.may_pass_unnamed()),
+        })
+    }
+
+    /// Whether it has a result of this very name.
+    pub fn names(&self, test: &TestResult) -> bool {
+        self.places.contains_key(&test.id())
     }
 
     /// What it says of a test.
@@ -217,7 +223,8 @@ impl Ran {
 
     fn into_run(self, results: Vec<TestResult>) -> Run {
         let (rest, Observation { refused, millis, .. }) = (self.rest(), self.seen);
-        Run { results, rest, refused, millis, output: self.output }
+        let places = results.iter().map(TestResult::id).zip(0..).collect();
+        Run { results, places, rest, refused, millis, output: self.output }
     }
 }
 

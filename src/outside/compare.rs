@@ -1,6 +1,7 @@
 //! Runs outside tests on both sides of a change, and puts each test's two results together.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::bench::{Bench, Ended, Run, Tree};
 use super::test_files::TestFiles;
@@ -26,7 +27,7 @@ pub struct Compared {
     /// After this time it counts as hanging, where that is known.
     pub limit_millis: Option<u64>,
     /// The end of what the runner printed on the base, and on the change.
-    pub output: [String; 2],
+    pub output: Arc<[String; 2]>,
 }
 
 impl Bench<'_> {
@@ -48,6 +49,7 @@ impl Bench<'_> {
         }
 
         let (mut compared, mut alone) = (Vec::new(), 0);
+        let output = Arc::new([old.output.clone(), new.output.clone()]);
         let tests = tests_in(files, file, [&old, &new]);
         for test in &tests {
             let mut ending = |run: &Run, tree: Tree| -> Result<Ended> {
@@ -67,7 +69,7 @@ impl Bench<'_> {
                 test: test.clone(),
                 refused: [old.refused.clone(), new.refused.clone()],
                 limit_millis,
-                output: [old.output.clone(), new.output.clone()],
+                output: output.clone(),
             });
         }
         Ok(compared)
@@ -83,9 +85,7 @@ impl Bench<'_> {
 /// Those that either run names. After a hang or a crash, also those that only the text does.
 fn tests_in(files: &TestFiles, file: &str, [old, new]: [&Run; 2]) -> Vec<TestResult> {
     let mut tests = old.results.clone();
-    tests.extend(
-        new.results.iter().filter(|it| old.results.iter().all(|own| own.id() != it.id())).cloned(),
-    );
+    tests.extend(new.results.iter().filter(|it| !old.names(it)).cloned());
     let unnamed = |name: &str, title: &str| TestResult::new("", name, title, TestStatus::Skipped);
     if old.rest.is_failure() || new.rest.is_failure() {
         for case in files.cases(file) {

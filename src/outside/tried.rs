@@ -85,7 +85,7 @@ impl Tried {
             }
             if tried.files.last().is_none_or(|it| it.file != file) {
                 let refused = refused[0].union(&refused[1]).map(ToString::to_string).collect();
-                let [old_output, new_output] = output;
+                let [old_output, new_output] = (*output).clone();
                 tried.files.push(TriedFile { file: file.clone(), refused, old_output, new_output });
             }
             let [old, new] = words;

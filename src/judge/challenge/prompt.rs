@@ -3,14 +3,16 @@
 use super::hunks::{self, Hunk, Hunks};
 use super::parts::PART_LINES;
 use super::record::Challenged;
+use crate::lang::Language;
 use crate::model::{Result, is_prose, text};
-use crate::outside::{OLD_FILES, Terms, prompt_of};
+use crate::outside::{OLD_FILES, Terms, TestFiles, prompt_of};
 use crate::proof::{FunctionState, GapKind, Proof};
 use crate::sides::{Sides, Work};
 use crate::workspace::Content;
 
 const CALLERS_EACH: usize = 8;
 const FUNCTIONS_SHOWN: usize = 20;
+const EXAMPLES_TRIED: usize = 50;
 const EXAMPLE_LINES: usize = 60;
 const OTHER_LINES: usize = 300;
 
@@ -112,16 +114,15 @@ impl Briefing<'_> {
         };
         let all = change.after.0.keys().map(ToString::to_string);
         files.extend(all.clone().filter(is_alike).chain(all));
-        let is_named = crate::regex!(
-            r"(?:^|/)test[^/]*\.\w+$|[._](?:test|spec)\.\w+$|(?:^|/)(?:tests|__tests__)/[^/_]+\.(?:rs|[jt]sx?)$"
-        );
-        let is_test = |path: &&String| is_named.is_match(path) && repo.test_side.holds(path);
-        let Some(path) = files.iter().find(is_test) else { return Ok(String::new()) };
-        let content = Content::on_disk(repo, path.as_bytes()).unwrap_or_default();
-        Ok(format!(
-            "{path}\n\n{}",
-            text::clip(&text::lines_in(&content.text, 1..=EXAMPLE_LINES), 6000)
-        ))
+        files.retain(|path| repo.test_side.holds(path) && Language::of(path).is_some());
+        for path in files.into_iter().take(EXAMPLES_TRIED) {
+            let text = Content::on_disk(repo, path.as_bytes()).unwrap_or_default().text;
+            let start = text::clip(&text::lines_in(&text, 1..=EXAMPLE_LINES), 6000);
+            if !TestFiles::new([(path.clone(), text)].into()).cases(&path).is_empty() {
+                return Ok(format!("{path}\n\n{start}"));
+            }
+        }
+        Ok(String::new())
     }
 }
 
