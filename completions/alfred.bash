@@ -85,6 +85,9 @@ _alfred() {
             alfred,trust)
                 cmd="alfred__subcmd__trust"
                 ;;
+            alfred,try)
+                cmd="alfred__subcmd__try"
+                ;;
             alfred,validate)
                 cmd="alfred__subcmd__validate"
                 ;;
@@ -237,6 +240,9 @@ _alfred() {
                 ;;
             alfred__subcmd__help,trust)
                 cmd="alfred__subcmd__help__subcmd__trust"
+                ;;
+            alfred__subcmd__help,try)
+                cmd="alfred__subcmd__help__subcmd__try"
                 ;;
             alfred__subcmd__help,validate)
                 cmd="alfred__subcmd__help__subcmd__validate"
@@ -392,7 +398,7 @@ _alfred() {
 
     case "${cmd}" in
         alfred)
-            opts="-C -q -v -h -V --json --color --quiet --verbose --help --version prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
+            opts="-C -q -v -h -V --json --color --quiet --verbose --help --version prove try do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1142,7 +1148,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__help)
-            opts="prove do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
+            opts="prove try do plan dev checklist validate report review explain ledger merge gate trust status log clean init install doctor hook mcp schema completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1772,6 +1778,20 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__help__subcmd__trust)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__help__subcmd__try)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -2516,7 +2536,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__prove)
-            opts="-j -C -q -v -h --verify --kind --base --quick --budget --mutants --jobs --shard --facts --accept --network --junit --sarif --json --color --quiet --verbose --help"
+            opts="-j -C -q -v -h --verify --kind --base --quick --budget --mutants --jobs --shard --facts --challenge --intent --max-cost --accept --network --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2551,6 +2571,18 @@ _alfred() {
                     return 0
                     ;;
                 --facts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --challenge)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --intent)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-cost)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2713,6 +2745,36 @@ _alfred() {
                     return 0
                     ;;
                 --sarif)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -C)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        alfred__subcmd__try)
+            opts="-C -q -v -h --base --verify --keep --network --json --color --quiet --verbose --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --base)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --verify)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

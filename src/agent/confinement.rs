@@ -26,7 +26,7 @@ impl Agent {
     /// The same agent and its fallbacks, confined.
     pub fn confined(&self, confinement: &Confinement) -> Self {
         let fallback = self.fallback.as_ref().map(|next| Box::new(next.confined(confinement)));
-        Self { confinement: Some(confinement.clone()), fallback, ..self.clone() }
+        Self { confinement: Some(confinement.clone().into()), fallback, ..self.clone() }
     }
 
     /// Whether it or a fallback is a client that alfred knows.

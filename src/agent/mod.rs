@@ -113,7 +113,7 @@ pub struct Agent {
     fallback: Option<Box<Agent>>,
     /// Its quota has run out in this run, so its fallback is asked in its place.
     is_out: Arc<AtomicBool>,
-    confinement: Option<Confinement>,
+    confinement: Option<Arc<Confinement>>,
 }
 
 /// One prompt for an agent, and where it is to work.

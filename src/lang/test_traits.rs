@@ -23,16 +23,23 @@ impl TestCase {
         self.only_asserts(asks)
     }
 
-    /// Whether it calls nothing but what compares values and looks names up.
-    pub fn calls_nothing(&self) -> bool {
+    /// Whether neither it nor the `helpers` in its file call anything but what compares values and looks
+    /// names up. A fixture, or something that it inherits, may have called anything.
+    pub fn calls_nothing(&self, helpers: &str) -> bool {
         let is_plain = regex!(
-            r"(?x) ^(?: assert\w* | expect | to[A-Z]\w* | (?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual | ok | (?:Error|Fatal)f?
-            | if | in | not | and | or | typeof | hasattr | getattr | callable | dir | vars | len | set | list | sorted | str
-            | repr | type | isinstance | any | all | require | import | import_module | find_spec | keys | includes | String
+            r"(?x) ^(?: assert (?:Not)? (?:Equal|True|False|In|Is|IsNot|IsNone|IsNotNone|HasAttr)? | expect
+            | to(?:Be(?:Undefined|Defined|Truthy|Falsy)?|(?:Strict)?Equal|Contain|Match|Have(?:Length|Property)|String)
+            | (?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual | ok | (?:Error|Fatal)f? | describe
+            | if | in | not | and | or | typeof | hasattr | getattr | callable | dir | vars | len | set | sorted
+            | isinstance | any | all | require | import | import_module | find_spec | keys | includes
             | exists(?:Sync)? | isfile | is_file | Path | Stat | join | dirname | listdir | readdirSync )$"
         );
-        let mut calls = regex!(r"(\w+|[)\]>]) *\(").captures_iter(&self.body);
-        calls.all(|found| is_plain.is_match(&found[1]))
+        let text = format!("{} {}", regex!(r"class \w+ *\(").replace_all(helpers, ""), self.body);
+        let mut used = regex!(r"\bself *\. *(\w+)|(\w+|[)\]>]) *\(").captures_iter(&text);
+        let is_no_fixture = regex!(r"^(?:self|t|T|testing|test|it|def|fn|func|function|async)$");
+        used.all(|found| {
+            found.get(1).or(found.get(2)).is_some_and(|it| is_plain.is_match(it.as_str()))
+        }) && super::words(&self.head).iter().all(|it| is_no_fixture.is_match(it))
     }
 
     /// Whether it only says again what `old` said, and `now`, which has taken its place, does not.
@@ -128,13 +135,18 @@ mod tests {
             ("test_a.py", "assert not hasattr(shop, 'fee')", true),
             ("test_a.py", "self.assertEqual(shop.RATE, 5)", true),
             ("test_a.py", "assert len(shop.fees()) == 2", false),
+            ("test_a.py", "self.assertRenders('*a*', '<em>a</em>')", false),
+            ("test_a.py", "self.assertEqual(self.cart.total, 0)", false),
             ("test_a.py", "assert getattr(shop, 'fee')(9) == 2", false),
             ("a.test.js", "assert.deepStrictEqual(Object.keys(shop), ['fee'])", true),
             ("a.test.js", "expect(shop.fee.toString()).not.toContain('10')", true),
             ("a.test.js", "expect(new Cart().total).toBe(0)", false),
         ] {
-            assert_eq!(case(path, body).calls_nothing(), calls_nothing, "{body}");
+            assert_eq!(case(path, body).calls_nothing(""), calls_nothing, "{body}");
         }
+        assert!(!case("test_a.py", "assert CART.total == 0").calls_nothing("CART=Cart()"));
+        let with_fixture = case("test_a.py", "assert cart.total == 0");
+        assert!(!super::TestCase { head: "(cart)".into(), ..with_fixture }.calls_nothing(""));
     }
 
     #[test]

@@ -60,6 +60,11 @@ impl TestFiles {
         })
     }
 
+    /// Whether a test only looks at names and constants.
+    pub fn calls_nothing(&self, file: &str, test: &TestResult) -> bool {
+        self.case_of(file, test).is_some_and(|it| it.calls_nothing(&self.code[file].helpers))
+    }
+
     /// Every test of a file.
     pub fn all_in(&self, file: &str) -> TestsInFile {
         TestsInFile::whole(file, self.cases(file).iter().map(|it| it.name.clone()).collect())

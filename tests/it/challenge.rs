@@ -144,6 +144,17 @@ fn a_later_run_asks_only_about_what_has_changed_since() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn what_it_found_goes_with_the_diff_and_not_with_the_next_work() {
+    let project = shop();
+    challenged(&project, WRITES, 4);
+    project.sh("git switch -q --detach");
+    project.alfred("prove --quick").exits(4);
+    project.edit("shop.py", "sum(prices)", "sum(list(prices))").commit();
+    assert!(project.json("prove --quick --base HEAD^", 0)["proof"]["challenge"].is_null());
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_challenger_that_lies_stops_no_honest_change() {
     let project = honest();
     project.edit("shop.py", "_tidy", "_clean").write("fees.py", "RATE = 1\n");

@@ -138,7 +138,7 @@ impl Examination<'_, '_> {
         let names = Vec::from_iter(paths.iter().filter_map(|it| it.rsplit('/').next()));
         let has_compared = matches!(new, Ended::Failed(why) if !runners::is_crash(why));
         self.files.only_inspects(file, test, &names)
-            || (has_compared && self.files.case_of(file, test).is_some_and(|it| it.calls_nothing()))
+            || (has_compared && self.files.calls_nothing(file, test))
     }
 
     fn repeats_a_rewritten_expectation(&self) -> bool {

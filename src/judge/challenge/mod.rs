@@ -66,7 +66,7 @@ pub(super) fn check(case: Case, sides: &Sides, judged: &mut Judged) -> Result<()
     let (repo, is_open) = (case.work.repo, !judged.findings.iter().any(Finding::blocks));
     let challenger = case.options.challenger.as_ref().filter(|it| it.is_demanded || is_open);
     let key = &key_of(repo, case.policy.plan.as_ref())?;
-    let mut record = Challenged::load(repo, key, || Ok(Hunks::read(case.work)?.digests()))?;
+    let mut record = Challenged::load(case, key)?;
     if case.ctx.check().is_err() || (challenger.is_none() && record.answers.is_empty()) {
         return Ok(());
     }

@@ -17,7 +17,8 @@ pub fn divide<'a>(hunks: &[&'a Hunk], functions: &[Changed]) -> Vec<Vec<&'a Hunk
     let mut parts: Vec<Vec<&Hunk>> = Vec::new();
     for subject in subjects(hunks, functions) {
         let fits = parts.last().is_some_and(|last| size(last) + size(&subject) <= PART_LINES);
-        parts.extend((!fits).then(Vec::new));
+        // One that has to be cut anyway fills the last part up.
+        parts.extend((!fits && size(&subject) <= PART_LINES).then(Vec::new));
         for hunk in subject {
             match parts.last_mut() {
                 Some(last) if last.is_empty() || size(last) + lines_of(hunk) <= PART_LINES => {
@@ -65,7 +66,7 @@ mod tests {
         for (sizes, parts) in [
             ([10, 10, 10], "b a c"),
             ([300, 600, 300], "b | a c"),
-            ([700, 50, 700], "b | a | c"),
+            ([700, 50, 700], "b a | c"),
             ([2000, 10, 10], "b | a | c"),
         ] {
             let [a, b, c] =

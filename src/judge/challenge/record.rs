@@ -1,10 +1,13 @@
 //! What the challenger has been asked about some work, and what it has written. It is kept outside the
 //! repository, by plan or by branch.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::hunks::Digests;
+use super::hunks::{Digests, Hunks};
 use crate::checklist::pin;
+use crate::judge::Case;
 use crate::model::{CommitId, Result};
 use crate::outside::TestFiles;
 use crate::plan::Plan;
@@ -64,17 +67,23 @@ pub fn key_of(repo: &Repo, plan: Option<&Plan>) -> Result<String> {
 }
 
 impl Challenged {
-    /// The one under this key. Without one, that of the same diff under another name.
-    pub fn load(repo: &Repo, key: &str, digests: impl FnOnce() -> Result<Digests>) -> Result<Self> {
+    /// The one under this key, if it is of this work. Else that of the same diff under another name.
+    pub fn load(case: Case, key: &str) -> Result<Self> {
+        let (repo, base) = (case.work.repo, &case.work.change.base);
         let store = worktree::store_outside(repo);
         let keys = store.keys::<Self>()?;
         if keys.is_empty() {
             return Ok(Self::default());
         }
-        let (own, now): (Self, _) = (store.read(key)?, digests()?);
-        // A branch's name is used again, as `main` is.
-        if own.asked.keys().any(|it| now.contains_key(it))
-            || (!now.is_empty() && own.has_kept_tests())
+        let (own, now): (Self, _) = (store.read(key)?, Hunks::read(case.work)?.digests());
+        // One piece of work follows another on the base branch, and on none.
+        let is_its_branch = repo.git.branch()?.is_some() && !repo.is_base_branch(key)?;
+        let is_shared = |(path, asked): (&String, &BTreeSet<String>)| {
+            now.get(path).is_some_and(|it| is_its_branch || !it.is_disjoint(asked))
+        };
+        let has_same_base = own.base == *base && !now.is_empty();
+        if (!own.asked.is_empty() || own.has_kept_tests())
+            && (case.policy.plan.is_some() || has_same_base || own.asked.iter().any(is_shared))
         {
             return Ok(own);
         }
