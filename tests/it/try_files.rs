@@ -17,7 +17,7 @@ impl Sample<'_> {
     #[track_caller]
     fn is_shown_under(&self, command: &str) {
         let project = Project::new();
-        project.write(".gitignore", "__pycache__\nnode_modules\ntarget\nCargo.lock\n");
+        project.write(".gitignore", "__pycache__\nnode_modules\ntarget\nCargo.lock\nother/hunch*\n");
         self.files.iter().for_each(|(path, text)| _ = project.write(path, text));
         project
             .config(&format!("[test]\ncommand = '{command}'"))

@@ -106,10 +106,16 @@ impl Held {
         self.state = self.state.max(if has_rewritten_files { State::Spoilt } else { State::Used });
     }
 
+    fn is_ignored(&self, (path, edit): (&BString, &Edit)) -> bool {
+        matches!(edit, Edit::Write(_)) && self.snapshot.files.get(path).is_none()
+    }
+
     /// False when the tree has to be made again.
     fn tidy(&self) -> Result<bool> {
         match self.state {
             State::Fresh => Ok(true),
+            // A file that git ignores goes with the litter, though it was written on purpose.
+            State::Used if self.edits.iter().any(|it| self.is_ignored(it)) => Ok(false),
             State::Used => self.worktree.tidy(&self.snapshot.files),
             State::Spoilt => Ok(false),
         }

@@ -109,9 +109,10 @@ def load_named_file(unittest: Any, journal: Journal) -> Any:
     name = alfred_journal.importable_name(path)
     try:
         return unittest.TestLoader().loadTestsFromModule(import_module(name))
-    except Exception as error:  # noqa: BLE001 - a module may raise anything as it loads
+    except Exception as error:
         journal.write("unloaded", name=name, file=path, text=alfred_journal.describe(error))
-        return unittest.TestSuite()
+        journal.close("end")
+        raise
 
 
 def members_name(suite: Any) -> str | None:

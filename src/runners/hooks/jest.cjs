@@ -140,7 +140,9 @@ function dropFilters(argv) {
 function takingOnly(project, file) {
   const isWithin = project.roots.some((/** @type {string} */ root) => file.startsWith(root + path.sep));
   const roots = isWithin ? project.roots : [...project.roots, path.dirname(file)];
-  return Object.freeze({ ...project, roots, testMatch: [], testRegex: [`${escaped(file)}$`], testPathIgnorePatterns: [] });
+  const pattern = `${escaped(file)}$`;
+  const testRegex = Array.isArray(project.testRegex) ? [pattern] : pattern;
+  return Object.freeze({ ...project, roots, testMatch: [], testRegex, testPathIgnorePatterns: [] });
 }
 
 /**
@@ -173,6 +175,10 @@ function hookConfig(original) {
     const read = original.readConfig(argv, ...rest);
     if (!read.globalConfig || !(journal || isWanted()) || isDry(argv)) {
       return read;
+    }
+    const file = namedFile();
+    if (file?.isForced && read.projectConfig) {
+      read.projectConfig = takingOnly(read.projectConfig, file.path);
     }
     // A configuration that lists projects is not one itself.
     if (!(read.globalConfig.projects?.length > 1)) {
