@@ -1,7 +1,5 @@
 //! What a test's text suggests about its worth. Runs decide; this only says which to ask for.
 
-use std::collections::HashSet;
-
 use super::TestCase;
 use super::test_tokens::{is_literal, tokens};
 use crate::regex;
@@ -26,20 +24,11 @@ impl TestCase {
     /// Whether neither it nor the `helpers` in its file call anything but what compares values and looks
     /// names up. A fixture, or something that it inherits, may have called anything.
     pub fn calls_nothing(&self, helpers: &str) -> bool {
-        let is_plain = regex!(
-            r"(?x) ^(?: assert (?:Not)? (?:Equal|True|False|In|Is|IsNot|IsNone|IsNotNone|HasAttr)? | expect
-            | to(?:Be(?:Undefined|Defined|Truthy|Falsy)?|(?:Strict)?Equal|Contain|Match|Have(?:Length|Property)|String)
-            | (?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual | ok | (?:Error|Fatal)f? | describe
-            | if | in | not | and | or | typeof | hasattr | getattr | callable | dir | vars | len | set | sorted
-            | isinstance | any | all | require | import | import_module | find_spec | keys | includes
-            | exists(?:Sync)? | isfile | is_file | Path | Stat | join | dirname | listdir | readdirSync )$"
-        );
         let text = format!("{} {}", regex!(r"class \w+ *\(").replace_all(helpers, ""), self.body);
         let mut used = regex!(r"\bself *\. *(\w+)|(\w+|[)\]>]) *\(").captures_iter(&text);
         let is_no_fixture = regex!(r"^(?:self|t|T|testing|test|it|def|fn|func|function|async)$");
-        used.all(|found| {
-            found.get(1).or(found.get(2)).is_some_and(|it| is_plain.is_match(it.as_str()))
-        }) && super::words(&self.head).iter().all(|it| is_no_fixture.is_match(it))
+        used.all(|found| found.get(1).or(found.get(2)).is_some_and(|it| is_built_in(it.as_str())))
+            && super::words(&self.head).iter().all(|it| is_no_fixture.is_match(it))
     }
 
     /// Whether it only says again what `old` said, and `now`, which has taken its place, does not.
@@ -47,14 +36,16 @@ impl TestCase {
         let is_lost = |text: &str| old.asserts(text) && !now.is_some_and(|it| it.asserts(text));
         let (own, were, are) =
             (self.values(), old.values(), now.map(Self::values).unwrap_or_default());
-        own.is_subset(&were)
-            && (!own.is_subset(&are)
+        let mut called = regex!(r"(\w+) *\(").captures_iter(&self.body);
+        is_within(&own, &were)
+            && called.all(|it| is_built_in(&it[1]) || old.words().contains(&it[1]))
+            && (!is_within(&own, &are)
                 || (!self.assertions.is_empty()
                     && self.assertions.iter().all(|it| is_lost(&it.text))))
     }
 
     /// Its numbers and strings, without its docstring.
-    fn values(&self) -> HashSet<&str> {
+    fn values(&self) -> Vec<&str> {
         let mut body = tokens(&self.body);
         let docstring = body.iter().take_while(|it| it.starts_with('"')).count();
         body.drain(..docstring);
@@ -115,6 +106,25 @@ impl TestCase {
     }
 }
 
+/// Whether `all` has each of these values at least as often.
+fn is_within(values: &[&str], all: &[&str]) -> bool {
+    let count = |among: &[&str], value: &str| among.iter().filter(|it| **it == value).count();
+    values.iter().all(|it| count(values, it) <= count(all, it))
+}
+
+/// Whether a function is one of a language's or a runner's that only compares values or looks names up.
+fn is_built_in(name: &str) -> bool {
+    regex!(
+        r"(?x) ^(?: assert (?:Not)? (?:Equal|True|False|In|Is|IsNot|IsNone|IsNotNone|HasAttr)? | expect
+        | to(?:Be(?:Undefined|Defined|Truthy|Falsy)?|(?:Strict)?Equal|Contain|Match|Have(?:Length|Property)|String)
+        | (?:not)?(?:[dD]eep)?(?:[sS]trict)?[eE]qual | ok | (?:Error|Fatal)f? | describe
+        | if | in | not | and | or | typeof | hasattr | getattr | callable | dir | vars | len | set | sorted
+        | isinstance | any | all | require | import | import_module | find_spec | keys | includes
+        | exists(?:Sync)? | isfile | is_file | Path | Stat | join | dirname | listdir | readdirSync )$"
+    )
+    .is_match(name)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::lang::Source;
@@ -160,6 +170,7 @@ mod tests {
             ("\"\"\"Buyers pay more.\"\"\"\n    paid = shop.fee(100)\n    assert 10 == paid", true),
             ("assert fee(0) == 0", false),
             ("assert fee(-100) == 10", false),
+            ("assert tax(100) == 10", false),
         ] {
             let [own, old, now] = [body, old, now].map(|it| case("test_a.py", it));
             assert_eq!(own.repeats_what_was_lost(&old, Some(&now)), repeats, "{body}");

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use super::test_files::TestFiles;
 use crate::model::{CommitId, Ctx, Result};
 use crate::sides::{Files, NewSide, Work};
 use crate::sys::files;
@@ -21,6 +22,8 @@ pub struct AgentCopy {
     worktree: Worktree,
     /// The files that git did not know before the agent began.
     untracked: Vec<String>,
+    /// Those that differed from their commit then.
+    modified: Vec<String>,
 }
 
 impl AgentCopy {
@@ -58,8 +61,12 @@ impl AgentCopy {
     }
 
     fn new(worktree: Worktree) -> Result<Self> {
-        let copy = Self { worktree, untracked: Vec::new() };
-        Ok(Self { untracked: copy.untracked()?, ..copy })
+        let copy = Self { worktree, untracked: Vec::new(), modified: Vec::new() };
+        Ok(Self {
+            untracked: copy.listed("--others")?,
+            modified: copy.listed("--modified")?,
+            ..copy
+        })
     }
 
     pub fn repo(&self) -> &Repo {
@@ -67,35 +74,44 @@ impl AgentCopy {
     }
 
     /// Through alfred's git directory: the agent may have put a command into its own one's settings.
-    fn untracked(&self) -> Result<Vec<String>> {
+    fn listed(&self, which: &str) -> Result<Vec<String>> {
         let repo = self.repo();
         let call = repo.git.call("--git-dir").arg(&repo.git_dir).arg("--work-tree").arg(repo.top());
-        let paths = call.words("ls-files -z --others --exclude-standard").paths()?;
+        let paths = call.words("ls-files -z --exclude-standard").arg(which).paths()?;
         Ok(paths.iter().map(ToString::to_string).collect())
+    }
+
+    /// The text files that the agent has added, as far as they are wanted.
+    fn added(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Files> {
+        let mut added = Files::new();
+        for path in self.listed("--others")? {
+            let place = self.repo().root.join(&path);
+            let is_new = !self.untracked.contains(&path) && !path.starts_with(OWN);
+            if is_new
+                && is_wanted(&path)
+                && !crate::lang::is_vendored(&path)
+                && added.len() < MOST_FILES
+                && !place.is_symlink()
+                && let Ok(Some(text)) = files::read_exact(&place, files::MIB)
+            {
+                added.insert(path, text);
+            }
+        }
+        Ok(added)
     }
 
     /// The files that the agent has added on the test side of `project`.
     pub fn new_tests(&self, project: &Repo) -> Result<Files> {
-        let mut tests = Files::new();
-        // The agent may have removed it all.
-        if !self.repo().root.is_dir() {
-            return Ok(tests);
-        }
-        for path in self.untracked()? {
-            let place = self.repo().root.join(&path);
-            let is_new = !self.untracked.contains(&path) && !path.starts_with(OWN);
-            if is_new
-                && project.test_side.holds(&path)
-                && !crate::lang::is_vendored(&path)
-                && !path.contains("__pycache__/")
-                && tests.len() < MOST_FILES
-                && !place.is_symlink()
-                && let Ok(Some(text)) = files::read_exact(&place, files::MIB)
-            {
-                tests.insert(path, text);
-            }
-        }
-        Ok(tests)
+        self.added(|path| project.test_side.holds(path))
+    }
+
+    /// The test files that it has edited, and the new files with tests that are not named like those.
+    pub fn misplaced_tests(&self, project: &Repo) -> Result<Vec<String>> {
+        let mut paths = self.listed("--modified")?;
+        paths.retain(|it| project.test_side.holds(it) && !self.modified.contains(it));
+        let others = TestFiles::new(self.added(|path| !project.test_side.holds(path))?);
+        paths.extend(others.texts.keys().filter(|it| !others.cases(it).is_empty()).cloned());
+        Ok(paths)
     }
 }
 

@@ -34,11 +34,16 @@ impl TestFiles {
 
     /// The files to run. The others are only put in place.
     pub fn runnable(&self) -> Vec<&str> {
-        let is_named = regex!(r"(?:(?:^|/)test[^/]*|[._](?:test|spec)|Test)\.\w+$|\.t$");
         let is_data = regex!(r"\.(?:json|ya?ml|toml|txt|csv|xml|html|md|sql|snap)$");
         let all = self.texts.keys().map(String::as_str).filter(|it| !is_data.is_match(it));
-        let tests = all.clone().filter(|it| !self.cases(it).is_empty() || is_named.is_match(it));
+        let tests = all.clone().filter(|it| self.seems_to_hold_tests(it));
         Some(Vec::from_iter(tests)).filter(|it| !it.is_empty()).unwrap_or_else(|| all.collect())
+    }
+
+    /// By its text or by its name.
+    pub fn seems_to_hold_tests(&self, file: &str) -> bool {
+        !self.cases(file).is_empty()
+            || regex!(r"(?:(?:^|/)test[^/]*|[._](?:test|spec)|Test)\.\w+$|\.t$").is_match(file)
     }
 
     /// The tests that are written in one of the files.
@@ -49,7 +54,16 @@ impl TestFiles {
     /// Where a result's test is written.
     pub fn case_of(&self, file: &str, test: &TestResult) -> Option<&TestCase> {
         let written = self.cases(file).iter().filter(|it| test.is_written_as(&it.name));
-        written.max_by_key(|it| it.name == test.title)
+        written.max_by_key(|case| {
+            // Several classes or groups may have a test of this name.
+            let groups = groups_around(&self.texts[file], case.line);
+            let named = groups.iter().filter(|it| test.name.contains(**it));
+            (
+                case.name == test.title,
+                named.clone().count() == groups.len(),
+                named.map(|it| it.len()).sum::<usize>(),
+            )
+        })
     }
 
     /// Whether a test only asks for the version, or reads the text of a module or of a file with one of these names.
@@ -108,6 +122,24 @@ impl TestFiles {
         );
         empty.replace_all(&left, "\n$1").into_owned()
     }
+}
+
+/// The names of the classes, groups and modules that a line is indented under.
+fn groups_around(text: &str, line: usize) -> Vec<&str> {
+    let head = regex!(
+        r#"^\s*(?:(?:class|mod) (\w+)|(?:describe|suite|context)[\w.]*\(\s*["'`](.*?)["'`]\s*,)"#
+    );
+    let lines = Vec::from_iter(text.lines().take(line).filter(|it| !it.trim().is_empty()));
+    let (mut groups, mut depth) = (Vec::new(), usize::MAX);
+    for line in lines.into_iter().rev() {
+        let own = line.len() - line.trim_start().len();
+        if own < depth {
+            depth = own;
+            groups
+                .extend(head.captures(line).and_then(|it| Some(it.get(1).or(it.get(2))?.as_str())));
+        }
+    }
+    groups
 }
 
 /// The words of a line that is a comment.
@@ -202,6 +234,22 @@ mod tests {
         ] {
             let cut = files(&[(path, &text)]).without(path, |it| it.name == "test_a");
             assert_eq!(cut.trim(), left.trim());
+        }
+    }
+
+    #[test]
+    fn tests_of_one_name_are_told_apart_by_their_groups() {
+        let python = "class TestFee:\n    def test_a(self):\n        a\nclass TestFeeZero:\n    def test_a(self):\n        a\n";
+        let script =
+            "describe('big', () => {\n  it('test_a', () => {});\n});\nit('test_a', () => {});\n";
+        for (path, text, name, line) in [
+            ("a.py", python, "a.py::TestFee::test_a", 2),
+            ("a.py", python, "a.py::TestFeeZero::test_a", 5),
+            ("a.js", script, "a.js > big > test_a", 2),
+            ("a.js", script, "a.js > test_a", 4),
+        ] {
+            let test = TestResult::new("", name, "test_a", TestStatus::Passed);
+            assert_eq!(files(&[(path, text)]).case_of(path, &test).unwrap().line, line, "{name}");
         }
     }
 

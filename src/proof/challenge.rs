@@ -67,6 +67,8 @@ pub enum DropReason {
     NotTheCode,
     DoesNotLoad,
     DidNotRun,
+    /// It fails, and so do more than alfred looks into.
+    TooMany,
     /// The sandbox refused it something.
     Refused,
 }
@@ -105,12 +107,13 @@ impl DropReason {
             Self::NotTheCode => "depended on changed tests or docs",
             Self::DoesNotLoad => "did not load",
             Self::DidNotRun => "did not run",
+            Self::TooMany => "came after too many others that fail",
             Self::Refused => "needed something that the sandbox refuses",
         }
     }
 
     /// Whether it stays unknown what the test would have shown.
     pub fn leaves_a_gap(self) -> bool {
-        matches!(self, Self::DoesNotLoad | Self::DidNotRun | Self::Refused)
+        matches!(self, Self::DoesNotLoad | Self::DidNotRun | Self::TooMany | Self::Refused)
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::prove;
 use crate::judge::{self, Case, Terms, challenge};
+use crate::lang::Language;
 use crate::model::{Code, Ctx, Error, Result, text};
 use crate::outside::{self, TestFiles, Tried, free_name, relay};
 use crate::sides::{Files, NewSide, Work};
@@ -43,7 +44,7 @@ pub fn try_files(
     for path in &options.files {
         match kept_in_place_of(repo, path, &mut asked)? {
             Some(files) => kept.extend(files),
-            None => texts.extend([read(repo, ctx, &snapshot.files, path)?]),
+            None => texts.extend([read(repo, ctx, (&snapshot.files, &texts), path)?]),
         }
     }
     texts.extend(kept.clone());
@@ -64,8 +65,10 @@ pub fn try_files(
     let mut tried = Tried::of(base.clone(), compared);
     for (path, text) in kept.into_iter().filter(|_| options.keep) {
         if files::metadata(&repo.root.join(&path))?.is_none() {
-            files::write(&repo.root.join(&path), text)?;
+            files::write(&repo.root.join(&path), &text)?;
             tried.written.push(path);
+        } else if files::read_exact(&repo.root.join(&path), files::MIB)? != Some(text) {
+            ctx.warn(format!("your {path} was left as it is, and the test may need what the challenger wrote under that name"));
         }
     }
     Ok(tried)
@@ -89,18 +92,32 @@ fn kept_in_place_of(repo: &Repo, path: &Path, asked: &mut prove::Options) -> Res
     Ok(None)
 }
 
-/// A file's path in the project, and its text.
-fn read(repo: &Repo, ctx: &Ctx, tree: &Tree, path: &Path) -> Result<(String, String)> {
-    let Some(text) = files::read_exact(path, 16 * files::MIB)? else {
-        return Err(Error::new(Code::BadInput, format!("there is no file {}", path.display())));
+/// A file's path in the project, which is none of `taken`, and its text.
+fn read(
+    repo: &Repo,
+    ctx: &Ctx,
+    (tree, taken): (&Tree, &Files),
+    path: &Path,
+) -> Result<(String, String)> {
+    let whole = |error: Error| error.hint("name whole files of tests, one by one");
+    let Some(text) = files::read_exact(path, 16 * files::MIB).map_err(whole)? else {
+        return Err(whole(Error::new(
+            Code::BadInput,
+            format!("there is no file {}", path.display()),
+        )));
     };
     let inside = repo.relative(path).filter(|it| !it.split('/').any(|part| part == ".git"));
     let Some(name) = inside else {
         let name = place_for(&files::name_of(path), &text, repo, tree)?;
+        let name = free_name(&name, |it| tree.get(it).is_some() || taken.contains_key(it));
         ctx.note(format!("{} runs as {name}", path.display()));
         return Ok((name, text));
     };
-    if !repo.test_side.holds(&name) && repo.git.entry_in("HEAD", &name)?.is_some() {
+    let has_tests =
+        || TestFiles::new([(name.clone(), text.clone())].into()).seems_to_hold_tests(&name);
+    let is_code = repo.git.entry_in("HEAD", &name)?.is_some()
+        || (Language::of(&name).is_some() && !has_tests());
+    if is_code && !repo.test_side.holds(&name) {
         let message = format!("{name} is code, and on the base it would take the old code's place");
         return Err(
             Error::new(Code::BadInput, message).hint("put the tests into a file of their own")
@@ -142,6 +159,5 @@ fn place_for(name: &str, text: &str, repo: &Repo, tree: &Tree) -> Result<String>
         *counts.entry(path.rfind('/').map_or("", |at| &path[..=at])).or_default() += 1;
     }
     let dir = counts.into_iter().max_by_key(|(dir, count)| (*count, std::cmp::Reverse(*dir)));
-    let path = format!("{}{}", dir.map_or("", |it| it.0), text::printable(&name));
-    Ok(free_name(&path, |it| tree.get(it).is_some()))
+    Ok(format!("{}{}", dir.map_or("", |it| it.0), text::printable(&name)))
 }

@@ -144,10 +144,36 @@ fn a_later_run_asks_only_about_what_has_changed_since() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_crash_in_the_code_that_a_test_imports_is_a_regression_unless_a_package_may_be_missing() {
+    let project = honest();
+    project.edit("till.py", "import shop", "import shop, nowhere");
+    project
+        .write("../theirs", "import till\n\n\ndef test_line():\n    assert till.line([]) == '0'\n");
+    let shown = challenged(&project, WRITES, 4)["challenge"]["regressions"].take();
+    assert_eq!(shown[0]["hunks"][0], "till.py:1");
+    project.write("requirements.txt", "nowhere\n");
+    assert_eq!(
+        column(&project.json("prove --quick", 0)["proof"]["challenge"]["dropped"], "reason"),
+        "does_not_load"
+    );
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_is_fixed_only_once_all_its_cases_pass() {
+    let project = shop();
+    project.write("../theirs", "import pytest, shop\n\n\n@pytest.mark.parametrize('none', [[], ()])\ndef test_none(none):\n    assert shop.mean(none) == 0\n");
+    challenged(&project, WRITES, 4);
+    project.edit("shop.py", "len(prices)", "len(prices) if prices != [] else 0");
+    project.alfred("prove --quick").exits(4).says("test_none[none1]");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn what_it_found_goes_with_the_diff_and_not_with_the_next_work() {
     let project = shop();
     challenged(&project, WRITES, 4);
-    project.sh("git switch -q --detach");
+    project.write("more.py", "RATE = 1\n").commit().sh("git switch -q --detach");
     project.alfred("prove --quick").exits(4);
     project.edit("shop.py", "sum(prices)", "sum(list(prices))").commit();
     assert!(project.json("prove --quick --base HEAD^", 0)["proof"]["challenge"].is_null());
@@ -289,6 +315,13 @@ fn an_agent_that_fails_is_a_gap_and_is_asked_again() {
         assert!(
             proof["challenge"].is_null() && column(&proof["gaps"], "reason").contains(why),
             "{proof:#}"
+        );
+    }
+    for place in ["tests/test_shop.py", "regress.py"] {
+        let gaps = challenged(&project, &format!("cat ~/theirs >> {place}"), 0)["gaps"].take();
+        assert!(
+            column(&gaps, "reason").contains(&format!("wrote its tests into {place}")),
+            "{gaps}"
         );
     }
     project.alfred("prove --challenge no-such-agent").exits(0).says("is not installed");

@@ -17,7 +17,8 @@ impl Sample<'_> {
     #[track_caller]
     fn is_shown_under(&self, command: &str) {
         let project = Project::new();
-        project.write(".gitignore", "__pycache__\nnode_modules\ntarget\nCargo.lock\nother/hunch*\n");
+        project
+            .write(".gitignore", "__pycache__\nnode_modules\ntarget\nCargo.lock\nother/hunch*\n");
         self.files.iter().for_each(|(path, text)| _ = project.write(path, text));
         project
             .config(&format!("[test]\ncommand = '{command}'"))
@@ -185,6 +186,12 @@ fn each_test_gets_both_results_and_the_exit_code_is_of_the_change() {
     ] {
         project.write("test_hunch.py", text).alfred("try test_hunch.py").exits(code).says(says);
     }
+    project.write("../a/test_h.py", BREAKS).write("../b/test_h.py", fixed);
+    assert_eq!(
+        column(&project.json("try ../a/test_h.py ../b/test_h.py", 1)["tests"], "outcome"),
+        "broken fixed"
+    );
+    project.write("new.py", "RATE = 1\n").alfred("try new.py").exits(2).says("new.py is code");
     project.alfred("try none.py").exits(2).says("there is no file none.py");
     project.alfred("try shop.py").exits(2).says("shop.py is code");
 }

@@ -13,7 +13,7 @@ use crate::outside::{AgentCopy, Bench, Commission, TestFiles, free_name};
 use crate::proof::Access;
 use crate::sides::Files;
 use crate::sys::process::inside_agent;
-use crate::workspace::worktree;
+use crate::workspace::{Repo, worktree};
 
 /// What its logs and events are kept under.
 const STEP: &str = "challenger";
@@ -118,7 +118,7 @@ impl Subject<'_> {
                 Code::Agent,
                 format!("the challenger {}", why.trim_end_matches([':', ' '])),
             )),
-            None => copy.new_tests(work.repo),
+            None => answer_in(copy, work.repo),
         });
         let outcome = files.as_ref().map_or("gave no answer".into(), |it| {
             format!("wrote {}", text::plural(it.len(), "test file"))
@@ -153,4 +153,17 @@ impl Subject<'_> {
         }
         record.answers.extend((!files.is_empty()).then_some(Answer { files, tests: None }));
     }
+}
+
+/// Tests that alfred cannot take are not the same as none.
+fn answer_in(copy: &AgentCopy, project: &Repo) -> Result<Files> {
+    let (files, misplaced) = (copy.new_tests(project)?, copy.misplaced_tests(project)?);
+    if files.is_empty() && !misplaced.is_empty() {
+        let why = format!(
+            "the challenger wrote its tests into {}, and only new test files are taken",
+            text::listed(misplaced)
+        );
+        return Err(Error::new(Code::Agent, why));
+    }
+    Ok(files)
 }

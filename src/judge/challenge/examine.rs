@@ -1,8 +1,8 @@
 //! Decides by runs what one of the challenger's tests shows.
 
 use super::hunks::{Hunk, Hunks};
-use super::quotes;
-use crate::model::Result;
+use super::{errors, quotes};
+use crate::model::{Result, declares_dependencies};
 use crate::outside::{Bench, Compared, Ended, TestFiles, Tree};
 use crate::proof::DropReason;
 use crate::runners;
@@ -36,6 +36,17 @@ pub fn is_promising(seen: &Compared) -> bool {
     seen.new.is_failure() && !matches!(seen.old, Ended::Skipped | Ended::NotRun(_))
 }
 
+/// Runs a file on both sides. The tests that are likeliest to show something come first.
+pub fn compare(bench: &mut Bench, files: &TestFiles, file: &str) -> Result<Vec<Compared>> {
+    let mut compared = bench.compare(files, file, true)?;
+    for seen in compared.iter_mut().filter(|it| it.old == Ended::Passed) {
+        seen.new = errors::counting_crashes(seen.new.clone(), file, &files.texts[file]);
+    }
+    compared
+        .sort_by_key(|it| (!is_promising(it), it.old != Ended::Passed, it.new == Ended::Passed));
+    Ok(compared)
+}
+
 impl Examination<'_, '_> {
     pub fn run<'h>(&mut self, hunks: &'h Hunks, intent: &str) -> Result<Found<'h>> {
         let Compared { file, test, old, new, refused, .. } = self.seen;
@@ -44,7 +55,10 @@ impl Examination<'_, '_> {
             Ended::NotLoaded(_) => DropReason::DoesNotLoad,
             _ if !is_promising(self.seen) => DropReason::DidNotRun,
             _ if self.only_inspects() => DropReason::ReadsSource,
-            Ended::Failed(why) if lacks_a_private_name(why) => DropReason::PrivateName,
+            Ended::Failed(why) if errors::lacks_a_private_name(why, &self.files.texts[file]) => {
+                DropReason::PrivateName
+            }
+            Ended::Failed(why) if self.may_lack_a_new_dependency(why) => DropReason::DoesNotLoad,
             _ if *old == Ended::Passed => return self.as_regression(hunks),
             _ => match quotes::quoted(&self.files.comments_on(file, test), intent) {
                 Some(quote) => return self.as_unmet(quote),
@@ -60,7 +74,16 @@ impl Examination<'_, '_> {
         let Compared { file, test, limit_millis, .. } = self.seen;
         let (ended, refused) =
             self.bench.run_alone(tree, self.files, (file, test), *limit_millis)?;
-        Ok((ended, Vec::from_iter(refused)))
+        Ok((
+            errors::counting_crashes(ended, file, &self.files.texts[file]),
+            Vec::from_iter(refused),
+        ))
+    }
+
+    /// The copy may have only the packages that the user has installed.
+    fn may_lack_a_new_dependency(&self, why: &str) -> bool {
+        errors::lacks_a_module(why)
+            && self.bench.terms.work.change.paths().any(|it| declares_dependencies(&it))
     }
 
     fn passes_on(&mut self, tree: &Tree) -> Result<bool> {
@@ -161,12 +184,6 @@ impl Examination<'_, '_> {
 
 fn is_connection(refusal: &Refusal) -> bool {
     matches!(refusal, Refusal::Connect(_))
-}
-
-/// Whether a test has failed for want of a name that is no part of the public interface.
-fn lacks_a_private_name(reason: &str) -> bool {
-    crate::regex!(r"module '[\w.]+' has no attribute '_[^_]|cannot import name '_[^_]")
-        .is_match(reason)
 }
 
 /// The fewest of `all` that can be found to make `passes` true, which they do together.

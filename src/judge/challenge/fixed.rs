@@ -1,10 +1,10 @@
 //! The challenger's tests that pass now, and so can join the work.
 
-use super::record::{Challenged, Examined, key_of};
-use super::terms_for_strangers;
+use super::record::{Answer, Challenged, Examined, key_of};
+use super::{examine, findings, terms_for_strangers};
 use crate::judge::Case;
 use crate::model::{Finding, Result, Rule};
-use crate::outside::{Ended, TestFiles, Tree};
+use crate::outside::{Bench, Ended, TestFiles};
 use crate::sides::Files;
 use crate::workspace::worktree;
 
@@ -19,9 +19,9 @@ pub struct Fixed {
     pub objection: Option<String>,
 }
 
-/// Runs the kept tests that the tree lacks. A file waits until each of its regressions is settled.
+/// Runs the kept tests that the tree lacks.
 pub fn fixed_tests(case: Case) -> Result<Fixed> {
-    let (repo, tree) = (case.work.repo, &case.work.change.after);
+    let repo = case.work.repo;
     let key = key_of(repo, case.policy.plan.as_ref())?;
     let record: Challenged = worktree::store_outside(repo).read(&*key)?;
     let mut fixed = Fixed::default();
@@ -31,25 +31,7 @@ pub fn fixed_tests(case: Case) -> Result<Fixed> {
     terms_for_strangers(case)?.with_bench(|bench| {
         bench.is_quiet = true;
         for answer in &record.answers {
-            let (files, mut passing) = (TestFiles::new(answer.files.clone()), Vec::new());
-            let mut open = Vec::new();
-            for kept in answer.kept().filter(|it| tree.get(&it.file).is_none()) {
-                let test = (&*kept.file, &kept.test);
-                let mut passes_on =
-                    |tree| Ok(bench.run_alone(&tree, &files, test, None)?.0 == Ended::Passed);
-                let is_meant = || {
-                    case.question("", &super::findings::meant(&kept.test.name))
-                        .attestation
-                        .is_some()
-                };
-                let passes: Result<bool> = passes_on(Tree::change());
-                if passes? {
-                    passing.push(kept);
-                } else if !is_meant() && passes_on(Tree::base())? {
-                    open.push(&kept.file);
-                }
-            }
-            passing.retain(|it| !open.contains(&&it.file));
+            let passing = passing_in(answer, case, bench)?;
             if passing.is_empty() {
                 continue;
             }
@@ -67,4 +49,23 @@ pub fn fixed_tests(case: Case) -> Result<Fixed> {
         Ok(())
     })?;
     Ok(fixed)
+}
+
+/// A file waits until each of its regressions is fixed, or a person has said that it is meant.
+fn passing_in<'a>(answer: &'a Answer, case: Case, bench: &mut Bench) -> Result<Vec<&'a Examined>> {
+    let (files, mut passing) = (TestFiles::new(answer.files.clone()), Vec::new());
+    for file in files.runnable().into_iter().filter(|it| case.work.change.after.get(it).is_none()) {
+        let kept = Vec::from_iter(answer.kept().filter(|it| it.file == file));
+        if kept.is_empty() {
+            continue;
+        }
+        let compared = examine::compare(bench, &files, file)?;
+        let results = kept.into_iter().filter_map(|it| Some((it, it.among(&compared)?)));
+        let (passed, failed): (Vec<_>, Vec<_>) = results.partition(|it| it.1.new == Ended::Passed);
+        let is_meant = |name: &str| case.question("", &findings::meant(name)).attestation.is_some();
+        if failed.iter().all(|(_, seen)| seen.old != Ended::Passed || is_meant(&seen.test.name)) {
+            passing.extend(passed.into_iter().map(|it| it.0));
+        }
+    }
+    Ok(passing)
 }

@@ -4,6 +4,7 @@
 //! judgement of the work tries them again, with or without an agent.
 
 mod ask;
+mod errors;
 mod examine;
 mod findings;
 mod fixed;
@@ -139,7 +140,7 @@ impl Subject<'_> {
         for file in
             files.runnable().into_iter().filter(|file| answer.kept().any(|it| it.file == *file))
         {
-            compared.extend(bench.compare(files, file, true)?);
+            compared.extend(examine::compare(bench, files, file)?);
         }
         for test in known {
             match test.dropped {
@@ -156,9 +157,12 @@ impl Subject<'_> {
         files: &TestFiles,
         judged: &mut Judged,
     ) -> Result<Vec<Examined>> {
-        let mut compared = bench.compare_all(files)?;
-        // One case stands for a test with parameters: the likeliest to show something.
-        compared.sort_by_key(|it| (!is_promising(it), it.old != Ended::Passed));
+        let mut compared = Vec::new();
+        for file in files.runnable() {
+            compared.extend(examine::compare(bench, files, file)?);
+        }
+        compared.sort_by_key(|it| !is_promising(it));
+        // The first case stands for a test with parameters.
         let mut functions = HashSet::new();
         compared.retain(|it| functions.insert((it.file.clone(), it.test.function_id())));
 
@@ -167,7 +171,7 @@ impl Subject<'_> {
             let found = match place < MOST_EXAMINED || !is_promising(seen) {
                 true => Examination { bench, files, seen, sides: self.sides }
                     .run(self.hunks, self.intent)?,
-                false => Found::Nothing(DropReason::DidNotRun),
+                false => Found::Nothing(DropReason::TooMany),
             };
             let (says, dropped) = match &found {
                 Found::Regression(_) => (who_is_hurt(files, seen), None),
@@ -192,15 +196,7 @@ impl Subject<'_> {
         (kept, compared): (&Examined, &[Compared]),
         judged: &mut Judged,
     ) -> Result<()> {
-        let in_file = || compared.iter().filter(|it| it.file == kept.file);
-        let own = in_file().find(|it| it.test.id() == kept.test.id());
-        // A subtest that passes has no result of its own, and neither has a test whose file does not load.
-        let around = || {
-            in_file().find(|it| {
-                it.test.id() == kept.test.function_id() || it.test.title == kept.test.title
-            })
-        };
-        let Some(seen) = own.or_else(around).or_else(|| in_file().next()) else { return Ok(()) };
+        let Some(seen) = kept.among(compared) else { return Ok(()) };
         let found = match (&seen.old, &seen.new) {
             (_, Ended::Passed) => {
                 challenge_of(judged).fixed.push(redact(&kept.test.name));

@@ -40,7 +40,10 @@ impl Briefing<'_> {
                 ("The intent", text::clip(self.intent, 20_000)),
                 ("The diff to examine", hunks::shown(part, PART_LINES * 5 / 4)),
                 ("What the change does to tests and docs", hunks::shown(&others, OTHER_LINES)),
-                ("Its other hunks. Another question is about those, and what you find there counts too", places(&code)),
+                (
+                    "Its other hunks. Another question is about those, and what you find there counts too",
+                    places(&code),
+                ),
                 ("Where the edited functions are used", self.callers(&names)?),
                 ("What the project's tests do not check", self.gaps(part)),
                 ("The start of one of the project's test files", self.example(part, &names)?),

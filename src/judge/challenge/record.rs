@@ -9,7 +9,7 @@ use super::hunks::{Digests, Hunks};
 use crate::checklist::pin;
 use crate::judge::Case;
 use crate::model::{CommitId, Result};
-use crate::outside::TestFiles;
+use crate::outside::{Compared, TestFiles};
 use crate::plan::Plan;
 use crate::proof::DropReason;
 use crate::runners::TestResult;
@@ -67,7 +67,7 @@ pub fn key_of(repo: &Repo, plan: Option<&Plan>) -> Result<String> {
 }
 
 impl Challenged {
-    /// The one under this key, if it is of this work. Else that of the same diff under another name.
+    /// The one under this key, if it is of this work. Else the one that has most of its hunks, as after a renaming.
     pub fn load(case: Case, key: &str) -> Result<Self> {
         let (repo, base) = (case.work.repo, &case.work.change.base);
         let store = worktree::store_outside(repo);
@@ -87,8 +87,15 @@ impl Challenged {
         {
             return Ok(own);
         }
-        let mut others = keys.iter().filter_map(|key| store.read::<Self>(key).ok());
-        Ok(others.find(|it| it.asked == now).unwrap_or_default())
+        let shared = |other: &Self| -> usize {
+            let both = other
+                .asked
+                .iter()
+                .filter_map(|(path, asked)| Some(asked.intersection(now.get(path)?)));
+            both.map(Iterator::count).sum()
+        };
+        let others = keys.iter().filter_map(|key| store.read::<Self>(key).ok());
+        Ok(others.filter(|it| shared(it) > 0).max_by_key(shared).unwrap_or_default())
     }
 
     pub fn save(&self, repo: &Repo, key: &str) -> Result<()> {
@@ -136,6 +143,13 @@ impl Answer {
 }
 
 impl Examined {
+    /// The first of a run's results that is of this test, with whichever parameters; else its file's.
+    pub fn among<'a>(&self, compared: &'a [Compared]) -> Option<&'a Compared> {
+        let in_file = || compared.iter().filter(|it| it.file == self.file);
+        let own = in_file().find(|it| it.test.function_id() == self.test.function_id());
+        own.or_else(|| in_file().find(|it| it.test.title == self.test.title)).or(in_file().next())
+    }
+
     /// Whether it does no harm among the project's tests, once the work is right.
     pub fn is_sound(&self) -> bool {
         self.dropped.is_none_or(|it| it == DropReason::Passes)

@@ -69,7 +69,8 @@ impl Outcome {
             let is_evidence = |test: &TestResult| self.evidence.contains(&test.name);
             // A group, or a test that is named at run time, may have no result under its own name.
             let is_cut = |case: &TestCase| {
-                let own = || all().filter(|it| it.is_written_as(&case.name));
+                let line_of = |test: &TestResult| self.files.case_of(file, test).map(|it| it.line);
+                let own = || all().filter(|it| line_of(it) == Some(case.line));
                 own().any(|it| !it.reason.is_empty())
                     || (only_evidence && own().next().is_some() && !own().any(is_evidence))
             };
