@@ -248,7 +248,7 @@ fn an_expectation_that_the_change_openly_rewrites_is_no_regression() {
         "import shop\n\n\ndef test_whole():\n    got = shop.mean([3, 4])\n    assert got == 3\n",
     );
     assert_eq!(
-        column(&challenged(&project, WRITES, 4)["challenge"]["dropped"], "reason"),
+        column(&challenged(&project, WRITES, 0)["challenge"]["dropped"], "reason"),
         "rewritten_expectation"
     );
 }

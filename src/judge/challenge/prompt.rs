@@ -81,6 +81,9 @@ impl Briefing<'_> {
             let mut lines = self.lines_with(name)?;
             lines
                 .retain(|(file, _)| !self.terms.work.repo.test_side.holds(file) && !is_prose(file));
+            // Calls come first, since a name may also be an everyday word.
+            let call = format!("{name}(");
+            lines.sort_by_key(|(file, rest)| (Language::of(file).is_none(), !rest.contains(&call)));
             for (file, rest) in lines.iter().take(CALLERS_EACH) {
                 shown += &format!("{file}:{}\n", text::clip(&text::one_line(rest), 160));
             }
