@@ -1,17 +1,17 @@
 //! Runs one file of outside tests on one tree.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fmt;
 
-use super::TestFiles;
+use super::run::{Ended, Ran, Run};
+use super::test_files::TestFiles;
 use crate::check::uses::{self, Use};
 use crate::check::{Check, Origin};
 use crate::model::{Ctx, Result, secret::redact, text};
 use crate::policy::Policy;
 use crate::proof::{
-    Access, Code, Effort, Ending, Experiments, Limit, Listing, Observation, Scenario, Setup, Tests,
+    Access, Code, Effort, Ending, Experiments, Limit, Listing, Scenario, Setup, Tests,
 };
-use crate::runners::{self, Choice, TestId, TestResult, TestResults, TestStatus, TestsInFile};
+use crate::runners::{self, Choice, TestResult, TestResults, TestStatus, TestsInFile};
 use crate::sides::{Edit, Edits, Sides, Work};
 use crate::sys::sandbox::Refusal;
 
@@ -38,42 +38,11 @@ pub struct Tree {
     name: &'static str,
 }
 
-/// How one test ended on one tree.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Ended {
-    Passed,
-    Failed(String),
-    Hung,
-    Skipped,
-    NotLoaded(String),
-    NotRun(String),
-}
-
-/// One run of one file.
-pub(super) struct Run {
-    /// Those of the file's tests. Where alfred cannot read the runner, one with no runner stands for all.
-    pub results: Vec<TestResult>,
-    /// Where each is among them.
-    places: HashMap<TestId, usize>,
-    /// What came of a test that has none.
-    pub rest: Ended,
-    pub refused: BTreeSet<Refusal>,
-    pub millis: u64,
-    pub output: String,
-}
-
 /// How a file gets to run.
 #[derive(Clone, Copy, PartialEq)]
 struct Way {
     command: usize,
     is_forced: bool,
-}
-
-/// What a command did.
-pub(super) struct Ran {
-    pub seen: Observation,
-    pub tests: TestResults,
-    output: String,
 }
 
 /// A worktree in which outside tests run, with the project's own commands.
@@ -152,79 +121,6 @@ impl Tree {
     /// The same with these edits, under another name.
     pub fn with(self, edits: Edits, name: &'static str) -> Self {
         Self { edits, name, ..self }
-    }
-}
-
-impl Ended {
-    /// Whether the test ran, and did not pass.
-    pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Failed(_) | Self::Hung)
-    }
-}
-
-impl fmt::Display for Ended {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Passed => f.write_str("passed"),
-            Self::Failed(reason) => f.write_str(reason),
-            Self::Hung => f.write_str("it hangs, or takes memory without end"),
-            Self::Skipped => f.write_str("skipped"),
-            Self::NotLoaded(reason) => write!(f, "does not load: {reason}"),
-            Self::NotRun(reason) => write!(f, "did not run: {reason}"),
-        }
-    }
-}
-
-impl Run {
-    /// One that did not take place.
-    pub fn none(why: &str) -> Self {
-        let (results, places, refused, output) = Default::default();
-        Self { results, places, rest: Ended::NotRun(why.into()), refused, millis: 0, output }
-    }
-
-    /// The result that it has for a test.
-    pub fn find(&self, test: &TestResult) -> Option<&TestResult> {
-        let by_id = |id: TestId| self.places.get(&id).map(|at| &self.results[*at]);
-        by_id(test.id()).or_else(|| match test.runner.is_empty() {
-            true => self.results.iter().find(|it| it.is_written_as(&test.title)),
-            false => by_id(test.function_id()).filter(|_| test.may_pass_unnamed()),
-        })
-    }
-
-    /// Whether it has a result of this very name.
-    pub fn names(&self, test: &TestResult) -> bool {
-        self.places.contains_key(&test.id())
-    }
-
-    /// What it says of a test.
-    pub fn ending_of(&self, test: &TestResult) -> Ended {
-        self.find(test).map_or(self.rest.clone(), |result| match result.status {
-            TestStatus::Passed => Ended::Passed,
-            TestStatus::Failed => Ended::Failed(result.reason.clone()),
-            TestStatus::Skipped => Ended::Skipped,
-        })
-    }
-}
-
-impl Ran {
-    /// What came of a test that has no result.
-    fn rest(&self) -> Ended {
-        let last_words = || text::clip(&text::one_line(&text::last_lines(&self.output, 3)), 300);
-        match (&self.seen.ending, self.tests.unloaded.first(), self.tests.errors.first()) {
-            (Ending::NotStarted(why), ..) => Ended::NotRun(format!("there is no sandbox: {why}")),
-            _ if self.seen.was_stopped() => Ended::Hung,
-            (_, Some(file), _) => Ended::NotLoaded(text::clip(&text::one_line(&file.reason), 600)),
-            _ if self.seen.broke_off() => Ended::Failed(format!("a crash: {}", last_words())),
-            (_, _, Some(error)) => Ended::NotRun(error.clone()),
-            (Ending::Passed, ..) => Ended::NotRun("the runner found no such test".into()),
-            _ => Ended::NotRun(last_words()),
-        }
-    }
-
-    fn into_run(self, results: Vec<TestResult>) -> Run {
-        let (rest, Observation { refused, millis, .. }) = (self.rest(), self.seen);
-        let places = results.iter().map(TestResult::id).zip(0..).collect();
-        Run { results, places, rest, refused, millis, output: self.output }
     }
 }
 
@@ -326,10 +222,10 @@ impl Bench<'_> {
             (true, false) => {
                 with.into_run(vec![TestResult { reason: words, ..whole(TestStatus::Failed) }])
             }
-            (true, true) => Run { rest: Ended::NotLoaded(words), ..with.into_run(Vec::new()) },
+            (true, true) => with.without_results(Ended::NotLoaded(words)),
             (false, _) => {
                 let why = format!("the command fails without it too: {}", text::one_line(&words));
-                Run { rest: Ended::NotRun(text::clip(&why, 400)), ..with.into_run(Vec::new()) }
+                with.without_results(Ended::NotRun(text::clip(&why, 400)))
             }
         })
     }

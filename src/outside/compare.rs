@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::bench::{Bench, Ended, Run, Tree};
+use super::bench::{Bench, Tree};
+use super::run::{Ended, Run};
 use super::test_files::TestFiles;
 use crate::model::Result;
 use crate::runners::{TestResult, TestStatus};

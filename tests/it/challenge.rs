@@ -328,6 +328,7 @@ fn an_agent_that_fails_is_a_gap_and_is_asked_again() {
     project.edit("alfred.toml", "[challenger]", "[challenger]\nrequired = true");
     assert_eq!(project.json("prove --challenge", 2)["proof"]["verdict"], "inconclusive");
     project.alfred("validate --verify 'pytest -q'").exits(2).says("[challenger] is required");
+    challenged(&project, "echo 'import nowhere' > tests/test_theirs.py", 2);
     challenged(&project, WRITES, 4);
 }
 

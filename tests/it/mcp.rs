@@ -113,7 +113,7 @@ fn a_cancelled_call_leaves_no_child() {
 }
 
 #[test]
-fn prove_is_a_tool_and_reports_progress() {
+fn prove_and_try_are_tools_and_report_progress() {
     let project = crate::prove::fixed_shop();
     let mut client = Client::connect(&project);
     let proof = client.call("prove", json!({"kind": "fix"}))["proof"].take();
@@ -121,6 +121,9 @@ fn prove_is_a_tool_and_reports_progress() {
     assert!(
         client.notices.iter().any(|it| it.to_string().contains("the new tests on the old code"))
     );
+    project.write("tests/hunch.rs", "#[test]\nfn hunch() {\n    assert_eq!(1, 2);\n}\n");
+    let tried = client.call("try", json!({"files": ["tests/hunch.rs"]}));
+    assert_eq!((column(&tried["tests"], "outcome"), &tried["ok"]), ("fails".into(), &false.into()));
 }
 
 #[test]

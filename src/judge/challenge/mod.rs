@@ -68,7 +68,13 @@ pub(super) fn check(case: Case, sides: &Sides, judged: &mut Judged) -> Result<()
     let challenger = case.options.challenger.as_ref().filter(|it| it.is_demanded || is_open);
     let key = &key_of(repo, case.policy.plan.as_ref())?;
     let mut record = Challenged::load(case, key)?;
-    if case.ctx.check().is_err() || (challenger.is_none() && record.answers.is_empty()) {
+    if challenger.is_none() && record.answers.is_empty() {
+        return Ok(());
+    }
+    if case.ctx.check().is_err() {
+        judged
+            .findings
+            .push(Finding::new(Rule::TrialUnclear, "the proof was stopped before the challenge"));
         return Ok(());
     }
     let (hunks, intent) = (&Hunks::read(case.work)?, &intent_of(case)?);
@@ -81,7 +87,15 @@ pub(super) fn check(case: Case, sides: &Sides, judged: &mut Judged) -> Result<()
             subject.ask(challenger, bench, (&mut record, key), judged)?;
         }
         for at in 0..record.answers.len() {
-            record.answers[at].tests = Some(subject.examine(bench, &record.answers[at], judged)?);
+            let is_new = record.answers[at].tests.is_none();
+            let tests = subject.examine(bench, &record.answers[at], judged)?;
+            let has_run = |it: &Examined| !it.dropped.is_some_and(DropReason::leaves_a_gap);
+            // That is no answer, so where one is required the next run asks again.
+            if is_new && case.policy.settings.challenger.required && !tests.iter().any(has_run) {
+                subject.gap("none of the challenger's tests could run", judged);
+                record.asked.clear();
+            }
+            record.answers[at].tests = Some(tests);
             record.save(repo, key)?;
         }
         Ok(())
