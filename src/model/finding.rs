@@ -63,6 +63,9 @@ pub struct Finding {
     pub suggestion: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code_example: Option<String>,
+    /// The challenger's test that shows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
     /// The source line, for display.
     #[serde(skip)]
     pub source: Option<String>,
@@ -106,6 +109,7 @@ impl Finding {
             issue: redact(issue.as_ref()),
             suggestion: String::new(),
             code_example: None,
+            test: None,
             source: None,
             lesson: None,
             in_history: false,
@@ -154,9 +158,10 @@ impl Finding {
         self.severity.blocks()
     }
 
-    /// Whether it is a regression that no person has accepted.
+    /// Whether it is a regression that a test has shown, and no person has accepted. A reviewer may give
+    /// a finding of its own that name.
     pub fn is_open_regression(&self) -> bool {
-        self.rule == Rule::Regression && self.severity != Severity::Low
+        self.rule == Rule::Regression && self.test.is_some() && self.severity != Severity::Low
     }
 
     /// What findings are sorted by: regressions first, then the gravest.

@@ -141,8 +141,11 @@ fn own_repository(user: &Repo, copy: &Repo, commit: &str) -> Result<(Git, Commit
     let format = user.git.call("rev-parse --show-object-format").line()?;
     files::remove(&copy.top().join(".git"))?;
     git.call("init -q --template=").at_top().arg(format!("--object-format={format}")).run()?;
-    let pack = user.git.call("pack-objects -q --revs --stdout --window=0");
-    git.call("index-pack --stdin").stdin(pack.stdin(format!("{tree}\n")).bytes()?).run()?;
+    let pack = user.git.call("pack-objects -q --revs --stdout --window=0").at_top();
+    git.call("index-pack --stdin")
+        .at_top()
+        .stdin(pack.stdin(format!("{tree}\n")).bytes()?)
+        .run()?;
     git.call("read-tree").arg(&tree).run()?;
     let first = git.scratch_commit(&tree, &[], "Before the change")?;
     git.call("-c core.hooksPath=/dev/null update-ref HEAD").arg(&first).run()?;

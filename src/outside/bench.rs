@@ -177,7 +177,9 @@ impl Bench<'_> {
             missed.push((way, ran));
         }
         // To pass under one command does not make up for failing under another.
-        missed.sort_by_key(|(_, ran)| (ran.tests.unloaded.is_empty(), ran.seen.passed()));
+        missed.sort_by_key(|(_, ran)| {
+            (ran.tests.unloaded.is_empty(), ran.seen.passed(), ran.seen.listing == Listing::Unread)
+        });
         let mut first = None;
         for (way, ran) in missed {
             let run = self.by_difference(tree, files, (way, tests), ran)?;

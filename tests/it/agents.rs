@@ -101,6 +101,7 @@ fn a_drafted_plan_is_held_to_plan_check() {
     assert_eq!(
         project.read(plan["path"].as_str().unwrap()),
         plan_text(STEPS, DONE).replace("in-progress", "planning")
+            + "\n## Request\n\n```text\ntwo files\n```\n"
     );
     project
         .role("agent", "cat ~/bad")

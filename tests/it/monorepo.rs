@@ -129,6 +129,21 @@ fn the_reviewer_and_the_tester_work_in_the_project() {
     assert_eq!(project.sh("git ls-files '*test_a.sh'"), "web/tests/test_a.sh");
 }
 
+#[test]
+#[ignore = "slow"]
+fn the_challenger_works_in_the_project() {
+    let project = two_projects(":");
+    project.write("web/a.sh", "printf A\n").write("web/tests/test_old.sh", "test -s a.sh\n");
+    project.write("web/tests/all.sh", "for t in tests/test_*.sh; do sh $t || exit 1; done\n");
+    project.commit().write("web/a.sh", "printf B\n");
+    let writes =
+        "grep -q A .alfred-outside/old/web/a.sh && echo 'sh a.sh | grep -q A' > tests/test_a.sh";
+    project.program("challenger", &format!("{writes}; alfred try tests/test_a.sh; true"));
+    let args = "-C web prove --verify 'sh tests/all.sh' --challenge challenger";
+    project.alfred(args).exits(4).says("medium[regression]").says("--> a.sh:1");
+    project.alfred("-C web log challenger").exits(0).says("1 broken by the change");
+}
+
 /// Each package as `path:tests`, with a star where it has changed.
 fn packages_tested(project: &Project, command: &str) -> String {
     let result = project.json("prove", 0);

@@ -78,7 +78,7 @@ impl<'a> Homework<'a> {
         let told = self.all().map(|finding| {
             let advice = match Rule::named(finding.rule.as_str()) {
                 Some(Rule::IndependentTestFailed) => IF_THE_TEST_IS_WRONG,
-                Some(Rule::Regression) if !finding.blocks() => IF_THE_CHANGE_IS_MEANT,
+                _ if finding.is_open_regression() && !finding.blocks() => IF_THE_CHANGE_IS_MEANT,
                 Some(Rule::RequestUnmet) => IF_THE_PLAN_IS_MISREAD,
                 _ => &finding.suggestion,
             };

@@ -34,7 +34,8 @@ impl Shown<'_> {
             let diff = text::indent(hunks::shown(cause, HUNK_LINES).trim_end(), "    ");
             issue += &format!("\nit passes again with {which} reverted:\n{diff}");
         }
-        let mut finding = Finding::new(Rule::Regression, issue);
+        let mut finding =
+            Finding { test: Some(self.name()), ..Finding::new(Rule::Regression, issue) };
         if let Some(hunk) = cause.first().copied().or(hunks.in_code().first().copied()) {
             finding.line = hunk.line.filter(|_| !cause.is_empty());
             finding = finding.in_file(&hunk.path).quote(hunks.text_of(&hunk.path));
@@ -66,7 +67,8 @@ impl Shown<'_> {
     pub fn as_unmet(&self, judged: &mut Judged) {
         let details = self.details("fails before and after the change");
         let issue = format!("the request says: {}\n{details}", self.says);
-        judged.findings.push(Finding::new(Rule::RequestUnmet, issue).suggest(self.advice()));
+        let finding = Finding::new(Rule::RequestUnmet, issue).suggest(self.advice());
+        judged.findings.push(Finding { test: Some(self.name()), ..finding });
         challenge_of(judged).unmet.push(self.record(&[]));
     }
 
@@ -77,6 +79,8 @@ impl Shown<'_> {
     fn details(&self, what: &str) -> String {
         let Compared { file, test, old, new, .. } = self.seen;
         let source = self.files.source_of(file, test);
+        // The comment above it is the headline.
+        let source = crate::regex!(r"\A(?:\s*(?:# |//).*\n)+").replace(&source, "");
         let mut lines =
             Vec::from_iter(source.lines().take(TEST_LINES).map(|it| text::clip(it, 200)));
         lines.extend((source.lines().count() > TEST_LINES).then(|| "…".to_owned()));

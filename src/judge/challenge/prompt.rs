@@ -121,6 +121,7 @@ impl Briefing<'_> {
         let all = change.after.0.keys().map(ToString::to_string);
         files.extend(all.clone().filter(is_alike).chain(all));
         files.retain(|path| repo.test_side.holds(path) && Language::of(path).is_some());
+        files.sort_by_key(|path| crate::regex!(r"(?:^|/)(?:examples?|bench\w*)/").is_match(path));
         for path in files.into_iter().take(EXAMPLES_TRIED) {
             let text = Content::on_disk(repo, path.as_bytes()).unwrap_or_default().text;
             let start = text::clip(&text::lines_in(&text, 1..=EXAMPLE_LINES), 6000);
