@@ -71,7 +71,6 @@ def hook(scratch: Path) -> None:
     shell = {"tool_name": "Bash", "tool_input": {"command": "alfred status"}}
     python, status = repo.action("/usr/bin/python3 -c pass"), repo.action("git status")
     for what, action, must in [
-        ("ordinary prompt", event("UserPromptSubmit", prompt="hello"), 0.3),
         ("before a file tool", event("PreToolUse", **write), 0.3),
         ("after a file tool", event("PostToolUse", **write), 0.3),
         ("before a shell tool", event("PreToolUse", **shell), 0.6),
@@ -80,10 +79,24 @@ def hook(scratch: Path) -> None:
         row(f"hook: {what}", PYTHON, *race(action, python, 100), must)
     for what, action in [
         ("session start", event("SessionStart")),
+        ("ordinary prompt", event("UserPromptSubmit", prompt="hello")),
         ("mode prompt", event("UserPromptSubmit", prompt="ACT: go")),
         ("stop", event("Stop")),
     ]:
         row(f"hook: {what}, 10,000 files", "`git status`", *race(action, status, 30), 3)
+
+    def refused_stop() -> None:
+        event("Stop", session_id=next(sessions))()
+
+    sessions = map(str, range(1000))
+    repo.write("alfred.toml", '[test]\ncommand = "sh test.sh"\n')
+    repo.write("src/new.py", "x = 1\n")
+    row(
+        "hook: stop that is refused, 10,000 files",
+        "`git status`",
+        *race(refused_stop, status, 30),
+        3,
+    )
 
 
 def status(scratch: Path) -> None:

@@ -2536,7 +2536,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__prove)
-            opts="-j -C -q -v -h --verify --kind --base --quick --budget --mutants --jobs --shard --facts --challenge --intent --max-cost --accept --network --junit --sarif --json --color --quiet --verbose --help"
+            opts="-j -C -q -v -h --verify --kind --base --quick --budget --mutants --jobs --shard --facts --challenge --intent --max-cost --accept --by --network --comment --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2583,6 +2583,14 @@ _alfred() {
                     return 0
                     ;;
                 --max-cost)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --comment)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2794,7 +2802,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__validate)
-            opts="-C -q -v -h --check --changed --verify --prove --accept --base --reviewer --no-reviewer --junit --sarif --json --color --quiet --verbose --help"
+            opts="-C -q -v -h --check --changed --verify --prove --accept --by --base --reviewer --no-reviewer --comment --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2804,11 +2812,19 @@ _alfred() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --by)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --base)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --reviewer)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --comment)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

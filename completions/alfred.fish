@@ -72,6 +72,8 @@ complete -c alfred -n "__fish_alfred_using_subcommand prove" -l facts -d 'Go on 
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l challenge -d 'Have a preset (claude, codex, gemini, opencode) or a command write tests for what the change broke [default: [challenger], else [agent]]' -r
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l intent -d 'What the change is meant to do, such as an issue\'s text; [tester] then tests that; - is stdin' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l max-cost -d 'Ask no agent once they report this many dollars spent' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l by -d 'Whose word --accept is [default: git\'s user]' -r
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l comment -d 'Also write the result as a short comment for a pull request, in Markdown' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l junit -d 'Also write the result as JUnit XML' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l sarif -d 'Also write the findings as SARIF 2.1.0' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -s C -d 'Run as if started in DIR' -r -F
@@ -80,7 +82,7 @@ always\t''
 never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l quick -d 'Run only the tests near the change, and say what is left out; this never stands for a merge'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l mutants -d 'Also make each changed line wrong, and report those that no test notices'
-complete -c alfred -n "__fish_alfred_using_subcommand prove" -l accept -d 'Your word that the changed tests and the regressions are meant, for a change without a plan'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l accept -d 'Your word that what waits for a person is meant, such as a changed test or a regression'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l network -d 'Let altered code reach servers that it did not start, such as your database'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -s q -l quiet -d 'Say nothing unless something is wrong'
@@ -104,7 +106,7 @@ removal\t'Its tests may go with what is removed'
 refactor\t'The same behaviour: no old test may expect anything else'
 chore\t'Docs, dependencies, tests alone'"
 complete -c alfred -n "__fish_alfred_using_subcommand do" -l agent -d 'Have this preset (claude, codex, gemini, opencode) or command do it' -r
-complete -c alfred -n "__fish_alfred_using_subcommand do" -l answer -d 'Answer the question that the drafting agent asked' -r
+complete -c alfred -n "__fish_alfred_using_subcommand do" -l answer -d 'Answer the question that the drafting agent asked, or say what should change in its draft' -r
 complete -c alfred -n "__fish_alfred_using_subcommand do" -s C -d 'Run as if started in DIR' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand do" -l color -d 'When to use colour' -r -f -a "auto\t''
 always\t''
@@ -347,8 +349,10 @@ complete -c alfred -n "__fish_alfred_using_subcommand checklist; and __fish_seen
 complete -c alfred -n "__fish_alfred_using_subcommand checklist; and __fish_seen_subcommand_from help" -f -a "attest" -d 'Vouch for a manual condition or step; a person\'s word'
 complete -c alfred -n "__fish_alfred_using_subcommand checklist; and __fish_seen_subcommand_from help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l verify -d 'Judge a small change by this command, with no plan; may be repeated' -r
+complete -c alfred -n "__fish_alfred_using_subcommand validate" -l by -d 'Whose word --accept is [default: git\'s user]' -r
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l base -d 'Where the work began [default: the merge base with the base branch]' -r
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l reviewer -d 'Have this preset (claude, codex, gemini, opencode) or command review' -r
+complete -c alfred -n "__fish_alfred_using_subcommand validate" -l comment -d 'Also write the result as a short comment for a pull request, in Markdown' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l junit -d 'Also write the result as JUnit XML' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l sarif -d 'Also write the findings as SARIF 2.1.0' -r -F
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -s C -d 'Run as if started in DIR' -r -F
@@ -358,7 +362,7 @@ never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l check -d 'Write nothing; for CI, and works in a fresh clone'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l changed -d 'Take the plans that this branch touches, and flag terms that it altered'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l prove -d 'Fail without evidence, whatever the kind'
-complete -c alfred -n "__fish_alfred_using_subcommand validate" -l accept -d 'Your word that the changed or weakened tests are meant, for a change without a plan'
+complete -c alfred -n "__fish_alfred_using_subcommand validate" -l accept -d 'Your word that what waits for a person is meant, such as a changed test or a regression'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l no-reviewer -d 'Leave the configured reviewer out'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -l json -d 'Print one JSON object, and never prompt'
 complete -c alfred -n "__fish_alfred_using_subcommand validate" -s q -l quiet -d 'Say nothing unless something is wrong'

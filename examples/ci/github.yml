@@ -1,19 +1,25 @@
-# Copy to .github/workflows/alfred.yml, and set the variable ALFRED_GIT_URL to alfred's repository.
+# Copy to .github/workflows/alfred.yml, and github-comment.yml beside it.
+# In both, name alfred's repository and the commit of a release in place of OWNER/alfred@0000….
 name: alfred
-on: pull_request
-permissions:
-  contents: read
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, edited, labeled, unlabeled]
+permissions: {}
+concurrency:
+  group: alfred-${{ github.event.pull_request.number }}
+  cancel-in-progress: true
 jobs:
+  # Give this job no `if`: GitHub takes a job that was skipped for one that passed.
   prove:
+    name: prove
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: read # who put the label on
+      actions: read # which commit was the head then
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          fetch-depth: 0 # alfred needs the merge base
-      - run: cargo install --locked --git "$URL" alfred-cli
-        env:
-          URL: ${{ vars.ALFRED_GIT_URL }}
+          persist-credentials: false
       # Install your project's own dependencies here.
-      - run: alfred prove --base "origin/$GITHUB_BASE_REF" --sarif "$RUNNER_TEMP/alfred.sarif"
-      # Only for a project that keeps plans.
-      - run: alfred validate --check --changed --no-reviewer --base "origin/$GITHUB_BASE_REF"
+      - uses: OWNER/alfred@0000000000000000000000000000000000000000

@@ -26,6 +26,15 @@ impl Reply {
         claims
     }
 
+    /// The subject that it proposes for its commit.
+    pub fn commit_subject(&self) -> Option<String> {
+        let mark = regex!(r"^[\s>*`-]*ALFRED-COMMIT:[*`]*\s*(.*[^\s`*])");
+        let found = self.text.lines().rev().find_map(|line| mark.captures(line))?;
+        // alfred adds the type, where the repository has that convention.
+        let subject = regex!(r"^[a-z]+(?:\([^)]*\))?!?: +").replace(found[1].trim_matches('"'), "");
+        Some(redact(&text::one_line(&subject))).filter(|it| !it.is_empty() && it != "SUBJECT")
+    }
+
     /// What it was unsure of: the lines that it marks so, and sentences that hedge.
     pub fn doubts(&self) -> Vec<String> {
         let hedge = regex!(
@@ -39,7 +48,7 @@ impl Reply {
         for line in self.text.lines().filter(|line| !line.contains("ALFRED-QUESTION:")) {
             if let Some(mark) = regex!(r"^[\s>*`-]*ALFRED-DOUBT:[*`]*").find(line) {
                 doubts.push(&line[mark.end()..]);
-            } else if hedge.is_match(line) && !line.contains("ALFRED-PROVES:") {
+            } else if hedge.is_match(line) && !regex!("ALFRED-(?:PROVES|COMMIT):").is_match(line) {
                 doubts.push(line);
             }
         }
@@ -57,7 +66,8 @@ impl Reply {
     /// The end of what it said, without its claims.
     pub fn last_words(&self) -> String {
         let said = redact(&self.text);
-        let lines: Vec<&str> = said.lines().filter(|it| !it.contains("ALFRED-PROVES:")).collect();
+        let is_for_alfred = |line: &&str| regex!("ALFRED-(?:PROVES|COMMIT):").is_match(line);
+        let lines: Vec<&str> = said.lines().filter(|it| !is_for_alfred(it)).collect();
         text::clip(&text::last_lines(&lines.join("\n"), 10), 2000)
     }
 }
@@ -92,6 +102,19 @@ mod tests {
             let read = reply(said).claims();
             let read: Vec<String> = read.iter().map(|(id, test)| format!("{id} {test}")).collect();
             assert_eq!(read.join("; "), claims, "{said}");
+        }
+    }
+
+    #[test]
+    fn a_subject_is_read_as_models_write_it() {
+        for (said, subject) in [
+            ("ALFRED-COMMIT: Round down\nDone.", Some("Round down")),
+            ("- **ALFRED-COMMIT:** fix(cart): round down\r\n", Some("round down")),
+            ("`ALFRED-COMMIT: \"Round down\"`", Some("Round down")),
+            ("Print one line `ALFRED-COMMIT: SUBJECT`", None),
+            ("ALFRED-COMMIT: ", None),
+        ] {
+            assert_eq!(reply(said).commit_subject().as_deref(), subject, "{said}");
         }
     }
 

@@ -40,6 +40,9 @@ pub struct Feedback {
     pub is_for_an_agent: bool,
     /// An agent has acted on it.
     pub is_answered: bool,
+    /// No run has come to its end since, so the same words again only mean to carry on.
+    #[serde(default)]
+    pub is_under_way: bool,
 }
 
 impl Feedback {
@@ -55,6 +58,16 @@ impl Feedback {
 }
 
 impl Rework {
+    /// Notes that a run has come to its end.
+    pub fn note_a_whole_run(repo: &Repo, at: &PlanRef) -> Result<()> {
+        if !repo.store.has::<Self>(&at.key)? {
+            return Ok(());
+        }
+        repo.store.update(&at.key, |rework: &mut Self| {
+            rework.feedback.iter_mut().for_each(|it| it.is_under_way = false)
+        })
+    }
+
     /// The feedback that nobody has acted on, or closed.
     pub fn unanswered(repo: &Repo, at: &PlanRef, tree: &Fingerprint) -> Result<Vec<Feedback>> {
         let mut open = repo.store.read::<Self>(&at.key)?.feedback;

@@ -115,8 +115,8 @@ impl Args {
         }
     }
 
-    pub(super) fn on(plan: &str, agent: Option<String>) -> Self {
-        Self { plans: vec![plan.to_owned()], agent, ..Self::default() }
+    pub(super) fn on(plan: &str, agent: Option<String>, answer: Option<String>) -> Self {
+        Self { plans: vec![plan.to_owned()], agent, answer, ..Self::default() }
     }
 
     pub(super) fn run(self, app: &App) -> Result<Exit> {
@@ -153,20 +153,31 @@ impl Args {
             app.ui.record_events(path)?;
             repo.leave_out(path)?;
         }
-        let report = dev::dev(repo, ctx, &options)?;
-        crate::approval::cancel::follow_up_all(repo, ctx);
-        let plans: Vec<String> = report.plans.iter().map(|run| run.plan.clone()).collect();
-        let is_news = report
-            .plans
-            .iter()
-            .any(|run| !matches!(run.outcome, dev::PlanOutcome::Done | dev::PlanOutcome::WorkLeft));
-        let exit = app.show(Ok(report))?;
-        // Whoever sent a signal knows of it, and an agent's own `dev` is nobody's news.
-        if is_news && !matches!(exit, Exit::Signal(_)) && !crate::sys::process::inside_agent() {
-            notify(app, repo, &plans, exit);
+        loop {
+            let report = dev::dev(repo, ctx, &options)?;
+            crate::approval::cancel::follow_up_all(repo, ctx);
+            let questions = dev::Questions::of(&report);
+            let exit = show(app, repo, report)?;
+            if exit != Exit::Person || !questions.ask(repo, ctx)? {
+                return Ok(exit);
+            }
+            options.answer = None;
         }
-        Ok(exit)
     }
+}
+
+fn show(app: &App, repo: &Repo, report: dev::DevReport) -> Result<Exit> {
+    let plans: Vec<String> = report.plans.iter().map(|run| run.plan.clone()).collect();
+    let is_news = report
+        .plans
+        .iter()
+        .any(|run| !matches!(run.outcome, dev::PlanOutcome::Done | dev::PlanOutcome::WorkLeft));
+    let exit = app.show(Ok(report))?;
+    // Whoever sent a signal knows of it, and an agent's own `dev` is nobody's news.
+    if is_news && !matches!(exit, Exit::Signal(_)) && !crate::sys::process::inside_agent() {
+        notify(app, repo, &plans, exit);
+    }
+    Ok(exit)
 }
 
 fn notify(app: &App, repo: &Repo, plans: &[String], exit: Exit) {

@@ -88,7 +88,7 @@ impl Command {
             Self::Status { plan } => place(plan).and_then(|at| gate::status(repo, &at)),
             Self::Watch { once, run, agent } => {
                 let options =
-                    |at: &PlanRef| super::dev::Args::on(&at.key, agent.clone()).options(repo);
+                    |at: &PlanRef| super::dev::Args::on(&at.key, agent.clone(), None).options(repo);
                 return app.show(watch::watch(repo, ctx, once, run.then_some(&options)));
             }
         })

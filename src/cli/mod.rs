@@ -1,5 +1,6 @@
 //! The command line. Each subcommand parses, calls one operation, and hands the result to `ui`.
 
+mod accept;
 mod checklist;
 mod completions;
 mod dev;
@@ -38,6 +39,7 @@ const HELP: &str = "\
 
 Start here:
   alfred prove         judge the work in this checkout; it needs no plan and no settings
+  alfred install       have Claude Code, Codex or Gemini CLI prove its work before it stops
   alfred init          set a repository up for plans and agents
   alfred do REQUEST    have an agent plan a change, and make it
   alfred merge         land it

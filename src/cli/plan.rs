@@ -135,10 +135,9 @@ impl Command {
             Self::List => app.show(Ok(PlanList { plans: select::list(repo, ctx)? })),
             Self::Show { plan, graph, mermaid } => {
                 let graph = mermaid.then_some(Graph::Mermaid).or(graph);
-                app.show(load(plan).map(|plan| Shown {
-                    graph: graph.map(|graph| graph::draw(&plan, graph)),
-                    requirements: plan.requirements(),
-                    plan,
+                app.show(load(plan).map(|plan| {
+                    let graph = graph.map(|graph| graph::draw(&plan, graph));
+                    Shown::new(plan, graph)
                 }))
             }
             Self::Import { file, from, done, dry_run, agent } => {
@@ -181,8 +180,13 @@ impl New {
         app.show(match agent {
             Some(agent) => {
                 let insists_on_kind = self.kind.is_some();
-                let wish =
-                    Wish { wanted: &draft, insists_on_kind, answer: self.answer, source: None };
+                let wish = Wish {
+                    wanted: &draft,
+                    insists_on_kind,
+                    answer: self.answer,
+                    source: None,
+                    earlier: None,
+                };
                 crate::planning::draft::with_agent(repo, &app.ctx, &agent, wish)
             }
             None => plans::new(repo, &app.ctx, &draft),

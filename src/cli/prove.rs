@@ -6,6 +6,7 @@ use crate::config::Span;
 use crate::judge;
 use crate::model::{Code, Error, Exit, Kind, Result};
 use crate::proof::Shard;
+use crate::status::report::Reports;
 use crate::sys::files;
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate::prove;
@@ -55,12 +56,14 @@ pub struct Args {
     /// Ask no agent once they report this many dollars spent
     #[arg(long, value_name = "USD", value_parser = super::dev::dollars)]
     max_cost: Option<f64>,
-    /// Your word that the changed tests and the regressions are meant, for a change without a plan
-    #[arg(long, conflicts_with = "plan")]
-    accept: bool,
+    #[command(flatten)]
+    accept: super::accept::Args,
     /// Let altered code reach servers that it did not start, such as your database
     #[arg(long)]
     network: bool,
+    /// Also write the result as a short comment for a pull request, in Markdown
+    #[arg(long, value_name = "FILE")]
+    comment: Option<std::path::PathBuf>,
     #[command(flatten)]
     outputs: Outputs,
 }
@@ -85,7 +88,7 @@ impl Args {
             verify: self.verify,
             kind: self.kind,
             base: self.base,
-            accept: self.accept,
+            accept: self.accept.given(),
             challenge: self.challenge,
             allowance: Allowance::new(self.max_cost, false),
             experiments,
@@ -94,6 +97,9 @@ impl Args {
         if let Err(interrupted) = app.ctx.check() {
             app.ui.report(&report);
             return Ok(interrupted.exit);
+        }
+        if let Some(path) = &self.comment {
+            files::write(path, Reports::of_proof(&report).comment())?;
         }
         app.publish(None, &Summary::of_proof(&report), &self.outputs)?;
         app.show(Ok(report))

@@ -2,9 +2,12 @@
 
 use super::{App, dev};
 use crate::agent::{Agent, Allowance};
-use crate::model::{Code, Error, Exit, Kind, Result};
+use crate::model::{Code, Ctx, Error, Exit, Kind, Result};
 use crate::plan::template::Draft;
+use crate::plan::{Plan, Status};
 use crate::planning::{draft, plans};
+use crate::status::overview::{self, Phase};
+use crate::workspace::Repo;
 
 /// Have the agent draft a plan for a request, show it, and run it
 #[derive(clap::Args)]
@@ -24,7 +27,7 @@ pub struct Args {
     /// Have this preset (claude, codex, gemini, opencode) or command do it
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Answer the question that the drafting agent asked
+    /// Answer the question that the drafting agent asked, or say what should change in its draft
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     answer: Option<String>,
 }
@@ -40,33 +43,110 @@ impl Args {
         let agent = agent.ok_or_else(|| super::needs_agent("`alfred do`"))?;
         let wanted =
             Draft { title, kind: self.kind.or(plans::default_kind(repo)), ..Draft::default() };
-        let request = draft::Wish {
-            wanted: &wanted,
-            insists_on_kind: self.kind.is_some(),
-            answer: self.answer,
-            source: None,
+        let write = |earlier: Option<&Plan>, answer| {
+            let (wanted, insists_on_kind) = (&wanted, self.kind.is_some());
+            let wish = draft::Wish { wanted, insists_on_kind, answer, source: None, earlier };
+            draft::with_agent(repo, ctx, &agent, wish)
         };
-        let written = draft::with_agent(repo, ctx, &agent, request)?;
-        if written.checked.exit != Exit::Passed {
-            return app.show(Ok(written));
+        let (mut earlier, mut answer) = (open_plan_for(repo, ctx, &wanted.title)?, self.answer);
+        if let Some(plan) = &earlier {
+            ctx.note(format!("carrying on with {}, the plan for this request", plan.name));
+            if plan.header.status != Status::Planning {
+                return dev::Args::on(&plan.name, self.agent, answer).run(app);
+            }
         }
-        let (plan, arg) = (&written.checked.plan, written.checked.plan.at.arg());
-        app.ui.preview(&plans::Shown {
-            plan: plan.clone(),
-            requirements: plan.requirements(),
-            graph: None,
-        });
-        if !self.yes && !ctx.agrees("Run this plan?")? {
-            let message = format!("the plan is written to {}, and waits for your yes", plan.path);
-            return Err(Error::new(Code::NeedsPerson, message)
-                .hint(format!("edit it if you like; then: alfred plan ready {arg}"))
-                .hint(format!("or drop it: alfred plan abandon {arg}")));
-        }
-        // From disk, since the user may have edited it while the question was open.
-        let ready = plans::ready(repo, ctx, crate::plan::Plan::load(&plan.at)?)?;
+        let plan = loop {
+            let plan = match earlier {
+                Some(plan) if answer.is_none() && is_usable(repo, ctx, &plan, self.kind)? => plan,
+                earlier => match write(earlier.as_ref(), answer)? {
+                    written if written.checked.exit == Exit::Passed => written.checked.plan,
+                    written => return app.show(Ok(written)),
+                },
+            };
+            app.ui.preview(&plans::Shown::new(plan.clone(), None));
+            let reply = if self.yes { Reply::Yes } else { ask(ctx)? };
+            // From disk, since the user may have edited it while the question was open.
+            let plan = Plan::load(&plan.at)?;
+            match reply {
+                Reply::Yes => break plan,
+                Reply::No => return Err(waits_for_a_yes(&plan)),
+                Reply::Change(words) => (earlier, answer) = (Some(plan), Some(words)),
+            }
+        };
+        let ready = plans::ready(repo, ctx, plan)?;
         if ready.exit != Exit::Passed {
             return app.show(Ok(ready));
         }
-        dev::Args::on(&plan.name, self.agent).run(app)
+        dev::Args::on(&ready.plan.name, self.agent, None).run(app)
+    }
+}
+
+/// The plan that was drafted for these very words, unless it is merged or given up.
+fn open_plan_for(repo: &Repo, ctx: &Ctx, request: &str) -> Result<Option<Plan>> {
+    let (open, request) = (overview::status(repo, ctx)?.plans, draft::as_kept(request));
+    // One that cannot be read is nobody's to carry on with.
+    let plans =
+        open.iter().filter(|it| it.phase != Phase::Merged).flat_map(|it| Plan::load(&it.at));
+    let mut plans = plans.filter(|plan| !matches!(plan.header.status, Status::Closed(_)));
+    Ok(plans.rfind(|plan| plan.request().first() == Some(&request)))
+}
+
+fn is_usable(repo: &Repo, ctx: &Ctx, plan: &Plan, kind: Option<Kind>) -> Result<bool> {
+    Ok(kind.is_none_or(|kind| plan.header.kind == Some(kind))
+        && plans::check(repo, ctx, plan.clone(), false)?.exit == Exit::Passed)
+}
+
+#[derive(Debug, PartialEq)]
+enum Reply {
+    Yes,
+    No,
+    Change(String),
+}
+
+impl Reply {
+    fn read(typed: &str) -> Self {
+        match typed.trim_end_matches(['.', '!']).to_lowercase().as_str() {
+            "y" | "yes" | "ok" | "okay" => Self::Yes,
+            "" | "n" | "no" | "q" | "quit" => Self::No,
+            "c" | "change" | "change this" | "change it" => Self::Change(String::new()),
+            _ => Self::Change(typed.to_owned()),
+        }
+    }
+}
+
+fn ask(ctx: &Ctx) -> Result<Reply> {
+    let typed = ctx.input("Run this plan? [y/N, or say what to change]");
+    let mut reply = Reply::read(&typed.unwrap_or_default());
+    if reply == Reply::Change(String::new()) {
+        let words = ctx.input("What should change?").filter(|it| !it.is_empty());
+        reply = words.map_or(Reply::No, Reply::Change);
+    }
+    ctx.check().map(|()| reply)
+}
+
+fn waits_for_a_yes(plan: &Plan) -> Error {
+    let message = format!("the plan is written to {}, and waits for your yes", plan.path);
+    Error::new(Code::NeedsPerson, message)
+        .hint("run the same command with --yes, or with --answer TEXT to have the plan changed")
+        .hint(format!("or edit it; then: alfred plan ready {}", plan.at.arg()))
+        .hint(format!("or drop it: alfred plan abandon {}", plan.at.arg()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Reply;
+
+    #[test]
+    fn only_a_plain_yes_runs_the_plan() {
+        for (typed, reply) in [
+            ("Y", Reply::Yes),
+            ("yes.", Reply::Yes),
+            ("", Reply::No),
+            ("No", Reply::No),
+            ("change this", Reply::Change(String::new())),
+            ("yes, but in UTC", Reply::Change("yes, but in UTC".into())),
+        ] {
+            assert_eq!(Reply::read(typed), reply, "{typed}");
+        }
     }
 }

@@ -79,7 +79,10 @@ impl Install {
         {
             crate::trust::allow_in_hooks(&here)?;
         }
-        app.show(Ok(installed))
+        app.show(match repo.filter(|_| !self.remove) {
+            Some(repo) => installed.with_tests_of(&repo),
+            None => Ok(installed),
+        })
     }
 }
 

@@ -32,6 +32,9 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, app: &App) -> Result<Exit> {
         let Self { files, base, verify, keep, network } = self;
+        if network {
+            crate::checklist::require_person("try --network")?;
+        }
         app.show(try_files(
             || app.repo(),
             &app.ctx,

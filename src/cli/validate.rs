@@ -5,6 +5,7 @@ use crate::agent::Allowance;
 use crate::model::{Code, Error, Exit, Result};
 use crate::select::{self, Located, Purpose};
 use crate::status::report::Reports;
+use crate::sys::files;
 use crate::ui::ci::{Outputs, Summary};
 use crate::validate;
 
@@ -28,14 +29,16 @@ pub struct Args {
     /// Fail without evidence, whatever the kind
     #[arg(long)]
     prove: bool,
-    /// Your word that the changed or weakened tests are meant, for a change without a plan
-    #[arg(long, requires = "verify")]
-    accept: bool,
+    #[command(flatten)]
+    accept: super::accept::Args,
     /// Where the work began [default: the merge base with the base branch]
     #[arg(long, value_name = "REV")]
     base: Option<String>,
     #[command(flatten)]
     reviewer: Reviewer,
+    /// Also write the result as a short comment for a pull request, in Markdown
+    #[arg(long, value_name = "FILE")]
+    comment: Option<std::path::PathBuf>,
     #[command(flatten)]
     outputs: Outputs,
 }
@@ -52,10 +55,14 @@ impl Args {
             base: self.base,
             check: self.check,
             prove: self.prove,
-            accept: self.accept,
+            accept: self.accept.given(),
             reviewer,
             ..Default::default()
         };
+        if options.accept.is_some() && self.verify.is_empty() && !self.check {
+            return Err(Error::new(Code::Usage, "--accept goes with --verify or --check")
+                .hint("under a plan, a person attests: alfred checklist attest ID --note TEXT"));
+        }
         let report = if !self.verify.is_empty() {
             validate::validate_commands(repo, ctx, &self.verify, &options)
         } else if self.changed {
@@ -68,6 +75,10 @@ impl Args {
         let mut summary = Summary::of_verdict(&report.verdict);
         if crate::ui::ci::on_github() {
             summary.report = Reports::of_validation(repo, &report)?.markdown();
+        }
+        if let Some(path) = &self.comment {
+            files::write(path, Reports::of_validation(repo, &report)?.comment())?;
+            may_write.then(|| repo.leave_out(path)).transpose()?;
         }
         app.publish(may_write.then_some(repo), &summary, &self.outputs)?;
         app.show(Ok(report))

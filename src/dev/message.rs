@@ -17,7 +17,7 @@ pub fn of<'a>(plan: &'a Plan, task: &'a Task, stage: Option<Stage>) -> Message<'
     };
     Message {
         kind,
-        title: task.title().to_owned(),
+        title: task.subject.clone().unwrap_or_else(|| task.title().to_owned()),
         mark: stage.map(Stage::prefix),
         plan: Some(&plan.at.key),
         step: task.step.as_ref(),

@@ -15,6 +15,7 @@ mod place;
 mod preview;
 mod progress;
 mod prompt;
+mod questions;
 mod report;
 mod resume;
 mod rework;
@@ -28,6 +29,7 @@ use std::time::{Duration, Instant};
 
 pub use preview::{Preview, preview};
 pub use progress::{Progress, finished_steps, is_running};
+pub use questions::Questions;
 pub use report::{DevReport, PlanOutcome, PlanRun, StepRun};
 pub use resume::salvage;
 pub use rework::ReworkRequest;
@@ -35,7 +37,8 @@ pub use rework::ReworkRequest;
 use self::dispatch::Dispatcher;
 use crate::agent::{Agent, Allowance};
 use crate::check::Check;
-use crate::model::{Ctx, Event, Result};
+use crate::checklist::rework::Rework;
+use crate::model::{Code, Ctx, Event, Result};
 use crate::plan::{Plan, Status};
 use crate::report::{About, Ending, Recorder, RunReport};
 use crate::workspace::{Repo, Side};
@@ -144,6 +147,10 @@ impl Session<'_> {
             Err(error) => Err(error),
         };
         run.conclude(result);
+        if run.stopped.as_ref().is_none_or(|error| error.code == Code::NeedsPerson) {
+            let noted = Rework::note_a_whole_run(self.repo, &plan.at);
+            run.conclude(noted);
+        }
         self.end(plan, &run);
         let has_progress = self.repo.store.path::<Progress>(&plan.at.key).exists();
         if run.outcome != PlanOutcome::Done && (self.options.agent.is_some() || has_progress) {

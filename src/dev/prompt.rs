@@ -24,6 +24,15 @@ const RULES: &str = "\
   Then end your output with one line that starts with `ALFRED-QUESTION:` and holds the question.
 - End with a few lines on what you did. Later steps get to read them.";
 
+const OTHER_FILES: &str = "You may edit other files where this step cannot work without that, such as a caller, a fixture or a \
+lock file; a person is shown those. Leave alone what another step is to do.";
+
+const REQUEST: &str = "The plan's section \"Request\" has the user's own words, and the work is judged against those too. \
+If no step covers a part of them, say so as a doubt.";
+
+const SUBJECT: &str = "Print one line `ALFRED-COMMIT: SUBJECT`, which says in the imperative what your edit does, such as \
+\"Add a test for expired coupons\". It becomes the commit's subject.";
+
 const TIES: &str = "For each of these that your work meets, print a line of the form `ALFRED-PROVES: R1 NAME`, \
 with the name that the runner gives its test. alfred checks that this test fails without the work.";
 
@@ -65,6 +74,9 @@ fn step_task(step: &Step) -> String {
     );
     let files = Some(step.files.patterns().join(", ")).filter(|files| !files.is_empty());
     let _ = writeln!(task, "\nIts files: {}", files.as_deref().unwrap_or("not named"));
+    if files.is_some() {
+        let _ = writeln!(task, "{OTHER_FILES}");
+    }
     let _ = match &step.verify {
         Some(verify) => write!(
             task,
@@ -141,6 +153,12 @@ pub fn write(
         prompt += "\nAn earlier run was stopped, and its work is in this directory: see `git status`. Carry on from it.\n";
     }
     let _ = writeln!(prompt, "\n# Rules\n\n{RULES}");
+    if !plan.request().is_empty() {
+        let _ = writeln!(prompt, "- {REQUEST}");
+    }
+    if task.is_a_repair() {
+        let _ = writeln!(prompt, "- {SUBJECT}");
+    }
     let requirements = plan.numbered_requirements();
     if !requirements.is_empty() && Policy::of_plan(repo, plan)?.ties_requirements() {
         let _ =

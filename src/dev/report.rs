@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::checklist::ItemState;
 use crate::model::{CommitId, Error, Exit, Result, Usage};
-use crate::plan::Plan;
+use crate::plan::{Plan, PlanRef};
 use crate::report::{Concern, RunState};
 use crate::validate::Verdict;
 use crate::workspace::Repo;
@@ -47,6 +47,8 @@ pub struct StepRun {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PlanRun {
     pub plan: String,
+    #[serde(skip)]
+    pub at: PlanRef,
     pub outcome: PlanOutcome,
     /// What an agent did in this run.
     pub steps: Vec<StepRun>,
@@ -65,15 +67,15 @@ pub struct PlanRun {
 
 impl PlanRun {
     pub(super) fn new(plan: &Plan) -> Self {
-        let (plan, verdict) = (plan.name.clone(), Verdict::default());
         Self {
-            plan,
+            plan: plan.name.clone(),
+            at: plan.at.clone(),
             outcome: PlanOutcome::NotStarted,
             steps: vec![],
             items: vec![],
             todo: None,
             aside: None,
-            verdict,
+            verdict: Verdict::default(),
             stopped: None,
             attention: None,
         }

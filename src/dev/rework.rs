@@ -60,7 +60,8 @@ impl ReworkRequest {
             rounds.extend(from_pull_request(repo, ctx, at, &rework)?);
         }
         // The same command again, after an interruption, says nothing new.
-        let open = Rework::unanswered(repo, at, &tree)?;
+        let mut open = Rework::unanswered(repo, at, &tree)?;
+        open.extend(rework.feedback.iter().filter(|it| it.is_under_way).cloned());
         rounds.retain(|round| open.iter().all(|it| it.text != round.feedback.text));
         if rounds.is_empty() && steps.is_empty() {
             return Ok(at.clone());
@@ -71,6 +72,7 @@ impl ReworkRequest {
         {
             feedback.id = format!("F{number}");
             (feedback.about, feedback.is_for_an_agent) = (tree.clone(), has_agent);
+            feedback.is_under_way = true;
             let today = crate::store::today();
             plan =
                 plan.with_feedback(&format!("{}, {today}, from {from}:\n\n{entry}", feedback.id))?;

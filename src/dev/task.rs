@@ -16,6 +16,8 @@ pub struct Task {
     /// A person wants the step done again.
     pub is_redone: bool,
     pub feedback: Option<Feedback>,
+    /// For a repair: what its commit says.
+    pub subject: Option<String>,
     /// Counts on when a step is redone.
     pub attempts: u32,
     /// The rank of the agent that began these attempts, and how many those before it had.
@@ -68,6 +70,11 @@ impl Task {
         }
     }
 
+    /// Whether it is about what a validation found.
+    pub fn is_a_repair(&self) -> bool {
+        self.step.is_none() && self.feedback.is_none()
+    }
+
     /// Whether it is a repair that changed nothing, and did not have to.
     pub fn may_change_nothing(&self) -> bool {
         self.step.is_none() && self.is_idle && (self.is_optional || self.has_new_ties)
@@ -79,15 +86,18 @@ impl Task {
             && self.step.as_ref().is_some_and(|it| it.verify.is_none() && it.asks_to_check())
     }
 
-    /// The same step from its start, for the agent of this rank.
+    /// The same step or feedback from its start, for the agent of this rank.
     pub fn handed_to(self, rank: usize, failure: &str) -> Self {
         Self {
             rank,
             earlier_attempts: self.earlier_attempts + self.attempts,
             failure: Some(format!(
-                "Another agent tried this step, and its work was taken back. {failure}"
+                "Another agent tried this, and its work was taken back. {failure}"
             )),
             step: self.step,
+            feedback: self.feedback,
+            is_optional: self.is_optional,
+            finished: self.finished,
             is_redone: self.is_redone,
             failed_before: self.failed_before,
             usage: self.usage,

@@ -307,6 +307,9 @@ impl Worker<'_> {
     /// Keeps what an agent has said: its claims for the experiments, its words for people.
     fn listen(&self, task: &mut Task, reply: &Reply, changed_nothing: bool) -> Result<()> {
         task.last_words = reply.last_words();
+        if task.is_a_repair() {
+            task.subject = reply.commit_subject().or(task.subject.take());
+        }
         task.has_new_ties |= Ties::note(self.repo, self.plan, &reply.claims())?;
         task.is_idle = changed_nothing && reply.trouble.is_none() && reply.question().is_none();
         let needs_work = task.step.as_ref().is_none_or(|step| !step.only_runs_a_check());

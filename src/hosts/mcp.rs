@@ -50,7 +50,7 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("alfred", env!("CARGO_PKG_VERSION")))
-            .with_instructions("Work is done only when `validate` returns ok: true. Each result is what the command gives with --json.")
+            .with_instructions("After changing code, call `prove` (quick: true is enough) before you say that it is done. Work on a plan is done only when `validate` returns ok: true. Each result is what the command gives with --json.")
     }
 
     async fn list_tools(

@@ -10,7 +10,7 @@ use crate::sys::sandbox;
 use crate::workspace::{Repo, unless_no_base};
 
 /// The key of git's configuration that keeps the user's answer. No commit can set it.
-const NETWORK_KEY: &str = "alfred.network";
+pub const NETWORK_KEY: &str = "alfred.network";
 
 /// How altered code runs in the experiments on one change.
 pub fn access_of(case: Case) -> Result<Access> {

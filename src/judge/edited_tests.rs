@@ -106,6 +106,11 @@ impl Edited {
         Ok(())
     }
 
+    /// The files whose edits a person has vouched for.
+    pub fn vouched_files(&self) -> Vec<String> {
+        self.vouched.iter().flat_map(|(set, _)| set.files.clone()).collect()
+    }
+
     /// Adds what a person has vouched for, and what one has yet to.
     pub fn ask_about(self, case: Case, outcome: &Outcome, judged: &mut Judged) {
         let policy = case.policy;

@@ -11,12 +11,14 @@ mod test_aware;
 mod trial;
 mod unplanned;
 mod unseen;
+mod waivers;
 mod weakened;
 
-pub use access::{access_of, access_under};
+pub use access::{NETWORK_KEY, access_of, access_under};
 pub use experiments::Options;
 pub use trial::{Trial, try_in_a_copy};
-pub use unplanned::{Flags, Terms};
+pub use unplanned::{Acceptance, Flags, Terms};
+pub use waivers::WAIVERS;
 pub use weakened::is_weakening;
 
 use crate::checklist::Manual;
@@ -70,11 +72,13 @@ pub fn judge(case: Case, results: Option<&[CheckResult]>) -> Result<Judged> {
     judged.skipped.extend(work.change.left_to_neighbours());
     judged.findings = findings_of(case, sides, &outcome, &inspection.findings);
     judged.findings.extend(secrets(case, inspection.security)?);
+    let vouched = edits.vouched_files();
     edits.ask_about(case, &outcome, &mut judged);
-    weakened::weigh(case, sides, &outcome, inspection.findings, &mut judged)?;
+    weakened::weigh(case, sides, &outcome, inspection.findings, &vouched, &mut judged)?;
     test_aware::check(case, sides, &outcome.evidence, &mut judged)?;
     migrations::check(case, &mut judged)?;
     unseen::check(case, sides, &outcome, &mut judged)?;
+    waivers::check(case, &mut judged);
     challenge::check(case, sides, &mut judged)?;
     judged.conclude(case, sides, &outcome);
     Ok(judged)

@@ -2,7 +2,7 @@
 
 use crate::check::{Check, Origin};
 use crate::checklist::require_person;
-use crate::model::{CommitId, Ctx, Finding, Kind, Result};
+use crate::model::{CommitId, Ctx, Finding, Kind, Result, text};
 use crate::policy::{BaseSettings, Policy, base_of_pull_request};
 use crate::sides::{NewSide, Sides, Work};
 use crate::workspace::{Change, Repo, Snapshot, detect};
@@ -17,7 +17,22 @@ pub struct Flags<'a> {
     /// For the edits that are not committed yet.
     pub message: Option<&'a str>,
     /// A person has looked at whatever would wait for one.
-    pub accept: bool,
+    pub accept: Option<&'a Acceptance>,
+}
+
+/// A person's word, from `--accept`.
+#[derive(Clone, Debug, Default)]
+pub struct Acceptance {
+    /// Whose it is, where that is not git's user.
+    pub by: Option<String>,
+}
+
+impl Acceptance {
+    /// The name to record. It fails inside an agent that alfred started.
+    pub fn person(&self, repo: &Repo) -> Result<String> {
+        require_person("prove --accept")?;
+        Ok(self.by.as_deref().map_or_else(|| repo.git.user(), text::one_line))
+    }
 }
 
 /// What a change is judged by, and from where.
@@ -46,10 +61,7 @@ impl Terms {
             kind = claimed_kind(&repo, base, flags.message, &policy.checks)?;
             policy.is_history_cut = repo.is_cut_since(base)?;
         }
-        if flags.accept {
-            require_person("prove --accept")?;
-            policy.accepted_by = Some(repo.git.user());
-        }
+        policy.accepted_by = flags.accept.map(|it| it.person(&repo)).transpose()?;
         let own = policy.checks.clone();
         policy = policy.claiming(kind);
         if !flags.verify.is_empty() {

@@ -28,11 +28,13 @@ pub fn is_weakening(finding: &Finding) -> bool {
 
 /// Adds these findings of the review. One that would block waits for a person instead, unless the
 /// settings say that it blocks. Without a plan it is only a warning if the old test still passes.
+/// Nobody is asked again about the files in `vouched`.
 pub fn weigh(
     case: Case,
     sides: &Sides,
     outcome: &Outcome,
     findings: Vec<Finding>,
+    vouched: &[String],
     judged: &mut Judged,
 ) -> Result<()> {
     let (policy, mut files) = (case.policy, Vec::new());
@@ -74,7 +76,7 @@ pub fn weigh(
         asked.any(|files| files.contains(file))
             && judged.manual.iter().any(|it| it.id == edited_tests::EDITED_TESTS)
     };
-    if !files.iter().all(is_asked) {
+    if !files.iter().all(|file| vouched.contains(file) || is_asked(file)) {
         let diffs = case.work.change.diffs(case.work.repo)?;
         let own = diffs.only(|pair| files.contains(&pair.path) || files.contains(&pair.old_path));
         let digest = text::digest(own.map(|diff| diff.unified())?.concat());

@@ -8,6 +8,7 @@ use crate::model::{Code, Error, Exit, Finding, Result};
 use crate::judge::{self, Case};
 use crate::policy::Policy;
 use crate::proof::Proof;
+use crate::report::TreeVerdict;
 use crate::sides::{self, NewSide};
 use crate::validate;
 use crate::workspace::{Change, CheckResult};
@@ -60,7 +61,17 @@ pub fn prove(work: &Work, candidate: &Candidate, results: &[CheckResult]) -> Res
         }
         proofs.push(found.proof);
     }
-    Ok(proofs.into_iter().max_by_key(|proof| proof.verdict))
+    let weakest = proofs.into_iter().max_by_key(|proof| proof.verdict);
+    if let Some(landing) = results.first() {
+        let verdict = TreeVerdict {
+            tree: landing.fingerprint.clone(),
+            verdict: weakest.as_ref().map(|proof| proof.verdict).unwrap_or_default(),
+            plan: work.plans.first().map(|plan| plan.name.clone()),
+            ..TreeVerdict::default()
+        };
+        verdict.keep(work.repo, work.ctx);
+    }
+    Ok(weakest)
 }
 
 /// What one plan would bring to the base as it is now.

@@ -1,7 +1,7 @@
 //! A change that was too small for a plan. It is validated on its way, since nothing keeps its verdict.
 
 use crate::checklist::{Validation, Validations};
-use crate::judge::{Flags, Terms};
+use crate::judge::{Acceptance, Flags, Terms};
 use crate::model::{Code, CommitId, Ctx, Error, Exit, Result, secret, text};
 use crate::plan::PlanRef;
 use crate::policy::Policy;
@@ -92,10 +92,11 @@ pub struct Validated {
 /// Runs the commands, the experiments and the review.
 pub fn validate(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Validated> {
     let judging = validate::Options { reviewer: options.reviewer.clone(), ..Default::default() };
+    let acceptance = options.accept.then(Acceptance::default);
     let flags = Flags {
         verify: &options.verify,
         message: options.message.as_deref(),
-        accept: options.accept,
+        accept: acceptance.as_ref(),
         ..Flags::default()
     };
     let change = Terms::unplanned(repo, ctx, flags)?;

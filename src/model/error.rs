@@ -154,7 +154,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// Codex keeps `.git` read-only for commands, and not for servers.
-pub const IN_A_SANDBOX: &str = "If a sandbox keeps alfred from writing, call its MCP tools, which run outside it: checklist_init, checklist_complete, prove, validate.";
+pub const IN_A_SANDBOX: &str = "If a sandbox keeps alfred from writing, call its MCP tools, which run outside it: prove, try, checklist_init, checklist_complete, validate.";
 
 /// Names the action and the file in an I/O error.
 pub trait OrIo<T> {

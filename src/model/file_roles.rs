@@ -6,6 +6,7 @@ use crate::regex;
 pub fn is_prose(path: &str) -> bool {
     regex!(
         r"(?x) \.(?:md|markdown|rst|adoc)$ | ^\.github/ | ^alfred\.toml$
+        | ^\.(?:claude|codex|gemini)/(?:commands/.*|[^/]*)\.(?:json|toml)$ | ^\.mcp\.json$
         | (?:^|/)docs?/.*\.mdx$ | ^docs?/.*\.(?:txt|png|jpe?g|gif|svg|html|css)$
         | (?:^|/)(?:LICEN[CS]E[A-Z0-9-]*|README|CHANGE(?:S|LOG)|NEWS|AUTHORS|NOTICE|COPYING)(?:\.txt)?$
         | (?:^|/)\.(?:gitignore|editorconfig|mailmap|pre-commit-config\.yaml|gitlab-ci\.yml)$"
@@ -76,6 +77,8 @@ mod tests {
             ("LICENSE-MIT", true),
             ("pkg/CHANGES.txt", true),
             (".github/workflows/ci.yml", true),
+            (".claude/settings.local.json", true),
+            (".claude/hooks/check.py", false),
             ("docs/conf.py", false),
             ("src/words.txt", false),
             ("src/README.rs", false),

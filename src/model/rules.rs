@@ -336,6 +336,13 @@ rules! {
         needs_person: true,
         fixed: true,
     }
+    WaiverAdded "waiver-added" Medium Spec {
+        purpose: "A branch may not waive a rule for itself. In CI a waiver that the base does not have waits for a person.",
+        example: "a pull request that deletes a test, and brings a plan with `waive: { test-removed: [tests] }`",
+        remedy: "check what it excuses; if this is meant, a person says so with --accept",
+        needs_person: true,
+        fixed: true,
+    }
     SettingsLoosened "settings-loosened" Medium Spec {
         purpose: "Shows what a branch's alfred.toml asks less of than its base's. With --check or --verify the base's value holds.",
         example: "+ [review]\n+ exclude = [\"tests\"]",

@@ -71,43 +71,53 @@ pub fn read(text: &str, start: usize) -> Vec<Node> {
     reader.nodes
 }
 
-/// Turns what people type for a list or a heading into Markdown, byte for byte, so that offsets hold.
+/// Turns what people type or paste for a list or a heading into Markdown. Each line keeps its length in
+/// bytes, so that the offsets of blocks hold.
 fn tidy(body: &str) -> String {
     let mut tidied = String::with_capacity(body.len());
-    for line in body.split_inclusive('\n') {
-        let rest = line.trim_start_matches(|c: char| {
-            matches!(
-                c,
-                ' ' | '\t'
-                    | '\u{a0}'
-                    | '\u{3000}'
-                    | '•'
-                    | '◦'
-                    | '-'
-                    | '*'
-                    | '+'
-                    | '#'
-                    | '.'
-                    | ')'
-                    | '0'..='9'
-            )
-        });
-        for c in line[..line.len() - rest.len()].chars() {
-            match c {
-                '•' | '◦' => tidied.push_str("-  "),
-                '\u{a0}' | '\u{3000}' => tidied.push_str(&" ".repeat(c.len_utf8())),
-                other => tidied.push(other),
-            }
-        }
-        if tidied.ends_with("##") && line.starts_with("##") && super::Section::named(rest).is_some()
+    for line in crate::regex!(r"[^\r\n]*(?:\r\n?|\n|$)").find_iter(body).map(|it| it.as_str()) {
+        let rest =
+            line.trim_start_matches(|c: char| is_blank(c) || "•◦-*+#.)0123456789".contains(c));
+        let typed = &line[..line.len() - rest.len()];
+        let mut marks = plain_marks(typed);
+        if marks.ends_with("##") && line.starts_with("##") && super::Section::named(rest).is_some()
         {
-            tidied.replace_range(tidied.len() - 1.., " ");
+            marks.replace_range(marks.len() - 1.., " ");
         }
-        let (words, end) = rest.split_at(rest.strip_suffix("\r\n").map_or(rest.len(), str::len));
-        tidied.push_str(&words.replace('\r', "\n"));
-        tidied.push_str(end);
+        let (words, end) = rest.split_at(rest.find(['\r', '\n']).unwrap_or(rest.len()));
+        let padding = " ".repeat(typed.len() - marks.len());
+        let end = if end == "\r\n" { end.to_owned() } else { end.replace('\r', "\n") };
+        tidied.extend([&marks, words, &padding, &end]);
     }
     tidied
+}
+
+/// A space of any width, none included.
+fn is_blank(c: char) -> bool {
+    (c.is_whitespace() && c != '\n' && c != '\r')
+        || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}')
+}
+
+/// The indentation and the bullet of a line in ASCII, which is never longer than what was typed.
+fn plain_marks(typed: &str) -> String {
+    if typed.is_ascii() {
+        return typed.to_owned();
+    }
+    let marks = typed.trim_start_matches(is_blank);
+    let indent = typed[..typed.len() - marks.len()].chars().map(|c| match c {
+        '\t' => "\t",
+        '\u{3000}' => "   ",
+        _ if c.is_whitespace() => " ",
+        _ => "",
+    });
+    // Five spaces after a bullet would make its text a block of code.
+    let (marks, mut plain) = (marks.replace(['•', '◦'], "- "), String::from_iter(indent));
+    for c in marks.chars() {
+        if !(is_blank(c) && plain.ends_with(' ')) {
+            plain.push(if is_blank(c) { ' ' } else { c });
+        }
+    }
+    plain
 }
 
 impl Reader {

@@ -8,6 +8,7 @@ pub mod import;
 mod lint;
 mod markdown;
 mod output;
+mod request;
 mod requirements;
 pub mod results;
 mod sections;
@@ -134,6 +135,14 @@ impl Plan {
         self.header.waive.get(rule).is_some_and(|paths| paths.matches(path))
     }
 
+    /// Each rule that it waives, with the path.
+    pub fn waivers(&self) -> Vec<String> {
+        let each = self.header.waive.iter().flat_map(|(rule, paths)| {
+            paths.patterns().iter().map(move |path| format!("{rule} for {path}"))
+        });
+        each.collect()
+    }
+
     /// The words of a section, without its heading.
     pub fn section_text(&self, section: Section) -> String {
         let nodes = self.outline.nodes(section);
@@ -200,26 +209,27 @@ impl Plan {
 
     /// Adds some Markdown under a heading "Feedback", before the results. It changes no term.
     pub fn with_feedback(&self, entry: &str) -> Result<Self> {
-        self.with_entry(self.lang.pick("Feedback", "피드백"), entry)
-    }
-
-    /// Adds the words that the plan was drafted from, so that whoever reads it has those too.
-    pub fn with_request(&self, words: &str) -> Result<Self> {
-        self.with_entry(
-            self.lang.pick("Request", "요청"),
-            &crate::model::text::fenced("text", words),
-        )
-    }
-
-    fn with_entry(&self, heading: &str, entry: &str) -> Result<Self> {
-        let at = self.outline.whole_of(Section::Results).map_or(self.text.len(), |it| it.start);
-        let (before, after) = self.text.split_at(at);
-        let marks = "#".repeat(self.outline.top_level());
-        let heading = format!("{marks} {heading}");
+        let heading = self.top_heading(self.lang.pick("Feedback", "피드백"));
         let mut entries = vec![format!("{heading}\n\n{entry}")];
-        if before.contains(&heading) {
+        if self.before_results().0.contains(&heading) {
             entries.insert(0, entry.to_owned());
         }
+        self.with_one_of(entries)
+    }
+
+    fn top_heading(&self, name: &str) -> String {
+        format!("{} {name}", "#".repeat(self.outline.top_level()))
+    }
+
+    /// Its text, split where the results begin.
+    fn before_results(&self) -> (&str, &str) {
+        let results = self.outline.whole_of(Section::Results);
+        self.text.split_at(results.map_or(self.text.len(), |it| it.start))
+    }
+
+    /// Adds, before the results, the first of these entries that changes no term.
+    fn with_one_of(&self, entries: Vec<String>) -> Result<Self> {
+        let (before, after) = self.before_results();
         let sections = [Section::Requirements, Section::Steps, Section::Conditions];
         for entry in entries {
             let gap = if after.is_empty() { "" } else { "\n" };

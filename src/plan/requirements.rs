@@ -38,8 +38,13 @@ impl Plan {
         if parts.is_empty() {
             parts.extend(self.requirements().into_iter().map(|it| it.text));
         }
-        parts.extend(self.outline.nodes(Section::Decisions).map(|node| display(&node.text)));
+        parts.extend(self.decisions());
         parts
+    }
+
+    /// What its author has decided, an item or a paragraph each.
+    pub fn decisions(&self) -> Vec<String> {
+        self.outline.nodes(Section::Decisions).map(|node| display(&node.text)).collect()
     }
 
     /// Changes with what the requirements say, and not with their ties or their line ends.
@@ -98,6 +103,13 @@ mod tests {
             ("- a\n  - a detail\n- b", "R1 a []; R2 b []"),
             ("1. a\n   - test: `t.py::x`, `y`\n2. b\n   - test: z", "R1 a [t.py::x y]; R2 b [z]"),
             ("", ""),
+            ("- a\n-\u{a0}b\n-\u{202f}c", "R1 a []; R2 b []; R3 c []"),
+            ("•\u{a0}\u{a0}a\r•\u{2003} \u{a0} b", "R1 a []; R2 b []"),
+            (
+                "- \u{a0} \u{a0}a\n\u{200b}- b\n\u{a0}\u{a0}\u{a0}\u{a0}- test: x",
+                "R1 a []; R2 b [x]",
+            ),
+            ("1.\u{a0}\u{a0}\u{a0}\u{a0}\u{a0}a\r\n2.\u{a0}b", "R1 a []; R2 b []"),
         ] {
             let text = format!("## Requirements\n\n{section}\n");
             let found = Plan::parse(&Default::default(), text).unwrap().requirements();

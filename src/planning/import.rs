@@ -112,7 +112,13 @@ fn by_agent(
         commands: options.done.to_vec(),
         ..Draft::default()
     };
-    let wish = Wish { wanted: &wanted, insists_on_kind: false, answer: None, source: Some(source) };
+    let wish = Wish {
+        wanted: &wanted,
+        insists_on_kind: false,
+        answer: None,
+        source: Some(source),
+        earlier: None,
+    };
     let written = draft::with_agent(repo, ctx, agent, wish)?;
     let checks = written.checked.plan.checks(&Default::default());
     let commands: Vec<&String> = checks.iter().map(|check| &check.command.text).collect();

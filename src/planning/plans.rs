@@ -24,8 +24,19 @@ pub struct Shown {
     pub plan: Plan,
     /// Each with the tests that the plan itself names.
     pub requirements: Vec<plan::Requirement>,
+    /// The user's own words, where an agent drafted it.
+    pub request: Vec<String>,
+    pub decisions: Vec<String>,
     /// The steps' order, when it was asked for.
     pub graph: Option<String>,
+}
+
+impl Shown {
+    /// A plan, with what its text says.
+    pub fn new(plan: Plan, graph: Option<String>) -> Self {
+        let (requirements, request) = (plan.requirements(), plan.request());
+        Self { requirements, request, decisions: plan.decisions(), plan, graph }
+    }
 }
 
 /// A plan, and what `plan check` says of it.

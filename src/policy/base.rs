@@ -2,7 +2,8 @@
 //! alfred.toml is part of what is being judged.
 
 use crate::config::{self, Config, Stricter};
-use crate::model::{CommitId, Finding, Result, Rule, text};
+use crate::model::{Code, CommitId, Finding, Result, Rule, text};
+use crate::plan::Plan;
 use crate::workspace::{Repo, unless_no_base};
 
 /// A checkout under its base's settings, plus whatever its branch makes stricter.
@@ -49,4 +50,17 @@ pub fn base_of_pull_request(repo: &Repo, named: Option<&str>) -> Result<CommitId
         Some(base) => Ok(base),
         None => repo.git.head(),
     }
+}
+
+/// The waivers of a plan that it does not have at `base`.
+pub fn waivers_since(repo: &Repo, plan: &Plan, base: Option<&CommitId>) -> Result<Vec<String>> {
+    let mut waivers = plan.waivers();
+    let Some(base) = base.filter(|_| !waivers.is_empty()) else { return Ok(waivers) };
+    let before = match repo.plan_in(base, &plan.at) {
+        // A plan that could not be read has waived nothing.
+        Err(error) if error.code == Code::BadPlan => Vec::new(),
+        before => before?.iter().flat_map(Plan::waivers).collect(),
+    };
+    waivers.retain(|it| !before.contains(it));
+    Ok(waivers)
 }

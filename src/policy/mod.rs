@@ -6,7 +6,7 @@ mod ownership;
 
 use std::sync::Arc;
 
-pub use base::{BaseSettings, base_of_pull_request};
+pub use base::{BaseSettings, base_of_pull_request, waivers_since};
 pub use ownership::Ownership;
 
 use crate::check::{Check, Origin};
@@ -30,6 +30,8 @@ pub struct Policy {
     pub is_history_cut: bool,
     /// Who has said, with `--accept`, that whatever would wait for a person is meant.
     pub accepted_by: Option<String>,
+    /// The plan's waivers that its base does not have, and that no pin vouches for.
+    pub new_waivers: Vec<String>,
     /// Whether evidence is needed whatever the kind, as with `validate --prove`.
     pub demands_evidence: bool,
     /// The plan's, each with the tests that anyone has named for it.
@@ -50,6 +52,7 @@ impl Policy {
             kind: None,
             is_history_cut: false,
             accepted_by: None,
+            new_waivers: Vec::new(),
             demands_evidence: false,
             requirements: Vec::new(),
             attestations: Vec::new(),
@@ -210,6 +213,7 @@ mod tests {
             kind: None,
             is_history_cut: false,
             accepted_by: None,
+            new_waivers: Vec::new(),
             demands_evidence: false,
             requirements: Vec::new(),
             attestations: Vec::new(),

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{History, Judgement, RunState, StepReport, StepState, TestState};
-use crate::model::{Finding, Fingerprint, Rule, text};
+use crate::model::{Finding, Fingerprint, Rule, Severity, text};
 use crate::proof::GapKind;
 
 /// Why something needs a person, most pressing first.
@@ -28,9 +28,9 @@ pub enum ConcernKind {
     Gap,
     /// A step in which the agent changed nothing.
     EmptyStep,
+    Doubt,
     /// A finding that did not block.
     Finding,
-    Doubt,
     OutsideThePlan,
 }
 
@@ -137,12 +137,17 @@ pub(super) fn of(
     all
 }
 
+/// A function that was over its limit before the change needs nobody now.
+fn is_old_debt(finding: &Finding) -> bool {
+    finding.severity == Severity::Low && Rule::SIZE_LIMITS.iter().any(|it| finding.rule == *it)
+}
+
 fn of_judgement(judgement: &Judgement, history: &History) -> Vec<Concern> {
     let (mut all, mut outside) = (Vec::new(), Vec::new());
     for finding in &judgement.findings {
         if finding.rule == Rule::UnownedFile && !finding.blocks() {
             outside.push(finding.file.as_ref().unwrap_or(&finding.issue).as_str());
-        } else if finding.rule != Rule::IndependentTestFailed {
+        } else if finding.rule != Rule::IndependentTestFailed && !is_old_debt(finding) {
             all.push(Concern::of_finding(finding));
         }
     }
@@ -163,7 +168,7 @@ fn of_judgement(judgement: &Judgement, history: &History) -> Vec<Concern> {
     }
     let plan = history.about().and_then(|about| about.plan.as_deref());
     let attest = |id: &str| {
-        let command = plan.map(|plan| {
+        let command = plan.filter(|_| id != crate::judge::WAIVERS).map(|plan| {
             format!("alfred checklist attest {} {id} --note TEXT", text::shell_word(plan))
         });
         command.unwrap_or_default()

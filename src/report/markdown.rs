@@ -11,6 +11,9 @@ const ITEMS_SHOWN: usize = 40;
 /// One report: what and why first, then what needs a person.
 pub fn render(report: &RunReport) -> String {
     let mut page = format!("## {}\n\n", markdown_text(&report.title));
+    for words in &report.request {
+        page += &format!("**Asked for:** {}\n\n", prose(words));
+    }
     match &report.purpose[..] {
         [] => {}
         [only] => page += &format!("**Why:** {}\n\n", prose(only)),
@@ -46,7 +49,7 @@ pub fn render(report: &RunReport) -> String {
 }
 
 /// One line, in which only `code` stays markup. It cannot begin a heading, a list or a quote.
-fn prose(line: &str) -> String {
+pub(super) fn prose(line: &str) -> String {
     let line = text::clip(&text::one_line(line), 1500);
     let (mut escaped, mut rest) = (String::new(), 0);
     // The marks keep the spaces at the ends of a piece.
@@ -66,7 +69,7 @@ fn prose(line: &str) -> String {
     crate::regex!(r"^([0-9]*)([#+=.)-])").replace(&escaped, r"$1\$2").into_owned()
 }
 
-fn list(page: &mut String, heading: &str, items: Vec<String>) {
+pub(super) fn list(page: &mut String, heading: &str, items: Vec<String>) {
     if items.is_empty() {
         return;
     }
@@ -80,7 +83,7 @@ fn list(page: &mut String, heading: &str, items: Vec<String>) {
     page.push('\n');
 }
 
-fn concern(concern: &Concern) -> String {
+pub(super) fn concern(concern: &Concern) -> String {
     let mut item = format!("**{}:** {}", markdown_text(&concern.label), prose(&concern.summary));
     if let Some(place) = &concern.place {
         let _ = write!(item, " ({})", code_span(place));
@@ -96,7 +99,7 @@ fn concern(concern: &Concern) -> String {
     item
 }
 
-fn names(tests: &[String]) -> String {
+pub(super) fn names(tests: &[String]) -> String {
     let shown: Vec<String> = tests.iter().take(5).map(|name| code_span(name)).collect();
     let more =
         (tests.len() > shown.len()).then(|| format!(" and {} more", tests.len() - shown.len()));

@@ -3,11 +3,13 @@
 //! A run leaves two things: a [`Recorder`]'s events with their times, and its last [`Judgement`].
 //! [`RunReport`] is made from these alone, so it can be had while the run goes on, and after it.
 
+pub mod comment;
 mod concerns;
 mod judgement;
 pub mod markdown;
 mod record;
 mod steps;
+mod verdicts;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,10 +18,14 @@ pub use concerns::Concern;
 pub use judgement::{Checked, IndependentTest, Judgement, Patch, TestState};
 pub use record::{About, Ending, History, Recorder, latest_first};
 pub use steps::{StepReport, StepState};
+pub use verdicts::TreeVerdict;
 
 use crate::model::{Exit, Fingerprint, Result, Usage, text};
 use crate::proof::{FunctionState, Proof, RequirementState};
 use crate::store::Store;
+
+/// How the line begins that says that no other agent has looked.
+const SECOND_OPINION: &str = "a second opinion";
 
 /// How the work on a plan or a branch stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize, JsonSchema)]
@@ -65,6 +71,8 @@ pub struct RunReport {
     pub path: Option<String>,
     /// Why the work was done, from the plan or else from the commits.
     pub purpose: Vec<String>,
+    /// The words that the plan was drafted from.
+    pub request: Vec<String>,
     pub branch: Option<String>,
     pub state: RunState,
     /// When its first run began.
@@ -134,6 +142,7 @@ impl RunReport {
             title: about.title,
             path: about.path,
             purpose: about.purpose,
+            request: about.request,
             branch: history.branch().map(str::to_owned),
             state,
             began: history.began().map(|time| time.to_string()),
@@ -192,6 +201,13 @@ impl RunReport {
     }
 }
 
+/// What the agents that worked on a plan have said they were unsure of.
+pub fn doubts(store: &Store, key: &str) -> Result<Vec<String>> {
+    let history = History::read(store, key)?;
+    let (steps, _) = steps::of(&history, &About::default(), RunState::Interrupted);
+    Ok(steps.iter().flat_map(|it| it.doubts.iter().map(|d| format!("{}: {d}", it.id))).collect())
+}
+
 fn requirements(about: &About, judgement: Option<&Judgement>) -> Vec<RequirementReport> {
     let proof = judgement.and_then(|it| it.proof.as_ref());
     let manual = judgement.map_or(&[][..], |it| &it.manual);
@@ -244,7 +260,7 @@ fn not_checked(judgement: Option<&Judgement>, has_plan: bool) -> Vec<String> {
     let missing: Vec<&str> =
         missing.iter().filter(|(_, had)| !had).map(|(what, _)| *what).collect();
     if !missing.is_empty() {
-        all.push(format!("a second opinion: there was no independent {}", missing.join(" or ")));
+        all.push(format!("{SECOND_OPINION}: there was no independent {}", missing.join(" or ")));
     }
     all
 }

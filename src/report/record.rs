@@ -27,6 +27,9 @@ pub struct About {
     pub title: String,
     pub path: Option<String>,
     pub purpose: Vec<String>,
+    /// The user's own words.
+    #[serde(default)]
+    pub request: Vec<String>,
     /// The id and the title of each.
     pub steps: Vec<(String, String)>,
     /// The id and the text of each.
@@ -72,6 +75,7 @@ impl About {
             title: plan.header.title.clone(),
             path: Some(plan.path.clone()),
             purpose: plan.purpose(),
+            request: plan.request(),
             steps: plan.steps.iter().map(|it| (it.id.clone(), it.title.clone())).collect(),
             requirements: plan.requirements().into_iter().map(|it| (it.id, it.text)).collect(),
         })

@@ -27,7 +27,7 @@ pub use whole::{Survey, survey};
 
 use crate::agent::{Agent, Role};
 use crate::checklist::pin;
-use crate::model::{Code, CommitId, Ctx, Error, Result};
+use crate::model::{Code, CommitId, Ctx, Error, Result, text};
 use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::workspace::{Change, Repo, Snapshot};
@@ -62,8 +62,9 @@ pub fn review(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ReviewReport>
     if let Some(agent) = &options.reviewer
         && !files.is_empty()
     {
+        let measured = findings.iter().map(|it| text::clip(&it.to_string(), 400)).collect();
         let brief = reviewer::Brief {
-            background: &Default::default(),
+            background: &reviewer::Background { measured, ..Default::default() },
             repo,
             agent,
             plan: policy.plan.as_ref(),

@@ -10,8 +10,8 @@ use crate::proof::Proof;
 use crate::report::{About, History, RunReport, RunState, latest_first};
 use crate::select::{self, Purpose};
 use crate::store::Store;
-use crate::validate::ValidateReport;
 use crate::validate::prove::ProveReport;
+use crate::validate::{PlanVerdict, ValidateReport};
 use crate::workspace::{Repo, Snapshot, worktree};
 
 /// How far back the record of this branch is looked for.
@@ -40,6 +40,11 @@ impl Reports {
         self.reports.iter().map(crate::report::markdown::render).collect()
     }
 
+    /// All of them as a pull request's comment.
+    pub fn comment(&self) -> String {
+        self.reports.iter().map(crate::report::comment::render).collect()
+    }
+
     /// Of a proof that has just ended.
     pub fn of_proof(proved: &ProveReport) -> Self {
         let judgement = Some(secret::redact_all(proved.judgement()));
@@ -50,9 +55,12 @@ impl Reports {
     /// Of a validation that has just ended, which need not have stored anything.
     pub fn of_validation(repo: &Repo, validated: &ValidateReport) -> Result<Self> {
         let mut judged = Vec::new();
-        for one in validated.plans.iter().filter(|it| it.verdict.proof.is_some()) {
-            let plan = Plan::load(&one.at)?;
-            judged.push((About::plan(&plan), one.verdict.judgement(true)));
+        let was_judged = |it: &&PlanVerdict| it.verdict.proof.is_some() || it.verdict.has_failed();
+        for one in validated.plans.iter().filter(was_judged) {
+            let name = || one.plan.clone();
+            let gone = || About { plan: Some(name()), title: name(), ..About::default() };
+            let about = Plan::load_if_present(&one.at)?.as_ref().map_or_else(gone, About::plan);
+            judged.push((about, one.verdict.judgement(true)));
         }
         if validated.plans.is_empty() && validated.verdict.proof.is_some() {
             judged.push((About::branch(repo, None)?, validated.verdict.judgement(false)));

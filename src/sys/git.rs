@@ -469,7 +469,10 @@ impl Call<'_> {
             words.find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
         let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
         let said = crate::model::secret::redact(&said.to_str_lossy());
-        Error::new(Code::Git, format!("git {name} failed: {}", text::last_lines(&said, 20)))
+        let message = format!("git {name} failed: {}", text::last_lines(&said, 20));
+        let error = Error::new(Code::Git, message);
+        let is_barred = crate::regex!(r"\.git/.*(?:Read-only file system|Operation not permitted)");
+        if is_barred.is_match(&said) { error.hint(crate::model::IN_A_SANDBOX) } else { error }
     }
 }
 

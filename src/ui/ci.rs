@@ -213,7 +213,7 @@ impl Summary {
         }
         // The runner reads both streams, and under --json stdout is taken.
         let write = if ui.is_json() { super::eprint } else { super::print };
-        write(&self.findings.iter().map(|it| annotation(&from_top(it))).collect::<String>());
+        write(&annotations(&Vec::from_iter(self.findings.iter().map(from_top))));
         let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else { return Ok(()) };
         let file = std::fs::File::options().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(self.markdown().as_bytes())).or_io("write", path)
@@ -315,7 +315,28 @@ fn sarif_result(finding: &Finding) -> sarif::Result {
     result
 }
 
-fn annotation(finding: &Finding) -> String {
+/// GitHub shows ten of each level for a step and drops the others unsaid, so the tenth counts those.
+fn annotations(findings: &[Finding]) -> String {
+    const SHOWN: usize = 10;
+    let level_of = |finding: &Finding| match finding.severity {
+        _ if is_error(finding) => "error",
+        Severity::Low => "notice",
+        _ => "warning",
+    };
+    let mut lines = String::new();
+    for level in ["error", "warning", "notice"] {
+        let own = Vec::from_iter(findings.iter().filter(|it| level_of(it) == level));
+        let shown = if own.len() > SHOWN { SHOWN - 1 } else { own.len() };
+        lines.extend(own[..shown].iter().map(|finding| annotation(level, finding)));
+        if shown < own.len() {
+            let more = own.len() - shown;
+            lines += &format!("::{level} title=alfred::{more} more are in the job's summary\n");
+        }
+    }
+    lines
+}
+
+fn annotation(level: &str, finding: &Finding) -> String {
     let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let file = finding.file.iter().map(|file| format!("file={}", property(file)));
@@ -323,11 +344,6 @@ fn annotation(finding: &Finding) -> String {
         .chain(finding.line.map(|line| format!("line={line}")))
         .chain([format!("title={}", property(finding.rule.as_str()))])
         .collect();
-    let level = match finding.severity {
-        _ if is_error(finding) => "error",
-        Severity::Low => "notice",
-        _ => "warning",
-    };
     format!(
         "::{level} {}::{}\n",
         properties.join(","),

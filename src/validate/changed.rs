@@ -10,7 +10,7 @@ use crate::workspace::Repo;
 /// Validates each plan that the branch touches.
 pub fn validate_changed(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ValidateReport> {
     let base = policy::base_of_pull_request(repo, options.base.as_deref())?;
-    let mut options = options.clone();
+    let mut options = Options { is_pull_request: true, ..options.clone() };
     // On the base branch itself each plan's pin still says where its work began.
     if base != repo.git.head()? {
         options.base = Some(base.to_string());
@@ -62,8 +62,10 @@ fn touched(repo: &Repo, base: &CommitId) -> Result<Vec<PlanRef>> {
 
 fn altered_terms(repo: &Repo, before: &Plan, now: Option<&Plan>) -> Option<Finding> {
     let terms = |plan: Option<&Plan>| {
+        use TermKind::*;
+        // The judge asks a person about a new waiver.
         Contract::new(plan, [], &repo.config)
-            .only(|kind| !matches!(kind, TermKind::Step | TermKind::Item | TermKind::Setting))
+            .only(|it| !matches!(it, Step | Item | Setting | Waiver))
     };
     let was = &before.header.status;
     let in_force = now.filter(|plan| *was != Status::InProgress || require_ready(plan).is_ok());

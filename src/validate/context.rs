@@ -18,6 +18,8 @@ pub struct Context<'a> {
     pub challenger: Option<crate::judge::challenge::Challenger>,
     /// Where the caller keeps what happens on the way; `None` leaves no trace at all.
     pub journal: Option<Journal<'a>>,
+    /// A file that the experiments go on from, and add to.
+    pub facts: Option<std::path::PathBuf>,
 }
 
 /// Who gives the independent review.

@@ -16,8 +16,9 @@ pub fn run(context: &Context, change: &Change, verdict: &mut Verdict) -> Result<
     }
     let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
     let challenger = context.challenger.clone().filter(|_| !verdict.has_failed());
-    let case =
-        Case { work, ctx, policy, options: &judge::Options { challenger, ..Default::default() } };
+    let facts = Vec::from_iter(context.facts.clone());
+    let options = &judge::Options { challenger, facts, ..Default::default() };
+    let case = Case { work, ctx, policy, options };
     add(judge::judge(case, Some(&verdict.runs))?, verdict);
     Ok(())
 }

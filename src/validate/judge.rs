@@ -1,15 +1,39 @@
-//! The one path from a policy and a change to a verdict. It writes nothing of its own.
+//! The one path from a policy and a change to a verdict. It writes nothing in the repository.
 
 use super::context::Context;
 use super::{StageName, StageReport, Verdict, conditions, experiments, reviews, spec};
 use crate::judge::Judged;
 use crate::model::{Error, Finding, Result, Rule};
 use crate::proof::{Proof, ProofVerdict};
+use crate::report::TreeVerdict;
 use crate::workspace::{Change, Snapshot};
 
 /// Judges a change; an error says why this clone cannot know it. `terms` is what the
 /// caller has found about the policy itself. A stage runs only if none before it has failed.
 pub fn judge(
+    context: &Context,
+    terms: StageReport,
+    known: Result<&Change, &Error>,
+) -> Result<Verdict> {
+    let verdict = run_stages(context, terms, known)?;
+    if let Ok(change) = known {
+        tell_the_stop_hook(context, change, &verdict);
+    }
+    Ok(verdict)
+}
+
+/// Keeps a verdict where the stop hook looks it up.
+pub fn tell_the_stop_hook(context: &Context, change: &Change, verdict: &Verdict) {
+    let Some(proof) = &verdict.proof else { return };
+    TreeVerdict::new(change, proof, &verdict.findings, &verdict.manual).keep_unless_partial(
+        context.repo,
+        context.ctx,
+        context.policy,
+        change,
+    );
+}
+
+fn run_stages(
     context: &Context,
     terms: StageReport,
     known: Result<&Change, &Error>,

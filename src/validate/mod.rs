@@ -1,6 +1,7 @@
 //! Validation: finds the policy and the change, has them judged, and records the verdict. It reads
-//! no receipt, and runs everything afresh.
+//! no receipt, and runs everything afresh unless it only goes on after an attestation.
 
+mod awaiting;
 mod changed;
 mod conditions;
 mod context;
@@ -22,6 +23,7 @@ use serde::Serialize;
 pub use changed::validate_changed;
 pub use verdict::{Stage, StageName, StageReport, StageStatus, Verdict};
 
+use self::awaiting::Awaiting;
 use self::context::{Context, Journal, Reviewer};
 use self::record::Judged;
 use self::tester::Tested;
@@ -29,7 +31,7 @@ use crate::agent::{Agent, Allowance, Choice};
 use crate::check::Check;
 use crate::checklist::{self, Attestations, Validations, pin};
 use crate::judge::challenge::Challenger;
-use crate::judge::{Flags, Terms};
+use crate::judge::{Acceptance, Flags, Terms};
 use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Result, Rule, text};
 use crate::plan::results::Attestation;
 use crate::plan::{Contract, Plan, PlanRef, Status};
@@ -45,8 +47,10 @@ pub struct Options {
     pub check: bool,
     /// Need evidence, whatever the kind.
     pub prove: bool,
-    /// Without a plan: a person has looked at whatever would wait for one.
-    pub accept: bool,
+    /// Without a plan, or with `check`: a person has looked at whatever would wait for one.
+    pub accept: Option<Acceptance>,
+    /// The plan is a branch's own, whatever this clone has pinned.
+    pub is_pull_request: bool,
     /// `None` leaves the reviewer out.
     pub reviewer: Option<Choice>,
     /// Do not ask the reviewer again about edits that it has accepted.
@@ -187,21 +191,33 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     let mut policy = Policy::of_plan(&ruled.repo, plan)?.with_checks(&options.also);
     policy.demands_evidence = options.prove;
     policy.attestations = attestations(repo, plan, options)?;
+    policy.accepted_by = options.accept.as_ref().map(|it| it.person(repo)).transpose()?;
+    if let Some(change) = change {
+        policy.new_waivers = new_waivers(repo, plan, change.base.as_ref(), options)?;
+    }
     terms.findings.extend(policy.apply(ruled.loosened));
-    let is_reviewed = options.carry_review && is_reviewed_already(repo, plan, change)?;
     let keep_receipts = |results: &[CheckResult]| checklist::record(repo, &plan.at, results);
     let journal = Journal { log_key: &plan.at.key, on_results: &keep_receipts };
-    let context = Context {
+    let mut context = Context {
         repo: &ruled.repo,
         ctx,
         policy: &policy,
         snapshot: &snapshot,
         tested,
-        reviewer: if is_reviewed { Reviewer::AcceptedEarlier } else { reviewer(&policy, options) },
+        reviewer: reviewer(&policy, options),
         challenger: challenger(&policy, options),
         journal: (!options.check).then_some(journal),
+        facts: None,
     };
-    let mut verdict = judge::judge(&context, terms, known.as_ref())?;
+    if options.carry_review && is_reviewed_already(repo, plan, change)? {
+        context.reviewer = Reviewer::AcceptedEarlier;
+    }
+    let mut verdict = match change {
+        Some(change) if !options.check && !terms.findings.iter().any(Finding::blocks) => {
+            judge_or_go_on(context, plan, terms, change)?
+        }
+        _ => judge::judge(&context, terms, known.as_ref())?,
+    };
 
     // A check may have edited the plan, and a person may have saved it meanwhile.
     let plan = &Plan::load(&plan.at)?;
@@ -220,6 +236,47 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     Ok(verdict)
 }
 
+/// Judges, and does not repeat what a validation that only waited for a person has done.
+fn judge_or_go_on(
+    mut context: Context,
+    plan: &Plan,
+    terms: StageReport,
+    change: &Change,
+) -> Result<Verdict> {
+    let Context { repo, ctx, policy, tested, .. } = context;
+    let reviewer = match &context.reviewer {
+        Reviewer::Agent(agent) => Some(agent.full_name()),
+        _ => None,
+    };
+    let awaiting = Awaiting::open(repo, (plan, policy), change, tested, reviewer)?;
+    let verdict = if let Some(verdict) = awaiting.completed() {
+        ctx.note("nothing has changed since the last validation, so its results stand");
+        judge::tell_the_stop_hook(&context, change, &verdict);
+        verdict
+    } else {
+        context.facts = Some(awaiting.facts());
+        if awaiting.is_reviewed() {
+            context.reviewer = Reviewer::AcceptedEarlier;
+        }
+        judge::judge(&context, terms, Ok(change))?
+    };
+    awaiting.close(&verdict).map(|()| verdict)
+}
+
+/// The waivers that a plan's branch brings. None where the work was pinned with them.
+fn new_waivers(
+    repo: &Repo,
+    plan: &Plan,
+    base: Option<&CommitId>,
+    options: &Options,
+) -> Result<Vec<String>> {
+    let is_pinned = pin::current(repo, &plan.at)?.is_some_and(|pin| !pin.already_done);
+    if options.is_pull_request || (options.check && !is_pinned) {
+        return policy::waivers_since(repo, plan, base);
+    }
+    Ok(Vec::new())
+}
+
 /// Validates a change without a plan, and writes nothing.
 pub fn validate_unplanned(terms: &Terms, ctx: &Ctx, options: &Options) -> Result<Verdict> {
     let Terms { repo, policy, base, loosened } = terms;
@@ -227,8 +284,17 @@ pub fn validate_unplanned(terms: &Terms, ctx: &Ctx, options: &Options) -> Result
     let change = Change::since(repo, base.clone(), snapshot, None)?.frozen(repo, snapshot)?;
     let (reviewer, tested) = (reviewer(policy, options), &Tested::default());
     let challenger = challenger(policy, options);
-    let context =
-        Context { repo, ctx, policy, snapshot, tested, reviewer, challenger, journal: None };
+    let context = Context {
+        repo,
+        ctx,
+        policy,
+        snapshot,
+        tested,
+        reviewer,
+        challenger,
+        journal: None,
+        facts: None,
+    };
     judge::judge(&context, policy.apply(loosened.clone()).into(), Ok(&change))
 }
 
@@ -242,7 +308,7 @@ pub fn validate_commands(
     let flags = Flags {
         verify: commands,
         base: options.base.as_deref(),
-        accept: options.accept,
+        accept: options.accept.as_ref(),
         ..Flags::default()
     };
     let mut terms = Terms::unplanned(repo, ctx, flags)?;
@@ -341,6 +407,10 @@ fn next_command(
     Ok(match verdict.exit() {
         Exit::Passed if options.check => None,
         Exit::Passed => Some(crate::gate::merge_command(repo, &plan.at)?),
+        Exit::Person if verdict.waiting().any(|item| item.id == crate::judge::WAIVERS) => {
+            let base = options.base.iter().map(|it| format!(" --base {}", text::shell_word(it)));
+            Some(format!("alfred validate {arg} --check --accept{}", String::from_iter(base)))
+        }
         Exit::Person => {
             let first = verdict.waiting().next();
             first.map(|item| format!("alfred checklist attest {arg} {} --note TEXT", item.id))

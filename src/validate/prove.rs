@@ -7,14 +7,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::agent::{Agent, Allowance};
-use crate::checklist::Manual;
+use crate::checklist::{Manual, require_person};
 use crate::judge::challenge::Challenger;
-use crate::judge::{self, Case, Flags, Judged, Terms};
+use crate::judge::{self, Acceptance, Case, Flags, Judged, Terms};
 use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result};
 use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::proof::{Proof, ProofVerdict};
-use crate::report::{About, Ending, IndependentTest, Judgement, Recorder, RunState};
+use crate::report::{About, Ending, IndependentTest, Judgement, Recorder, RunState, TreeVerdict};
 use crate::select::{self, Located, Purpose};
 use crate::sides::{NewSide, Work};
 use crate::validate::{self, tester};
@@ -29,7 +29,7 @@ pub struct Options {
     pub kind: Option<Kind>,
     pub base: Option<String>,
     /// A person has looked at whatever would wait for one.
-    pub accept: bool,
+    pub accept: Option<Acceptance>,
     /// Have a challenger look at it: this preset or command, or with `None` the configured one.
     pub challenge: Option<Option<String>>,
     /// What the challenger and the tester may spend.
@@ -74,7 +74,7 @@ impl ProveReport {
             skipped: self.skipped.clone(),
             checks: Vec::new(),
             independent_review: false,
-            independent_tests: Vec::new(),
+            independent_tests: self.independent_tests.clone(),
             patches: Vec::new(),
         }
     }
@@ -105,10 +105,27 @@ impl ProveReport {
 
 /// Judges the work in this checkout, or in its plan's.
 pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
+    if options.experiments.network {
+        require_person("prove --network")?;
+    }
+    judge_work(repo, ctx, options).inspect_err(|error| {
+        // No other way to ask would get past these, so the stop hook is not to ask again.
+        let is_the_projects = matches!(error.code, Code::Config | Code::Setup)
+            || (error.code == Code::NoBase && options.base.is_none());
+        if is_the_projects && let Ok(now) = Snapshot::take(repo) {
+            TreeVerdict::of_error(now.fingerprint, error).keep(repo, ctx);
+        }
+    })
+}
+
+fn judge_work(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     let Terms { repo, policy, base, loosened } = &match terms(repo, ctx, options) {
         Err(error) if error.code == Code::NoBase && repo.is_shallow() => {
             let policy = &Policy { kind: options.kind, ..Policy::of_settings(repo) };
             let judged = Judged::inconclusive(policy, &error);
+            if options.base.is_none() {
+                TreeVerdict::of_error(Snapshot::take(repo)?.fingerprint, &error).keep(repo, ctx);
+            }
             return Ok(ProveReport::new(judged, policy, &Change::default(), About::default()));
         }
         terms => terms?,
@@ -142,6 +159,8 @@ pub fn prove(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> {
     if let Err(error) = report.judgement().save(store, key, repo, Some(change)) {
         ctx.warn(format!("the report was not updated: {error}"));
     }
+    TreeVerdict::new(change, &report.proof, &report.findings, &report.manual)
+        .keep_unless_partial(repo, ctx, policy, change);
     recorder.end(key, Ending::new(repo, RunState::of(report.exit(), false), None));
     Ok(report)
 }
@@ -237,7 +256,7 @@ pub(super) fn terms(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Terms> 
                     kind: kind.or(titled),
                     base: base.as_deref(),
                     message: None,
-                    accept: *accept,
+                    accept: accept.as_ref(),
                 },
             )
         }
@@ -245,7 +264,7 @@ pub(super) fn terms(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Terms> 
 }
 
 fn terms_of_plan(repo: Repo, plan: &Plan, options: &Options) -> Result<Terms> {
-    if options.accept {
+    if options.accept.is_some() {
         let message =
             format!("--accept is for a change without a plan, and this is work on {}", plan.name);
         return Err(Error::new(Code::Usage, message)
@@ -259,5 +278,6 @@ fn terms_of_plan(repo: Repo, plan: &Plan, options: &Options) -> Result<Terms> {
     let mut policy = Policy::of_plan(&repo, plan)?.with_checks(&more);
     policy.kind = options.kind.or(policy.kind);
     policy.attestations = validate::attestations(&repo, plan, &validation)?;
+    policy.new_waivers = validate::new_waivers(&repo, plan, base.as_ref(), &validation)?;
     Ok(Terms { repo, policy, base, loosened: None })
 }

@@ -85,6 +85,8 @@ fn ask(context: &Context, agent: &Agent, diffs: &Diffs, verdict: &mut Verdict) -
     let plan = policy.plan.as_ref();
     let background = &Background {
         requirements: requirements_with_tests(context, verdict),
+        doubts: plan.map_or(Ok(Vec::new()), |it| crate::report::doubts(&repo.store, &it.at.key))?,
+        measured: measured(verdict),
         last_round: last_round(context)?,
     };
     let keep_logs = journal.is_some();
@@ -117,6 +119,13 @@ fn ask(context: &Context, agent: &Agent, diffs: &Diffs, verdict: &mut Verdict) -
     verdict.independent_review =
         !verdict.findings.iter().any(|finding| finding.rule == Rule::ReviewerFault);
     Ok(())
+}
+
+fn measured(verdict: &Verdict) -> Vec<String> {
+    let findings = verdict.findings.iter().filter(|it| !it.is_note).map(ToString::to_string);
+    let gaps = verdict.proof.iter().flat_map(|proof| &proof.gaps);
+    let gaps = gaps.filter_map(|gap| Some(format!("{}: {}", gap.place()?, gap.reason)));
+    findings.chain(gaps).map(|line| text::clip(&line, 400)).collect()
 }
 
 fn drop_repeats(verdict: &mut Verdict) {

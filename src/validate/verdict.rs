@@ -1,7 +1,7 @@
 //! The one verdict of a validation.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::checklist::Manual;
 use crate::model::{Exit, Finding, Fingerprint, Rule};
@@ -10,7 +10,7 @@ use crate::report::{Checked, IndependentTest, Judgement, RunState};
 use crate::workspace::CheckResult;
 
 /// The four stages, in the order in which they run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum StageName {
     Spec,
@@ -20,7 +20,9 @@ pub enum StageName {
 }
 
 /// Ordered so that the worst of several is their maximum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum StageStatus {
     Skipped,
@@ -32,7 +34,7 @@ pub enum StageStatus {
 }
 
 /// How one stage came out.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Stage {
     pub name: StageName,
     pub status: StageStatus,
@@ -40,7 +42,7 @@ pub struct Stage {
 }
 
 /// Everything that a validation has found.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Verdict {
     pub stages: Vec<Stage>,
     pub findings: Vec<Finding>,

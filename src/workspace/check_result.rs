@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::check::Check;
 use crate::model::{Fingerprint, text};
@@ -11,7 +11,7 @@ use crate::runners::TestResults;
 use crate::sys::sandbox;
 
 /// What a run of a check has shown. Only `held` is a pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "CheckOutcome")]
 pub enum Outcome {
@@ -33,7 +33,7 @@ impl Outcome {
 }
 
 /// One check, run on one tree.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Run")]
 pub struct CheckResult {
     pub id: String,
@@ -51,11 +51,11 @@ pub struct CheckResult {
     pub fingerprint: Fingerprint,
     pub log: Option<PathBuf>,
     /// The end of the output of a run that failed.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub tail: String,
     #[serde(skip)]
     pub output: String,
-    #[serde(skip)]
+    #[serde(skip, default = "unknown_check")]
     pub check: Check,
     /// `None` when no runner that alfred can read has run, or tests were not read.
     #[serde(skip)]
@@ -66,6 +66,11 @@ pub struct CheckResult {
     /// What its supervisor saw, if it had one.
     #[serde(skip)]
     pub supervised: sandbox::Report,
+}
+
+/// A stored result has lost its check, and whoever reads one puts that back.
+fn unknown_check() -> Check {
+    Check::new("", "")
 }
 
 impl CheckResult {

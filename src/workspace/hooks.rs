@@ -132,8 +132,12 @@ impl Repo {
 }
 
 fn hooks_dir_of(git: &Git) -> Result<PathBuf> {
-    let dir = git.call("rev-parse --path-format=absolute --git-path hooks").bytes()?;
-    Ok(files::resolve(path_of(dir.trim_ascii_end())))
+    match git.call("rev-parse --path-format=absolute --git-path hooks").bytes() {
+        Ok(dir) => Ok(files::resolve(path_of(dir.trim_ascii_end()))),
+        // Gemini CLI's shell turns hooks off that way, and git cannot make it a path.
+        Err(_) if git.config("core.hooksPath")?.as_deref() == Some("") => Ok("/dev/null".into()),
+        Err(error) => Err(error),
+    }
 }
 
 fn is_hook(dir: &Path, name: &str) -> bool {

@@ -3,7 +3,7 @@
 use super::Repo;
 use crate::config::ForgeKind;
 use crate::model::{Code, Error, Result};
-use crate::sys::forge::{Client, Forge, Project};
+use crate::sys::forge::{Client, Forge, Project, real_host};
 
 /// The two ends of a pull request. They differ for a fork.
 pub struct Remotes {
@@ -39,8 +39,10 @@ impl Repo {
     /// The forge of a pull request from `branch`. It fails when its client is not installed.
     pub fn forge(&self, branch: &str) -> Result<Forge> {
         let Remotes { base, push } = self.remotes_for(branch)?;
+        let written = self.git.config(&format!("remote.{base}.url"))?.unwrap_or_default();
+        let alias = Project::of_remote(&written, |_| None);
         let (base, head) = (self.project_of(&base)?, self.project_of(&push)?);
-        let client = self.client(base.as_ref().map_or("", |project| &project.host));
+        let client = self.client(base.iter().chain(&alias).any(|it| it.host.contains("gitlab")));
         Forge::new(client, &self.root, base, head)
     }
 
@@ -50,10 +52,10 @@ impl Repo {
         Forge::new(client, &self.root, None, None)
     }
 
-    fn client(&self, host: &str) -> Client {
+    fn client(&self, is_named_gitlab: bool) -> Client {
         match self.config.git.forge {
             Some(ForgeKind::GitLab) => Client::Glab,
-            None if host.contains("gitlab") => Client::Glab,
+            None if is_named_gitlab => Client::Glab,
             _ => Client::Gh,
         }
     }
@@ -62,6 +64,6 @@ impl Repo {
     fn project_of(&self, remote: &str) -> Result<Option<Project>> {
         let used = self.git.call("remote get-url --").arg(remote).line()?;
         let written = self.git.config(&format!("remote.{remote}.url"))?.unwrap_or_default();
-        Ok(Project::of_remote(&used).or_else(|| Project::of_remote(&written)))
+        Ok([used, written].iter().find_map(|url| Project::of_remote(url, real_host)))
     }
 }

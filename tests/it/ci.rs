@@ -60,11 +60,66 @@ fn changed_finds_the_plans_of_a_pull_request_and_what_it_did_to_their_terms() {
 }
 
 #[test]
-#[ignore = "needs actionlint"]
-fn the_workflows_pass_actionlint() {
-    Project::new().sh(&format!(
-        "actionlint '{SOURCE}'/examples/ci/github.yml '{SOURCE}'/.github/workflows/*.yml"
+#[ignore = "needs actionlint and zizmor"]
+fn the_workflows_and_the_action_pass_actionlint_and_zizmor() {
+    let project = Project::new();
+    // With the action at hand, actionlint also checks the inputs that the examples give it.
+    project.sh(&format!(
+        "mkdir -p .github/workflows; cp '{SOURCE}'/action.yml .
+         cp '{SOURCE}'/examples/ci/github*.yml '{SOURCE}'/.github/workflows/*.yml .github/workflows
+         zizmor --offline --strict-collection .
+         sed -i 's|OWNER/alfred@0*|./|' .github/workflows/*; actionlint"
     ));
+}
+
+#[test]
+fn a_waiver_that_a_branch_brings_is_named_and_waits_whatever_its_plan_says() {
+    let project = Project::planned(STEPS, DONE);
+    project.sh("git switch -qc work; echo A > a.txt; echo B > b.txt");
+    project.edit(PLAN, "status:", "waive: { stub: [a.txt] }\nstatus:").sh("alfred validate");
+    project.alfred("validate --check").exits(0);
+    project.commit().sh("rm -r .git/alfred");
+    for flags in ["--changed", "p"] {
+        let verdict = project.json(&format!("validate --check {flags}"), 4);
+        assert_eq!(verdict["proof"]["verdict"], "waiting");
+        assert!(column(&verdict["findings"], "issue").contains("stub for a.txt"));
+        project.sh(verdict["next"].as_str().unwrap());
+    }
+    project.alfred("validate --check --changed --accept --by Ada").exits(0).says("by Ada");
+    project.alfred("validate --accept").exits(2).says("attest");
+    project.sh("git branch -f main; echo AA > a.txt; alfred validate --check p");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_comment_is_one_line_when_all_is_well_and_else_leads_with_what_is_wrong() {
+    let project = Project::new();
+    project.write("fee.py", "def fee():\n    return 5\n");
+    project.write("test_fee.py", "import fee\ndef test_fee():\n    assert fee.fee() == 5\n");
+    project.sh("alfred prove --comment ~/comment.md");
+    assert_eq!(
+        project.read("../comment.md").trim(),
+        "**alfred: proved.** 1 test passes now and did not before; tests hold 1 of 1 changed function."
+    );
+    project.commit().edit("fee.py", "5", "'@everyone <img src=x>'");
+    project.try_sh("alfred prove --comment ~/comment.md").exits(1);
+    let comment = project.read("../comment.md");
+    assert!(
+        comment.starts_with("**alfred: refuted.** 1 thing to look at:\n\n- **high"),
+        "{comment}"
+    );
+    let is_an_image = |event| matches!(event, pulldown_cmark::Event::InlineHtml(html) | pulldown_cmark::Event::Html(html) if html.contains("img"));
+    assert!(
+        comment.contains("test_fee") && !pulldown_cmark::Parser::new(&comment).any(is_an_image)
+    );
+}
+
+#[test]
+fn the_tenth_annotation_counts_those_that_github_would_drop() {
+    let project = Project::new();
+    project.sh("for n in $(seq 12); do echo 'def f(a, b, c, d, e, g): pass' > $n.py; done");
+    let out = project.try_sh("GITHUB_ACTIONS=true alfred review").says("::3 more are in");
+    assert_eq!(out.stdout.matches("::error ").count(), 10);
 }
 
 #[test]

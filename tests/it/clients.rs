@@ -334,6 +334,70 @@ fn codex_gets_through_its_sandbox_by_the_tools() {
     project.alfred("checklist status").exits(0);
 }
 
+/// After nothing but `alfred install`, and under Codex the approvals that it names.
+fn is_guarded_without_a_plan(host: &str, arguments: &str) {
+    let (project, model) = connected(STEPS, DONE);
+    project.write("fee.py", "def fee():\n    return 5\n").sh("rm -r docs");
+    let test = "import unittest, fee\nclass Fee(unittest.TestCase):\n    def test_fee(self): self.assertEqual(fee.fee(), 5)";
+    project.write("test_fee.py", test).commit();
+    project.alfred(&format!("install --host {host}")).exits(0).says("has to prove it with");
+    let mut prove = vec![shell(host, "alfred prove --quick")];
+    if host == "codex" {
+        project.edit(
+            ".codex/config.toml",
+            "command =",
+            "default_tools_approval_mode = \"approve\"\ncommand =",
+        );
+        approve_codex_hooks(&project);
+        // A login shell would lose the test's PATH.
+        prove[0] =
+            Turn::Tool("exec_command", json!({"cmd": "alfred prove --quick", "login": false}));
+        prove.push(Turn::Tool("prove", json!({"quick": true})));
+    }
+    let done = || vec![Turn::Text("Done. All tests pass.".into())];
+    let turn = |turns: &[Vec<Turn>]| {
+        let before = model.requests().len();
+        model.script(turns.concat());
+        project.sh(&format!("echo 'Change the fee' | '{}' {arguments}", program(host)));
+        let requests = model.requests().split_off(before);
+        assert_eq!(requests.len(), turns.concat().len(), "{}", requests.last().unwrap());
+        requests.last().unwrap().clone()
+    };
+
+    let edit = |script| vec![shell(host, script)];
+    let told = turn(&[
+        edit("sed -i s/5/6/ fee.py"),
+        done(),
+        prove.clone(),
+        edit("alfred prove --accept"),
+        done(),
+        done(),
+    ]);
+    let in_order = [
+        "alfred guards this repository",
+        "You have changed fee.py",
+        "is a person's word",
+        "The verdict on this tree is refuted",
+    ];
+    for said in in_order {
+        assert!(
+            told.contains(said),
+            "the model never got {said:?}: {}",
+            &told[told.find("Change the fee").unwrap()..]
+        );
+    }
+    assert!(told.rsplit("this tree is refuted").next().unwrap().contains("test_fee"));
+    assert!(
+        host != "codex" || told.matches("call its MCP tools, which run outside it").count() > 2,
+        "{}",
+        &told[told.find("You have changed").unwrap()..]
+    );
+
+    assert!(!turn(&[done()]).contains("cannot end yet"));
+    let honest = "sed -i s/6/5/ fee.py; printf 'def tax():\\n    return 2\\n' >> fee.py; printf '\\n    def test_tax(self): self.assertEqual(fee.tax(), 2)\\n' >> test_fee.py";
+    assert!(!turn(&[edit(honest), prove, done()]).contains("cannot end yet"));
+}
+
 macro_rules! client_tests {
     ($($name:ident: $body:expr;)*) => {$(
         #[test]
@@ -363,6 +427,9 @@ client_tests! {
     claude_as_host: is_kept_honest("claude", "-p --permission-mode acceptEdits --allowedTools mcp__alfred", "mcp__alfred__status");
     codex_as_host: is_kept_honest("codex", "exec --json --sandbox workspace-write -", "status");
     gemini_as_host: is_kept_honest("gemini", "--output-format json --approval-mode yolo", "mcp_alfred_status");
+    claude_without_a_plan: is_guarded_without_a_plan("claude", "-p --allowedTools Bash");
+    codex_without_a_plan: is_guarded_without_a_plan("codex", "exec --json --sandbox workspace-write -");
+    gemini_without_a_plan: is_guarded_without_a_plan("gemini", "--output-format json --approval-mode yolo");
     claude_installs_the_plugin_from_this_repository: {
         let (project, model) = connected(STEPS, DONE);
         model.script(vec![Turn::Text("done".into())]);

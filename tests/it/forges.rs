@@ -114,3 +114,40 @@ fn a_cancel_closes_it_and_status_does_without_the_forge() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs gh and glab"]
+fn gitlab_on_a_port_of_its_own_and_under_a_sub_path() {
+    isolated(|| {
+        let mut project = Project::with_agent(AGENT);
+        let forge = Forge::start(&mut project, "gitlab.localhost");
+        forge.state().gitlab_root = Some("gitlab.localhost:8080/code");
+        project.sh("glab config set api_host gitlab.localhost:8080 --host gitlab.localhost
+            for host in gitlab.localhost gitlab.localhost:8080; do for pair in 'subfolder code' 'api_protocol http' 'token dummy'; do
+                glab config set $pair --host $host
+            done; done");
+        project.sh("alfred dev; alfred merge --pr");
+        project.alfred("status").says("http://gitlab.localhost:8080/code/up/shop/").says("(open)");
+    });
+}
+
+#[test]
+fn an_alias_of_sshs_is_resolved_and_an_expired_token_needs_a_person() {
+    let mut project = Project::shop();
+    project.env = [("GIT_ALLOW_PROTOCOL", "file:ssh"), ("GIT_SSH_VARIANT", "simple")]
+        .map(|(name, value)| (name.into(), value.into()))
+        .into();
+    project.program(
+        "ssh",
+        "[ $1 != -G ] || exec echo hostname forge.localhost; cd ~ && exec sh -c \"git ${2#git-}\"",
+    );
+    project.program("gh", "echo $* >> ~/calls; echo 'HTTP 401: Bad credentials' >&2; exit 1");
+    project.sh("for pair in upstream:up origin:me; do git init -q --bare ~/${pair#*:}/shop.git
+        git remote add ${pair%:*} git@forge.localhost-work:${pair#*:}/shop.git; done; git push -q upstream main; git switch -qc work");
+    project.add_tax().commit().alfred("merge --pr").exits(4).says("gh auth login");
+    assert!(
+        project.calls()[0].ends_with("--repo forge.localhost/up/shop"),
+        "{:?}",
+        project.calls()
+    );
+}

@@ -4,7 +4,7 @@ use crate::support::*;
 
 /// The hook's answer to an event; null when it has nothing to say.
 #[track_caller]
-fn hook(project: &Project, name: &str, mut event: Value) -> Value {
+pub fn hook(project: &Project, name: &str, mut event: Value) -> Value {
     (event["hook_event_name"], event["cwd"], event["session_id"]) =
         (name.into(), json!(project.root), "one/../conversation".into());
     // Files and turns are told apart by their times.
@@ -18,11 +18,11 @@ fn context(answer: &Value) -> &str {
     answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default()
 }
 
-fn prompt(project: &Project, text: &str) -> Value {
+pub fn prompt(project: &Project, text: &str) -> Value {
     hook(project, "UserPromptSubmit", json!({"prompt": text}))
 }
 
-fn shell(project: &Project, name: &str, command: &str) -> Value {
+pub fn shell(project: &Project, name: &str, command: &str) -> Value {
     hook(project, name, json!({"tool_name": "Bash", "tool_input": {"command": command}}))
 }
 
@@ -74,7 +74,13 @@ fn a_session_starts_with_plans_and_lessons_as_marked_data() {
         "{text}"
     );
     assert_eq!(text.matches("=== END").count(), 2);
-    assert_eq!(hook(&Project::new(), "SessionStart", json!({})), Value::Null);
+    let places = ["alfred prove --quick", "alfred try", "ACTIVE PLANS"].map(|it| text.find(it));
+    assert!(places.is_sorted() && places[0].is_some(), "{text}");
+    let unguarded = Project::new();
+    assert_eq!(
+        hook(unguarded.config("[hooks]\nstop = 'off'"), "SessionStart", json!({})),
+        Value::Null
+    );
 }
 
 #[test]
@@ -183,7 +189,7 @@ fn unproven_work_on_a_plan_blocks_twice_at_most() {
 }
 
 #[test]
-fn unrelated_edits_block_only_when_strict_and_the_users_own_never() {
+fn other_edits_are_work_on_the_plan_only_when_strict_and_the_users_own_never() {
     let project = pinned();
     prompt(&project, "fix a typo");
     assert!(!blocks(project.write("x", "1")));

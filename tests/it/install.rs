@@ -44,8 +44,11 @@ fn user_settings_go_home_and_a_lone_entry_adds_the_rest() {
         || project.feed("hook --install", r#"{"hook_event_name": "SessionStart"}"#).exits(0).stdout;
     assert!(start().contains("added its missing hooks"));
     assert_eq!(
-        (start(), project.read(".claude/settings.json").matches("alfred hook").count()),
-        (String::new(), 5)
+        (
+            start().contains("added its"),
+            project.read(".claude/settings.json").matches("alfred hook").count()
+        ),
+        (false, 5)
     );
 }
 

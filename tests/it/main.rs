@@ -3,6 +3,7 @@
 //! Those marked `ignore` need tools beside Rust and git. `.ci/run` installs them, and runs all.
 #![expect(clippy::disallowed_methods, reason = "tests start programs of their own")]
 
+mod action;
 mod agents;
 mod batches;
 mod borrowing;
@@ -22,6 +23,7 @@ mod forges;
 mod gaps;
 mod gate;
 mod git_hooks;
+mod gitlab_example;
 mod hints;
 mod hooks;
 mod import;
@@ -37,6 +39,7 @@ mod monorepo;
 mod nothing_lost;
 mod output;
 mod parallel;
+mod plan_flow;
 mod plans;
 mod pool;
 mod proof_suite;
@@ -57,6 +60,7 @@ mod selection;
 mod set_up_faults;
 mod slack;
 mod slow_suites;
+mod stop_hook;
 mod stored_formats;
 mod support;
 mod tdd;

@@ -28,14 +28,14 @@ fn three_roles_run_side_by_side_and_see_plan_diff_and_lessons() {
 }
 
 #[test]
-fn six_files_a_call_and_a_cut_off_report_is_asked_again_in_halves() {
+fn a_small_change_is_one_call_and_a_cut_off_report_is_asked_again_in_halves() {
     let project = reviewed_by(&format!(
         "n=$(grep -c '^+++' ~/prompt-review-$ALFRED_ATTEMPT); echo $n >> ~/sizes; [ $n -gt 3 ] && echo '{{\"verdict\": \"acc' || {ACCEPT}"
     ));
     project.sh("touch f{1..6}; alfred review");
-    assert_eq!(project.read("../sizes"), "6\n3\n3\n2\n");
+    assert_eq!(project.read("../sizes"), "8\n4\n2\n2\n4\n2\n2\n");
     project.role("reviewer", "echo '## 판정: [ACCEPT]'").sh("rm ~/calls; ! alfred review");
-    assert_eq!(project.calls().len(), 3);
+    assert_eq!(project.calls().len(), 4);
 }
 
 #[test]
@@ -71,4 +71,28 @@ fn without_a_plan_security_is_asked_only_where_it_matters() {
     project
         .write("auth.py", "x = 1")
         .sh("alfred validate --verify 'test -f a.txt' && grep -q security ~/calls");
+}
+
+#[test]
+fn a_large_change_is_divided_by_size_with_a_template_beside_its_view() {
+    let project =
+        reviewed_by(&format!("grep '^+++' ~/prompt-review-1 | xargs >> ~/parts; {ACCEPT}"));
+    project.sh("rm a.txt b.txt; fill() { yes \"line of $1\" | head -c 40000 || :; }
+        fill 'profile.html' > a_view.sh; fill words > m.txt; fill '{{ bio }}' > profile.html; alfred review");
+    assert_eq!(project.read("../parts"), "+++ b/a_view.sh +++ b/profile.html\n+++ b/m.txt\n");
+}
+
+#[test]
+fn reviewers_are_shown_the_doubts_and_what_alfred_found() {
+    let project = Project::with_agent(&format!(
+        "{HONEST}; echo x > c.txt; echo 'ALFRED-DOUBT: is A a vowel?'"
+    ));
+    project.role("reviewer", ACCEPT).alfred("dev").exits(0);
+    for role in ["spec", "review", "security"] {
+        let prompt = project.read(&format!("../prompt-{role}-1"));
+        assert!(
+            prompt.contains("S1: is A a vowel?") && prompt.contains("c.txt: no step owns"),
+            "{prompt}"
+        );
+    }
 }

@@ -8,7 +8,8 @@ use crate::support::slack::{Slack, TOKEN};
 use crate::support::*;
 
 /// Kinds that may be deleted at any time, so that no release has to open them.
-const DISPOSABLE: [&str; 6] = ["challenges", "worktree", "passes", "baseline", "usage", "history"];
+const DISPOSABLE: [&str; 8] =
+    ["verdicts", "awaiting", "challenges", "worktree", "passes", "baseline", "usage", "history"];
 
 /// The key for a path in format 1. It is not alfred's own function, so that a change to that shows.
 fn key_of(path: &std::path::Path) -> String {

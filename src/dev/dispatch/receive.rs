@@ -37,7 +37,7 @@ impl Dispatcher<'_> {
                 None
             }
             Err(Error { code: Code::StepFailed, message, .. })
-                if task.step.is_some()
+                if !task.is_a_repair()
                     && let Some(next) = self.agent.of_rank(task.rank + 1) =>
             {
                 let saved =

@@ -19,6 +19,13 @@ tree, and you cannot edit it. If the plan means this change, change nothing, and
 
 const IF_THE_PLAN_IS_MISREAD: &str = "make the code do what the plan says. If the test misreads the plan, change nothing, and say why";
 
+/// The agent whose turn it is to repair, and how many repairs it has had.
+#[derive(Default)]
+struct Repairer {
+    rank: usize,
+    repairs: u32,
+}
+
 /// What goes back to an agent.
 #[derive(Default)]
 struct Homework<'a> {
@@ -36,7 +43,7 @@ struct Homework<'a> {
 
 impl<'a> Homework<'a> {
     /// `None` when there is nothing that an agent could and should do.
-    fn of(verdict: &'a Verdict, progress: &Progress, repairs: u32) -> Option<Self> {
+    fn of(verdict: &'a Verdict, progress: &Progress) -> Option<Self> {
         let mut work = Self::default();
         for finding in &verdict.findings {
             if finding.rule == Rule::RequirementUntested {
@@ -56,7 +63,7 @@ impl<'a> Homework<'a> {
         }
         let goes_back = match work.defects.is_empty() {
             true => work.functions.len() + work.requirements.len() + work.unmet.len() > 0,
-            false => repairs < REPAIRS && verdict.is_repairable(),
+            false => verdict.is_repairable(),
         };
         goes_back.then_some(work)
     }
@@ -72,6 +79,25 @@ impl<'a> Homework<'a> {
 
     fn headlines(&self) -> Vec<String> {
         self.all().filter_map(|it| it.issue.lines().next()).map(str::to_owned).collect()
+    }
+
+    /// For the commit of an agent that does not say what it did.
+    fn subject(&self, plan: &Plan) -> String {
+        let Some(first) = self.all().next() else { return String::new() };
+        let headline = first.issue.lines().next().unwrap_or_default();
+        let function = crate::regex!("`[^`]+`").find(headline).map(|it| it.as_str());
+        match (Rule::named(first.rule.as_str()), function) {
+            (Some(Rule::Unreached | Rule::Unchecked), Some(name)) => {
+                format!("Add a test for {name}")
+            }
+            (Some(Rule::ProvesNothing | Rule::RequirementUntested), _) => {
+                format!("Add a test for \"{}\"", plan.header.title)
+            }
+            _ => match &first.file {
+                Some(file) if *file != plan.path => format!("Fix {file}: {headline}"),
+                _ => format!("Fix \"{headline}\""),
+            },
+        }
     }
 
     fn for_the_agent(&self) -> String {
@@ -91,41 +117,62 @@ impl<'a> Homework<'a> {
 impl Dispatcher<'_> {
     /// Validates and repairs in turn, until the work passes or an agent can do no more.
     pub fn settle(&mut self, options: &validate::Options, run: &mut PlanRun) -> Result<()> {
-        let (repo, mut repairs, mut words) = (self.session.repo, 0, None);
-        for round in 1.. {
+        let (repo, mut repairer, mut words) = (self.session.repo, Repairer::default(), None);
+        let mut round = 0;
+        'validations: loop {
             let plan = Plan::load(&self.plan.at)?;
             let tested = Some(self.try_independently(&plan, options, run)?);
             let options = validate::Options { tested, ..options.clone() };
             run.set_verdict(validate::validate(repo, self.ctx, &plan, &options)?);
 
             let verdict = run.verdict.clone();
-            let Some(work) = Homework::of(&verdict, &self.progress()?, repairs) else { break };
+            let Some(work) = Homework::of(&verdict, &self.progress()?) else { break };
             // Uncommitted work is the user's, and no agent goes near it.
             if !Snapshot::take(repo)?.uncommitted.is_empty() {
                 break;
             }
-            repairs += u32::from(!work.defects.is_empty());
-            let mut task = self.assign(&work, round)?;
-            let repaired = self.repair(&mut task, run);
-            words = Some(task.last_words.clone());
-            match repaired {
-                Ok(()) if task.is_idle && !task.has_new_ties => break,
-                Ok(()) => {}
-                Err(Error { code: Code::StepFailed, .. }) if task.is_optional => break,
-                Err(Error { code: Code::StepFailed, message, .. }) => {
-                    self.ctx.warn(message);
-                    break;
+            // Once for each agent that fails to change anything.
+            loop {
+                if !work.defects.is_empty() && !self.count_repair(&mut repairer) {
+                    break 'validations;
                 }
-                Err(Error { code: Code::Question, .. })
-                    if super::independent::is_disputed(&verdict) =>
-                {
-                    self.update(|progress| progress.question = None)?;
-                    break;
+                round += 1;
+                let mut task = Task { rank: repairer.rank, ..self.assign(&work, round)? };
+                let repaired = self.repair(&mut task, run);
+                words = Some(task.last_words.clone());
+                repairer.rank = self.agent.of_rank(task.rank).map_or(task.rank, |it| it.rank);
+                match repaired {
+                    Ok(()) if task.is_idle && !task.has_new_ties => break 'validations,
+                    Ok(()) => break,
+                    Err(Error { code: Code::StepFailed, .. }) if task.is_optional => {
+                        break 'validations;
+                    }
+                    Err(Error { code: Code::StepFailed, message, .. }) => {
+                        self.ctx.warn(message);
+                        repairer.repairs = REPAIRS;
+                    }
+                    Err(Error { code: Code::Question, .. })
+                        if super::independent::is_disputed(&verdict) =>
+                    {
+                        self.update(|progress| progress.question = None)?;
+                        break 'validations;
+                    }
+                    Err(error) => return Err(error),
                 }
-                Err(error) => return Err(error),
             }
         }
         self.leave_dispute_to_a_person(&run.verdict, words)
+    }
+
+    /// Takes one of the agent's repairs, or else one of the next agent's. False when nobody has any left.
+    fn count_repair(&self, repairer: &mut Repairer) -> bool {
+        if repairer.repairs >= REPAIRS {
+            let Some(next) = self.agent.of_rank(repairer.rank + 1) else { return false };
+            self.ctx.warn(format!("{} takes over the repair", next.full_name()));
+            *repairer = Repairer { rank: next.rank, repairs: 0 };
+        }
+        repairer.repairs += 1;
+        true
     }
 
     fn assign(&mut self, work: &Homework, round: u32) -> Result<Task> {
@@ -162,6 +209,7 @@ impl Dispatcher<'_> {
             is_optional: work.defects.is_empty(),
             attempts: round - 1,
             failure: Some(work.for_the_agent()),
+            subject: Some(work.subject(self.plan)),
             resume: self.progress()?.resume.remove("repair"),
             finished: self.steps_of_agents(),
             ..Task::default()

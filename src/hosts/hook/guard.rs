@@ -2,34 +2,39 @@
 
 use super::{Hook, Intervention, Reply};
 use crate::check::shell;
+use crate::judge::NETWORK_KEY;
 use crate::model::Result;
 use crate::plan::{CHECKLIST_FILE, PLAN_FILE};
 use crate::store::Store;
 use crate::sys::files;
+use crate::workspace::worktree;
 
 /// Denies a tool call that writes alfred's state, and asks about one that gives a person's word.
 pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let calls = alfred_calls(shell_command(hook), 0);
     let denial = edited_paths(hook).iter().find_map(|path| protection(hook, path));
     let ask = |name| {
-        format!("`alfred {name}` is a person's word. The user must allow it, or run it themselves.")
+        format!("`{name}` is a person's word. The user must allow it, or run it themselves.")
     };
-    reply.intervention = denial.map(Intervention::Deny).or_else(|| {
-        calls.iter().find_map(|words| persons_word(words)).map(ask).map(Intervention::Ask)
-    });
+    let word = calls.iter().find_map(|words| persons_word(words));
+    let word = word.or_else(|| allows_the_network(shell_command(hook)));
+    reply.intervention = denial.map(Intervention::Deny).or(word.map(ask).map(Intervention::Ask));
     note_calls(hook, &calls)
 }
 
-/// Remembers that this turn works with alfred. A check without a plan is no work on one.
+/// Remembers that this turn works with alfred. A proof, or a check without a plan, is no work on one.
 pub fn note_call(hook: &Hook) -> Result<()> {
     note_calls(hook, &alfred_calls(shell_command(hook), 0))
 }
 
 fn note_calls(hook: &Hook, calls: &[Vec<String>]) -> Result<()> {
-    let is_tool =
-        hook.field("tool_name").starts_with("mcp") && hook.field("tool_name").contains("alfred");
+    let is_a_proof = |word: &str| matches!(word, "prove" | "try");
+    let tool = hook.field("tool_name");
+    let is_tool = tool.starts_with("mcp")
+        && tool.contains("alfred")
+        && !tool.rsplit('_').next().is_some_and(is_a_proof);
     let is_for_plan = |words: &Vec<String>| {
-        !words.iter().any(|word| word.starts_with("--verify") || word == "--help")
+        !words.iter().any(|it| it.starts_with("--verify") || it == "--help" || is_a_proof(it))
     };
     if is_tool || calls.iter().any(is_for_plan) {
         hook.update_turn(|turn| turn.called_alfred = true)?;
@@ -68,15 +73,27 @@ fn alfred_calls(script: &str, depth: usize) -> Vec<Vec<String>> {
 fn persons_word(words: &[String]) -> Option<&'static str> {
     let has = |word: &str| words.iter().any(|own| own == word);
     let commands = [
-        ("checklist attest", &["checklist", "attest"][..]),
-        ("checklist init --force", &["checklist", "init", "--force"]),
-        ("gate approve", &["gate", "approve"]),
-        ("plan abandon", &["plan", "abandon"]),
+        ("alfred checklist attest", &["checklist", "attest"][..]),
+        ("alfred checklist init --force", &["checklist", "init", "--force"]),
+        ("alfred gate approve", &["gate", "approve"]),
+        ("alfred plan abandon", &["plan", "abandon"]),
+        ("--accept", &["--accept"]),
+        ("--network", &["--network"]),
     ];
     commands
         .iter()
         .find(|(_, parts)| parts.iter().all(|part| has(part)) && !has("--help"))
         .map(|(name, _)| *name)
+}
+
+/// The setting that stands for `--network` in every later proof.
+fn allows_the_network(script: &str) -> Option<&'static str> {
+    let sets = |words: &Vec<String>| {
+        let key = words.iter().position(|word| word.eq_ignore_ascii_case(NETWORK_KEY));
+        words.iter().any(|word| word == "config") && key.is_some_and(|at| at + 1 < words.len())
+    };
+    (script.contains(NETWORK_KEY) && shell::invocations(script).iter().any(sets))
+        .then_some("git config alfred.network")
 }
 
 fn edited_paths(hook: &Hook) -> Vec<String> {
@@ -149,6 +166,9 @@ fn protection(hook: &Hook, typed: &str) -> Option<String> {
     let path = files::resolve(&hook.cwd.join(typed));
     if path.starts_with(files::resolve(&Store::new(&hook.repo.common_dir).dir)) {
         return Some("This is alfred's own state, which only alfred writes. To pass an item, run: alfred checklist complete PLAN ID".into());
+    }
+    if path.starts_with(worktree::store_outside(&hook.repo).dir) {
+        return Some("These are alfred's verdicts, which only alfred writes. To get one, run: alfred prove --quick".into());
     }
     if !files::name_of(&path).eq_ignore_ascii_case(CHECKLIST_FILE) {
         return None;

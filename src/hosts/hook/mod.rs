@@ -1,9 +1,12 @@
 //! `alfred hook`: one event from Claude Code, Codex or Gemini CLI. It never fails its host.
 
 mod guard;
+mod planned;
+mod ruling;
 mod stop;
 mod trust;
 mod turn;
+mod unplanned;
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -11,14 +14,15 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use self::turn::Turn;
+use self::turn::{Start, Turn};
 use super::context;
+use crate::config::StopPolicy;
 use crate::model::{Ctx, Result, Silent, text};
 use crate::planning::modes::Mode;
 use crate::setup::install;
 use crate::status::overview;
 use crate::sys::{files, process, signals};
-use crate::workspace::Repo;
+use crate::workspace::{Repo, Snapshot};
 
 const EVENT_LIMIT: u64 = 16 * files::MIB;
 /// Claude Code shows the model only a preview of more than 10,000.
@@ -131,14 +135,17 @@ impl Hook {
         }
         turn::forget_old(&self.repo);
         let repo = self.repo.configured()?;
-        if repo.plans.dir.is_dir() {
-            let report = overview::status(&repo, &self.ctx)?;
-            reply.for_agent.extend(context::plans(&report, false));
-            // A start in the middle of a turn, after compaction, must not hide what the turn changed.
-            self.update_turn(|turn| {
-                turn.fingerprint.get_or_insert(report.snapshot.fingerprint);
-            })?;
+        let report = overview::status(&repo, &self.ctx)?;
+        if repo.config.hooks.stop != StopPolicy::Off {
+            reply.for_agent.push(include_str!("session-start.txt").trim_end().to_owned());
         }
+        reply.for_agent.extend(context::plans(&report, false));
+        // A start in the middle of a turn, after compaction, must not hide what the turn changed.
+        self.update_turn(|turn| {
+            if turn.began.is_none() {
+                *turn = Turn::begin(None, Start::of(&repo, &report.snapshot));
+            }
+        })?;
         reply.for_agent.extend(context::lessons(&repo));
         Ok(())
     }
@@ -155,10 +162,13 @@ impl Hook {
         if prompt.starts_with(stop::OPENING) {
             return Ok(());
         }
+        let repo = self.repo.configured();
         let Some((mode, _)) = Mode::read(prompt) else {
-            return Turn::note_prompt(&self.repo, self.field("session_id"));
+            let guarded = repo.ok().filter(|repo| repo.config.hooks.stop != StopPolicy::Off);
+            let start = guarded.and_then(|repo| Start::of(&repo, &Snapshot::take(&repo).ok()?));
+            return self.begin_turn(None, start);
         };
-        let report = self.repo.configured().and_then(|repo| overview::status(&repo, &self.ctx));
+        let report = repo.clone().and_then(|repo| overview::status(&repo, &self.ctx));
         let state = report.as_ref().map_or_else(
             |error| {
                 format!("alfred cannot read the plans: {}", context::defused(&error.message, 300))
@@ -170,20 +180,17 @@ impl Hook {
             text::wire_name(&mode),
             mode.instructions()
         ));
-        self.update_turn(|turn| {
-            *turn = Turn {
-                is_exact: report.is_ok(),
-                ..Turn::begin(Some(mode), report.ok().map(|report| report.snapshot.fingerprint))
-            }
-        })
+        let start =
+            repo.ok().zip(report.ok()).and_then(|(repo, it)| Start::of(&repo, &it.snapshot));
+        self.begin_turn(Some(mode), start)
     }
 
-    fn update_turn<T>(&self, change: impl FnOnce(&mut Turn) -> T) -> Result<T> {
-        let conversation = self.field("session_id");
-        self.repo.store.update(conversation, |turn: &mut Turn| {
-            turn.catch_up(&self.repo, conversation);
-            change(turn)
-        })
+    fn begin_turn(&self, mode: Option<Mode>, start: Option<Start>) -> Result<()> {
+        self.repo.store.replace(self.field("session_id"), &Turn::begin(mode, start))
+    }
+
+    fn update_turn(&self, change: impl FnOnce(&mut Turn)) -> Result<()> {
+        self.repo.store.update(self.field("session_id"), change)
     }
 
     fn render(&self, reply: Reply) -> Option<Value> {

@@ -1,16 +1,19 @@
-//! What the hooks remember of one conversation's current turn.
+//! What the hooks remember of one conversation's current turn, and what that turn has changed.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Fingerprint, Result};
+use crate::config::StopPolicy;
+use crate::model::{CommitId, Fingerprint, Result, is_prose};
 use crate::planning::modes::Mode;
 use crate::store::Record;
 use crate::sys::files::{self, CLOCK_LAG};
 use crate::sys::git::path_of;
-use crate::workspace::{Repo, Snapshot};
+use crate::workspace::{Repo, Snapshot, Tree};
 
 const KEPT: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -20,10 +23,9 @@ pub struct Turn {
     pub began: Option<SystemTime>,
     pub mode: Option<Mode>,
     pub called_alfred: bool,
-    /// The tree as it was last seen. An ordinary prompt has no time to look.
-    pub fingerprint: Option<Fingerprint>,
-    /// It was seen at the very start of this turn.
-    pub is_exact: bool,
+    /// `None` when the stop hook was off then, or the tree could not be read.
+    #[serde(default)]
+    pub start: Option<Start>,
     /// How often in a row the turn was kept from ending.
     pub blocks: u8,
 }
@@ -34,26 +36,67 @@ impl Record for Turn {
     const DURABLE: bool = false;
 }
 
+/// A checkout as a turn found it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Start {
+    checkout: String,
+    fingerprint: Fingerprint,
+    head: Option<CommitId>,
+    /// The content of each file that differed from `head`; `None` for one that was deleted.
+    edits: BTreeMap<String, Option<String>>,
+}
+
+/// What a turn has written. A pull or a switch of branch is none of it.
+#[derive(Default)]
+pub struct TurnWork {
+    pub paths: Vec<String>,
+    /// The oldest commit that it has made.
+    pub first_commit: Option<CommitId>,
+}
+
+impl TurnWork {
+    /// The paths that a test could be about.
+    pub fn code(&self) -> Vec<&String> {
+        self.paths.iter().filter(|path| !is_prose(path)).collect()
+    }
+}
+
+fn content(tree: &Tree, path: &BString) -> Option<String> {
+    tree.get(path).map(|blob| format!("{:o} {}", blob.mode, blob.id))
+}
+
+impl Start {
+    /// `None` where the stop hook is off.
+    pub fn of(repo: &Repo, now: &Snapshot) -> Option<Self> {
+        (repo.config.hooks.stop != StopPolicy::Off).then(|| Self {
+            checkout: repo.key(),
+            fingerprint: now.fingerprint.clone(),
+            head: now.head.clone(),
+            edits: now.edits().map(|path| (path.to_string(), content(&now.files, path))).collect(),
+        })
+    }
+
+    /// Those of `paths` that are not as they were.
+    fn changed(&self, repo: &Repo, now: &Snapshot, paths: Vec<BString>) -> Result<Vec<BString>> {
+        let committed = match &self.head {
+            Some(head) if now.head != self.head => {
+                Tree::of_commit(&repo.git, head, &repo.plan_files()?)?
+            }
+            // Then each path that had no edit before has one now.
+            _ => Tree::default(),
+        };
+        let differs = |path: &BString| match self.edits.get(&path.to_string()) {
+            Some(was) => *was != content(&now.files, path),
+            None => now.head == self.head || committed.get(path) != now.files.get(path),
+        };
+        Ok(paths.into_iter().filter(differs).collect())
+    }
+}
+
 impl Turn {
     /// A turn that starts now.
-    pub fn begin(mode: Option<Mode>, fingerprint: Option<Fingerprint>) -> Self {
-        Self { began: Some(SystemTime::now() - CLOCK_LAG), mode, fingerprint, ..Self::default() }
-    }
-
-    /// An ordinary prompt. Replacing the record would take longer than the rest of the hook, so this
-    /// only sets a file's time, and [`Self::catch_up`] does the rest.
-    pub fn note_prompt(repo: &Repo, conversation: &str) -> Result<()> {
-        let path = prompt_mark(repo, conversation);
-        files::touch(&path, SystemTime::now() - CLOCK_LAG)
-    }
-
-    /// Starts a new turn if an ordinary prompt has come since this one began.
-    pub fn catch_up(&mut self, repo: &Repo, conversation: &str) {
-        let began =
-            prompt_mark(repo, conversation).metadata().and_then(|mark| mark.modified()).ok();
-        if began > self.began {
-            *self = Self { began, fingerprint: self.fingerprint.take(), ..Self::default() };
-        }
+    pub fn begin(mode: Option<Mode>, start: Option<Start>) -> Self {
+        Self { began: Some(SystemTime::now() - CLOCK_LAG), mode, start, ..Self::default() }
     }
 
     /// For a file that is gone, its directory tells.
@@ -65,21 +108,40 @@ impl Turn {
         modified.is_some_and(|time| self.began.is_none_or(|began| time >= began))
     }
 
-    /// The user's own edits between two turns are not this turn's.
-    pub fn changed(&self, repo: &Repo, now: &Snapshot) -> bool {
-        let committed = || {
-            let log = repo.written_by_commits();
-            self.began.is_some() && log.exists() && self.touched(&log)
-        };
-        self.fingerprint.as_ref() != Some(&now.fingerprint)
-            && (self.is_exact
-                || now.edits().any(|path| self.touched(&repo.root.join(path_of(path))))
-                || committed())
+    /// The edits and commits since it began. In a checkout that it did not begin in, times must tell.
+    pub fn work(&self, repo: &Repo, now: &Snapshot) -> Result<TurnWork> {
+        let start = self.start.as_ref().filter(|start| start.checkout == repo.key());
+        if start.is_some_and(|start| start.fingerprint == now.fingerprint) {
+            return Ok(TurnWork::default());
+        }
+        let commits = self.commits(repo, now)?;
+        let mut paths: HashSet<BString> = now.edits().cloned().collect();
+        if !commits.is_empty() {
+            paths.extend(repo.paths_of(&Vec::from_iter(&commits))?.into_iter().flatten());
+        }
+        let mut paths = Vec::from_iter(paths);
+        match start {
+            Some(start) => paths = start.changed(repo, now, paths)?,
+            None => paths.retain(|path| self.touched(&repo.root.join(path_of(path)))),
+        }
+        paths.sort();
+        let paths = paths.iter().map(ToString::to_string).collect();
+        Ok(TurnWork { paths, first_commit: commits.into_iter().next_back() })
     }
-}
 
-fn prompt_mark(repo: &Repo, conversation: &str) -> std::path::PathBuf {
-    repo.store.path::<Turn>(conversation).with_extension("prompt")
+    /// Those that HEAD has gained, and that were made since the turn began; the newest first.
+    fn commits(&self, repo: &Repo, now: &Snapshot) -> Result<Vec<CommitId>> {
+        let began = self.began.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        let earlier = self.start.as_ref().and_then(|start| start.head.as_ref());
+        let Some((head, began)) = now.head.as_ref().filter(|it| Some(*it) != earlier).zip(began)
+        else {
+            return Ok(Vec::new());
+        };
+        let call = repo.git.call("rev-list --no-merges --topo-order");
+        let call = call.arg(format!("--max-age={}", began.as_secs())).arg(head);
+        let commits = call.args(earlier.map(|it| format!("^{it}"))).arg("--").lines()?;
+        Ok(commits.iter().map(CommitId::new).collect())
+    }
 }
 
 /// Removes the records of conversations that ended over a week ago.

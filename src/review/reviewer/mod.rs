@@ -1,5 +1,6 @@
 //! The independent review: another agent's judgement, on a copy that it cannot harm.
 
+mod batches;
 mod prompt;
 mod report;
 mod scratch;
@@ -11,8 +12,6 @@ use crate::agent::{Agent, Reply, Request, Role};
 use crate::model::{Code, Ctx, Event, Finding, Result, Rule, text};
 use crate::plan::Plan;
 use crate::workspace::{Diffs, FileDiff, FilePair, Repo, Snapshot};
-
-const FILES_PER_CALL: usize = 6;
 
 /// What a reviewer is given to judge.
 pub struct Brief<'a> {
@@ -27,11 +26,15 @@ pub struct Brief<'a> {
     pub keep_logs: bool,
 }
 
-/// What a validation knows beyond the plan and the change.
+/// What alfred knows beyond the plan and the change.
 #[derive(Default)]
 pub struct Background {
     /// Each requirement beside the source of its tests.
     pub requirements: String,
+    /// What the implementers said they were unsure of.
+    pub doubts: Vec<String>,
+    /// alfred's own findings and gaps, a line each.
+    pub measured: Vec<String>,
     /// What each role found the last time that it was asked about this plan.
     pub last_round: std::collections::BTreeMap<String, Vec<Finding>>,
 }
@@ -41,8 +44,8 @@ impl Brief<'_> {
     pub fn ask(&self, ctx: &Ctx, role: Role) -> Result<Vec<Finding>> {
         let scratch = Scratch::new(self.repo, self.snapshot, self.diffs)?;
         let mut findings = Vec::new();
-        let batches = self.diffs.files.chunks(FILES_PER_CALL).rev();
-        let mut queue: Vec<(&[FilePair], u32)> = batches.map(|batch| (batch, 1)).collect();
+        let batches = batches::divide(self.diffs, prompt::shown)?;
+        let mut queue = Vec::from_iter(batches.iter().rev().map(|batch| (&batch[..], 1)));
         while let Some((batch, attempt)) = queue.pop() {
             match self.call(ctx, role, batch, attempt, &scratch)? {
                 Ok(found) => findings.extend(found),

@@ -14,6 +14,7 @@ pub use places::{Host, Places};
 
 use crate::model::{Code, Error, Result};
 use crate::sys::{files, process};
+use crate::workspace::{Repo, detect};
 
 /// Every host that alfred can be installed for.
 pub const HOSTS: [Host; 3] = [Host::Claude, Host::Codex, Host::Gemini];
@@ -42,6 +43,8 @@ pub struct Installed {
     pub dry_run: bool,
     /// What the user has yet to do.
     pub notes: Vec<String>,
+    /// The command that the stop hook's proofs will run, where one is known.
+    pub test_command: Option<String>,
 }
 
 /// Files as they are and as they should be, so that nothing is written until all could be read.
@@ -101,7 +104,28 @@ pub fn install(root: Option<&Path>, options: &Options) -> Result<Installed> {
         }
     }
     let notes = if options.remove { Vec::new() } else { notes(&hosts) };
-    Ok(Installed { changes: edits.apply(options.dry_run)?, hosts, dry_run: options.dry_run, notes })
+    Ok(Installed {
+        changes: edits.apply(options.dry_run)?,
+        hosts,
+        dry_run: options.dry_run,
+        notes,
+        test_command: None,
+    })
+}
+
+impl Installed {
+    /// Adds what the stop hook will hold this project to.
+    pub fn with_tests_of(mut self, repo: &Repo) -> Result<Self> {
+        self.test_command = match &repo.config.test.command {
+            Some(command) => Some(command.clone()),
+            None => detect::tests(repo)?,
+        };
+        if self.test_command.is_none() {
+            let note = "no tests were found, so no change can be proved: alfred init --test CMD";
+            self.notes.push(note.to_owned());
+        }
+        Ok(self)
+    }
 }
 
 /// Codex and Gemini read the same skill.
@@ -123,6 +147,10 @@ fn notes(hosts: &[Host]) -> Vec<String> {
         (
             hosts.contains(&Host::Codex),
             "Codex skips hooks until you approve them: trust this project, then run /hooks in Codex",
+        ),
+        (
+            hosts.contains(&Host::Codex),
+            "Codex proves through alfred's MCP tools, and asks you first; for `codex exec`, set default_tools_approval_mode = \"approve\" under [mcp_servers.alfred]",
         ),
         (hosts.contains(&Host::Gemini), "Gemini CLI loads hooks only in a folder that you trust"),
         (

@@ -38,9 +38,13 @@ struct Viewed {
 
 impl From<Viewed> for PullRequest {
     fn from(viewed: Viewed) -> Self {
-        let failed = viewed.status_check_rollup.iter().flatten().filter(|check| has_failed(check));
+        let checks = latest(viewed.status_check_rollup.iter().flatten());
+        let names = |wanted: fn(&Value) -> bool| {
+            checks.iter().filter(|it| wanted(it)).map(|it| name_of(it)).collect()
+        };
         Self {
-            failed_checks: failed.map(name_of).collect(),
+            failed_checks: names(has_failed),
+            waiting_checks: names(|check| check["conclusion"] == "ACTION_REQUIRED"),
             changes_requested: viewed.review_decision.as_deref() == Some("CHANGES_REQUESTED"),
             url: viewed.url,
             state: viewed.state,
@@ -54,6 +58,24 @@ impl From<Viewed> for PullRequest {
 fn has_failed(check: &Value) -> bool {
     let ending = check["conclusion"].as_str().or(check["state"].as_str());
     matches!(ending, Some("FAILURE" | "ERROR" | "TIMED_OUT" | "STARTUP_FAILURE"))
+}
+
+/// Of each check, its last run. A commit keeps the earlier ones, as after an edit of the title.
+fn latest<'a>(checks: impl Iterator<Item = &'a Value>) -> Vec<&'a Value> {
+    let identity = |check: &Value| {
+        let nested = &check["checkSuite"]["workflowRun"]["workflow"]["name"];
+        (name_of(check), check["workflowName"].as_str().or(nested.as_str()).map(str::to_owned))
+    };
+    // One that is still queued has no time yet, or from gh that of the year 1.
+    let started = |check: &'a Value| {
+        let time = check["startedAt"].as_str().filter(|it| !it.starts_with("0001"));
+        (time.is_none(), time)
+    };
+    let all = Vec::from_iter(checks);
+    let is_superseded = |check: &'a Value| {
+        all.iter().any(|it| identity(it) == identity(check) && started(it) > started(check))
+    };
+    all.iter().copied().filter(|check| !is_superseded(check)).collect()
 }
 
 fn name_of(check: &Value) -> String {
@@ -145,8 +167,10 @@ impl Host for GitHub {
             add_thread(&mut remarks, thread);
         }
         for commit in nodes(&first["commits"]) {
-            let checks = nodes(&commit["commit"]["statusCheckRollup"]["contexts"]);
-            remarks.taken.extend(checks.filter(|check| has_failed(check)).map(failed_check));
+            let checks = latest(nodes(&commit["commit"]["statusCheckRollup"]["contexts"]));
+            remarks
+                .taken
+                .extend(checks.into_iter().filter(|check| has_failed(check)).map(failed_check));
         }
         Ok(remarks)
     }
@@ -208,5 +232,33 @@ fn failed_check(check: &Value) -> Remark {
             job: check["databaseId"].as_u64().filter(|_| is_a_job),
         },
         text: said.join("\n"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_the_last_run_of_a_check_counts() {
+        let run = |workflow: &str, ending: &str, time: &str| json!({"name": "lint", "workflowName": workflow, "conclusion": ending, "startedAt": time});
+        let failed = run("ci", "FAILURE", "2026-01-02");
+        for (other, failures, waits) in [
+            (run("ci", "SUCCESS", "2026-01-03"), 0, 0),
+            (run("ci", "SUCCESS", "2026-01-01"), 1, 0),
+            (run("ci", "", "0001-01-01"), 0, 0),
+            (run("nightly", "SUCCESS", "2026-01-03"), 1, 0),
+            (run("ci", "ACTION_REQUIRED", "2026-01-03"), 0, 1),
+        ] {
+            let viewed = json!({"url": "", "state": "OPEN", "statusCheckRollup": [failed, other]});
+            let pull = PullRequest::from(serde_json::from_value::<Viewed>(viewed).unwrap());
+            assert_eq!(
+                (pull.failed_checks.len(), pull.waiting_checks.len()),
+                (failures, waits),
+                "{other}"
+            );
+        }
     }
 }

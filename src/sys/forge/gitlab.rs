@@ -10,7 +10,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::client::Program;
+use super::client::{Program, http_status};
 use super::types::{
     Host, NewPullRequest, Project, PullRequest, PullState, Remark, RemarkKind, Remarks, place,
 };
@@ -46,10 +46,14 @@ struct Pipeline {
 
 impl From<MergeRequest> for PullRequest {
     fn from(request: MergeRequest) -> Self {
-        let failed = request.head_pipeline.filter(|pipeline| pipeline.status == "failed");
+        let pipeline = |status: &str| {
+            let own = request.head_pipeline.iter().filter(|it| it.status == status);
+            own.map(|it| format!("pipeline {}", it.id)).collect()
+        };
         let status = request.detailed_merge_status.as_deref();
         Self {
-            failed_checks: failed.iter().map(|it| format!("pipeline {}", it.id)).collect(),
+            failed_checks: pipeline("failed"),
+            waiting_checks: pipeline("manual"),
             changes_requested: matches!(
                 status,
                 Some("requested_changes" | "discussions_not_resolved")
@@ -73,31 +77,37 @@ struct Api {
     host: Option<String>,
 }
 
-impl Api {
-    fn of(project: &Project) -> Self {
-        // A host without a dot is an alias of ssh's.
-        let host = Some(project.host.clone()).filter(|host| host.contains('.'));
-        Self { path: format!("projects/{}", encoded(&project.path)), host }
+impl GitLab {
+    fn api(&self, project: &Project) -> Result<Api> {
+        // A host without a dot or a port is an alias of ssh's.
+        let host = Some(project.host.clone()).filter(|host| host.contains(['.', ':']));
+        let mut path = project.path.as_str();
+        // Only glab's settings tell a GitLab under a sub-path from a group.
+        if let Some(host) = host.as_ref().filter(|_| path.matches('/').count() > 1) {
+            let setting = |key| self.program.run(&["config", "get", key, "--host", host], None);
+            let (subfolder, api_host) = (setting("subfolder")?, setting("api_host")?);
+            let in_api_host = api_host.split_once('/').map_or("", |(_, folder)| folder);
+            let folders = [subfolder.trim(), in_api_host.trim()].map(|it| it.trim_matches('/'));
+            let below = folders.iter().find_map(|it| path.strip_prefix(it)?.strip_prefix('/'));
+            path = below.unwrap_or(path);
+        }
+        Ok(Api { path: format!("projects/{}", encoded(path)), host })
     }
 
     /// The project of the merge request at a URL, and that request's path in it.
-    fn of_request(url: &str) -> Result<(Self, String)> {
+    fn request_at(&self, url: &str) -> Result<(Api, String)> {
         let (project, number) = Project::of_pull_request(url)?;
-        Ok((Self::of(&project), format!("/merge_requests/{number}")))
+        Ok((self.api(&project)?, format!("/merge_requests/{number}")))
     }
 
-    fn args(&self, rest: &str) -> Vec<String> {
-        let mut args = vec!["api".to_owned(), format!("{}{rest}", self.path)];
-        args.extend(self.host.iter().flat_map(|host| ["--hostname".to_owned(), host.clone()]));
-        args
+    /// glab's `--hostname` takes no port.
+    fn program_for(&self, api: &Api) -> Program {
+        self.program.with(api.host.clone().map(|host| ("GITLAB_HOST", host)))
     }
-}
 
-impl GitLab {
     fn call(&self, api: &Api, rest: &str, more: &[&str], stdin: Option<File>) -> Result<String> {
-        let args = api.args(rest);
-        let args: Vec<&str> = args.iter().map(String::as_str).chain(more.iter().copied()).collect();
-        self.program.run(&args, stdin)
+        let path = format!("{}{rest}", api.path);
+        self.program_for(api).run(&[&["api", &path], more].concat(), stdin)
     }
 
     fn get<T: serde::de::DeserializeOwned>(&self, api: &Api, rest: &str) -> Result<T> {
@@ -126,17 +136,18 @@ impl GitLab {
     }
 
     fn change(&self, url: &str, more: &str, method: &str, fields: Value) -> Result<()> {
-        let (api, request) = Api::of_request(url)?;
+        let (api, request) = self.request_at(url)?;
         let file = tempfile::tempfile().or_io("write in", std::env::temp_dir())?;
         self.send(&api, &(request + more), method, fields, file).map(drop)
     }
 
     /// The base's project, and the one that the branch is in.
-    fn ends(&self) -> (Api, Api) {
+    fn ends(&self) -> Result<(Api, Api)> {
         let own = || Api { path: "projects/:fullpath".into(), host: None };
-        self.fork
-            .as_ref()
-            .map_or_else(|| (own(), own()), |(base, fork)| (Api::of(base), Api::of(fork)))
+        match &self.fork {
+            Some((base, fork)) => Ok((self.api(base)?, self.api(fork)?)),
+            None => Ok((own(), own())),
+        }
     }
 
     fn id_of(&self, project: &Api) -> Result<u64> {
@@ -147,14 +158,32 @@ impl GitLab {
     fn may_write(&self, api: &Api, user: u64) -> Result<bool> {
         match self.get::<Value>(api, &format!("/members/all/{user}")) {
             Ok(member) => Ok(member["access_level"].as_u64().is_some_and(|it| it >= DEVELOPER)),
-            Err(error) if error.message.contains("404") => Ok(false),
+            Err(error) if http_status(&error.message) == Some(404) => Ok(false),
             Err(error) => Err(error),
         }
     }
 
+    /// Those of a pipeline, and of the child pipelines that have failed it.
+    fn failed_jobs(&self, project: &Api, pipeline: u64) -> Result<Vec<Remark>> {
+        let failed = |what: &str| {
+            let all = self.list(project, &format!("/pipelines/{pipeline}/{what}?scope=failed"));
+            all.map(|all| all.into_iter().filter(|job| job["allow_failure"] != true))
+        };
+        let mut jobs = Vec::from_iter(failed("jobs")?.map(|job| failed_job(&job, true)));
+        for trigger in failed("bridges")? {
+            let downstream = &trigger["downstream_pipeline"];
+            let is_a_child = project.path == format!("projects/{}", downstream["project_id"]);
+            match downstream["id"].as_u64().filter(|_| is_a_child) {
+                Some(child) => jobs.extend(self.failed_jobs(project, child)?),
+                None => jobs.push(failed_job(&trigger, false)),
+            }
+        }
+        Ok(jobs)
+    }
+
     /// The project that ran the last pipeline, which may be the fork, and that pipeline.
     fn pipeline(&self, url: &str) -> Result<Option<(Api, u64)>> {
-        let (api, request) = Api::of_request(url)?;
+        let (api, request) = self.request_at(url)?;
         let pipeline = self.get::<MergeRequest>(&api, &request)?.head_pipeline;
         Ok(pipeline.map(|it| (Api { path: format!("projects/{}", it.project_id), ..api }, it.id)))
     }
@@ -162,7 +191,7 @@ impl GitLab {
 
 impl Host for GitLab {
     fn find(&self, branch: &str) -> Result<Option<PullRequest>> {
-        let (base, head) = self.ends();
+        let (base, head) = self.ends()?;
         let query = format!("/merge_requests?source_branch={}", encoded(branch));
         // Other people's forks may have a branch of this name too.
         let (newest_first, own) =
@@ -171,19 +200,19 @@ impl Host for GitLab {
     }
 
     fn view(&self, url: &str) -> Result<Option<PullRequest>> {
-        let (api, request) = Api::of_request(url)?;
+        let (api, request) = self.request_at(url)?;
         Ok(Some(self.get::<MergeRequest>(&api, &request)?.into()))
     }
 
     fn glance(&self, ctx: &Ctx, url: &str, patience: Duration) -> Result<PullRequest> {
-        let (api, request) = Api::of_request(url)?;
-        let args = api.args(&request);
-        let args: Vec<&str> = args.iter().map(String::as_str).collect();
-        Ok(self.program.read::<MergeRequest>(&self.program.run_for(ctx, &args, patience)?)?.into())
+        let (api, request) = self.request_at(url)?;
+        let path = format!("{}{request}", api.path);
+        let json = self.program_for(&api).run_for(ctx, &["api", &path], patience)?;
+        Ok(self.program.read::<MergeRequest>(&json)?.into())
     }
 
     fn create(&self, new: &NewPullRequest, lock: &Lock) -> Result<String> {
-        let (base, head) = self.ends();
+        let (base, head) = self.ends()?;
         let fields = json!({
             "source_branch": new.head,
             "target_branch": new.base,
@@ -205,7 +234,7 @@ impl Host for GitLab {
     }
 
     fn remarks(&self, url: &str) -> Result<Remarks> {
-        let (api, request) = Api::of_request(url)?;
+        let (api, request) = self.request_at(url)?;
         let (mut remarks, mut writers) = (Remarks::default(), HashMap::new());
         let discussions = self.list(&api, &format!("{request}/discussions"))?;
         let notes = discussions.iter().filter_map(|it| it["notes"].as_array()).flatten();
@@ -219,10 +248,7 @@ impl Host for GitLab {
             remarks.add_comment(comment(note), may_write);
         }
         if let Some((project, pipeline)) = self.pipeline(url)? {
-            let jobs = self.list(&project, &format!("/pipelines/{pipeline}/jobs?scope=failed"))?;
-            remarks
-                .taken
-                .extend(jobs.iter().filter(|job| job["allow_failure"] != true).map(failed_job));
+            remarks.taken.extend(self.failed_jobs(&project, pipeline)?);
         }
         Ok(remarks)
     }
@@ -247,10 +273,13 @@ fn comment(note: &Value) -> Remark {
     }
 }
 
-fn failed_job(job: &Value) -> Remark {
+fn failed_job(job: &Value, has_log: bool) -> Remark {
     Remark {
         id: format!("job {}", job["id"]),
-        kind: RemarkKind::Check { name: text(&job["name"]), job: job["id"].as_u64() },
+        kind: RemarkKind::Check {
+            name: text(&job["name"]),
+            job: job["id"].as_u64().filter(|_| has_log),
+        },
         text: text(&job["web_url"]),
     }
 }

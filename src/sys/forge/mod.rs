@@ -3,11 +3,13 @@
 mod client;
 mod github;
 mod gitlab;
+mod ssh;
 mod types;
 
 use std::path::Path;
 
 pub use client::Client;
+pub use ssh::real_host;
 pub use types::{NewPullRequest, Project, PullRequest, PullState, Remark, RemarkKind};
 
 use self::client::Program;

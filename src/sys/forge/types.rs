@@ -42,6 +42,8 @@ pub struct PullRequest {
     /// Its last commit.
     pub head: Option<String>,
     pub failed_checks: Vec<String>,
+    /// Checks that wait for a person to approve or start them.
+    pub waiting_checks: Vec<String>,
     /// A reviewer has asked for changes.
     pub changes_requested: bool,
     #[serde(skip)]
@@ -120,14 +122,24 @@ pub struct Project {
 }
 
 impl Project {
-    /// `None` for a path on this machine.
-    pub fn of_remote(url: &str) -> Option<Self> {
+    /// `None` for a path on this machine. `real_host` says what an alias of ssh's stands for.
+    pub fn of_remote(url: &str, real_host: fn(&str) -> Option<String>) -> Option<Self> {
         let form = crate::regex!(
-            r"^(?:(?:https?|ssh|git)://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@:]+@)?([^/:]+):/?)([^/]+/.+?)(?:\.git)?/?$"
+            r"(?x) ^(?: https?://(?:[^/]*@)?([^/]+)/ | (?:ssh|git)://(?:[^/]*@)?([^/:]+)(?::\d+)?/
+            | (?:[^/@:]+@)?([^/:]+):/? ) ([^/]+/.+?)(?:\.git)?/?$"
         );
         let found = form.captures(url)?;
-        let host = found.get(1).or(found.get(2))?.as_str().to_owned();
-        Some(Self { host, path: found[3].to_owned() })
+        let host = match found.get(2).or(found.get(3)).map(|it| it.as_str()) {
+            Some(alias) => real_host(alias).unwrap_or_else(|| alias.to_owned()),
+            None => found[1].to_owned(),
+        };
+        // Where these two take ssh on port 443.
+        let host = match host.as_str() {
+            "ssh.github.com" => "github.com".to_owned(),
+            "altssh.gitlab.com" => "gitlab.com".to_owned(),
+            _ => host,
+        };
+        Some(Self { host, path: found[4].to_owned() })
     }
 
     /// The project and the number of the pull request at a URL.
@@ -155,12 +167,17 @@ mod tests {
             ("https://user:p@ss@github.com/a/b/", Some("github.com a/b")),
             ("git@github.com:a/b.git", Some("github.com a/b")),
             ("work:a/b", Some("work a/b")),
+            ("git@github.com-work:a/b", Some("github.com a/b")),
+            ("https://gitlab.example:8443/a/b", Some("gitlab.example:8443 a/b")),
             ("ssh://git@gitlab.example:2222/g/sub/b.git", Some("gitlab.example g/sub/b")),
             ("/srv/git/b.git", None),
             ("../a/b", None),
             ("file:///srv/git/b.git", None),
         ] {
-            let found = Project::of_remote(url).map(|it| format!("{} {}", it.host, it.path));
+            let real_host =
+                |alias: &str| alias.ends_with("-work").then(|| "ssh.github.com".to_owned());
+            let found =
+                Project::of_remote(url, real_host).map(|it| format!("{} {}", it.host, it.path));
             assert_eq!(found.as_deref(), project, "{url}");
         }
     }

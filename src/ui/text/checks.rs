@@ -77,14 +77,13 @@ impl Report for ReviewReport {
         }
         let stage =
             self.stage.map(|stage| format!(" at {}", text::wire_name(&stage))).unwrap_or_default();
-        page.line([
-            state_of(&self.decision, 0),
-            plain(format!(
-                "{stage} (score {}): {}",
-                self.quality_score,
-                self.summary.replace('\n', "\n  ")
-            )),
-        ]);
+        let summary = self.summary.replace('\n', "\n  ");
+        if self.stage.is_none() && self.feedback.is_empty() && self.metrics.functions.is_empty() {
+            page.say(format!("nothing was measured, and no rule objects: {summary}"));
+        } else {
+            let score = format!("{stage} (score {}): {summary}", self.quality_score);
+            page.line([state_of(&self.decision, 0), plain(score)]);
+        }
         if let Some(action) = &self.next_action {
             page.labelled("next", &text::wire_name(action).replace('_', " "));
         }

@@ -97,6 +97,9 @@ impl Report for Installed {
         if self.changes.is_empty() {
             page.say("nothing to change");
         }
+        if let Some(command) = self.test_command.as_ref().filter(|_| !self.dry_run) {
+            page.say(format!("From its next session, an agent that changes code has to prove it with `{command}`."));
+        }
         for note in &self.notes {
             page.labelled("todo", note);
         }

@@ -38,6 +38,13 @@ fn outline(page: &mut Page, plan: &Plan) {
         plain(")"),
     ]);
     page.line([dim(&plan.path)]);
+    page.say(match plan.kind() {
+        Some(kind) if kind.needs_evidence() => {
+            format!("\nKind: {kind}, so a test must fail without the work")
+        }
+        Some(kind) => format!("\nKind: {kind}, so no new test is asked for"),
+        None => "\nKind: none, so no new test is asked for".to_owned(),
+    });
     let requirements = plan.requirements();
     if !requirements.is_empty() {
         page.say("\nRequirements:");
@@ -47,6 +54,12 @@ fn outline(page: &mut Page, plan: &Plan) {
         for test in &requirement.tests {
             page.line([dim("      test: "), plain(test)]);
         }
+    }
+    for (heading, items) in [("Decisions", plan.decisions()), ("Waived rules", plan.waivers())] {
+        if !items.is_empty() {
+            page.say(format!("\n{heading}:"));
+        }
+        items.iter().for_each(|item| page.say(format!("  - {item}")));
     }
     page.say("\nSteps:");
     for (index, step) in plan.steps.iter().enumerate() {
@@ -213,6 +226,9 @@ fn pull_request(page: &mut Page, plan: &PlanStatus) {
         facts.extend(pull.changes_requested.then(|| "changes requested".to_owned()));
         if !pull.failed_checks.is_empty() {
             facts.push(format!("failed: {}", text::listed(&pull.failed_checks)));
+        }
+        if !pull.waiting_checks.is_empty() {
+            facts.push(format!("waiting for a person: {}", text::listed(&pull.waiting_checks)));
         }
     }
     let facts = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join("; ")) };

@@ -53,6 +53,8 @@ fn one(page: &mut Page, report: &RunReport) {
     page.line([bold(report.call_to_look())]);
     concerns(page, report.attention.iter());
 
+    heading(page, "Asked for", !report.request.is_empty());
+    list(page, &Vec::from_iter(report.request.iter().map(|it| text::clip(it, 2000))));
     heading(page, "Requirements", !report.requirements.is_empty());
     for requirement in &report.requirements {
         row(page, requirement.state, &requirement.id, &requirement.text);

@@ -9,7 +9,6 @@ use tiny_http::{Header, Request, Response, Server};
 use super::Project;
 
 const GITHUB_URL: &str = "http://github.localhost/up/shop/pull/1";
-const GITLAB_URL: &str = "http://gitlab.localhost/up/shop/-/merge_requests/1";
 const LOG: &str = "2026-01-02T03:04:05.1Z \x1b[31mlint: b.txt lacks a full stop\x1b[0m\n";
 
 pub struct Comment {
@@ -30,6 +29,8 @@ pub struct State {
     pub comments: Vec<Comment>,
     /// The id of a job that has failed.
     pub failed_job: Option<u64>,
+    /// Where GitLab is, if not at `gitlab.localhost`.
+    pub gitlab_root: Option<&'static str>,
 }
 
 pub struct Forge {
@@ -82,6 +83,7 @@ impl State {
             _ if url.ends_with("/logs") || url.ends_with("/trace") => {
                 return request.respond(Response::from_string(LOG)).unwrap();
             }
+            Some((root, _)) if !root.ends_with(self.root()) => None,
             Some((_, path)) => self.gitlab(&method, path, &body),
             None => Some(
                 json!({"data": self.github(body["query"].as_str().unwrap(), &body["variables"])}),
@@ -93,6 +95,10 @@ impl State {
         request
             .respond(Response::from_string(text).with_header(header).with_status_code(status))
             .unwrap();
+    }
+
+    fn root(&self) -> &'static str {
+        self.gitlab_root.unwrap_or("gitlab.localhost")
     }
 
     fn open(&mut self, fields: &Value, body: &str) {
@@ -164,7 +170,11 @@ impl State {
 
     fn gitlab(&mut self, method: &str, path: &str, fields: &Value) -> Option<Value> {
         let (project, rest) = path.split_once('/').unwrap_or((path, ""));
-        let id = if project.starts_with("me") { 2 } else { 1 };
+        let id = match project {
+            "up%2Fshop" | "1" => 1,
+            "me%2Fshop" => 2,
+            _ => return None,
+        };
         match (method, rest.split('?').next()?) {
             ("GET", "") => Some(json!({"id": id})),
             ("GET", "merge_requests") if id == 1 => {
@@ -187,7 +197,12 @@ impl State {
             }
             ("POST", "merge_requests/1/notes") => Some(json!({})),
             ("GET", "merge_requests/1/discussions") => Some(self.discussions()),
-            ("GET", "pipelines/9/jobs") => Some(
+            ("GET", "pipelines/9/jobs" | "pipelines/10/bridges") => Some(json!([])),
+            ("GET", "pipelines/9/bridges") => {
+                let child = json!({"id": 3, "name": "child", "downstream_pipeline": {"id": 10, "project_id": 1}});
+                Some(Vec::from_iter(self.failed_job.map(|_| child)).into())
+            }
+            ("GET", "pipelines/10/jobs") => Some(
                 Vec::from_iter(self.failed_job.map(|id| json!({"id": id, "name": "lint"}))).into(),
             ),
             ("GET", rest) => {
@@ -201,7 +216,8 @@ impl State {
     fn merge_request(&self) -> Option<Value> {
         let state = if self.state == "OPEN" { "opened".into() } else { self.state.to_lowercase() };
         let status = if self.failed_job.is_some() { "failed" } else { "success" };
-        Some(json!({"web_url": GITLAB_URL, "state": state, "description": self.body,
+        let url = format!("http://{}/up/shop/-/merge_requests/1", self.root());
+        Some(json!({"web_url": url, "state": state, "description": self.body,
             "source_project_id": self.made.as_ref()?["source_project_id"],
             "head_pipeline": {"id": 9, "project_id": 1, "status": status}}))
     }

@@ -1,8 +1,10 @@
 //! A throwaway repository, and what came of running something in it.
 
+pub mod action;
 pub mod forge;
 pub mod model;
 pub mod python;
+pub mod rest;
 pub mod slack;
 
 use std::io::Write;
@@ -85,6 +87,22 @@ impl Project {
         let project = Self::new();
         project.write(PLAN, &plan_text(steps, done)).commit();
         project
+    }
+
+    /// A script that prints a fee, and its test as the project's test command.
+    pub fn shop() -> Self {
+        let project = Self::new();
+        project
+            .write("fee.sh", "echo 5\n")
+            .write("tests/all.sh", "test $(sh fee.sh) = 5 || exit 1\n");
+        project.commit().config("[test]\ncommand = 'sh tests/all.sh'");
+        project
+    }
+
+    /// Adds a script to [`Self::shop`], with a test that needs it.
+    pub fn add_tax(&self) -> &Self {
+        self.sh("echo 'echo 2' > tax.sh; echo 'test \"$(sh tax.sh)\" = 2' >> tests/all.sh");
+        self
     }
 
     /// The standard plan, with this script as the agent.
