@@ -12,6 +12,9 @@ inputs:
   challenge:
     description: A preset or a command that writes tests for what the change broke. It is never asked about a fork.
     default: ""
+  tester:
+    description: Also ask the [tester] of alfred.toml, which the job has installed. It is never asked about a fork.
+    default: "false"
   accept-label:
     description: The label by which someone with write access accepts what waits for a person, for one commit.
     default: "alfred:accept"
@@ -40,6 +43,7 @@ runs:
       env:
         INSTALL_ONLY: ${{ inputs.install-only }}
         DIRECTORY: ${{ inputs.working-directory }}
+        MATRIX_INDEX: ${{ strategy.job-index }}
 
     - name: Take a released alfred
       id: release
@@ -102,6 +106,7 @@ runs:
         ALFRED_ACTION_BASE: ${{ steps.history.outputs.base }}
         ALFRED_ACTION_VERIFY: ${{ inputs.verify }}
         ALFRED_ACTION_CHALLENGE: ${{ inputs.challenge }}
+        ALFRED_ACTION_TESTER: ${{ inputs.tester }}
         ALFRED_ACTION_LABEL: ${{ inputs.accept-label }}
         ALFRED_ACTION_ACCEPTED_BY: ${{ steps.label.outputs.accepted-by }}
         ALFRED_ACTION_NOT_ACCEPTED: ${{ steps.label.outputs.why-not }}

@@ -28,9 +28,16 @@ fi
 
 results comment.md | while IFS= read -r file; do head -c 60000 "$file"; done >"$work/said.md"
 [ -s "$work/said.md" ] || echo '**alfred gave no result for this commit.** The log of the job says why.' >"$work/said.md"
-footer="<sub>For $head. [Log]($(event .workflow_run.html_url))."
-[ "$from" = "$(event .repository.id)" ] || footer+=" A fork can edit the workflow that judges it."
-jq -Rs --arg footer "$footer</sub>" '{body: "\(env.MARK)\n\(.[:60000] | sub("\\s+$"; ""))\n\n\($footer)"}' "$work/said.md" >"$work/body.json"
+source="For $head. [Log]($(event .workflow_run.html_url))."
+if [ "$from" = "$(event .repository.id)" ]; then
+    # shellcheck disable=SC2016 # $source is jq's
+    layout='"\(.)\n\n<sub>\($source)</sub>"'
+else
+    # What a fork has written could hide whatever follows it, and must notify nobody.
+    # shellcheck disable=SC2016
+    layout='"<sub>\($source) A fork can edit the workflow that wrote the following.</sub>\n\n\(gsub("@"; "@\u200b")[:60000])"'
+fi
+jq -Rs --arg source "$source" '.[:60000] | sub("\\s+$"; "") | {body: (env.MARK + "\n" + '"$layout"')}' "$work/said.md" >"$work/body.json"
 
 # A job's own token is no user's, and its comments are a bot's.
 ME=$(gh api user --jq .login 2>/dev/null) || ME=''

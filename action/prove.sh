@@ -18,6 +18,7 @@ both=(--base "$ALFRED_ACTION_BASE")
 proof=(--intent "$work/intent.md" --facts "$work/facts/$facts" --sarif "$result/alfred.sarif" --junit "$result/alfred.xml")
 [ -z "$ALFRED_ACTION_VERIFY" ] || proof+=("--verify=$ALFRED_ACTION_VERIFY")
 [ -z "$ALFRED_ACTION_CHALLENGE" ] || is_from_a_fork || proof+=("--challenge=$ALFRED_ACTION_CHALLENGE")
+if [ "$ALFRED_ACTION_TESTER" != true ] || is_from_a_fork; then proof+=(--no-tester); fi
 
 proved=0 validated=0
 "$work/bin/alfred" prove "${both[@]}" "${proof[@]}" --comment "$result/comment.md" || proved=$?

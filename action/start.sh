@@ -26,7 +26,8 @@ if is_from_a_fork; then
     [ -z "$keys" ] || fail "This pull request is from a fork, and the job has a model's key: $keys. Give forks no secrets."
 fi
 
-project=$(printf '%s' "$GITHUB_JOB $DIRECTORY" | sha256 | cut -c 1-12)
+# Each job of a matrix has its own facts and result, since it runs the tests in another setting.
+project=$(printf '%s' "$GITHUB_JOB $MATRIX_INDEX $DIRECTORY" | sha256 | cut -c 1-12)
 output artifact "alfred-result-$project"
 output facts-key "alfred-facts-$RUNNER_OS-$project-$(event .pull_request.number)-"
 # The second holds the challenger's tests, so that a label accepts the very ones that were shown.

@@ -12,7 +12,8 @@ alfred:
     ALFRED_GIT_URL: ""
     ALFRED_COMMIT: ""
   cache:
-    - key: alfred-binary-$ALFRED_SHA256$ALFRED_COMMIT
+    # Only a build is taken from here, and any merge request's job can replace it. So prefer a release.
+    - key: alfred-binary-$ALFRED_COMMIT
       paths: [.alfred/bin]
       when: always
     - key: alfred-facts-$CI_MERGE_REQUEST_IID
@@ -23,20 +24,19 @@ alfred:
       mkdir -p .git/info .alfred/bin .alfred/facts
       printf '%s\n' /.alfred/ /alfred.xml '/alfred*.md' >>.git/info/exclude
       export PATH="$PWD/.alfred/bin:$PATH"
-      if [ -x .alfred/bin/alfred ]; then
-        echo "alfred is cached"
-      elif [ -n "$ALFRED_ARCHIVE" ]; then
+      if [ -n "$ALFRED_ARCHIVE" ]; then
         curl -fsSL -o .alfred/archive.tar.gz "$ALFRED_ARCHIVE"
         echo "$ALFRED_SHA256  .alfred/archive.tar.gz" | sha256sum --check
         tar -xzf .alfred/archive.tar.gz -C .alfred/bin --strip-components 1 --wildcards '*/alfred'
-      else
-        cargo install --locked --git "$ALFRED_GIT_URL" --rev "$ALFRED_COMMIT" --root .alfred alfred-cli
+      elif [ ! -x .alfred/bin/alfred ]; then
+        # Elsewhere, so that the project's own toolchain and settings for cargo do not count.
+        (cd / && cargo install --locked --git "$ALFRED_GIT_URL" --rev "$ALFRED_COMMIT" --root "$OLDPWD/.alfred" alfred-cli)
       fi
     - |
       printf '%s\n\n%s\n' "$CI_MERGE_REQUEST_TITLE" "$CI_MERGE_REQUEST_DESCRIPTION" >.alfred/intent.md
       facts=$(git rev-parse 'HEAD^{tree}').jsonl
       find .alfred/facts -type f ! -name "$facts" -delete
-      proof=(--intent .alfred/intent.md --facts ".alfred/facts/$facts")
+      proof=(--intent .alfred/intent.md --no-tester --facts ".alfred/facts/$facts")
       # The label names its commit. Only someone with write access can start a pipeline in the target's project.
       head=${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}
       label=alfred:accept:${head:0:12}

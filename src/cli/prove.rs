@@ -53,6 +53,9 @@ pub struct Args {
     /// What the change is meant to do, such as an issue's text; [tester] then tests that; - is stdin
     #[arg(long, value_name = "FILE")]
     intent: Option<std::path::PathBuf>,
+    /// Do not ask [tester] about the intent, as in a CI job that has no agent
+    #[arg(long, requires = "intent")]
+    no_tester: bool,
     /// Ask no agent once they report this many dollars spent
     #[arg(long, value_name = "USD", value_parser = super::dev::dollars)]
     max_cost: Option<f64>,
@@ -90,6 +93,7 @@ impl Args {
             base: self.base,
             accept: self.accept.given(),
             challenge: self.challenge,
+            no_tester: self.no_tester,
             allowance: Allowance::new(self.max_cost, false),
             experiments,
         };

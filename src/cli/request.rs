@@ -57,7 +57,14 @@ impl Args {
         }
         let plan = loop {
             let plan = match earlier {
-                Some(plan) if answer.is_none() && is_usable(repo, ctx, &plan, self.kind)? => plan,
+                // The user may have edited it, so it is drafted again only on their word.
+                Some(plan) if answer.is_none() => match checked_as(repo, ctx, plan, self.kind)? {
+                    checked if checked.exit == Exit::Passed => checked.plan,
+                    checked => {
+                        ctx.note("edit the plan, or have the agent change it with --answer TEXT");
+                        return app.show(Ok(checked));
+                    }
+                },
                 earlier => match write(earlier.as_ref(), answer)? {
                     written if written.checked.exit == Exit::Passed => written.checked.plan,
                     written => return app.show(Ok(written)),
@@ -91,9 +98,18 @@ fn open_plan_for(repo: &Repo, ctx: &Ctx, request: &str) -> Result<Option<Plan>> 
     Ok(plans.rfind(|plan| plan.request().first() == Some(&request)))
 }
 
-fn is_usable(repo: &Repo, ctx: &Ctx, plan: &Plan, kind: Option<Kind>) -> Result<bool> {
-    Ok(kind.is_none_or(|kind| plan.header.kind == Some(kind))
-        && plans::check(repo, ctx, plan.clone(), false)?.exit == Exit::Passed)
+/// Checks a draft, once it has the kind that the user has named.
+fn checked_as(
+    repo: &Repo,
+    ctx: &Ctx,
+    mut plan: Plan,
+    kind: Option<Kind>,
+) -> Result<plans::Checked> {
+    if let Some(kind) = kind.filter(|kind| plan.header.kind != Some(*kind)) {
+        plan = Plan::parse(&plan.at, plan.text_with_kind(kind))?;
+        plan.save()?;
+    }
+    plans::check(repo, ctx, plan, false)
 }
 
 #[derive(Debug, PartialEq)]

@@ -13,6 +13,8 @@ pub struct Flags<'a> {
     /// The test commands, in place of `[test] command`.
     pub verify: &'a [String],
     pub kind: Option<Kind>,
+    /// A pull request's title or the like. It counts over the commits' subjects, if it names a kind.
+    pub title: Option<&'a str>,
     pub base: Option<&'a str>,
     /// For the edits that are not committed yet.
     pub message: Option<&'a str>,
@@ -57,6 +59,9 @@ impl Terms {
         // They only say how to run the tests, and a project may have some that always fail.
         policy.checks.iter_mut().for_each(|check| check.origin = Origin::Suite);
         let mut kind = flags.kind;
+        if let Some((base, title)) = base.as_ref().zip(flags.title).filter(|_| kind.is_none()) {
+            kind = kind_of(&repo, base, vec![title.to_owned()], &policy.checks)?;
+        }
         if let Some(base) = base.as_ref().filter(|_| kind.is_none()) {
             kind = claimed_kind(&repo, base, flags.message, &policy.checks)?;
             policy.is_history_cut = repo.is_cut_since(base)?;
@@ -112,6 +117,16 @@ fn claimed_kind(
         None if Snapshot::take(repo)?.edits().next().is_some() => subjects.push(String::new()),
         None => {}
     }
+    kind_of(repo, base, subjects, checks)
+}
+
+/// A fix of the docs, the build or the like is a chore, unless code has changed.
+fn kind_of(
+    repo: &Repo,
+    base: &CommitId,
+    mut subjects: Vec<String>,
+    checks: &[Check],
+) -> Result<Option<Kind>> {
     if subjects.iter().any(|it| Kind::is_fix_of_upkeep(it)) && !changes_code(repo, base, checks)? {
         for subject in subjects.iter_mut().filter(|it| Kind::is_fix_of_upkeep(it)) {
             subject.replace_range(.."fix".len(), "chore");

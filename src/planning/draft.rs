@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plans::{Checked, Written, check, write};
 use crate::agent::{Agent, Reply, Request, Role};
-use crate::model::{Code, Ctx, Error, Event, Result, secret::redact, text};
+use crate::model::{Code, Ctx, Error, Event, Exit, Result, secret::redact, text};
 use crate::plan::template::Draft;
 use crate::plan::{Plan, PlanRef, Status};
 use crate::store::Record;
@@ -104,11 +104,28 @@ pub fn with_agent(repo: &Repo, ctx: &Ctx, agent: &Agent, wish: Wish) -> Result<W
     // An agent that went on choosing its own kind does not get to ask less of the work.
     let insisted = wanted.kind.filter(|kind| insists_on_kind && plan.header.kind != Some(*kind));
     let text = insisted.map_or_else(|| plan.text.clone(), |kind| plan.text_with_kind(kind));
+    if let Some(earlier) = earlier {
+        require_replaceable(earlier, exit)?;
+    }
     let at = earlier.map_or_else(|| repo.plans.claim(title), |plan| Ok(plan.at.clone()))?;
     let mut written = write(repo, ctx, &at, text)?;
     files::remove(&repo.store.path::<Questions>(wanted.title.as_str()))?;
     written.checked.exit = exit;
     Ok(written)
+}
+
+/// A draft gives way only to one that passes `plan check`, and that was made from it as it is now.
+fn require_replaceable(earlier: &Plan, new_draft: Exit) -> Result<()> {
+    let why = if new_draft != Exit::Passed {
+        "the agent's new draft does not pass `plan check`"
+    } else if Plan::load(&earlier.at)?.text != earlier.text {
+        "it was edited while the agent wrote a new draft"
+    } else {
+        return Ok(());
+    };
+    let message = format!("{} is left as it is, since {why}", earlier.path);
+    Err(Error::new(Code::StepFailed, message)
+        .hint("edit it, or run the command again with --answer TEXT"))
 }
 
 /// A worktree in which the agent can run the tests. A plan may be about fixing the set-up, so one

@@ -17,6 +17,9 @@ pub struct Proof {
     pub complete: bool,
     /// With --quick: only the tests near the change ran.
     pub quick: bool,
+    /// With --quick: some tests near the change did not run. The gaps say so to a reader.
+    #[serde(skip)]
+    pub lacked_time: bool,
     /// False only in an old record, of work that was not judged by experiment.
     pub asked_for: bool,
     /// How often a command ran, whole or in part.

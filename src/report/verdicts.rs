@@ -24,6 +24,9 @@ pub struct TreeVerdict {
     /// It ended with exit 1.
     pub has_failed: bool,
     pub is_quick: bool,
+    /// `--quick` had no time for some tests near the change.
+    #[serde(default)]
+    pub lacked_time: bool,
     /// The name of the plan that the work was judged by.
     pub plan: Option<String>,
     /// The first of those that fail the work, or that a person must look at.
@@ -47,6 +50,7 @@ impl TreeVerdict {
     pub fn new(change: &Change, proof: &Proof, findings: &[Finding], manual: &[Manual]) -> Self {
         let waiting = manual.iter().find(|item| item.attestation.is_none());
         let verdict = ProofVerdict::of(proof.verdict, findings, waiting.is_some());
+        let has_failed = crate::judge::exit(findings, manual) == Exit::Failed;
         let grave = findings.iter().filter(|it| it.blocks() || it.is_open_regression());
         let findings = Vec::from_iter(grave.take(FINDINGS_KEPT).cloned());
         let reason = findings.first().map(|it| &it.issue).or(waiting.map(|it| &it.text));
@@ -54,8 +58,9 @@ impl TreeVerdict {
             tree: change.after.fingerprint(),
             base: change.base.clone(),
             verdict,
-            has_failed: crate::judge::exit(&findings, manual) == Exit::Failed,
+            has_failed,
             is_quick: proof.quick,
+            lacked_time: proof.lacked_time,
             plan: None,
             reason: reason.and_then(|it| it.lines().next()).map(str::to_owned),
             findings,
@@ -70,7 +75,7 @@ impl TreeVerdict {
 
     /// Keeps it, unless it is a pass that has left the project's own tests out.
     pub fn keep_unless_partial(self, repo: &Repo, ctx: &Ctx, policy: &Policy, change: &Change) {
-        if !change.files.is_empty() && (self.has_failed || runs_the_suite(repo, policy, change)) {
+        if self.has_failed || change.files.is_empty() || runs_the_suite(repo, policy, change) {
             Self { plan: policy.plan.as_ref().map(|it| it.name.clone()), ..self }.keep(repo, ctx);
         }
     }

@@ -49,6 +49,10 @@ pub fn run(context: &Context, change: Option<&Change>, verdict: &mut Verdict) ->
 
     if let Some(plan) = &policy.plan {
         report.manual = checklist::manual_items(plan, &policy.attestations, &snapshot.fingerprint);
+        // `--accept` answers these too.
+        for item in report.manual.iter_mut().filter(|it| it.attestation.is_none()) {
+            *item = crate::judge::question(policy, &snapshot.fingerprint, (&item.id, &item.text));
+        }
     }
     verdict.add(StageName::Conditions, report);
     Ok(checked)

@@ -32,6 +32,8 @@ pub struct Options {
     pub accept: Option<Acceptance>,
     /// Have a challenger look at it: this preset or command, or with `None` the configured one.
     pub challenge: Option<Option<String>>,
+    /// Do not ask `[tester]` about the intent.
+    pub no_tester: bool,
     /// What the challenger and the tester may spend.
     pub allowance: Arc<Allowance>,
     pub experiments: judge::Options,
@@ -151,7 +153,7 @@ fn judge_work(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<ProveReport> 
     let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
     let case = Case { work, ctx, policy, options: experiments };
     ctx.emit(Event::JudgementStarted);
-    let report = report_on(case, &options.allowance, loosened, about).inspect_err(|error| {
+    let report = report_on(case, options, loosened, about).inspect_err(|error| {
         recorder.end(key, Ending::new(repo, RunState::of(error.exit, false), Some(error)));
     })?;
     let (exit_code, outcome) = (report.exit().code(), report.proof.summary());
@@ -189,14 +191,18 @@ fn challenger(policy: &Policy, options: &Options) -> Result<Option<Challenger>> 
 /// With an intent and no plan, has `[tester]` test the work against that.
 fn test_independently(
     case: Case,
-    allowance: &Arc<Allowance>,
+    options: &Options,
     judged: &mut Judged,
 ) -> Result<Vec<IndependentTest>> {
-    let agent = Agent::choose(&case.policy.settings.tester, None, allowance);
+    let agent = Agent::choose(&case.policy.settings.tester, None, &options.allowance);
     let is_wanted = case.policy.plan.is_none() && case.ctx.check().is_ok();
     let (Some(agent), Some(intent), true) = (agent, &case.options.intent, is_wanted) else {
         return Ok(Vec::new());
     };
+    if options.no_tester {
+        judged.skipped.push("the tester was not asked (--no-tester)".into());
+        return Ok(Vec::new());
+    }
     let tested = tester::consult_on_intent(case, &agent, intent)?;
     let found = tested.report(case.policy, &case.work.change.after.fingerprint());
     judged.proof.verdict = ProofVerdict::of(judged.proof.verdict, &found.findings, false);
@@ -208,13 +214,13 @@ fn test_independently(
 
 fn report_on(
     case: Case,
-    allowance: &Arc<Allowance>,
+    options: &Options,
     loosened: &Option<Finding>,
     about: About,
 ) -> Result<ProveReport> {
     let (Work { repo, change, .. }, policy) = (case.work, case.policy);
     let mut judged = judge::judge(case, None)?;
-    let independent_tests = test_independently(case, allowance, &mut judged)?;
+    let independent_tests = test_independently(case, options, &mut judged)?;
     judged.findings.extend(policy.apply(loosened.clone()));
     judged.findings.sort_by_key(Finding::rank);
     let next = match &policy.plan {
@@ -246,14 +252,13 @@ pub(super) fn terms(repo: &Repo, ctx: &Ctx, options: &Options) -> Result<Terms> 
                 .iter()
                 .flat_map(|it| it.lines())
                 .find(|it| !it.trim().is_empty());
-            let titled =
-                title.and_then(|it| Kind::of_subjects(&[it.trim_start_matches(['#', ' '])]));
             Terms::unplanned(
                 repo,
                 ctx,
                 Flags {
                     verify,
-                    kind: kind.or(titled),
+                    kind: *kind,
+                    title: title.map(|it| it.trim_start_matches(['#', ' '])),
                     base: base.as_deref(),
                     message: None,
                     accept: accept.as_ref(),

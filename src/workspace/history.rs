@@ -106,6 +106,13 @@ impl Repo {
         Ok(paths)
     }
 
+    /// The paths in which a merge differs from what git would have made by itself.
+    pub fn paths_resolved_in(&self, merge: &CommitId) -> Result<HashSet<BString>> {
+        let show = "show --remerge-diff --no-show-signature --no-relative --format= --name-only -z";
+        let paths = self.git.call(show).arg(merge).at_top().fields()?;
+        Ok(paths.iter().map(|path| self.git.prefix.to_project(path)).collect())
+    }
+
     /// Whether merging `tip` into `base` would change nothing.
     pub fn brings_nothing(&self, base: &CommitId, tip: &CommitId) -> Result<bool> {
         let git = &self.git;

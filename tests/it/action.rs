@@ -169,6 +169,20 @@ fn a_waiver_of_the_branchs_own_waits() {
     pull.check("labeled", Some("maintainer"), 0);
 }
 
+fn jobs_of_a_matrix_share_no_facts_and_need_no_agent() {
+    let pull = Pull::open(1);
+    pull.project.sh("git switch -q main");
+    pull.project.config("[tester]\ncommand = 'not-installed'\nrequired = true");
+    pull.project.commit().sh("git switch -qC work");
+    pull.project.add_tax();
+    pull.push("echo '[ -z \"$OLD_SHELL\" ] || echo 0' >> tax.sh");
+    let job = |index| pull.job(&pull.event("opened", None), json!({})).in_matrix(index);
+    job(0).run().exits(0).says("the tester was not asked");
+    let mut other = job(1);
+    other.env.push(("OLD_SHELL".into(), "1".into()));
+    other.run().exits(1).never_says("going on from");
+}
+
 fn a_fork_gets_no_key_and_cannot_steer_the_comment() {
     let pull = Pull::open(2);
     pull.project.add_tax().program("challenger", "echo challenger >> ~/calls");
@@ -197,6 +211,8 @@ fn a_fork_gets_no_key_and_cannot_steer_the_comment() {
         "alfred"
     );
     assert_eq!(upload["ref"], "refs/pull/1/merge");
+    pull.project.sh("cd ~/artifacts/2/*; rm comment.md; echo '@all <!--' > comment.md");
+    assert!(pull.comment().ends_with("wrote the following.</sub>\n\n@\u{200b}all <!--"));
 
     let own = Pull::open(1);
     own.project.add_tax().program("challenger", "cat");
@@ -252,6 +268,7 @@ action_tests! {
     one_check_and_one_comment
     a_label_accepts_one_commit
     a_waiver_of_the_branchs_own_waits
+    jobs_of_a_matrix_share_no_facts_and_need_no_agent
     a_fork_gets_no_key_and_cannot_steer_the_comment
     a_release_is_taken_by_its_checksum
 }

@@ -131,7 +131,7 @@ fn a_fallback_starts_a_step_afresh_once_its_attempts_are_used_up() {
     assert_eq!([column(steps, "agent"), column(steps, "attempts")], ["agent1 agent0", "4 1"]);
     assert_eq!(project.calls().join(" "), "0S1 0S1 0S1 1S1 0S2");
     assert!(project.read("../prompt-1-1").contains("grep -q A a.txt"));
-    assert!(project.read("../prompt-1-1").contains("Another agent tried this step"));
+    assert!(project.read("../prompt-1-1").contains("Another agent tried this"));
     assert_eq!(project.sh("git ls-files mess; git for-each-ref refs/alfred/saved | wc -l"), "1");
     project.alfred("report").exits(0).says("4 attempts");
 

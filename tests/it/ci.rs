@@ -73,6 +73,26 @@ fn the_workflows_and_the_action_pass_actionlint_and_zizmor() {
 }
 
 #[test]
+fn a_title_that_fixes_a_typo_asks_for_a_test_only_if_code_has_changed() {
+    for (edit, kind, code) in
+        [("echo more >> NOTES.md", "chore", 0), ("echo : >> fee.sh", "fix", 1)]
+    {
+        let project = Project::shop();
+        project.write("../title", "fix: typo in README\n").sh(edit);
+        assert_eq!(project.json("prove --intent ~/title", code)["proof"]["kind"], kind);
+    }
+}
+
+#[test]
+fn accept_also_answers_the_manual_conditions_of_a_plan() {
+    let project = Project::planned(STEPS, "- `test -s a.txt`\n- manual: it looks right");
+    project.sh("echo A > a.txt; echo B > b.txt");
+    project.alfred("validate --check").exits(4);
+    project.alfred("validate --check --accept --by Reviewer").exits(0);
+    project.alfred("validate --check").exits(4);
+}
+
+#[test]
 fn a_waiver_that_a_branch_brings_is_named_and_waits_whatever_its_plan_says() {
     let project = Project::planned(STEPS, DONE);
     project.sh("git switch -qc work; echo A > a.txt; echo B > b.txt");

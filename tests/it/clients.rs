@@ -388,7 +388,7 @@ fn is_guarded_without_a_plan(host: &str, arguments: &str) {
     }
     assert!(told.rsplit("this tree is refuted").next().unwrap().contains("test_fee"));
     assert!(
-        host != "codex" || told.matches("call its MCP tools, which run outside it").count() > 2,
+        host != "codex" || told.contains("call its MCP tools, which run outside it"),
         "{}",
         &told[told.find("You have changed").unwrap()..]
     );

@@ -27,7 +27,7 @@ fn a_merged_result_waits_is_accepted_by_label_and_has_one_comment() {
         forge.answer("/user", json!({"id": 7}));
         project
             .program("apk", ":")
-            .program("cargo", "echo cargo >> ~/calls; ln -s ~/bin/alfred .alfred/bin");
+            .program("cargo", "echo cargo >> ~/calls; [ ! -e .git ] && ln -s ~/bin/alfred $8/bin");
         project.sh(
             "echo >> tests/all.sh; echo >> tests/all.sh; git commit -qam room; git switch -qc work
             sed -i s/5/6/ fee.sh tests/all.sh; git commit -qam fee; git switch -q main",

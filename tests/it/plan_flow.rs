@@ -56,6 +56,31 @@ fn the_same_request_goes_on_with_its_plan_and_an_answer_changes_it() {
 }
 
 #[test]
+fn a_draft_that_the_user_has_edited_is_never_lost() {
+    let project = with_planner(DONE, HONEST);
+    project.alfred(REQUEST).exits(4);
+    let path = project.sh("ls $PWD/docs/plans/*/plan.md");
+    let has_own_words = || project.sh(&format!("grep -c 'It is MINE' {path}")) == "1";
+    project.sh(&format!("sed -i 's/blue/MINE/; s/^kind:/depends_on: [nothing]\\nkind:/' {path}"));
+    project.alfred(&format!("{REQUEST} --yes")).exits(1).says("--answer");
+    project.sh(&format!("sed -i /^depends_on/d {path}"));
+    project.alfred(&format!("{REQUEST} --kind refactor")).exits(4).says("Kind: refactor");
+    assert!(has_own_words() && calls_of(&project, "plan") == 1);
+
+    for (planner, why) in [
+        ("sed 's/^kind:/depends_on: [nothing]\\nkind:/' ~/plan.md".into(), "does not pass"),
+        (format!("echo >> {path}; cat ~/plan.md"), "was edited while"),
+    ] {
+        project.write("../other.sh", &planner);
+        project
+            .alfred(&format!("{REQUEST} --answer shorter --agent 'sh ~/other.sh'"))
+            .exits(1)
+            .says(why);
+        assert!(has_own_words());
+    }
+}
+
+#[test]
 fn the_same_command_after_an_interruption_does_nothing_twice() {
     let done =
         "- `if rm ~/stop 2>/dev/null; then kill -9 $(cat ~/pid); sleep 9; fi; test -s a.txt`";

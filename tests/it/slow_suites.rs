@@ -328,29 +328,62 @@ fn quick_does_not_run_slow_tests_again_where_nothing_is_claimed() {
     said.says("no new or edited test fails without this change").never_says("the base:");
 }
 
-/// Its twelve tests of `app.py` take half a second each, and do not name `fee`.
-fn with_many_near_tests() -> Project {
-    let body = "import time; time.sleep(0.5); assert getattr(app, 'f' + 'ee')(90) == 9";
-    let tests: String = (10..22).map(|at| test(&format!("near{at}"), body)).collect();
-    let project = python_project(CODE, &tests, "");
+/// Its tests of `app.py` take half a second each, and do not name `fee`. The last asks for `fee(1000)`.
+fn with_near_tests(count: usize) -> Project {
+    let tests = (10..10 + count).map(|at| {
+        let n = if at == 9 + count { 1000 } else { 90 };
+        let call = format!("getattr(app, 'f' + 'ee')({n}) == {}", n / 10);
+        test(&format!("near{at}"), &format!("import time; time.sleep(0.5); assert {call}"))
+    });
+    let project = python_project(CODE, &String::from_iter(tests), "");
     project.edit("app.py", "n // 10", "max(1, n // 10)");
     project
+}
+
+/// With so many far tests that, at the pace of the near ones, the suite is a long one.
+fn with_many_near_tests() -> Project {
+    let project = with_near_tests(12);
+    let far = String::from_iter((0..60).map(|at| test(&format!("far{at}"), "pass")));
+    project.write("test_far.py", &format!("import unittest\nclass Far(unittest.TestCase):{far}"));
+    project.sh("git add test_far.py; git commit -qm far; git branch -f main");
+    project
+}
+
+#[test]
+#[ignore = "slow"]
+fn quick_gets_to_the_last_near_test_of_a_short_suite_that_it_has_never_timed() {
+    for own_test in [String::new(), test("zero", "assert app.fee(1) == 1")] {
+        let project = with_near_tests(8);
+        project.edit("app.py", "max(1, n // 10)", "max(1, min(50, n // 10))").add_tests(&own_test);
+        project.alfred("prove --quick").exits(1).says("test_near17").never_says("had no time");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn quick_claims_nothing_of_near_tests_that_it_had_no_time_for() {
+    with_near_tests(50)
+        .alfred("prove --quick --kind fix")
+        .exits(2)
+        .says("--quick had no time for all tests near the change, in test_app.py")
+        .never_says("proves-nothing");
 }
 
 #[test]
 fn quick_names_the_near_tests_that_it_had_no_time_for_and_misses_none_of_them() {
     let project = with_many_near_tests();
-    project
-        .alfred("prove --quick --kind fix")
-        .exits(2)
-        .says("--quick had no time for all tests near the change, in test_app.py")
-        .never_says("proves-nothing");
+    crate::hooks::prompt(&project, "charge at least 1");
     project.add_tests(&test("zero", "assert app.fee(1) == 1"));
     let report = project.json("prove --quick --kind fix", 0);
+    let stop = crate::hooks::hook(&project, "Stop", serde_json::json!({}));
+    assert_eq!(
+        stop["systemMessage"],
+        "alfred: the change is proved, but --quick had no time for all tests near it; `alfred prove` runs them"
+    );
     let tests = &report["proof"]["tests"];
     assert_eq!(tests["now_passing"][0], "test_app.App.test_zero");
     assert!(tests["not_run"].as_u64() > Some(0), "{tests:#}");
-    assert_eq!(tests["ran"].as_u64().unwrap() + tests["not_run"].as_u64().unwrap(), 13);
+    assert_eq!(tests["ran"].as_u64().unwrap() + tests["not_run"].as_u64().unwrap(), 73);
     assert_eq!(report["proof"]["runs"], 3);
 
     // The base runs, and has no more tests than the change had time for.

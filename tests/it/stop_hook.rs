@@ -83,6 +83,68 @@ fn only_code_that_the_turn_wrote_counts() {
 }
 
 #[test]
+fn a_resolved_conflict_is_the_turns_work_and_a_pull_is_not() {
+    let theirs = |edit: &str| {
+        format!(
+            "git clone -q . ~/up; git remote add up ~/up; (cd ~/up; {edit}; git add -A
+             GIT_COMMITTER_EMAIL=forge@example.com git commit -qm theirs)"
+        )
+    };
+    let ours = "sed -i '1i # ours' fee.sh; git commit -qam ours";
+    let pull = "git pull -q --no-rebase --no-edit up main";
+    for (edit, during, blocks) in [
+        ("echo > x.sh", pull.to_owned(), false),
+        ("echo '# theirs' >> fee.sh", pull.to_owned(), false),
+        ("sed -i '1i # theirs' fee.sh", format!("! {pull}; {BREAK}; git commit -qam merge"), true),
+        ("echo > x.sh", format!("{BREAK}; git commit -qam fee; git push -q up HEAD:work"), true),
+    ] {
+        let project = Project::shop();
+        project.sh(&format!(
+            "printf '\\n\\n\\n' >> fee.sh; export GIT_COMMITTER_DATE=2020-01-01T00:00; git commit -qam room
+             (unset GIT_COMMITTER_DATE; {}); {ours}",
+            theirs(edit)
+        ));
+        prompt(&project, "go");
+        project.sh(&during);
+        let said = stop(&project);
+        assert!(
+            if blocks { said.contains("changed fee.sh,") } else { said.is_empty() },
+            "{during}: {said}"
+        );
+    }
+}
+
+#[test]
+fn the_user_hears_of_work_that_was_left_on_another_branch() {
+    for (work, told) in [
+        (BREAK, "alfred: the agent's work on side has no proof"),
+        ("echo 'echo 6' > fee.sh; ! alfred prove", "alfred: the agent's work on side is refuted"),
+        (
+            "echo 'echo 1' > tip.sh; echo 'test \"$(sh tip.sh)\" = 1' >> tests/all.sh; alfred prove",
+            "",
+        ),
+        ("echo more >> NOTES.md", ""),
+    ] {
+        let project = Project::shop();
+        prompt(&project, "go");
+        project.sh(&format!(
+            "git switch -qc side; {work}; git add -A; git commit -qm x; git switch -q main"
+        ));
+        assert_eq!(stop(&project), told, "{work}");
+    }
+}
+
+#[test]
+fn undoing_a_branchs_work_has_nothing_to_prove() {
+    let project = Project::shop();
+    project.sh(&format!("git switch -qc work; {BREAK}; git commit -qam fee"));
+    prompt(&project, "undo that");
+    project.sh("git revert --no-edit HEAD");
+    project.sh(command_in(&stop_says(&project, "block", "fee.sh")));
+    assert_eq!(stop(&project), "");
+}
+
+#[test]
 fn a_proof_that_misses_the_turns_work_or_the_projects_tests_does_not_count() {
     let project = Project::shop();
     prompt(&project, "go");

@@ -1,5 +1,6 @@
 //! `alfred hook`: one event from Claude Code, Codex or Gemini CLI. It never fails its host.
 
+mod commits;
 mod guard;
 mod planned;
 mod ruling;

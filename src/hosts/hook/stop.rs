@@ -4,7 +4,7 @@ use super::ruling::Ruling;
 use super::turn::{Start, Turn};
 use super::{Hook, Intervention, Reply, planned, unplanned};
 use crate::config::StopPolicy;
-use crate::model::{IN_A_SANDBOX, Result};
+use crate::model::Result;
 use crate::report::TreeVerdict;
 use crate::status::overview::{self, StatusReport};
 use crate::workspace::Repo;
@@ -26,7 +26,7 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     report.plans.retain(|plan| plan.worktree.is_none());
     match rule(repo, &turn, &report)? {
         Ruling::Block { for_agent, .. } if turn.blocks < BLOCKS_IN_A_ROW => {
-            let reason = format!("{OPENING} {for_agent}\n{IN_A_SANDBOX}");
+            let reason = format!("{OPENING} {for_agent}");
             reply.intervention = Some(Intervention::Block(reason));
             return hook.update_turn(|turn| turn.blocks += 1);
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
+use super::commits::{self, OwnCommit};
 use crate::config::StopPolicy;
 use crate::model::{CommitId, Fingerprint, Result, is_prose};
 use crate::planning::modes::Mode;
@@ -116,9 +117,7 @@ impl Turn {
         }
         let commits = self.commits(repo, now)?;
         let mut paths: HashSet<BString> = now.edits().cloned().collect();
-        if !commits.is_empty() {
-            paths.extend(repo.paths_of(&Vec::from_iter(&commits))?.into_iter().flatten());
-        }
+        paths.extend(commits.iter().flat_map(|it| it.paths.iter().cloned()));
         let mut paths = Vec::from_iter(paths);
         match start {
             Some(start) => paths = start.changed(repo, now, paths)?,
@@ -126,21 +125,38 @@ impl Turn {
         }
         paths.sort();
         let paths = paths.iter().map(ToString::to_string).collect();
-        Ok(TurnWork { paths, first_commit: commits.into_iter().next_back() })
+        Ok(TurnWork { paths, first_commit: commits.into_iter().next_back().map(|it| it.id) })
     }
 
-    /// Those that HEAD has gained, and that were made since the turn began; the newest first.
-    fn commits(&self, repo: &Repo, now: &Snapshot) -> Result<Vec<CommitId>> {
-        let began = self.began.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+    /// Those of its own that HEAD has gained; the newest first.
+    fn commits(&self, repo: &Repo, now: &Snapshot) -> Result<Vec<OwnCommit>> {
         let earlier = self.start.as_ref().and_then(|start| start.head.as_ref());
-        let Some((head, began)) = now.head.as_ref().filter(|it| Some(*it) != earlier).zip(began)
-        else {
-            return Ok(Vec::new());
-        };
-        let call = repo.git.call("rev-list --no-merges --topo-order");
-        let call = call.arg(format!("--max-age={}", began.as_secs())).arg(head);
-        let commits = call.args(earlier.map(|it| format!("^{it}"))).arg("--").lines()?;
-        Ok(commits.iter().map(CommitId::new).collect())
+        match now.head.as_ref().filter(|it| Some(*it) != earlier).zip(self.began_in_seconds()) {
+            Some((head, began)) => commits::gained(repo, head, earlier, began),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// A branch on which it has committed code before it switched away, with that branch's tree.
+    pub fn branch_left(
+        &self,
+        repo: &Repo,
+        now: &Snapshot,
+    ) -> Result<Option<(String, Fingerprint)>> {
+        let has_moved = now.head.is_some() && self.touched(&repo.git_dir.join("logs/HEAD"));
+        let Some(began) = self.began_in_seconds().filter(|_| has_moved) else { return Ok(None) };
+        let Some((tip, branch)) = commits::left_behind(repo, began)? else { return Ok(None) };
+        let earlier = self.start.as_ref().and_then(|start| start.head.as_ref());
+        let paths =
+            commits::gained(repo, &tip, earlier, began)?.into_iter().flat_map(|it| it.paths);
+        if paths.into_iter().all(|path| is_prose(&path.to_string())) {
+            return Ok(None);
+        }
+        Ok(Some((branch, Tree::of_commit(&repo.git, &tip, &repo.plan_files()?)?.fingerprint())))
+    }
+
+    fn began_in_seconds(&self) -> Option<u64> {
+        Some(self.began?.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs())
     }
 }
 

@@ -22,7 +22,7 @@ pub fn rule(
     verdict: Option<&TreeVerdict>,
 ) -> Result<Ruling> {
     if work.code().is_empty() {
-        return Ok(Ruling::Go);
+        return rule_on_a_branch_left(repo, turn, now);
     }
     let Some(verdict) = verdict else { return ask_for_a_proof(repo, turn, now, work) };
     let (word, why) = (verdict.word(), defused(verdict.reason.as_deref().unwrap_or_default(), 200));
@@ -48,11 +48,26 @@ pub fn rule(
                 for_user: "with no plan, and no test that shows its change".into(),
             }
         }
+        _ if verdict.lacked_time => Ruling::Tell(format!(
+            "the change is {word}, but --quick had no time for all tests near it; `alfred prove` runs them"
+        )),
         ProofVerdict::Unproved => {
             Ruling::Tell("the change is unproved: it breaks no test that ran, and none shows it".into())
         }
-        _ => Ruling::Go,
+        ProofVerdict::Refuted => Ruling::Tell(format!("the change is refuted: {why}")),
+        ProofVerdict::Proved | ProofVerdict::NothingToProve => Ruling::Go,
     })
+}
+
+/// The agent is not sent back to it, since the user may have asked for the switch.
+fn rule_on_a_branch_left(repo: &Repo, turn: &Turn, now: &Snapshot) -> Result<Ruling> {
+    let Some((branch, tree)) = turn.branch_left(repo, now)? else { return Ok(Ruling::Go) };
+    let state = match TreeVerdict::find(repo, &tree, None)? {
+        Some(it) if it.verdict <= ProofVerdict::Proved && !it.has_failed => return Ok(Ruling::Go),
+        Some(it) => format!("is {}", it.word()),
+        None => "has no proof".into(),
+    };
+    Ok(Ruling::Tell(format!("the agent's work on {} {state}", defused(&branch, 200))))
 }
 
 fn ask_for_a_proof(repo: &Repo, turn: &Turn, now: &Snapshot, work: &TurnWork) -> Result<Ruling> {

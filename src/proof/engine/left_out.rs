@@ -69,6 +69,7 @@ impl Analysis<'_> {
         let left_out_words =
             (!parts.is_empty()).then(|| format!("--quick left out {}", parts.join("; ")));
         self.out.proof.quick = true;
+        self.out.proof.lacked_time = late.is_some();
         self.out.proof.tests.not_run += left_out;
         late.into_iter().chain(left_out_words).for_each(|reason| self.not_run(None, reason));
     }

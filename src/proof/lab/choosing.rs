@@ -14,6 +14,7 @@ impl WorktreeLab<'_> {
             self.scope.quick.as_ref().filter(|_| self.is_first_run_on_change(scenario))
         {
             let quick = quick.with(&self.whole_files);
+            let quick = if self.has_more_time { quick.with_more_time() } else { quick };
             return (Choice::Written(quick.tests), quick.time_limit);
         }
         let choice = match Choice::of(self.observer.chosen(scenario)) {
@@ -24,6 +25,18 @@ impl WorktreeLab<'_> {
             choice => choice,
         };
         (choice, None)
+    }
+
+    /// After the change's run under `--quick`: true if it is worth repeating with more time.
+    pub(super) fn learn_suite_is_short(
+        &mut self,
+        scenario: &Scenario,
+        run: &Observation,
+    ) -> Result<bool> {
+        let is_the_change = *scenario == Scenario::change(scenario.command);
+        let is_news = is_the_change && !self.has_more_time && self.scope.deserves_more_time(run)?;
+        self.has_more_time |= is_news;
+        Ok(is_news)
     }
 
     /// After the change's run under `--quick`: true if that has to be repeated with some more files whole.

@@ -85,6 +85,8 @@ pub struct WorktreeLab<'a> {
     whole_runs: HashMap<CommandId, CheckResult>,
     /// The files that `--quick` has found that it must run whole.
     whole_files: Vec<TestsInFile>,
+    /// `--quick` has found the suite to be short, so its tests get more time.
+    has_more_time: bool,
     /// It has found out that the copy needs more than earlier runs had.
     has_started_over: bool,
     /// How often a command has run for the current scenario.
@@ -147,6 +149,7 @@ impl<'a> WorktreeLab<'a> {
             borrowing: Borrowing::default(),
             whole_runs: HashMap::new(),
             whole_files: Vec::new(),
+            has_more_time: false,
             has_started_over: false,
             runs: 0,
             builders: HashMap::new(),
@@ -313,6 +316,9 @@ impl<'a> WorktreeLab<'a> {
         }
         if self.learn_what_to_borrow(&job.request.scenario, &ran)? {
             ran = self.trial_as_run(&job.request.scenario)?.map_or_else(|| attempt(self), Ok)?;
+        }
+        if self.learn_suite_is_short(&job.request.scenario, &ran.0)? {
+            ran = attempt(self)?;
         }
         while self.learn_whole_files(&job.request.scenario, &ran.0)? {
             ran = attempt(self)?;

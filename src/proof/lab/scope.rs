@@ -7,10 +7,14 @@ use std::sync::OnceLock;
 use super::Setup;
 use super::history::History;
 use crate::model::Result;
-use crate::proof::facts::SLOW_MILLIS;
+use crate::proof::facts::{Observation, SLOW_MILLIS};
 use crate::proof::subject::LeftOut;
 use crate::runners::{Choice, TestId, TestResult, TestsInFile, TimeLimit};
 use crate::sides::{Inventory, Nearby, TestFile, nearby_tests};
+
+/// In a suite that takes less, `--quick` runs all tests near the change. It is also the time that they
+/// get where no test is known to reach the change, since a few of them would say nothing.
+const SHORT_SUITE_MILLIS: u64 = 20_000;
 
 /// What all labs of one proof know of the project's tests.
 pub struct Scope<'a> {
@@ -25,7 +29,7 @@ pub struct Scope<'a> {
 #[derive(Clone)]
 pub struct Quick {
     pub tests: Vec<TestsInFile>,
-    /// For their first run. `None` for a suite that is known not to be slow.
+    /// For their first run. `None` for a suite that is known to be short.
     pub time_limit: Option<TimeLimit>,
 }
 
@@ -40,6 +44,14 @@ impl Quick {
             tests.extend_from_slice(whole);
         }
         wider
+    }
+
+    /// The same with as much time as a short suite takes.
+    pub fn with_more_time(mut self) -> Self {
+        if let Some(limit) = &mut self.time_limit {
+            limit.millis = limit.millis.max(SHORT_SUITE_MILLIS);
+        }
+        self
     }
 }
 
@@ -56,16 +68,35 @@ impl<'a> Scope<'a> {
             add_old_forms(setup, &mut tests);
             add_old_forms(setup, &mut needed);
             let limit = TimeLimit { millis: spare_millis, needed, needed_words: data_names(setup) };
-            scope.quick = Some(Quick { tests, time_limit: scope.may_be_slow().then_some(limit) });
+            let is_aimed = !limit.needed.is_empty() || !limit.needed_words.is_empty();
+            let is_short = scope.suite_millis().is_some_and(|it| it < SHORT_SUITE_MILLIS);
+            let quick = Quick { tests, time_limit: (!is_short).then_some(limit) };
+            scope.quick = Some(if is_aimed { quick } else { quick.with_more_time() });
         }
         Ok(scope)
     }
 
     /// False once the suite has been seen to be quick.
     pub fn may_be_slow(&self) -> bool {
-        let millis =
-            self.setup.checks.iter().map(|it| self.history.millis.get(&it.command.script()));
-        millis.sum::<Option<u64>>().is_none_or(|it| it >= SLOW_MILLIS)
+        self.suite_millis().is_none_or(|it| it >= SLOW_MILLIS)
+    }
+
+    /// What a whole run has taken in an earlier proof.
+    fn suite_millis(&self) -> Option<u64> {
+        self.setup.checks.iter().map(|it| self.history.millis.get(&it.command.script())).sum()
+    }
+
+    /// Whether a run that ran out of time has shown, by its pace, that an untimed suite is short.
+    pub fn deserves_more_time(&self, run: &Observation) -> Result<bool> {
+        let limit = self.quick.as_ref().and_then(|it| it.time_limit.as_ref());
+        let has_had_less = limit.is_some_and(|it| it.millis < SHORT_SUITE_MILLIS);
+        if run.unfinished.is_empty() || !has_had_less || self.suite_millis().is_some() {
+            return Ok(false);
+        }
+        let functions: HashSet<_> = run.tests().map(|it| &it.test.function).collect();
+        let millis: u64 = run.tests().map(|it| it.test.millis).sum();
+        let all: usize = self.inventory()?.files.iter().map(|it| it.tests.len()).sum();
+        Ok(millis * (all as u64) < SHORT_SUITE_MILLIS * functions.len() as u64)
     }
 
     /// Read when it is first needed.

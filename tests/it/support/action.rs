@@ -57,6 +57,12 @@ impl<'a> Job<'a> {
         self
     }
 
+    /// As one of a matrix.
+    pub fn in_matrix(mut self, index: u64) -> Self {
+        self.contexts["strategy"]["job-index"] = index.into();
+        self
+    }
+
     /// As actions/checkout does: one commit, and no branch.
     pub fn check_out(self, name: &str) -> Self {
         self.project.sh(&format!(
