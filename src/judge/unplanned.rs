@@ -91,11 +91,8 @@ fn commands(
         Some(command) => (vec![command.clone()], "from alfred.toml"),
         None => {
             let change = Change::since(repo, base.cloned(), &Snapshot::take(repo)?, None)?;
-            let files = Vec::from_iter(change.after.0.keys().map(ToString::to_string));
-            (
-                detect::tests_of_change(&repo.root, &files, &Vec::from_iter(change.paths())),
-                "--verify names another",
-            )
+            let changed = Vec::from_iter(change.paths());
+            (detect::test_commands(repo, &change.after, &changed), "--verify names another")
         }
     };
     if !found.is_empty() {

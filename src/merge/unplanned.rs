@@ -8,7 +8,7 @@ use crate::policy::Policy;
 use crate::report::{About, History, RunReport, markdown};
 use crate::select::{self, Purpose};
 use crate::validate;
-use crate::workspace::{Change, Repo, Snapshot};
+use crate::workspace::{Change, Repo, Snapshot, detect};
 
 use super::options::{Options, which_way};
 
@@ -26,13 +26,16 @@ pub fn plans_or_none(
         _ => require_none_begun(repo, ctx)?,
     };
     let (now, base) = (Snapshot::take(repo)?, repo.base(None, None)?);
-    if Change::since(repo, base.clone(), &now, None)?.files.is_empty() {
+    let change = Change::since(repo, base.clone(), &now, None)?;
+    if change.files.is_empty() {
         return Err(no_plan);
     }
     if let Some(base) = &base {
         require_no_commit_of_a_plan(repo, base)?;
     }
-    if options.verify.is_empty() && repo.config.test.command.is_none() {
+    if options.verify.is_empty()
+        && detect::test_commands(repo, &change.after, &Vec::from_iter(change.paths())).is_empty()
+    {
         return Err(no_plan.hint("or land this change without one: alfred merge --verify CMD"));
     }
     // The change may be what turns the gate off.

@@ -1,5 +1,6 @@
 //! A report as the one comment on a pull request: what to look at, and little else.
 
+use super::concerns::{Concern, ConcernKind};
 use super::markdown::{concern, list, names, prose};
 use super::{RunReport, RunState, SECOND_OPINION};
 use crate::model::text::{self, markdown_text};
@@ -13,6 +14,9 @@ pub fn render(report: &RunReport) -> String {
     let mut page = format!("{}\n\n", headline(report));
     let mut shown = 0;
     for one in report.attention.iter().take(CONCERNS_SHOWN) {
+        // A challenger's test can be run again only on the machine that has it.
+        let advice = if one.kind == ConcernKind::Regression { "" } else { &one.advice };
+        let one = &Concern { advice: advice.into(), ..one.clone() };
         if page.len() < LONGEST {
             page += &format!("- {}\n", concern(one).trim_end().replace('\n', "\n  "));
             shown += 1;

@@ -62,6 +62,9 @@ impl Concern {
         let (kind, label) = match Rule::named(finding.rule.as_str()) {
             _ if finding.is_open_regression() => (ConcernKind::Regression, "regression"),
             _ if finding.blocks() => (ConcernKind::Blocking, &*by_rule),
+            Some(Rule::Regression) if finding.test.is_some() => {
+                (ConcernKind::ChangedExpectation, "accepted regression")
+            }
             Some(Rule::BehaviourChanged) => {
                 (ConcernKind::ChangedExpectation, "changed expectation")
             }

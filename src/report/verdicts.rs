@@ -124,10 +124,9 @@ fn runs_the_suite(repo: &Repo, policy: &Policy, change: &Change) -> bool {
     if let Some(configured) = &policy.settings.test.command {
         return policy.plan.is_some() || is_run(configured);
     }
-    let files = Vec::from_iter(change.after.0.keys().map(ToString::to_string));
     policy.plan.is_some()
         || commands().any(|it| uses::is_project_wide(it) && uses::use_of(it) == Use::Runs)
-        || detect::tests_of_change(&repo.root, &files, &Vec::from_iter(change.paths()))
+        || detect::test_commands(repo, &change.after, &Vec::from_iter(change.paths()))
             .iter()
             .all(is_run)
 }

@@ -210,6 +210,19 @@ fn a_change_without_a_plan_is_proved_and_lands() {
 }
 
 #[test]
+fn a_project_without_settings_lands_by_the_tests_that_prove_finds() {
+    let project = crate::support::python::python_project(
+        "def fee():\n    return 5\n",
+        &crate::support::python::test("fee", "assert app.fee() == 5"),
+        "",
+    );
+    project.sh("git rm -q alfred.toml; git commit -qm bare; git branch -f main");
+    project.edit("app.py", "5", "6").alfred("merge --local -m fee").exits(1).says("test_fee");
+    project.edit("app.py", "6", "2 + 3").alfred("merge --local -m fee").exits(0);
+    assert!(project.sh("git show main:app.py").contains("2 + 3"));
+}
+
+#[test]
 fn without_a_plan_nothing_lands_that_a_plan_would_stop() {
     let start = || {
         let project = Project::new();

@@ -71,7 +71,7 @@ fn rule_on_a_branch_left(repo: &Repo, turn: &Turn, now: &Snapshot) -> Result<Rul
 }
 
 fn ask_for_a_proof(repo: &Repo, turn: &Turn, now: &Snapshot, work: &TurnWork) -> Result<Ruling> {
-    if test_commands(repo, now, work).is_empty() {
+    if detect::test_commands(repo, &now.files, &work.paths).is_empty() {
         let news = "the change has no proof, since no tests were found; set `command` under [test] in alfred.toml";
         return Ok(Ruling::Tell(news.into()));
     }
@@ -87,14 +87,6 @@ fn ask_for_a_proof(repo: &Repo, turn: &Turn, now: &Snapshot, work: &TurnWork) ->
     Ok(Ruling::Block { for_agent, for_user })
 }
 
-fn test_commands(repo: &Repo, now: &Snapshot, work: &TurnWork) -> Vec<String> {
-    if let Some(command) = &repo.config.test.command {
-        return vec![command.clone()];
-    }
-    let files = Vec::from_iter(now.files.0.keys().map(ToString::to_string));
-    detect::tests_of_change(&repo.root, &files, &work.paths)
-}
-
 /// The proof that covers the turn's work, and no more of a plan than the turn was about.
 fn prove_command(repo: &Repo, now: &Snapshot, work: &TurnWork, is_quick: bool) -> Result<String> {
     let mut command = format!("alfred prove{}", if is_quick { " --quick" } else { "" });
@@ -107,7 +99,7 @@ fn prove_command(repo: &Repo, now: &Snapshot, work: &TurnWork, is_quick: bool) -
         command += &format!(" --base {}", parent.get(..12).unwrap_or(&parent));
     }
     if select::pinned(repo)?.is_some() {
-        let tests = test_commands(repo, now, work);
+        let tests = detect::test_commands(repo, &now.files, &work.paths);
         command.extend(tests.iter().map(|it| format!(" --verify {}", text::shell_word(it))));
     }
     Ok(text::printable(&command).replace('\n', " "))

@@ -86,13 +86,15 @@ impl Report for Cleaned {
 
 impl Report for Installed {
     fn write(&self, page: &mut Page) {
+        let here = std::env::current_dir().unwrap_or_default();
         for change in &self.changes {
             let verb = if self.dry_run {
                 format!("would {}", change.action)
             } else {
                 format!("{}d", change.action)
             };
-            page.say(format!("{verb} {}", change.path.display()));
+            let path = change.path.strip_prefix(&here).unwrap_or(&change.path);
+            page.say(format!("{verb} {}", path.display()));
         }
         if self.changes.is_empty() {
             page.say("nothing to change");

@@ -9,13 +9,21 @@ use std::path::Path;
 
 pub use checks::{checks, may_watch};
 pub use set_up::{build, setup};
-pub use suites::tests_of_change;
 
-use super::{Repo, Snapshot};
+use super::{Repo, Snapshot, Tree};
 use crate::model::{Result, text};
 use crate::regex;
 use crate::sys::files;
 use crate::sys::process::find_program;
+
+/// The project's test command, or else those that cover the `changed` files of `tree`.
+pub fn test_commands(repo: &Repo, tree: &Tree, changed: &[String]) -> Vec<String> {
+    if let Some(command) = &repo.config.test.command {
+        return vec![command.clone()];
+    }
+    let files = Vec::from_iter(tree.0.keys().map(ToString::to_string));
+    suites::tests_of_change(&repo.root, &files, changed)
+}
 
 /// A language with its tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
