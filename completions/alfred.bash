@@ -2536,7 +2536,7 @@ _alfred() {
             return 0
             ;;
         alfred__subcmd__prove)
-            opts="-j -C -q -v -h --verify --kind --base --quick --budget --mutants --jobs --shard --facts --challenge --intent --max-cost --accept --by --network --comment --junit --sarif --json --color --quiet --verbose --help"
+            opts="-j -C -q -v -h --verify --kind --base --quick --budget --mutants --jobs --shard --facts --challenge --intent --no-tester --max-cost --accept --by --network --comment --junit --sarif --json --color --quiet --verbose --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -82,6 +82,7 @@ always\t''
 never\t''"
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l quick -d 'Run only the tests near the change, and say what is left out; this never stands for a merge'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l mutants -d 'Also make each changed line wrong, and report those that no test notices'
+complete -c alfred -n "__fish_alfred_using_subcommand prove" -l no-tester -d 'Do not ask [tester] about the intent, as in a CI job that has no agent'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l accept -d 'Your word that what waits for a person is meant, such as a changed test or a regression'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l network -d 'Let altered code reach servers that it did not start, such as your database'
 complete -c alfred -n "__fish_alfred_using_subcommand prove" -l json -d 'Print one JSON object, and never prompt'

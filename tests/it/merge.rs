@@ -18,7 +18,7 @@ fn only_a_validation_of_this_tree_and_contract_lets_work_land() {
     project.alfred("merge --local").exits(1).says("alfred validate p");
     project.sh("echo A > a.txt && alfred merge --keep");
     project.alfred("merge").exits(2).says("--local");
-    project.alfred("merge --review").exits(0).says("approved");
+    project.alfred("merge --review").exits(0).says("no rule objects");
     project.edit(PLAN, "-q B", "-q .").alfred("merge --local").exits(1).says("contract");
 }
 

@@ -62,7 +62,7 @@ fn what_needs_a_person_comes_first_and_dev_ends_with_it() {
     let report = first(&project);
     assert_eq!(
         column(&report["attention"], "kind"),
-        "changed_expectation untested_requirement untested_function gap finding doubt outside_the_plan"
+        "changed_expectation untested_requirement untested_function gap doubt finding outside_the_plan"
     );
     let steps = column(&report["steps"], "id");
     assert!(steps.starts_with("S1 validate ") && steps.ends_with(" repair"), "{steps}");
