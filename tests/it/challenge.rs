@@ -109,11 +109,11 @@ fn a_regression_comes_first_everywhere_and_waits_for_a_person() {
         assert_eq!(column(&proof["challenge"]["regressions"], "old"), "passed");
     }
     project.alfred("merge --local").exits(4);
-    project.alfred("prove --kind refactor --comment ~/open.md").exits(1).says("high[regression]");
+    project.alfred("prove --kind refactor --comment ../open.md").exits(1).says("high[regression]");
     let comment = project.read("../open.md");
     assert!(comment.contains("**regression:**") && !comment.contains("alfred try"), "{comment}");
     project
-        .alfred("prove --accept --comment ~/accepted.md")
+        .alfred("prove --accept --comment ../accepted.md")
         .exits(0)
         .says("meant to fail tests/test_theirs.py::test_empty");
     assert!(project.read("../accepted.md").contains("**accepted regression:**"));

@@ -79,7 +79,7 @@ fn a_title_that_fixes_a_typo_asks_for_a_test_only_if_code_has_changed() {
     {
         let project = Project::shop();
         project.write("../title", "fix: typo in README\n").sh(edit);
-        assert_eq!(project.json("prove --intent ~/title", code)["proof"]["kind"], kind);
+        assert_eq!(project.json("prove --intent ../title", code)["proof"]["kind"], kind);
     }
 }
 

@@ -25,9 +25,10 @@ fn a_merged_result_waits_is_accepted_by_label_and_has_one_comment() {
         let mut project = Project::shop();
         let forge = Rest::start(&mut project);
         forge.answer("/user", json!({"id": 7}));
-        project
-            .program("apk", ":")
-            .program("cargo", "echo cargo >> ~/calls; [ ! -e .git ] && ln -s ~/bin/alfred $8/bin");
+        project.program("apk", ":").program(
+            "cargo",
+            "echo cargo >> ~/calls; [ ! -e .git ] && ln -s ~/bin/alfred \"$8/bin\"",
+        );
         project.sh(
             "echo >> tests/all.sh; echo >> tests/all.sh; git commit -qam room; git switch -qc work
             sed -i s/5/6/ fee.sh tests/all.sh; git commit -qam fee; git switch -q main",

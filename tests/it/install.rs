@@ -10,7 +10,7 @@ fn installing_twice_changes_nothing_and_remove_gives_every_byte_back() {
         .write(".claude/settings.json", settings)
         .write(".codex/config.toml", "# mine\nmodel = \"x\"\n")
         .commit();
-    project.alfred(&format!("{ALL} --dry-run")).exits(0).says("would create .claude/settings.json");
+    project.alfred(&format!("{ALL} --dry-run")).exits(0).says("would create .mcp.json");
     assert_eq!(project.sh("git status -s"), "");
     project.alfred(ALL).exits(0).says("/hooks in Codex");
     assert_eq!(project.json(ALL, 0)["changes"], serde_json::json!([]));

@@ -59,7 +59,7 @@ fn the_same_request_goes_on_with_its_plan_and_an_answer_changes_it() {
 fn a_draft_that_the_user_has_edited_is_never_lost() {
     let project = with_planner(DONE, HONEST);
     project.alfred(REQUEST).exits(4);
-    let path = project.sh("ls $PWD/docs/plans/*/plan.md");
+    let path = format!("'{}'", project.sh(r#"ls "$PWD"/docs/plans/*/plan.md"#));
     let has_own_words = || project.sh(&format!("grep -c 'It is MINE' {path}")) == "1";
     project.sh(&format!("sed -i 's/blue/MINE/; s/^kind:/depends_on: [nothing]\\nkind:/' {path}"));
     project.alfred(&format!("{REQUEST} --yes")).exits(1).says("--answer");
