@@ -12,7 +12,8 @@ impl Plan {
     /// What the plan was drafted from: the request, and then each answer and each change that was asked for.
     pub fn request(&self) -> Vec<String> {
         let inside = |fence: &Range<usize>| {
-            let lines = Vec::from_iter(self.text[fence.clone()].lines().skip(1));
+            let block = text::printable(&self.text[fence.clone()]);
+            let lines = Vec::from_iter(block.lines().skip(1).map(str::trim_end));
             lines[..lines.len().saturating_sub(1)].join("\n")
         };
         self.request_blocks().iter().skip(1).map(inside).collect()
@@ -60,12 +61,15 @@ mod tests {
         for text in [
             "## Done when\n\n- `make`\n",
             "## Done when\r\n\r\n- `make`\r\n",
+            "## Done when\r\r- `make`\r",
             "## Request handling\n\nIt is slow.\n\n## Done when\n\n- `make`",
             "## Request\n\n```text\nthe planner's wording\n```\n\n## Done when\n\n- `make`\n",
         ] {
             let plan = Plan::parse(&Default::default(), text.into()).unwrap();
             let plan = plan.with_request(&words).unwrap().with_feedback("```text\nF\n```").unwrap();
             assert_eq!(plan.request(), words, "{text}");
+            let padded = Plan::parse(&plan.at, plan.text.replace("less", "less  ")).unwrap();
+            assert_eq!(padded.request(), words, "{text}");
             assert_eq!(plan.conditions.len(), 1);
             assert!(plan.without_request().unwrap().request().is_empty());
         }

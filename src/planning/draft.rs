@@ -50,9 +50,10 @@ pub struct Wish<'a> {
     pub earlier: Option<&'a Plan>,
 }
 
-/// A request, as a plan keeps it.
+/// A request, as a plan keeps it: without the spaces at the ends of lines, which editors strip.
 pub fn as_kept(words: &str) -> String {
-    redact(&text::printable(words.trim()))
+    let words = text::printable(words.trim());
+    redact(&Vec::from_iter(words.lines().map(str::trim_end)).join("\n"))
 }
 
 /// Has an agent write the plan, and holds it to `plan check`.
