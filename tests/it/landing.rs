@@ -189,7 +189,6 @@ fn a_pull_request_names_the_ref_in_conflict_and_what_was_not_pushed() {
 fn a_change_without_a_plan_is_proved_and_lands() {
     let project = fixed_shop();
     project.alfred("validate").exits(3).says("alfred prove");
-    project.alfred("merge --local").exits(3).says("alfred merge --verify CMD");
     project
         .alfred("validate --verify 'cargo test'")
         .exits(0)
@@ -202,6 +201,7 @@ fn a_change_without_a_plan_is_proved_and_lands() {
 
     let project = Project::new();
     project.hook("commit-msg", WANTS_A_TYPE).write("NEWS.md", "New\n");
+    project.alfred("merge --local").exits(3).says("alfred merge --verify CMD");
     project
         .alfred("merge --local --verify 'test -s NEWS.md'")
         .exits(0)
