@@ -10,7 +10,9 @@ use crate::agent::{Agent, Allowance};
 use crate::checklist::{Manual, require_person};
 use crate::judge::challenge::Challenger;
 use crate::judge::{self, Acceptance, Case, Flags, Judged, Terms};
-use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result};
+use crate::model::{
+    Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result, Rule,
+};
 use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::proof::{Proof, ProofVerdict};
@@ -194,17 +196,27 @@ fn test_independently(
     options: &Options,
     judged: &mut Judged,
 ) -> Result<Vec<IndependentTest>> {
-    let agent = Agent::choose(&case.policy.settings.tester, None, &options.allowance);
-    let is_wanted = case.policy.plan.is_none() && case.ctx.check().is_ok();
-    let (Some(agent), Some(intent), true) = (agent, &case.options.intent, is_wanted) else {
+    let settings = &case.policy.settings.tester;
+    let agent = Agent::choose(settings, None, &options.allowance);
+    let is_wanted = (agent.is_some() || settings.required)
+        && case.policy.plan.is_none()
+        && case.ctx.check().is_ok();
+    let Some(intent) = case.options.intent.as_ref().filter(|_| is_wanted) else {
         return Ok(Vec::new());
     };
     if options.no_tester {
         judged.skipped.push("the tester was not asked (--no-tester)".into());
         return Ok(Vec::new());
     }
-    let tested = tester::consult_on_intent(case, &agent, intent)?;
-    let found = tested.report(case.policy, &case.work.change.after.fingerprint());
+    let tested = tester::consult_on_intent(case, agent.as_ref(), intent)?;
+    let mut found = tested.report(case.policy, &case.work.change.after.fingerprint());
+    // A tester that gave no answer says nothing against the change.
+    for finding in &mut found.findings {
+        if finding.rule == Rule::NoIndependentTest && finding.blocks() {
+            let why = format!("an independent test is required: {}", finding.issue);
+            *finding = Finding::new(Rule::TrialUnclear, why);
+        }
+    }
     judged.proof.verdict = ProofVerdict::of(judged.proof.verdict, &found.findings, false);
     judged.findings.extend(found.findings);
     judged.manual.extend(found.manual);

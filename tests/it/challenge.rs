@@ -405,3 +405,18 @@ fn with_an_intent_the_tester_needs_no_plan() {
         !project.outside("mine").exists() && !project.root.join("tests/test_theirs.py").exists()
     );
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_intent_does_not_pass_without_a_tester_that_is_required() {
+    let project = honest();
+    project.write("../intent.md", "Keep the cents.\n");
+    let args = "prove --intent ../intent.md";
+    project.alfred(args).exits(0).never_says("tester");
+    project.edit("alfred.toml", "'pytest -q'", "'pytest -q'\n[tester]\nrequired = true");
+    project.alfred(args).exits(2).says("inconclusive").says("[tester] names no agent");
+    project.alfred(&format!("{args} --no-tester")).exits(0).says("the tester was not asked");
+    project.edit("alfred.toml", "required = true", "required = true\ncommand = 'tester'");
+    project.program("tester", "echo 'Looks fine.'");
+    project.alfred(args).exits(2).says("inconclusive").says("wrote no new test file");
+}

@@ -24,6 +24,8 @@ use crate::sides::{Files, NewSide, Sides, Work};
 use crate::store::{Record, Store};
 use crate::workspace::{Change, Repo, Snapshot, worktree};
 
+const NO_AGENT: &str = "[tester] names no agent";
+
 /// What the tester has written for a plan or a branch.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Submission {
@@ -64,7 +66,7 @@ fn subject_of(repo: &Repo, request: &str) -> String {
 /// challenger's tests that have come to pass are among the files to add. It writes nothing in the checkout.
 pub fn consult(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<Tested> {
     let agent = Agent::choose(&repo.config.tester, None, &options.allowance);
-    let mut tested = Tested::without_tests("[tester] names no agent", repo.config.tester.required);
+    let mut tested = Tested::without_tests(NO_AGENT, repo.config.tester.required);
     let challengers = challenge::kept_paths(repo, plan)?;
     if agent.is_none() && challengers.is_empty() {
         return Ok(tested);
@@ -92,7 +94,11 @@ pub fn consult(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result
 }
 
 /// For a change without a plan, whose intent may be anyone's text. None of its tests joins the work.
-pub fn consult_on_intent(case: Case, agent: &Agent, intent: &str) -> Result<Tested> {
+pub fn consult_on_intent(case: Case, agent: Option<&Agent>, intent: &str) -> Result<Tested> {
+    let Some(agent) = agent else {
+        let changes_code = Sides::read(case.work, &case.policy.checks, false)?.changes_code;
+        return Ok(Tested::without_tests(NO_AGENT, changes_code));
+    };
     let (repo, terms) = (case.work.repo, challenge::terms_for_strangers(case)?);
     if let crate::proof::Access::Denied(why) = terms.access {
         return Ok(Tested::without_tests(&format!("there is no sandbox: {why}"), true));
