@@ -10,9 +10,7 @@ use crate::agent::{Agent, Allowance};
 use crate::checklist::{Manual, require_person};
 use crate::judge::challenge::Challenger;
 use crate::judge::{self, Acceptance, Case, Flags, Judged, Terms};
-use crate::model::{
-    Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result, Rule,
-};
+use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result};
 use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::proof::{Proof, ProofVerdict};
@@ -209,14 +207,7 @@ fn test_independently(
         return Ok(Vec::new());
     }
     let tested = tester::consult_on_intent(case, agent.as_ref(), intent)?;
-    let mut found = tested.report(case.policy, &case.work.change.after.fingerprint());
-    // A tester that gave no answer says nothing against the change.
-    for finding in &mut found.findings {
-        if finding.rule == Rule::NoIndependentTest && finding.blocks() {
-            let why = format!("an independent test is required: {}", finding.issue);
-            *finding = Finding::new(Rule::TrialUnclear, why);
-        }
-    }
+    let found = tested.report(case.policy, &case.work.change.after.fingerprint());
     judged.proof.verdict = ProofVerdict::of(judged.proof.verdict, &found.findings, false);
     judged.findings.extend(found.findings);
     judged.manual.extend(found.manual);

@@ -94,10 +94,7 @@ impl Tested {
             }
         }
         if let Some(why) = self.trouble.as_ref().filter(|_| self.is_consulted) {
-            let finding = Finding::new(Rule::NoIndependentTest, why);
-            let severity =
-                if policy.settings.tester.required { Severity::High } else { Severity::Medium };
-            report.findings.push(finding.with_severity(severity));
+            report.findings.push(no_answer(why, policy));
         }
         let first_line = |why: &String| why.lines().next().unwrap_or_default().to_owned();
         report.skipped.extend(
@@ -111,6 +108,16 @@ impl Tested {
         }));
         report
     }
+}
+
+/// Without a required tester's answer a plan fails its validation, and a bare proof is inconclusive.
+fn no_answer(why: &str, policy: &Policy) -> Finding {
+    let is_required = policy.settings.tester.required;
+    if is_required && policy.plan.is_none() {
+        return Finding::new(Rule::TrialUnclear, format!("an independent test is required: {why}"));
+    }
+    let severity = if is_required { Severity::High } else { Severity::Medium };
+    Finding::new(Rule::NoIndependentTest, why).with_severity(severity)
 }
 
 /// Under a plan the implementer reads this, and does not get to see the test.
