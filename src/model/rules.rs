@@ -268,7 +268,7 @@ rules! {
         fixed: true,
     }
     NoIndependentTest "no-independent-test" Medium Test {
-        purpose: "Says that [tester] failed, or wrote no test that runs. That is no fault of the work, and blocks only with `required` there.",
+        purpose: "Says that [tester] failed or wrote no test that runs, or that a test of its own has been removed. With `required` there, the first is trial-unclear and the second blocks.",
         example: "the tester's client is not logged in",
         remedy: "see what the tester did: alfred log tester",
         needs_person: true,

@@ -37,6 +37,7 @@ use crate::plan::results::Attestation;
 use crate::plan::{Contract, Plan, PlanRef, Status};
 use crate::policy::{self, BaseSettings, Policy};
 use crate::report::{About, Ending, Recorder, RunState};
+use crate::sides::{NewSide, Work};
 use crate::workspace::{Change, CheckResult, Repo, Snapshot};
 
 /// How to validate.
@@ -183,11 +184,6 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     if pin::current(repo, &plan.at)?.is_some_and(|pin| !options.check || !pin.already_done) {
         terms.findings.extend(spec::of_rework(repo, plan, &snapshot)?);
     }
-    if options.check {
-        let changes_code = change.is_none_or(crate::judge::needs_commands);
-        tested = Some(Tested::as_recorded(&ruled.repo, plan, &snapshot, changes_code));
-    }
-    let tested = &tested.unwrap_or_default();
     let mut policy = Policy::of_plan(&ruled.repo, plan)?.with_checks(&options.also);
     policy.demands_evidence = options.prove;
     policy.attestations = attestations(repo, plan, options)?;
@@ -195,6 +191,11 @@ fn judge_plan(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<
     if let Some(change) = change {
         policy.new_waivers = new_waivers(repo, plan, change.base.as_ref(), options)?;
     }
+    if let Some(change) = change.filter(|_| options.check) {
+        let work = Work { repo: &ruled.repo, change, files: NewSide::Checkout(&snapshot) };
+        tested = Some(Tested::as_recorded(work, plan, &policy)?);
+    }
+    let tested = &tested.unwrap_or_default();
     terms.findings.extend(policy.apply(ruled.loosened));
     let keep_receipts = |results: &[CheckResult]| checklist::record(repo, &plan.at, results);
     let journal = Journal { log_key: &plan.at.key, on_results: &keep_receipts };

@@ -154,8 +154,29 @@ fn a_tester_that_fails_or_writes_nothing_blocks_only_where_it_is_required() {
         project.alfred("dev").exits(0).says("medium[no-independent-test]");
         project.edit("alfred.toml", "[tester]", "[tester]\nrequired = true").commit();
         project.sh("alfred checklist init p");
-        project.alfred("validate p").exits(1).says("high[no-independent-test]").says(why);
+        project.alfred("validate p").exits(2).says("an independent test is required").says(why);
+        for command in ["validate p", "validate p --check --base main", "dev p"] {
+            let report = project.json(command, 2).to_string();
+            assert!(report.contains(r#""verdict":"inconclusive""#), "{command}: {report}");
+        }
         assert_eq!(asked(&project), calls, "{tester}");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_required_tester_is_missed_only_where_code_has_changed() {
+    for (work, exit) in [("echo true > tests/test_more.sh", 0), ("echo 'echo A' > a.sh", 2)] {
+        for tester in ["", "command = 'true'"] {
+            let step = "1. `a.sh`, `tests/test_more.sh` — add\n   - verify: `ls a.sh || ls tests/test_more.sh`";
+            let project = Project::planned(step, "- `sh tests/all.sh`");
+            project.write("tests/all.sh", "for t in tests/test_*.sh; do sh $t || exit 1; done\n");
+            project.write("tests/test_old.sh", "test -s README.md\n");
+            project.config(&format!("[tester]\nrequired = true\n{tester}")).commit();
+            project.sh(&format!("git switch -qc work && alfred checklist init && {work}"));
+            project.alfred("validate p").exits(exit);
+            project.alfred("validate p --check --base main").exits(exit);
+        }
     }
 }
 

@@ -66,10 +66,9 @@ fn subject_of(repo: &Repo, request: &str) -> String {
 /// challenger's tests that have come to pass are among the files to add. It writes nothing in the checkout.
 pub fn consult(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result<Tested> {
     let agent = Agent::choose(&repo.config.tester, None, &options.allowance);
-    let mut tested = Tested::without_tests(NO_AGENT, repo.config.tester.required);
     let challengers = challenge::kept_paths(repo, plan)?;
-    if agent.is_none() && challengers.is_empty() {
-        return Ok(tested);
+    if agent.is_none() && !repo.config.tester.required && challengers.is_empty() {
+        return Ok(Tested::default());
     }
     let snapshot = &Snapshot::take(repo)?;
     let base = super::base_of(repo, plan, options)?;
@@ -79,12 +78,14 @@ pub fn consult(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result
     policy.attestations = super::attestations(repo, plan, options)?;
     let work = Work { repo, change, files: NewSide::Checkout(snapshot) };
     let case = Case { work, ctx, policy: &policy, options: &judge::Options::default() };
-    if let Some(agent) = &agent {
+    let mut tested = if let Some(agent) = &agent {
         // The plan is the user's own text, and the tests are to join the work.
         let terms =
             Terms { work, ctx, policy: &policy, access: judge::access_of(case)?, is_trusted: true };
-        tested = test(terms, agent, &plan.authored_text(), (&repo.store, &plan.at.key))?;
-    }
+        test(terms, agent, &plan.authored_text(), (&repo.store, &plan.at.key))?
+    } else {
+        Tested::not_asked(NO_AGENT, work, &policy)?
+    };
     let fixed = challenge::fixed_tests(case)?;
     crate::ledger::learn(repo, &plan.at.key, &fixed.lessons)
         .unwrap_or_else(|error| ctx.warn(format!("the ledger was not updated: {error}")));
@@ -95,13 +96,10 @@ pub fn consult(repo: &Repo, ctx: &Ctx, plan: &Plan, options: &Options) -> Result
 
 /// For a change without a plan, whose intent may be anyone's text. None of its tests joins the work.
 pub fn consult_on_intent(case: Case, agent: Option<&Agent>, intent: &str) -> Result<Tested> {
-    let Some(agent) = agent else {
-        let changes_code = Sides::read(case.work, &case.policy.checks, false)?.changes_code;
-        return Ok(Tested::without_tests(NO_AGENT, changes_code));
-    };
+    let Some(agent) = agent else { return Tested::not_asked(NO_AGENT, case.work, case.policy) };
     let (repo, terms) = (case.work.repo, challenge::terms_for_strangers(case)?);
     if let crate::proof::Access::Denied(why) = terms.access {
-        return Ok(Tested::without_tests(&format!("there is no sandbox: {why}"), true));
+        return Ok(Tested::without_tests(&format!("there is no sandbox: {why}")));
     }
     test(terms, agent, intent, (&worktree::store_outside(repo), &challenge::key_of(repo, None)?))
 }
@@ -122,14 +120,14 @@ fn test(
         let mut outcome = None;
         if submission.asked_about != asked_about {
             if crate::sys::process::inside_agent() {
-                return Ok(Tested::without_tests("no agent may start the tester", true));
+                return Ok(Tested::without_tests("no agent may start the tester"));
             }
             let signatures = &outcome::signatures(&sides, &repo.test_side);
             let written =
                 match (Questions { terms, agent, request, signatures, key, store }).ask(bench) {
                     // It never got to work, so the next run asks again.
                     Err(error) if is_outage(error.code, agent.settings.required) => {
-                        return Ok(Tested::without_tests(&error.message, true));
+                        return Ok(Tested::without_tests(&error.message));
                     }
                     written => written?,
                 };
@@ -155,7 +153,7 @@ fn is_outage(code: Code, is_required: bool) -> bool {
 impl Submission {
     /// `outcome` is that of its files on this very tree, if they have run there.
     fn try_on(&mut self, bench: &mut Bench, outcome: Option<Outcome>) -> Result<Tested> {
-        let mut tested = Tested { is_consulted: true, ..Tested::default() };
+        let mut tested = Tested::default();
         if self.files.is_empty() {
             tested.trouble = self.trouble.clone();
         } else {

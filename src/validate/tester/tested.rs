@@ -5,15 +5,14 @@ use crate::model::{Finding, Fingerprint, Result, Rule, Severity, text};
 use crate::plan::Plan;
 use crate::policy::Policy;
 use crate::report::{IndependentTest, TestState};
-use crate::sides::Files;
+use crate::sides::{Files, Sides, Work};
 use crate::sys::files;
 use crate::validate::StageReport;
-use crate::workspace::{Repo, Snapshot};
+use crate::workspace::Repo;
 
 /// What came of the tester. The default stands for work that it has no part in.
 #[derive(Clone, Debug, Default)]
 pub struct Tested {
-    pub(super) is_consulted: bool,
     pub tests: Vec<IndependentTest>,
     /// Its files that belong to the work.
     pub paths: Vec<String>,
@@ -23,6 +22,8 @@ pub struct Tested {
     pub missing: Files,
     /// Why there is no independent test.
     pub(super) trouble: Option<String>,
+    /// The files that the plan's results name, and that the tree no longer has.
+    pub(super) removed: Vec<String>,
     /// Why some of its files were not run.
     pub(super) left_out: Option<String>,
     /// Why tests that are evidence cannot join the work.
@@ -30,23 +31,25 @@ pub struct Tested {
 }
 
 impl Tested {
-    pub(super) fn without_tests(why: &str, is_consulted: bool) -> Self {
-        Self { is_consulted, trouble: is_consulted.then(|| why.to_owned()), ..Self::default() }
+    pub(super) fn without_tests(why: &str) -> Self {
+        Self { trouble: Some(why.to_owned()), ..Self::default() }
+    }
+
+    /// No tester was asked. That matters only where one is required, and would have had code to test.
+    pub(super) fn not_asked(why: &str, work: Work, policy: &Policy) -> Result<Self> {
+        let is_missed = policy.settings.tester.required
+            && Sides::read(work, &policy.checks, false)?.changes_code;
+        Ok(if is_missed { Self::without_tests(why) } else { Self::default() })
     }
 
     /// For `--check`, which starts no agent. The files that the results name run with all others.
-    pub fn as_recorded(repo: &Repo, plan: &Plan, snapshot: &Snapshot, changes_code: bool) -> Self {
-        let is_required = repo.config.tester.required && changes_code;
+    pub fn as_recorded(work: Work, plan: &Plan, policy: &Policy) -> Result<Self> {
         let Some(paths) = plan.recorded_independent_tests() else {
-            return Self::without_tests("the plan's results name no independent test", is_required);
+            return Self::not_asked("the plan's results name no independent test", work, policy);
         };
-        let gone: Vec<&String> =
-            paths.iter().filter(|it| snapshot.files.get(it).is_none()).collect();
-        if !gone.is_empty() {
-            let why = format!("the plan's results name {}, which is gone", text::listed(gone));
-            return Self::without_tests(&why, true);
-        }
-        Self { paths, ..Self::default() }
+        let (paths, removed) =
+            paths.into_iter().partition(|it| work.change.after.get(it).is_some());
+        Ok(Self { paths, removed, ..Self::default() })
     }
 
     /// Puts the files that are missing into a checkout.
@@ -93,8 +96,9 @@ impl Tested {
                 report.manual.push(question(test, policy, tree));
             }
         }
-        if let Some(why) = self.trouble.as_ref().filter(|_| self.is_consulted) {
-            report.findings.push(no_answer(why, policy));
+        report.findings.extend(self.trouble.iter().map(|why| no_answer(why, policy)));
+        if !self.removed.is_empty() {
+            report.findings.push(removal(&self.removed, policy));
         }
         let first_line = |why: &String| why.lines().next().unwrap_or_default().to_owned();
         report.skipped.extend(
@@ -110,14 +114,21 @@ impl Tested {
     }
 }
 
-/// Without a required tester's answer a plan fails its validation, and a bare proof is inconclusive.
+/// A tester's silence says nothing against the work. Where its answer is required, there is no verdict.
 fn no_answer(why: &str, policy: &Policy) -> Finding {
-    let is_required = policy.settings.tester.required;
-    if is_required && policy.plan.is_none() {
-        return Finding::new(Rule::TrialUnclear, format!("an independent test is required: {why}"));
+    if !policy.settings.tester.required {
+        return Finding::new(Rule::NoIndependentTest, why);
     }
-    let severity = if is_required { Severity::High } else { Severity::Medium };
-    Finding::new(Rule::NoIndependentTest, why).with_severity(severity)
+    Finding::new(Rule::TrialUnclear, format!("an independent test is required: {why}"))
+        .suggest(Rule::NoIndependentTest.definition().remedy)
+}
+
+fn removal(paths: &[String], policy: &Policy) -> Finding {
+    let issue = format!("the plan's results name {}, which is gone", text::listed(paths));
+    let severity = if policy.settings.tester.required { Severity::High } else { Severity::Medium };
+    Finding::new(Rule::NoIndependentTest, issue)
+        .with_severity(severity)
+        .suggest("put it back, or run `alfred validate` and commit its results")
 }
 
 /// Under a plan the implementer reads this, and does not get to see the test.
