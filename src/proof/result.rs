@@ -68,6 +68,11 @@ impl ProofVerdict {
         let worst = findings.iter().filter(|it| it.blocks()).map(meaning).max();
         worst.unwrap_or(if waits { Self::Waiting } else { provisional })
     }
+
+    /// The same verdict once these findings are known too, which can only make it worse.
+    pub fn and(self, findings: &[Finding]) -> Self {
+        self.max(Self::of(self, findings, false))
+    }
 }
 
 /// Something that changed or should have run, and that no experiment looked at.

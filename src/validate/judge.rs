@@ -50,10 +50,9 @@ fn run_stages(
         return Ok(verdict);
     }
     let checked = conditions::run(context, change, &mut verdict)?;
-    verdict.add(
-        StageName::Conditions,
-        context.tested.report(context.policy, &context.snapshot.fingerprint),
-    );
+    let tested = context.tested.report(context.policy, &context.snapshot.fingerprint);
+    let testers_findings = tested.findings.clone();
+    verdict.add(StageName::Conditions, tested);
     verdict.independent_tests = context.tested.tests.clone();
     match known {
         Ok(change) if !verdict.has_failed() => reviews::run(context, change, &mut verdict)?,
@@ -63,6 +62,9 @@ fn run_stages(
             experiments::add(Judged::inconclusive(context.policy, why), &mut verdict)
         }
         Err(_) => verdict.proof.iter_mut().for_each(|proof| proof.verdict = ProofVerdict::Refuted),
+    }
+    if let Some(proof) = &mut verdict.proof {
+        proof.verdict = proof.verdict.and(&testers_findings);
     }
     if !verdict.has_failed() && tree_has_changed_since(context, &checked)? {
         let finding =

@@ -13,7 +13,7 @@ use crate::judge::{self, Acceptance, Case, Flags, Judged, Terms};
 use crate::model::{Code, CommitId, Ctx, Error, Event, Exit, Finding, Fingerprint, Kind, Result};
 use crate::plan::Plan;
 use crate::policy::Policy;
-use crate::proof::{Proof, ProofVerdict};
+use crate::proof::Proof;
 use crate::report::{About, Ending, IndependentTest, Judgement, Recorder, RunState, TreeVerdict};
 use crate::select::{self, Located, Purpose};
 use crate::sides::{NewSide, Work};
@@ -208,7 +208,7 @@ fn test_independently(
     }
     let tested = tester::consult_on_intent(case, agent.as_ref(), intent)?;
     let found = tested.report(case.policy, &case.work.change.after.fingerprint());
-    judged.proof.verdict = ProofVerdict::of(judged.proof.verdict, &found.findings, false);
+    judged.proof.verdict = judged.proof.verdict.and(&found.findings);
     judged.findings.extend(found.findings);
     judged.manual.extend(found.manual);
     judged.skipped.extend(found.skipped);

@@ -419,4 +419,6 @@ fn an_intent_does_not_pass_without_a_tester_that_is_required() {
     project.edit("alfred.toml", "required = true", "required = true\ncommand = 'tester'");
     project.program("tester", "echo 'Looks fine.'");
     project.alfred(args).exits(2).says("inconclusive").says("wrote no new test file");
+    project.write("tests/test_wrong.py", "def test_wrong():\n    assert 1 == 2\n");
+    assert_eq!(project.json(args, 1)["proof"]["verdict"], "refuted");
 }
