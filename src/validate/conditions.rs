@@ -66,7 +66,7 @@ fn warm_copy(context: &Context) -> Result<Option<Worktree>> {
     }
     worktree::require_redirectable(repo, ctx, &policy.checks)?;
     let copy = Worktree::copy_of(repo, ctx, Use::Proof, Source::Edited(snapshot, &repo.root))?;
-    // No copy has the edits inside a submodule.
+    // No copy has the submodules inside a submodule, nor their edits.
     Ok((Snapshot::take(&copy.repo)?.fingerprint == snapshot.fingerprint).then_some(copy))
 }
 

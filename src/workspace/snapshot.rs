@@ -1,6 +1,6 @@
 //! The working tree at one moment. Taking it writes nothing, neither index nor object.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use bstr::{BString, ByteSlice};
 
 use super::artifacts::Artifacts;
 use super::projects::Neighbours;
+use super::submodules::Uncommitted;
 use super::tree::{Masked, parse_mode};
 use super::{Blob, PlanFiles, Repo, Tree, Unrelated};
 use crate::model::{CommitId, Fingerprint, OrIo, Result, text};
@@ -41,7 +42,9 @@ pub struct Snapshot {
     pub neighbours_edits: BTreeSet<BString>,
     /// When each untracked file was last written. Its times are compared with each other, since
     /// the clock that stamps files lags the system's.
-    pub(super) written: std::collections::BTreeMap<BString, Option<std::time::SystemTime>>,
+    pub(super) written: BTreeMap<BString, Option<std::time::SystemTime>>,
+    /// The edits inside each submodule that has any.
+    pub(super) in_submodules: BTreeMap<BString, Uncommitted>,
 }
 
 /// A path whose content must be read from disk, with its mode where git has said.
@@ -194,13 +197,22 @@ impl Snapshot {
                 let id = symlink_id(repo, &full)?;
                 self.files.0.insert(path, Blob { mode: Blob::SYMLINK, id });
             } else if mode.or(was) == Some(Blob::SUBMODULE) {
-                self.files.0.insert(
-                    path,
-                    Blob { mode: Blob::SUBMODULE, id: submodule_state(&Git::at(full))? },
-                );
+                self.read_submodule(path, &Git::at(full))?;
             }
         }
         self.hash_regular(repo, &regular)
+    }
+
+    /// Its id is its commit, followed by a digest of the edits inside it.
+    fn read_submodule(&mut self, path: BString, git: &Git) -> Result<()> {
+        let mut id = git.head()?.to_string();
+        let edits = git.call("diff --no-ext-diff --binary HEAD").bytes()?;
+        if !edits.is_empty() {
+            id = format!("{id}-{}", text::digest(edits));
+            self.in_submodules.insert(path.clone(), Uncommitted::of(git)?);
+        }
+        self.files.0.insert(path, Blob { mode: Blob::SUBMODULE, id });
+        Ok(())
     }
 
     fn hash_regular(&mut self, repo: &Repo, regular: &[(BString, u32)]) -> Result<()> {
@@ -276,10 +288,4 @@ fn own_metadata(root: &Path, path: &BString) -> Result<Option<std::fs::Metadata>
 fn symlink_id(repo: &Repo, link: &Path) -> Result<String> {
     let target = link.read_link().or_io("read", link)?;
     repo.git.call("hash-object --stdin").stdin(target.as_os_str().as_encoded_bytes()).line()
-}
-
-fn submodule_state(git: &Git) -> Result<String> {
-    let head = git.head()?.to_string();
-    let edits = git.call("diff --no-ext-diff --binary HEAD").bytes()?;
-    Ok(if edits.is_empty() { head } else { format!("{head}-{}", text::digest(edits)) })
 }

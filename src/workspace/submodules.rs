@@ -1,11 +1,11 @@
 //! Submodules: copied into worktrees from the user's own, and kept in step with their branch.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::BString;
 
-use super::{Blob, Repo, Tree};
+use super::{Blob, ChangedFile, Repo, Tree};
 use crate::model::{Ctx, Result, text};
 use crate::sys::files;
 use crate::sys::git::{AGENT_COMMITTER, Git, path_of};
@@ -25,24 +25,71 @@ fn checkout_at(root: &Path, path: &BString) -> Option<Git> {
 /// Gives a worktree the submodules of `tree` from the user's own copies, so that no network is needed.
 pub fn check_out(user: &Path, worktree: &Repo, tree: &Tree) -> Result<()> {
     for (path, commit) in all(tree) {
-        let Some(theirs) = checkout_at(user, path) else { continue };
-        let own = Git::at(worktree.root.join(path_of(path)));
-        if checkout_at(&worktree.root, path).is_none() {
-            let tree = worktree.scratch_dir()?;
-            tree.remove(path_of(path))?;
-            tree.create_dir(path_of(path))?;
-            worktree
-                .git
-                .call("clone -q --shared --no-checkout --")
-                .args([&theirs.dir, &own.dir])
-                .run()?;
+        if let Some(theirs) = checkout_at(user, path) {
+            check_out_one(&theirs.dir, worktree, path, commit)?;
         }
-        own.call("checkout -q --force --detach").arg(commit).run().map_err(|error| {
-            error.hint(format!("your copy of {path} may lack that commit: git submodule update"))
-        })?;
-        own.call("clean -q -d --force").run()?;
     }
     Ok(())
+}
+
+/// Puts a submodule that a change moves or removes on the commit that it was on before.
+pub fn put_back(user: &Path, worktree: &Repo, file: &ChangedFile) -> Result<()> {
+    let Some(was) = &file.before else { return Ok(()) };
+    let theirs = match checkout_at(user, &file.path) {
+        Some(theirs) => theirs.dir,
+        // The user has not checked it out, so the change's side lacks it too.
+        None if file.after.as_ref().is_some_and(|it| it.mode == Blob::SUBMODULE) => return Ok(()),
+        // git keeps the repository of one that was removed.
+        None => {
+            let modules = Git::at(user).call("rev-parse --git-path modules").line()?;
+            user.join(modules).join(path_of(&worktree.git.prefix.to_top(&file.path)))
+        }
+    };
+    if theirs.exists() { check_out_one(&theirs, worktree, &file.path, &was.id) } else { Ok(()) }
+}
+
+fn check_out_one(theirs: &Path, worktree: &Repo, path: &BString, commit: &str) -> Result<()> {
+    let own = Git::at(worktree.root.join(path_of(path)));
+    if checkout_at(&worktree.root, path).is_none() {
+        let tree = worktree.scratch_dir()?;
+        tree.remove(path_of(path))?;
+        tree.create_dir(path_of(path))?;
+        worktree.git.call("clone -q --shared --no-checkout --").args([theirs, &own.dir]).run()?;
+    }
+    own.call("checkout -q --force --detach").arg(commit).run().map_err(|error| {
+        error.hint(format!(
+            "your copy of {path} may lack that commit: git submodule update, or fetch its history"
+        ))
+    })?;
+    own.call("clean -q -d --force").run()
+}
+
+/// What is not committed inside a submodule.
+#[derive(Clone, Debug)]
+pub struct Uncommitted {
+    dir: PathBuf,
+    patch: Vec<u8>,
+}
+
+impl Uncommitted {
+    /// Reads the edits to its tracked files.
+    pub(super) fn of(submodule: &Git) -> Result<Self> {
+        let patch = submodule.call("diff-index -p --binary --ignore-submodules HEAD").bytes()?;
+        Ok(Self { dir: submodule.dir.clone(), patch })
+    }
+
+    /// Makes the same edits in a worktree's clean copy of it, and adds the new files that they may need.
+    pub(super) fn copy_to(&self, worktree: &Repo, path: &BString) -> Result<()> {
+        let own = checkout_at(&worktree.root, path).filter(|_| !self.patch.is_empty());
+        let Some(own) = own else { return Ok(()) };
+        own.call("apply --index --whitespace=nowarn").stdin(&self.patch[..]).run()?;
+        let tree = worktree.scratch_dir()?;
+        let new = Git::at(&self.dir).call("ls-files -z --others --exclude-standard").fields()?;
+        // A repository of its own is listed as a directory.
+        new.iter().filter(|it| !it.ends_with(b"/")).try_for_each(|file| {
+            tree.copy(&self.dir.join(path_of(file)), &path_of(path).join(path_of(file)))
+        })
+    }
 }
 
 /// After a checkout's branch has moved, moves each submodule that was in step with it. git does

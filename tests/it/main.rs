@@ -62,6 +62,7 @@ mod slack;
 mod slow_suites;
 mod stop_hook;
 mod stored_formats;
+mod submodules;
 mod support;
 mod tdd;
 mod test_side;

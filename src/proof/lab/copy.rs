@@ -9,7 +9,7 @@ use crate::model::Result;
 use crate::sides::{Edit, Edits, NewSide, Work};
 use crate::sys::git::path_of;
 use crate::workspace::worktree::{self, Source, Use};
-use crate::workspace::{Snapshot, Worktree};
+use crate::workspace::{Blob, ChangedFile, Snapshot, Worktree};
 
 /// It takes a worktree from the pool only when something has to run.
 pub struct WorkingCopy<'a> {
@@ -64,7 +64,9 @@ impl<'a> WorkingCopy<'a> {
             NewSide::Commit(commit) => Source::Commit(commit),
         };
         let worktree = match self.held.take() {
-            Some(held) if held.edits == *edits && held.tidy()? => {
+            Some(held)
+                if held.edits == *edits && !self.has_an_old_submodule(edits) && held.tidy()? =>
+            {
                 return Ok(self.held.insert(Held { state: State::Fresh, ..held }));
             }
             Some(Held { worktree, snapshot, .. }) => {
@@ -78,6 +80,13 @@ impl<'a> WorkingCopy<'a> {
         };
         let snapshot = worktree.edit(|worktree| self.write(worktree, edits))?;
         Ok(self.held.insert(Held { worktree, snapshot, edits: edits.clone(), state: State::Fresh }))
+    }
+
+    /// To tidy such a tree would bring back the submodule's files as the change has them.
+    fn has_an_old_submodule(&self, edits: &Edits) -> bool {
+        let was_one =
+            |file: &&ChangedFile| file.before.as_ref().is_some_and(|it| it.mode == Blob::SUBMODULE);
+        self.work.change.files.iter().filter(was_one).any(|it| edits.contains_key(&it.path))
     }
 
     fn write(&self, worktree: &Worktree, edits: &Edits) -> Result<()> {

@@ -50,7 +50,7 @@ pub use redirect::{environment, environment_of_agent, joined};
 use self::baseline::Baseline;
 use self::caches::Next;
 use self::pool::Slot;
-use super::{Blob, ChangedFile, Repo, Snapshot, Tree};
+use super::{Blob, ChangedFile, Repo, Snapshot, Tree, submodules};
 use crate::model::{Code, Ctx, Error, OrIo, Result};
 use crate::sys::files;
 use crate::sys::git::path_of;
@@ -94,7 +94,7 @@ impl Worktree {
         if tree.is_some() {
             copy.restore_times(&Snapshot::take(&copy.repo)?)?;
         }
-        copy.prepare(ctx, tree.unwrap_or(&head))?;
+        copy.prepare(ctx, source, tree.unwrap_or(&head))?;
         Ok(copy)
     }
 
@@ -104,7 +104,7 @@ impl Worktree {
         self.forget_artifacts()?;
         let head = self.rewrite(&Snapshot::take(&self.repo)?, &source.commit(&self.repo)?)?;
         let tree = self.add_edits(source)?.unwrap_or(&head);
-        if is_whole { self.follow_submodules() } else { self.prepare(ctx, tree) }
+        if is_whole { self.place_submodules(source, tree) } else { self.prepare(ctx, source, tree) }
     }
 
     /// Takes out what a run has left, for another run on the same tree. False when that is not
@@ -134,13 +134,14 @@ impl Worktree {
 
     /// Makes these files what they were before their change.
     pub fn put_back<'a>(&self, changed: impl Iterator<Item = &'a ChangedFile>) -> Result<()> {
-        let (mut entries, mut paths) = (Vec::new(), Vec::new());
+        let (mut entries, mut paths, mut links) = (Vec::new(), Vec::new(), Vec::new());
         let tree = self.repo.scratch_dir()?;
         for file in changed {
             tree.remove(path_of(&file.path))?;
             if let Some(blob) = &file.before {
                 entries.push(blob.index_entry(&self.repo.git, &file.path));
                 paths.push(&file.path);
+                links.extend((blob.mode == Blob::SUBMODULE).then_some(file));
             }
         }
         if paths.is_empty() {
@@ -148,7 +149,10 @@ impl Worktree {
         }
         let git = &self.repo.git;
         git.call("update-index -z --add --replace --index-info").stdin_paths(entries).run()?;
-        git.call("checkout-index -f -z --stdin").stdin_paths(paths).run()
+        git.call("checkout-index -f -z --stdin").stdin_paths(paths).run()?;
+        links.into_iter().try_for_each(|file| {
+            submodules::put_back(&pool::user_checkout(&self.repo)?, &self.repo, file)
+        })
     }
 
     /// Just the files of `commit`, and whatever caches the pool has kept.

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::baseline::{Baseline, Restored};
 use super::caches::Next;
 use super::pool::{Notes, SetupRun, Use, own_dir, own_store, use_of, user_checkout};
-use super::{FileTimes, Worktree, borrow, cargo, links, python, redirect};
+use super::{FileTimes, Source, Worktree, borrow, cargo, links, python, redirect};
 use crate::check::{Check, shell};
 use crate::model::{Code, Ctx, Error, OrIo, PathSet, Result, text};
 use crate::sys::files;
 use crate::sys::git::{Git, path_of};
 use crate::workspace::artifacts::Artifacts;
-use crate::workspace::{Repo, Runner, Snapshot, Tree, submodules};
+use crate::workspace::{Blob, Repo, Runner, Snapshot, Tree, submodules};
 
 /// A manifest, and the lock files that take its place where a project has one.
 const MANIFESTS: [(&str, &str); 4] = [
@@ -27,13 +27,13 @@ const MANIFESTS: [(&str, &str); 4] = [
 impl Worktree {
     /// Brings in submodules, included files and hooks, and runs `post-checkout` and `[dev] setup`.
     /// `tree` is what the worktree holds.
-    pub(super) fn prepare(&self, ctx: &Ctx, tree: &Snapshot) -> Result<()> {
+    pub(super) fn prepare(&self, ctx: &Ctx, source: Source, tree: &Snapshot) -> Result<()> {
         let user = user_checkout(&self.repo)?;
         let dependencies = dependency_digest(&tree.files, "");
         if self.is_for_checks() {
             self.with_baseline(|it| it.begin(&self.repo, &dependencies))?;
         }
-        submodules::check_out(&user, &self.repo, &tree.files)?;
+        self.place_submodules(source, tree)?;
         cargo::note_settings(&self.slot.home, &tree.files)?;
         self.copy_included(&Git::at(&user))?;
         redirect::shadow_linked_programs(
@@ -69,6 +69,20 @@ impl Worktree {
         }
         self.set_up(ctx, &now.files)?;
         Ok(now)
+    }
+
+    /// Makes the submodules those of `source`, whatever an earlier run has left of them.
+    pub(super) fn place_submodules(&self, source: Source, tree: &Snapshot) -> Result<()> {
+        if tree.files.0.values().all(|blob| blob.mode != Blob::SUBMODULE) {
+            return Ok(());
+        }
+        let user = user_checkout(&self.repo)?;
+        let Source::Edited(edited, _) = source else {
+            let (committed, _) = Tree::of_index(&self.repo.git, &self.repo.plan_files()?)?;
+            return submodules::check_out(&user, &self.repo, &committed);
+        };
+        submodules::check_out(&user, &self.repo, &edited.files)?;
+        edited.in_submodules.iter().try_for_each(|(path, edits)| edits.copy_to(&self.repo, path))
     }
 
     /// Puts each submodule on the commit that the index names.
