@@ -2,7 +2,7 @@
 
 use super::{App, dev};
 use crate::agent::{Agent, Allowance};
-use crate::model::{Code, Ctx, Error, Exit, Kind, Result};
+use crate::model::{Code, Ctx, Error, Exit, Kind, Result, text};
 use crate::plan::template::Draft;
 use crate::plan::{Plan, Status};
 use crate::planning::{draft, plans};
@@ -49,22 +49,28 @@ impl Args {
             draft::with_agent(repo, ctx, &agent, wish)
         };
         let (mut earlier, mut answer) = (open_plan_for(repo, ctx, &wanted.title)?, self.answer);
+        let mut is_pending = false;
         if let Some(plan) = &earlier {
             ctx.note(format!("carrying on with {}, the plan for this request", plan.name));
             if plan.header.status != Status::Planning {
                 return dev::Args::on(&plan.name, self.agent, answer).run(app);
             }
+            is_pending = draft::lacks_a_change(repo, &wanted.title, plan)?;
         }
         let plan = loop {
             let plan = match earlier {
                 // The user may have edited it, so it is drafted again only on their word.
-                Some(plan) if answer.is_none() => match checked_as(repo, ctx, plan, self.kind)? {
-                    checked if checked.exit == Exit::Passed => checked.plan,
-                    checked => {
-                        ctx.note("edit the plan, or have the agent change it with --answer TEXT");
-                        return app.show(Ok(checked));
+                Some(plan) if answer.is_none() && !is_pending => {
+                    match checked_as(repo, ctx, plan, self.kind)? {
+                        checked if checked.exit == Exit::Passed => checked.plan,
+                        checked => {
+                            ctx.note(
+                                "edit the plan, or have the agent change it with --answer TEXT",
+                            );
+                            return app.show(Ok(checked));
+                        }
                     }
-                },
+                }
                 earlier => match write(earlier.as_ref(), answer)? {
                     written if written.checked.exit == Exit::Passed => written.checked.plan,
                     written => return app.show(Ok(written)),
@@ -122,7 +128,7 @@ enum Reply {
 impl Reply {
     fn read(typed: &str) -> Self {
         match typed.trim_end_matches(['.', '!']).to_lowercase().as_str() {
-            "y" | "yes" | "ok" | "okay" => Self::Yes,
+            _ if text::is_yes(typed) => Self::Yes,
             "" | "n" | "no" | "q" | "quit" => Self::No,
             "c" | "change" | "change this" | "change it" => Self::Change(String::new()),
             _ => Self::Change(typed.to_owned()),

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::{Error, Event, Result};
+use super::{Error, Event, Result, text};
 
 /// A terminal, an MCP client, or nobody.
 pub trait Frontend: Send + Sync {
@@ -13,11 +13,6 @@ pub trait Frontend: Send + Sync {
     /// Whether a person is there to answer.
     fn can_ask(&self) -> bool {
         false
-    }
-
-    /// Whether the answer is yes; `None` when nobody can be asked.
-    fn confirm(&self, _question: &str) -> Option<bool> {
-        None
     }
 
     /// The index of the chosen option; `None` when nobody can be asked.
@@ -134,8 +129,8 @@ impl Ctx {
 
     /// Whether the user says yes; false when nobody can be asked.
     pub fn agrees(&self, question: &str) -> Result<bool> {
-        let answer = self.frontend.confirm(question);
-        self.check().map(|()| answer == Some(true))
+        let answer = self.input(&format!("{question} [y/N]"));
+        self.check().map(|()| answer.is_some_and(|it| text::is_yes(&it)))
     }
 
     /// Asks the user to pick an option; `None` when nobody can be asked.

@@ -23,6 +23,11 @@ pub fn one_line(text: &str) -> String {
     printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a typed answer is a plain yes, with nothing beside it.
+pub fn is_yes(typed: &str) -> bool {
+    ["y", "yes", "ok", "okay"].contains(&&*typed.trim_end_matches(['.', '!']).to_lowercase())
+}
+
 /// The form in which names are compared: macOS hands Hangul over decomposed.
 pub fn fold(text: &str) -> String {
     text.nfc().collect::<String>().to_lowercase()

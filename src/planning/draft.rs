@@ -26,7 +26,7 @@ const CHANGES: &str =
 struct Questions {
     open: Option<String>,
     answered: Vec<(String, String)>,
-    /// The user's words when it asked, of which no plan may hold the latest yet.
+    /// The user's words when it last began to draft, of which no plan may hold the latest yet.
     #[serde(default)]
     unplanned: Vec<String>,
 }
@@ -56,26 +56,50 @@ pub fn as_kept(words: &str) -> String {
     redact(&Vec::from_iter(words.lines().map(str::trim_end)).join("\n"))
 }
 
+/// Whether the user has asked for a change to this draft, which the agent was kept from making.
+pub fn lacks_a_change(repo: &Repo, request: &str, draft: &Plan) -> Result<bool> {
+    Ok(repo.store.read::<Questions>(request)?.unplanned.len() > draft.request().len())
+}
+
+/// The request with each change to it, and the agent's questions with their answers. A change
+/// is recorded at once, so that an interruption does not lose it.
+fn all_said(
+    repo: &Repo,
+    request: &str,
+    earlier: Option<&Plan>,
+    answer: Option<String>,
+) -> Result<(Vec<String>, Questions)> {
+    let mut words = earlier.map_or_else(|| vec![as_kept(request)], Plan::request);
+    if earlier.is_none() && answer.is_none() {
+        return Ok((words, Questions::default()));
+    }
+    let mut questions: Questions = repo.store.read(request)?;
+    let planned = words.len();
+    if earlier.is_some() || questions.open.is_some() {
+        words.extend(questions.unplanned.iter().skip(planned).cloned());
+    }
+    match (answer, questions.open.take()) {
+        (None, _) => {}
+        (Some(answer), Some(question)) => questions.answered.push((question, answer)),
+        (Some(answer), None) if earlier.is_some() => {
+            if !words[planned..].contains(&as_kept(&answer)) {
+                words.push(as_kept(&answer));
+            }
+            questions = Questions { unplanned: words.clone(), ..Questions::default() };
+            repo.store.replace(request, &questions)?;
+        }
+        (Some(answer), None) => {
+            questions.answered.push(("What else should I know?".into(), answer))
+        }
+    }
+    Ok((words, questions))
+}
+
 /// Has an agent write the plan, and holds it to `plan check`.
 pub fn with_agent(repo: &Repo, ctx: &Ctx, agent: &Agent, wish: Wish) -> Result<Written> {
     let Wish { wanted, insists_on_kind, answer, source, earlier } = wish;
     agent.require_installed(&repo.root)?;
-    let mut words = earlier.map_or_else(|| vec![as_kept(&wanted.title)], Plan::request);
-    let mut questions = Questions::default();
-    if let Some(answer) = answer {
-        questions = repo.store.read(wanted.title.as_str())?;
-        match questions.open.take() {
-            Some(question) => {
-                words.extend(questions.unplanned.iter().skip(words.len()).cloned());
-                questions.answered.push((question, answer));
-            }
-            None if earlier.is_some() => {
-                words.push(as_kept(&answer));
-                questions = Questions::default();
-            }
-            None => questions.answered.push(("What else should I know?".into(), answer)),
-        }
-    }
+    let (words, questions) = all_said(repo, &wanted.title, earlier, answer)?;
     let earlier_text = earlier.map(Plan::without_request).transpose()?.map(|plan| plan.text);
     let copy = look_around_in(repo, ctx)?;
     let place = repo.plans.places_for(&wanted.title).next().unwrap_or_default();
@@ -91,26 +115,28 @@ pub fn with_agent(repo: &Repo, ctx: &Ctx, agent: &Agent, wish: Wish) -> Result<W
         copy: &copy.repo,
         place: &place,
         questions,
+        trouble: None,
     };
     let last = drafter.last_draft()?;
     let Checked { plan, exit, .. } =
         last.filter(|last| !last.plan.steps.is_empty()).ok_or_else(|| {
-            Error::new(
-                Code::StepFailed,
-                format!("{} wrote no plan in {DRAFT_ATTEMPTS} attempts", agent.name()),
-            )
-            .hint("alfred log")
+            let why = drafter.trouble.map(|it| format!(": {it}")).unwrap_or_default();
+            let message =
+                format!("{} wrote no plan in {DRAFT_ATTEMPTS} attempts{why}", agent.name());
+            Error::new(Code::StepFailed, message).hint("alfred log")
         })?;
     let title = if plan.header.title == place.name { &wanted.title } else { &plan.header.title };
     // An agent that went on choosing its own kind does not get to ask less of the work.
     let insisted = wanted.kind.filter(|kind| insists_on_kind && plan.header.kind != Some(*kind));
     let text = insisted.map_or_else(|| plan.text.clone(), |kind| plan.text_with_kind(kind));
-    if let Some(earlier) = earlier {
-        require_replaceable(earlier, exit)?;
+    let forget = || files::remove(&repo.store.path::<Questions>(wanted.title.as_str()));
+    if let Some(Err(refusal)) = earlier.map(|it| require_replaceable(it, exit)) {
+        // The user is told that the change was not made, and may now make it by hand.
+        return forget().and(Err(refusal));
     }
     let at = earlier.map_or_else(|| repo.plans.claim(title), |plan| Ok(plan.at.clone()))?;
     let mut written = write(repo, ctx, &at, text)?;
-    files::remove(&repo.store.path::<Questions>(wanted.title.as_str()))?;
+    forget()?;
     written.checked.exit = exit;
     Ok(written)
 }
@@ -158,6 +184,8 @@ struct Drafter<'a> {
     /// Where a draft is checked as if it stood.
     place: &'a PlanRef,
     questions: Questions,
+    /// Why the agent's last call did not end well.
+    trouble: Option<String>,
 }
 
 impl Drafter<'_> {
@@ -212,6 +240,7 @@ impl Drafter<'_> {
     fn draft(&mut self, attempt: u32, feedback: &str) -> Result<String> {
         loop {
             let reply = self.ask(attempt, feedback)?;
+            self.trouble.clone_from(&reply.trouble);
             let Some(question) = reply.question() else { return Ok(unfenced(&reply.text)) };
             let question = redact(&text::clip(question, 2000));
             let answer = self.ctx.input(&text::one_line(&question)).filter(|it| !it.is_empty());
@@ -288,8 +317,12 @@ impl Drafter<'_> {
             redirected: worktree::environment_of_agent(self.copy)?,
         };
         let reply = self.agent.ask(self.ctx, &request)?;
-        let outcome = if reply.question().is_some() { "has a question" } else { "drafted" }.into();
-        self.ctx.emit(Event::StepFinished { plan, step, ok: true, outcome, usage: reply.usage });
+        let (ok, outcome) = match (&reply.trouble, reply.question()) {
+            (_, Some(_)) => (true, "has a question".into()),
+            (Some(trouble), None) => (false, text::one_line(trouble)),
+            (None, None) => (true, "drafted".into()),
+        };
+        self.ctx.emit(Event::StepFinished { plan, step, ok, outcome, usage: reply.usage });
         Ok(reply)
     }
 }

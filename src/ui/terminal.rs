@@ -240,11 +240,6 @@ impl Frontend for Terminal {
         !self.style.json && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
 
-    fn confirm(&self, question: &str) -> Option<bool> {
-        let prompt = dialoguer::Confirm::new().with_prompt(one_line(question)).default(false);
-        self.prompt(|| prompt.wait_for_newline(true).interact_opt())?
-    }
-
     fn choose(&self, question: &str, options: &[&str]) -> Option<usize> {
         let options: Vec<String> = options.iter().map(|option| one_line(option)).collect();
         self.prompt(|| {
@@ -258,7 +253,10 @@ impl Frontend for Terminal {
 
     fn input(&self, question: &str) -> Option<String> {
         self.prompt(|| {
-            dialoguer::Input::new().with_prompt(question).allow_empty(true).interact_text()
+            dialoguer::Input::new()
+                .with_prompt(one_line(question))
+                .allow_empty(true)
+                .interact_text()
         })
     }
 }

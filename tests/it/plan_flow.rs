@@ -81,6 +81,30 @@ fn a_draft_that_the_user_has_edited_is_never_lost() {
 }
 
 #[test]
+fn a_change_to_the_draft_outlasts_an_interruption_and_is_made_once() {
+    for again in ["", "--answer 'make it red'"] {
+        let project = with_planner(DONE, HONEST);
+        project.alfred(REQUEST).exits(4);
+        project.write("../other.sh", "kill -9 $(cat ~/pid)");
+        let redraft = format!("alfred {REQUEST} --answer 'make it red' --agent 'sh ~/other.sh'");
+        project.try_sh(&format!("{redraft} & echo $! > ~/pid; wait $!")).exits(137);
+        for flags in [again, ""] {
+            project.alfred(&format!("{REQUEST} {flags}")).exits(4).says("It is red.");
+        }
+        assert_eq!(calls_of(&project, "plan"), 2);
+        assert_eq!(project.json("plan show", 0)["request"].as_array().unwrap().len(), 2);
+    }
+}
+
+#[test]
+fn a_planner_that_fails_is_quoted() {
+    let project = Project::new();
+    project.role("agent", "echo 'no such model' >&2; exit 1");
+    let out = project.alfred(REQUEST).exits(1).never_says("drafted");
+    out.says("wrote no plan in 3 attempts: exited 1: no such model");
+}
+
+#[test]
 fn the_same_command_after_an_interruption_does_nothing_twice() {
     let done =
         "- `if rm ~/stop 2>/dev/null; then kill -9 $(cat ~/pid); sleep 9; fi; test -s a.txt`";
@@ -154,10 +178,14 @@ fn one_word_on_the_judges_question_is_enough_and_asks_no_reviewer_again() {
 #[ignore = "needs tmux"]
 fn a_terminal_takes_a_change_to_the_plan_and_an_attestation_there_and_then() {
     let project = with_planner(BY_EYE, HONEST);
-    project.sh("tmux -S ~/tmux new -d -x 120 -y 200 'alfred do Write it; echo $? > ~/code'");
-    for (asked, typed) in
-        [("It is blue", "make it red"), ("It is red", "y"), ("Do you attest C2", "y")]
-    {
+    let both = "alfred do Write it; echo first: $?; alfred dev; echo $? > ~/code";
+    project.sh(&format!("tmux -S ~/tmux new -d -x 120 -y 200 '{both}'"));
+    for (asked, typed) in [
+        ("It is blue", "make it red"),
+        ("It is red", "y"),
+        ("Do you attest C2", "not yet"),
+        ("first: 4", "y"),
+    ] {
         let screen = "tmux -S ~/tmux capture-pane -p | grep .";
         project.wait_for(&format!("{screen} | grep -q '{asked}' && {screen} | tail -1 | grep -qE 'y/N(, or say what to change)?.:? *$'"));
         project.sh(&format!("tmux -S ~/tmux send-keys '{typed}' Enter"));
