@@ -7,7 +7,7 @@ use crate::model::{
 };
 use crate::proof::{Gap, GapKind, Outcome, ProofVerdict};
 use crate::regex;
-use crate::sides::Sides;
+use crate::sides::{Sides, has_example};
 use crate::workspace::FileDiff;
 use crate::workspace::detect::{self, Ecosystem};
 
@@ -21,6 +21,7 @@ pub fn check(case: Case, sides: &Sides, outcome: &Outcome, judged: &mut Judged) 
     note_dependencies(case, commands, judged)?;
     if sides.changes_code || !sides.test_files.is_empty() {
         note_checks(case, commands, judged);
+        note_doctests(case, sides, commands, judged);
     }
     if outcome.provisional == ProofVerdict::Unproved && case.policy.needs_evidence() {
         ask_about_looks(case, sides, judged);
@@ -116,6 +117,21 @@ fn note_checks(case: Case, commands: &str, judged: &mut Judged) {
             text::one_line(suite)
         );
         judged.not_run(reason);
+    }
+}
+
+/// A project may run the examples in its docstrings through tox alone.
+fn note_doctests(case: Case, sides: &Sides, commands: &str, judged: &mut Judged) {
+    let sources = sides.sources.iter().filter(|it| it.path.ends_with(".py"));
+    let files =
+        Vec::from_iter(sources.filter(|it| has_example(&it.content.text)).map(|it| &it.path));
+    if !files.is_empty()
+        && let Some(recipe) = detect::doctests_left_to(&case.work.repo.root, commands)
+    {
+        judged.not_run(format!(
+            "the doctests in {} did not run; {recipe} runs them with --doctest-modules, and `command` under [test] can too",
+            text::listed(files)
+        ));
     }
 }
 

@@ -19,6 +19,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use bstr::BString;
 
+pub use doctest_files::has_example;
 pub use edit_scope::EditScope;
 pub use hunks::{RevertibleFile, reverted};
 pub use inventory::Inventory;

@@ -132,6 +132,24 @@ fn skipped_tests_and_checks_that_did_not_run_are_gaps() {
 }
 
 #[test]
+fn doctests_that_only_tox_runs_are_a_gap() {
+    for (tox, is_a_gap) in [
+        ("[testenv]\ncommands = pytest --doctest-modules\n", true),
+        ("[testenv]\ncommands = pytest\n", false),
+        ("[pytest]\naddopts = --doctest-modules\n", false),
+    ] {
+        let project = shop();
+        project.write("tox.ini", tox).commit().sh("git branch -f main");
+        add_tax(&project).write(
+            "tip.py",
+            "def tip():\n    \"\"\"\n    >>> tip()\n    1\n    \"\"\"\n    return 1\n",
+        );
+        let said = project.alfred("prove").exits(0).all();
+        assert_eq!(said.contains("the doctests in tip.py did not run"), is_a_gap, "{said}");
+    }
+}
+
+#[test]
 fn verify_takes_the_place_of_the_projects_command() {
     let project = shop();
     project.edit("alfred.toml", UNITTEST, "touch ~/whole; false").commit().sh("git branch -f main");

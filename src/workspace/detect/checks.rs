@@ -3,9 +3,14 @@
 use std::path::Path;
 
 use super::Ecosystem::{self, *};
+use super::suites::PYTEST_SETTINGS;
 use super::{can_run, has, in_python_environment, package_scripts, read, script_runner};
 use crate::regex;
 use crate::sys::files;
+
+/// Each task runner, with its file.
+const RECIPES: [(&str, &str); 4] =
+    [("make", "Makefile"), ("just", "justfile"), ("tox", "tox.ini"), ("nox", "noxfile.py")];
 
 /// One linter or type checker that a project has set up.
 #[derive(Debug)]
@@ -67,12 +72,24 @@ pub fn checks(root: &Path) -> Vec<ProjectCheck> {
     all
 }
 
+/// The recipe that has pytest run the examples in docstrings, where these commands do not.
+pub fn doctests_left_to(root: &Path, commands: &str) -> Option<&'static str> {
+    const FLAG: &str = "--doctest-modules";
+    let in_settings = |file: &&str| {
+        let text = read(root, file).unwrap_or_default();
+        let sections = regex!(r"(?ms)^\[(?:tool[.:])?pytest.*?(?:^\[|\z)").find_iter(&text);
+        sections.into_iter().any(|it| it.as_str().contains(FLAG))
+    };
+    if with_recipes(root, commands).contains("doctest") || PYTEST_SETTINGS.iter().any(in_settings) {
+        return None;
+    }
+    RECIPES.into_iter().map(|it| it.1).find(|file| has(root, file, FLAG))
+}
+
 /// Commands, with the scripts of package.json that they name and the recipes that they may reach.
 fn with_recipes(dir: &Path, commands: &str) -> String {
     let mut text = commands.to_owned();
-    for (tool, file) in
-        [("make", "Makefile"), ("just", "justfile"), ("tox", "tox.ini"), ("nox", "noxfile.py")]
-    {
+    for (tool, file) in RECIPES {
         text.extend(read(dir, file).filter(|_| commands.split(' ').any(|it| it == tool)));
     }
     let mut scripts = package_scripts(dir);

@@ -32,7 +32,7 @@ const PHPUNIT: &[&str] = &["vendor/bin/phpunit", "phpunit"];
 const CTEST: &str =
     "cmake -B build && cmake --build build && ctest --test-dir build --output-on-failure";
 /// The files in which pytest finds its settings.
-const PYTEST_SETTINGS: [&str; 5] =
+pub(super) const PYTEST_SETTINGS: [&str; 5] =
     ["pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini"];
 /// A directory below the root has a suite of its own only with one of these.
 const MANIFESTS: [&str; 8] = [
