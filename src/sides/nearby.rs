@@ -109,8 +109,10 @@ fn place_tests<'a>(
     inventory: &'a Inventory,
     known: &Known,
 ) -> Vec<Placed<'a>> {
+    // Code may open a document by its name, as a template or as the expected output.
+    let with_prose: Vec<String> = work.change.paths().collect();
+    let imports = inventory.imports.users_of(&with_prose);
     let changed: Vec<String> = work.change.paths().filter(|it| !is_prose(it)).collect();
-    let imports = inventory.imports.users_of(&changed);
     let stems: HashSet<String> = changed.iter().map(|it| subject_of(it)).collect();
     let written = sides.new_and_edited_tests();
     let (telling, executing) = (telling_names(inventory), executing(sides, known));

@@ -94,7 +94,8 @@ impl Repo {
     /// The paths that each of these commits changes, in their order. A merge changes none.
     pub fn paths_of(&self, commits: &[&CommitId]) -> Result<Vec<HashSet<BString>>> {
         let asked: String = commits.iter().map(|commit| format!("{commit}\n")).collect();
-        let listing = self.git.call("diff-tree --stdin --always -r --name-only -z").stdin(asked);
+        let listing =
+            self.git.call("diff-tree --stdin --always --root -r --name-only -z").stdin(asked);
         let mut paths: Vec<HashSet<BString>> = Vec::new();
         for field in listing.at_top().fields()? {
             if commits.get(paths.len()).is_some_and(|next| field == next.as_str()) {

@@ -135,6 +135,63 @@ fn the_user_hears_of_work_that_was_left_on_another_branch() {
 }
 
 #[test]
+fn a_document_counts_where_a_program_or_a_test_reads_it() {
+    for (document, blocks) in [
+        ("prompts/greet.md", true),
+        ("tests/expected.md", true),
+        ("docs/guide.md", false),
+        ("README.md", false),
+    ] {
+        let project = Project::shop();
+        project.write("app.py", "# See guide.md\nopen('prompts/greet.md'), open('README.md')\n");
+        project.write("tests/more.sh", "cat \"tests/expected.md\"\n");
+        project.write("mkdocs.yml", "nav: ['guide.md']\n").write(document, "old\n").commit();
+        prompt(&project, "go");
+        let said = stop(project.write(document, "new\n"));
+        assert!(
+            if blocks { said.contains(document) } else { said.is_empty() },
+            "{document}: {said}"
+        );
+    }
+}
+
+#[test]
+fn a_break_that_was_committed_to_main_is_not_the_next_turns_old_code() {
+    let project = Project::shop();
+    let prove = || project.try_sh(command_in(&stop_says(&project, "block", "no verdict")));
+    prompt(&project, "raise the fee");
+    project.sh(&format!("{BREAK}; git commit -qam fee"));
+    prove().exits(1);
+    stop_says(&project, "block", "refuted");
+    stop_says(&project, "alfred: the agent has stopped", "refuted");
+    prompt(&project, "why?");
+    assert_eq!(stop(&project), "");
+
+    prompt(&project, "mend that, and add a tax");
+    project.add_tax();
+    prove().exits(1).says("test-broken");
+    project.sh("echo 'echo 5' > fee.sh");
+    prove().exits(0);
+    assert_eq!(stop(&project), "");
+    project.commit().sh("sleep 1");
+    prompt(&project, "go on");
+    project.sh("echo > more.sh");
+    assert_eq!(command_in(&stop(&project)), "alfred prove --quick");
+}
+
+#[test]
+fn the_user_hears_that_a_first_commit_has_no_proof() {
+    let project = Project::shop();
+    let first_commit = "git update-ref -d HEAD; git commit -qam first";
+    prompt(&project, "go");
+    project.sh(&format!("{BREAK}; {first_commit}"));
+    stop_says(&project, "alfred: ", "a first commit has no old code");
+    prompt(&project, "go");
+    project.sh(&format!("{first_commit}; echo 'echo 7' > fee.sh"));
+    assert_eq!(command_in(&stop(&project)), "alfred prove --quick");
+}
+
+#[test]
 fn undoing_a_branchs_work_has_nothing_to_prove() {
     let project = Project::shop();
     project.sh(&format!("git switch -qc work; {BREAK}; git commit -qam fee"));

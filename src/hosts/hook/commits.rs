@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use bstr::BString;
 
-use crate::model::{CommitId, Result};
+use crate::model::{CommitId, Result, is_prose};
 use crate::workspace::Repo;
 
 /// How far back the reflog is read.
@@ -14,6 +14,15 @@ const REFLOG_ENTRIES: usize = 100;
 pub struct OwnCommit {
     pub id: CommitId,
     pub paths: HashSet<BString>,
+    /// It has no parent.
+    pub is_root: bool,
+}
+
+impl OwnCommit {
+    /// Whether it holds anything but prose.
+    pub fn has_code(&self) -> bool {
+        self.paths.iter().any(|path| !is_prose(&path.to_string()))
+    }
 }
 
 /// Those that `head` has and `earlier` has not, made here since `began`; the newest first.
@@ -38,7 +47,7 @@ pub fn gained(
     own.extend(list(&["--not", "--remotes"])?);
     ids.retain(|id| own.contains(id));
 
-    let merges = list(&["--merges"])?;
+    let (merges, roots) = (list(&["--merges"])?, list(&["--max-parents=0"])?);
     let ids = Vec::from_iter(ids.iter().map(CommitId::new));
     let mut commits = Vec::new();
     for (id, mut paths) in ids.iter().zip(repo.paths_of(&Vec::from_iter(&ids))?) {
@@ -46,7 +55,8 @@ pub fn gained(
             paths = repo.paths_resolved_in(id)?;
         }
         if !paths.is_empty() {
-            commits.push(OwnCommit { id: id.clone(), paths });
+            let is_root = roots.iter().any(|it| it == id.as_str());
+            commits.push(OwnCommit { id: id.clone(), paths, is_root });
         }
     }
     Ok(commits)

@@ -1,5 +1,6 @@
 //! `alfred hook`: one event from Claude Code, Codex or Gemini CLI. It never fails its host.
 
+mod code;
 mod commits;
 mod guard;
 mod planned;
@@ -144,7 +145,7 @@ impl Hook {
         // A start in the middle of a turn, after compaction, must not hide what the turn changed.
         self.update_turn(|turn| {
             if turn.began.is_none() {
-                *turn = Turn::begin(None, Start::of(&repo, &report.snapshot));
+                turn.begin(None, Start::of(&repo, &report.snapshot));
             }
         })?;
         reply.for_agent.extend(context::lessons(&repo));
@@ -187,7 +188,10 @@ impl Hook {
     }
 
     fn begin_turn(&self, mode: Option<Mode>, start: Option<Start>) -> Result<()> {
-        self.repo.store.replace(self.field("session_id"), &Turn::begin(mode, start))
+        // A record that cannot be read is replaced all the same.
+        let mut turn: Turn = self.repo.store.read(self.field("session_id")).unwrap_or_default();
+        turn.begin(mode, start);
+        self.repo.store.replace(self.field("session_id"), &turn)
     }
 
     fn update_turn(&self, change: impl FnOnce(&mut Turn)) -> Result<()> {

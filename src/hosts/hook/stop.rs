@@ -1,7 +1,7 @@
 //! The end of a turn: an agent that changed code does not stop on its own word.
 
 use super::ruling::Ruling;
-use super::turn::{Start, Turn};
+use super::turn::{Start, Turn, TurnWork};
 use super::{Hook, Intervention, Reply, planned, unplanned};
 use crate::config::StopPolicy;
 use crate::model::Result;
@@ -24,7 +24,15 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
     let mut report = overview::status(repo, &hook.ctx)?;
     // Nothing that this turn does here is work on a plan that has its own worktree.
     report.plans.retain(|plan| plan.worktree.is_none());
-    match rule(repo, &turn, &report)? {
+    let work = turn.work(repo, &report.snapshot)?;
+    let ruling = rule(repo, &turn, &report, &work)?;
+    // On the base branch, the next proof would take what this turn has committed for old code.
+    let owed = match ruling {
+        _ if work.code.is_empty() => turn.owed.clone(),
+        Ruling::Block { .. } => work.first_commit,
+        _ => None,
+    };
+    match ruling {
         Ruling::Block { for_agent, .. } if turn.blocks < BLOCKS_IN_A_ROW => {
             let reason = format!("{OPENING} {for_agent}");
             reply.intervention = Some(Intervention::Block(reason));
@@ -37,12 +45,14 @@ pub fn judge(hook: &Hook, reply: &mut Reply) -> Result<()> {
         Ruling::Go => {}
     }
     // An AUTO that was let go is over.
-    hook.update_turn(|turn| *turn = Turn::begin(None, Start::of(repo, &report.snapshot)))
+    hook.update_turn(|turn| {
+        turn.owed = owed;
+        turn.begin(None, Start::of(repo, &report.snapshot));
+    })
 }
 
-fn rule(repo: &Repo, turn: &Turn, report: &StatusReport) -> Result<Ruling> {
+fn rule(repo: &Repo, turn: &Turn, report: &StatusReport, work: &TurnWork) -> Result<Ruling> {
     let (now, mut verdict) = (&report.snapshot, None);
-    let work = &turn.work(repo, now)?;
     if !work.paths.is_empty() {
         verdict = TreeVerdict::find(repo, &now.fingerprint, work.first_commit.as_deref())?;
     }

@@ -7,9 +7,10 @@ use std::time::{Duration, SystemTime};
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
+use super::code;
 use super::commits::{self, OwnCommit};
 use crate::config::StopPolicy;
-use crate::model::{CommitId, Fingerprint, Result, is_prose};
+use crate::model::{CommitId, Fingerprint, Result};
 use crate::planning::modes::Mode;
 use crate::store::Record;
 use crate::sys::files::{self, CLOCK_LAG};
@@ -29,6 +30,9 @@ pub struct Turn {
     pub start: Option<Start>,
     /// How often in a row the turn was kept from ending.
     pub blocks: u8,
+    /// The oldest commit of earlier turns that stopped with their work refuted, or with no verdict.
+    #[serde(default)]
+    pub owed: Option<CommitId>,
 }
 
 impl Record for Turn {
@@ -51,15 +55,12 @@ pub struct Start {
 #[derive(Default)]
 pub struct TurnWork {
     pub paths: Vec<String>,
-    /// The oldest commit that it has made.
+    /// Those of them that a test could be about.
+    pub code: Vec<String>,
+    /// The oldest commit that a proof of it has to cover.
     pub first_commit: Option<CommitId>,
-}
-
-impl TurnWork {
-    /// The paths that a test could be about.
-    pub fn code(&self) -> Vec<&String> {
-        self.paths.iter().filter(|path| !is_prose(path)).collect()
-    }
+    /// It has also put code into the repository's first commit, which no proof can cover.
+    pub has_root_commit: bool,
 }
 
 fn content(tree: &Tree, path: &BString) -> Option<String> {
@@ -95,9 +96,10 @@ impl Start {
 }
 
 impl Turn {
-    /// A turn that starts now.
-    pub fn begin(mode: Option<Mode>, start: Option<Start>) -> Self {
-        Self { began: Some(SystemTime::now() - CLOCK_LAG), mode, start, ..Self::default() }
+    /// Makes it the next turn, which starts now.
+    pub fn begin(&mut self, mode: Option<Mode>, start: Option<Start>) {
+        let began = Some(SystemTime::now() - CLOCK_LAG);
+        *self = Self { began, mode, start, owed: self.owed.take(), ..Self::default() };
     }
 
     /// For a file that is gone, its directory tells.
@@ -115,7 +117,9 @@ impl Turn {
         if start.is_some_and(|start| start.fingerprint == now.fingerprint) {
             return Ok(TurnWork::default());
         }
-        let commits = self.commits(repo, now)?;
+        let (roots, commits): (Vec<_>, Vec<_>) =
+            self.commits(repo, now)?.into_iter().partition(|it| it.is_root);
+        let has_root_commit = roots.iter().any(OwnCommit::has_code);
         let mut paths: HashSet<BString> = now.edits().cloned().collect();
         paths.extend(commits.iter().flat_map(|it| it.paths.iter().cloned()));
         let mut paths = Vec::from_iter(paths);
@@ -124,8 +128,12 @@ impl Turn {
             None => paths.retain(|path| self.touched(&repo.root.join(path_of(path)))),
         }
         paths.sort();
-        let paths = paths.iter().map(ToString::to_string).collect();
-        Ok(TurnWork { paths, first_commit: commits.into_iter().next_back().map(|it| it.id) })
+        let paths = Vec::from_iter(paths.iter().map(ToString::to_string));
+        let first_commit = match self.owed.as_ref().zip(now.head.as_ref()) {
+            Some((owed, head)) if repo.git.is_ancestor(owed, head)? => Some(owed.clone()),
+            _ => commits.into_iter().next_back().map(|it| it.id),
+        };
+        Ok(TurnWork { code: code::among(repo, &paths)?, paths, first_commit, has_root_commit })
     }
 
     /// Those of its own that HEAD has gained; the newest first.
@@ -147,9 +155,7 @@ impl Turn {
         let Some(began) = self.began_in_seconds().filter(|_| has_moved) else { return Ok(None) };
         let Some((tip, branch)) = commits::left_behind(repo, began)? else { return Ok(None) };
         let earlier = self.start.as_ref().and_then(|start| start.head.as_ref());
-        let paths =
-            commits::gained(repo, &tip, earlier, began)?.into_iter().flat_map(|it| it.paths);
-        if paths.into_iter().all(|path| is_prose(&path.to_string())) {
+        if !commits::gained(repo, &tip, earlier, began)?.iter().any(OwnCommit::has_code) {
             return Ok(None);
         }
         Ok(Some((branch, Tree::of_commit(&repo.git, &tip, &repo.plan_files()?)?.fingerprint())))

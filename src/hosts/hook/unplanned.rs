@@ -21,7 +21,12 @@ pub fn rule(
     work: &TurnWork,
     verdict: Option<&TreeVerdict>,
 ) -> Result<Ruling> {
-    if work.code().is_empty() {
+    if work.code.is_empty() && work.has_root_commit {
+        return Ok(Ruling::Tell(
+            "the change has no proof: a first commit has no old code to try".into(),
+        ));
+    }
+    if work.code.is_empty() {
         return rule_on_a_branch_left(repo, turn, now);
     }
     let Some(verdict) = verdict else { return ask_for_a_proof(repo, turn, now, work) };
@@ -75,7 +80,7 @@ fn ask_for_a_proof(repo: &Repo, turn: &Turn, now: &Snapshot, work: &TurnWork) ->
         let news = "the change has no proof, since no tests were found; set `command` under [test] in alfred.toml";
         return Ok(Ruling::Tell(news.into()));
     }
-    let (files, command) = (text::listed(work.code()), prove_command(repo, now, work, true)?);
+    let (files, command) = (text::listed(&work.code), prove_command(repo, now, work, true)?);
     let mut for_agent = format!(
         "You have changed {}, and this tree has no verdict.\nRun: {command}",
         defused(&files, 400)
