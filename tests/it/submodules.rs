@@ -52,10 +52,14 @@ fn a_submodule_is_tried_as_it_was_and_as_it_is() {
 
 #[test]
 #[ignore = "slow"]
-fn a_merge_is_not_proved_with_the_submodule_of_an_earlier_one() {
+fn a_merge_judges_the_submodule_that_is_committed() {
     let project = project();
-    project.sh("git switch -qc one; git -C lib checkout -q wrong; git commit -qam bump");
-    project.alfred("merge --local -m bump").exits(1);
-    project.sh("git switch -qc two main; git -C lib checkout -q v1; echo 'X = 1' > x.py");
-    project.commit().alfred("merge --local -m x").exits(0).never_says("at the base too");
+    for (work, exit, says) in [
+        ("git -C lib checkout -q wrong".to_owned(), 1, "test-broken"),
+        ("git -C lib checkout -q harmless".into(), 1, "proves-nothing"),
+        (format!("git -C lib checkout -q capped; {TESTS_THE_CAP}"), 0, "merged"),
+    ] {
+        project.sh(&format!("git switch -qfC work main; {work}; git commit -qam 'fix: bump'"));
+        project.alfred("merge --local").exits(exit).says(says);
+    }
 }
