@@ -243,7 +243,7 @@ impl Drafter<'_> {
             self.trouble.clone_from(&reply.trouble);
             let Some(question) = reply.question() else { return Ok(unfenced(&reply.text)) };
             let question = redact(&text::clip(question, 2000));
-            let answer = self.ctx.input(&text::one_line(&question)).filter(|it| !it.is_empty());
+            let answer = self.ctx.input(&question).filter(|it| !it.is_empty());
             self.ctx.check()?;
             if let Some(answer) = answer {
                 self.questions.answered.push((question, answer));

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::model::{PathSet, Result};
 use crate::regex;
-use crate::workspace::{Change, Content, Diffs, Repo};
+use crate::workspace::{Change, Content, Diffs, Repo, detect};
 
 /// The changed documents that hold an example, and that `commands` or the tests at the base name.
 pub fn changed(
@@ -59,8 +59,7 @@ fn set_up_at_base(repo: &Repo, change: &Change) -> Result<String> {
 
 /// Elsewhere in a manifest the README is named for other reasons.
 fn pytest_section(settings: &str) -> &str {
-    let section = regex!(r"(?ms)^\[(?:tool[.:])?pytest.*?(?:^\[|\z)").find(settings);
-    section.map_or("", |it| it.as_str())
+    detect::pytest_sections(settings).next().unwrap_or_default()
 }
 
 /// Whether `set_up` has the document's name, or a pattern for it. Folders are not compared, since

@@ -72,13 +72,17 @@ pub fn checks(root: &Path) -> Vec<ProjectCheck> {
     all
 }
 
+/// pytest's parts of a file of settings.
+pub fn pytest_sections(settings: &str) -> impl Iterator<Item = &str> {
+    regex!(r"(?ms)^\[(?:tool[.:])?pytest.*?(?:^\[|\z)").find_iter(settings).map(|it| it.as_str())
+}
+
 /// The recipe that has pytest run the examples in docstrings, where these commands do not.
 pub fn doctests_left_to(root: &Path, commands: &str) -> Option<&'static str> {
     const FLAG: &str = "--doctest-modules";
     let in_settings = |file: &&str| {
         let text = read(root, file).unwrap_or_default();
-        let sections = regex!(r"(?ms)^\[(?:tool[.:])?pytest.*?(?:^\[|\z)").find_iter(&text);
-        sections.into_iter().any(|it| it.as_str().contains(FLAG))
+        pytest_sections(&text).any(|it| it.contains(FLAG))
     };
     if with_recipes(root, commands).contains("doctest") || PYTEST_SETTINGS.iter().any(in_settings) {
         return None;

@@ -7,7 +7,7 @@ mod suites;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use checks::{checks, doctests_left_to, may_watch};
+pub use checks::{checks, doctests_left_to, may_watch, pytest_sections};
 pub use set_up::{build, setup};
 
 use super::{Repo, Snapshot, Tree};

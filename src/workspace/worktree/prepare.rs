@@ -76,12 +76,8 @@ impl Worktree {
         if tree.files.0.values().all(|blob| blob.mode != Blob::SUBMODULE) {
             return Ok(());
         }
-        let user = user_checkout(&self.repo)?;
-        let Source::Edited(edited, _) = source else {
-            let (committed, _) = Tree::of_index(&self.repo.git, &self.repo.plan_files()?)?;
-            return submodules::check_out(&user, &self.repo, &committed);
-        };
-        submodules::check_out(&user, &self.repo, &edited.files)?;
+        let Source::Edited(edited, _) = source else { return self.check_out_indexed_submodules() };
+        submodules::check_out(&user_checkout(&self.repo)?, &self.repo, &edited.files)?;
         edited.in_submodules.iter().try_for_each(|(path, edits)| edits.copy_to(&self.repo, path))
     }
 
@@ -90,6 +86,10 @@ impl Worktree {
         if !self.repo.top().join(".gitmodules").exists() {
             return Ok(());
         }
+        self.check_out_indexed_submodules()
+    }
+
+    fn check_out_indexed_submodules(&self) -> Result<()> {
         let (tree, _) = Tree::of_index(&self.repo.git, &self.repo.plan_files()?)?;
         submodules::check_out(&user_checkout(&self.repo)?, &self.repo, &tree)
     }
